@@ -1,0 +1,72 @@
+package names
+
+// OVN-Kubernetes. The names are the stock operator's, so that either operator
+// can update the other's objects in place.
+const (
+	// OVNNamespace holds the OVN-Kubernetes and IPsec workloads.
+	OVNNamespace = "openshift-ovn-kubernetes"
+	// OVNNode is the DaemonSet that runs the pod network on each node.
+	OVNNode = "ovnkube-node"
+	// OVNControlPlane is the Deployment that hands each node its subnet.
+	OVNControlPlane = "ovnkube-control-plane"
+	// OVNConfig is the ConfigMap that both workloads read at start.
+	OVNConfig = "ovnkube-config"
+	// OVNConfigKey is the INI file in OVNConfig.
+	OVNConfigKey = "ovnkube.conf"
+	// OVNNodeServiceAccount runs OVNNode and the IPsec pods.
+	OVNNodeServiceAccount = "ovn-kubernetes-node"
+	// HostNetworkNamespace stands for host traffic in NetworkPolicies.
+	HostNetworkNamespace = "openshift-host-network"
+)
+
+// IPsec.
+const (
+	// IPsecHost is the DaemonSet that drives the host's libreswan.
+	IPsecHost = "ovn-ipsec-host"
+	// IPsecContainerized is stock's DaemonSet for nodes without host support. We never render it.
+	IPsecContainerized = "ovn-ipsec-containerized"
+	// IPsecMasterMachineConfig installs host support on control-plane nodes.
+	IPsecMasterMachineConfig = "80-ipsec-master-extensions"
+	// IPsecWorkerMachineConfig installs host support on workers.
+	IPsecWorkerMachineConfig = "80-ipsec-worker-extensions"
+	// IPsecUnit is the systemd unit in both MachineConfigs.
+	IPsecUnit = "ipsecenabler.service"
+	// IPsecExtension is the operating system extension in both MachineConfigs.
+	IPsecExtension = "ipsec"
+	// IPsecSignerCA is the ConfigMap with the CA that signs the nodes' IPsec certificates.
+	IPsecSignerCA = "signer-ca"
+	// UserIPsecAnnotation is "true" on an administrator's MachineConfig that replaces ours.
+	UserIPsecAnnotation = "user-ipsec-machine-config"
+)
+
+// State kept on the workloads.
+const (
+	// IPsecEnabledAnnotation is "true" on OVNNode while pod traffic is encrypted.
+	IPsecEnabledAnnotation = "networkoperator.openshift.io/ipsec-enabled"
+	// IPFamilyModeAnnotation is "single-stack" or "dual-stack".
+	IPFamilyModeAnnotation = "networkoperator.openshift.io/ip-family-mode"
+	// ClusterNetworkCIDRAnnotation lists the cluster networks, separated by commas.
+	ClusterNetworkCIDRAnnotation = "networkoperator.openshift.io/cluster-network-cidr"
+	// HybridOverlayAnnotation is "enabled" or "disabled".
+	HybridOverlayAnnotation = "networkoperator.openshift.io/hybrid-overlay-status"
+	// MasqueradeAnnotation, on OVNNode, remembers the masquerade subnets chosen at install.
+	MasqueradeAnnotation = "networkoperator.openshift.io/default-masquerade-network-cidrs"
+	// VersionAnnotation is the release that a workload belongs to.
+	VersionAnnotation = "release.openshift.io/version"
+)
+
+// How an object is applied and watched.
+const (
+	// TrackedLabel marks a workload that counts towards the operator's status. An empty value opts out.
+	TrackedLabel = "networkoperator.openshift.io/generates-operator-status"
+	// TrackedLabelValue is TrackedLabel's value on a self-hosted cluster.
+	TrackedLabelValue = "stand-alone"
+	// NonCriticalAnnotation marks a workload that cannot block Available.
+	NonCriticalAnnotation = "networkoperator.openshift.io/non-critical"
+	// CreateOnlyAnnotation marks an object that is left alone once it exists.
+	CreateOnlyAnnotation = "networkoperator.openshift.io/create-only"
+	// CreateWaitAnnotation marks an object that is neither applied nor pruned.
+	CreateWaitAnnotation = "networkoperator.openshift.io/create-wait"
+	// IgnoreErrorsAnnotation marks an object whose failed apply is not an error.
+	IgnoreErrorsAnnotation = "networkoperator.openshift.io/ignore-errors"
+)
