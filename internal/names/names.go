@@ -1,0 +1,35 @@
+// Package names holds the object names and keys that several packages must agree on.
+package names
+
+// Where the operator runs and keeps its records.
+const (
+	Namespace        = "openshift-network-operator"
+	AppliedConfigMap = "applied-cluster"
+	AppliedKey       = "applied"
+	CheckpointKey    = "workflow"
+	JournalConfigMap = "network-workflow-journal"
+	JournalKey       = "journal"
+	HostMTUConfigMap = "mtu"
+	HostMTUKey       = "mtu"
+	// OperatorLease is the stock operator's too, so the two never run together.
+	OperatorLease = "network-operator-lock"
+)
+
+const (
+	// Singleton is the name of both Network objects and of the other cluster-wide configs.
+	Singleton       = "cluster"
+	ClusterOperator = "network"
+	// FieldManager marks what we write on objects that users own.
+	FieldManager = "cnoctl"
+)
+
+const (
+	// ManagedLabel marks the operands we applied. Nothing else is ever pruned.
+	ManagedLabel = "cnoctl.io/managed"
+	// HashAnnotation is a digest of an operand as we last applied it.
+	HashAnnotation = "cnoctl.io/hash"
+	// OperatorAnnotation on the ClusterOperator says that our operator runs the cluster.
+	OperatorAnnotation = "cnoctl.io/operator"
+	// NativeHolderSuffix ends the identity under which our operator holds its lease.
+	NativeHolderSuffix = "_cnoctl"
+)
