@@ -1,0 +1,117 @@
+package mco
+
+import (
+	"crypto/sha256"
+	"strconv"
+
+	configv1 "github.com/openshift/api/config/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/cnoctl/cnoctl/migrations"
+)
+
+// requirement is one field of a goal, as a test on a config.
+type requirement struct {
+	// what names the thing in messages.
+	what string
+	// holds tests a decoded config. A requirement that something be gone is a test
+	// of its own, never a negation: an unknown passes neither.
+	holds func(*config) bool
+	// gone is set if the thing must be absent.
+	gone bool
+	// templated is set if it comes from the MCO's templates, not our MachineConfigs.
+	templated bool
+}
+
+func requirementsOf(goal migrations.Machines) []requirement {
+	var all []requirement
+	if n := goal.MTUMigration; n != nil {
+		want := migrationWith(*n)
+		all = append(all, requirement{what: "the MTU migration", templated: true,
+			holds: func(c *config) bool { return c.migration == want }})
+	}
+	if goal.NoMTUMigration {
+		all = append(all, requirement{what: "the MTU migration", templated: true, gone: true,
+			holds: func(c *config) bool { return !c.migration.present }})
+	}
+	if dual := goal.DualStack; dual != nil {
+		all = append(all, requirement{what: "the IP families", templated: true,
+			holds: func(c *config) bool { return c.dualStack == *dual && c.singleStack != *dual }})
+	}
+	if goal.NetworkType != "" {
+		all = append(all, requirement{what: "the network type", templated: true,
+			holds: func(c *config) bool { return c.networkType == goal.NetworkType }})
+	}
+	if goal.IPsec != "" {
+		all = append(all, ipsecRequirement(goal.IPsec))
+	}
+	for _, f := range goal.Files {
+		want := fileSum{known: true, sum: sha256.Sum256([]byte(f.Contents))}
+		all = append(all, requirement{what: "file " + f.Path,
+			holds: func(c *config) bool { return c.files[f.Path] == want }})
+	}
+	for _, f := range goal.NoFiles {
+		ours := sha256.Sum256([]byte(f.Contents))
+		all = append(all, requirement{what: "file " + f.Path, gone: true, holds: func(c *config) bool {
+			got, exists := c.files[f.Path]
+			return !exists || got.known && got.sum != ours
+		}})
+	}
+	return all
+}
+
+func ipsecRequirement(support migrations.HostSupport) requirement {
+	r := requirement{what: "IPsec host support"}
+	switch support {
+	case migrations.HostSupportPresent:
+		r.holds = func(c *config) bool { return c.ipsecExtension }
+	case migrations.HostSupportUnitPresent:
+		r.holds = func(c *config) bool { return c.ipsecExtension && c.ipsecUnit }
+	case migrations.HostSupportGone:
+		r.gone, r.holds = true, func(c *config) bool { return !c.ipsecExtension }
+	case migrations.HostSupportUnitGone:
+		r.gone, r.holds = true, func(c *config) bool { return !c.ipsecUnit }
+	default: // a plan written by a newer version must never pass untested
+		r.what += " in the unknown state " + strconv.Quote(string(support))
+		r.holds = func(*config) bool { return false }
+	}
+	return r
+}
+
+// satisfying returns the names of the configs that meet every requirement.
+func (s *Snapshot) satisfying(all []requirement) map[string]bool {
+	names := make(map[string]bool, len(s.configs))
+	for name, c := range s.configs {
+		ok := !c.undecodable
+		for _, r := range all {
+			ok = ok && r.holds(c)
+		}
+		names[name] = ok
+	}
+	return names
+}
+
+// migrationWith is the unit that the templates make of these numbers.
+func migrationWith(n migrations.MTUNumbers) migration {
+	text := func(mtu uint32) string {
+		if mtu == 0 {
+			return ""
+		}
+		return strconv.FormatUint(uint64(mtu), 10)
+	}
+	return migration{present: true, enabled: true,
+		networkTo: text(n.NetworkTo), machineTo: text(n.MachineTo), machineFrom: text(n.MachineFrom)}
+}
+
+// migrationFor is the unit that the templates make of a published migration.
+func migrationFor(m *configv1.MTUMigration) migration {
+	if m == nil {
+		return migration{}
+	}
+	network, machine := ptr.Deref(m.Network, configv1.MTUMigrationValues{}), ptr.Deref(m.Machine, configv1.MTUMigrationValues{})
+	return migrationWith(migrations.MTUNumbers{
+		NetworkTo:   ptr.Deref(network.To, 0),
+		MachineTo:   ptr.Deref(machine.To, 0),
+		MachineFrom: ptr.Deref(machine.From, 0),
+	})
+}

@@ -1,0 +1,132 @@
+// Package mco decides whether the machines really run a change.
+//
+// A pool that says Updated proves nothing: it describes the old config until the
+// Machine Config Operator (MCO) has noticed the change, which can take half an
+// hour. So the package follows the change itself, from the network status through
+// the ControllerConfig and each pool's rendered config to what each node booted.
+//
+// An Observer gathers a Snapshot. Every method of a Snapshot is pure, depends on
+// present state only and is linear in the number of nodes.
+package mco
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+
+	configv1 "github.com/openshift/api/config/v1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+const (
+	clusterName          = "cluster"
+	controllerConfigName = "machine-config-controller"
+)
+
+// Observer gathers Snapshots. It is safe for concurrent use.
+type Observer struct {
+	live client.Reader
+	// memo holds the digests of the last Snapshot. A stored map is never changed.
+	memo atomic.Pointer[map[string]*config]
+}
+
+// NewObserver returns an Observer that reads MachineConfig bodies from live,
+// which must not be a cache: the bodies are too large to keep.
+func NewObserver(live client.Reader) *Observer {
+	o := &Observer{live: live}
+	o.memo.Store(&map[string]*config{})
+	return o
+}
+
+// Observe reads the cluster through from, an informer cache or the live client.
+// It reads in the order a change travels, so that a later hop is never older than
+// the one before it. A cluster without an MCO gives a Snapshot without pools.
+func (o *Observer) Observe(ctx context.Context, from client.Reader) (*Snapshot, error) {
+	network, err := getOptional[configv1.Network](ctx, from, clusterName)
+	if err != nil {
+		return nil, fmt.Errorf("reading the cluster network config: %w", err)
+	}
+	controller, err := getOptional[mcfgv1.ControllerConfig](ctx, from, controllerConfigName)
+	if err != nil {
+		return nil, fmt.Errorf("reading the ControllerConfig: %w", err)
+	}
+	var listed metav1.PartialObjectMetadataList
+	listed.SetGroupVersionKind(mcfgv1.GroupVersion.WithKind("MachineConfigList"))
+	if err := from.List(ctx, &listed); err != nil && !absent(err) {
+		return nil, fmt.Errorf("listing MachineConfigs: %w", err)
+	}
+	var pools mcfgv1.MachineConfigPoolList
+	if err := from.List(ctx, &pools); err != nil && !absent(err) {
+		return nil, fmt.Errorf("listing MachineConfigPools: %w", err)
+	}
+	var nodes corev1.NodeList
+	if err := from.List(ctx, &nodes, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, fmt.Errorf("listing nodes: %w", err)
+	}
+
+	s := newSnapshot(network, controller, pools.Items, nodes.Items)
+	configs, err := o.digests(ctx, listed.Items, s.configsInUse())
+	if err != nil {
+		return nil, err
+	}
+	s.setConfigs(configs)
+	return s, nil
+}
+
+// digests returns a digest of every source config and of the rendered configs in
+// use, leaving out those that do not exist.
+func (o *Observer) digests(ctx context.Context, listed []metav1.PartialObjectMetadata, inUse map[string]bool) (map[string]*config, error) {
+	// A config in use is fetched even if unlisted: it may be newer than the list.
+	wanted := make(map[string]revision, len(inUse))
+	for name := range inUse {
+		wanted[name] = revision{}
+	}
+	for i := range listed {
+		if m := &listed[i]; inUse[m.Name] || !isRendered(m) {
+			wanted[m.Name] = revisionOf(m)
+		}
+	}
+
+	memo := *o.memo.Load()
+	configs := make(map[string]*config, len(wanted))
+	for name, rev := range wanted {
+		if known := memo[name]; known != nil && known.revision == rev {
+			configs[name] = known
+			continue
+		}
+		mc, err := getOptional[mcfgv1.MachineConfig](ctx, o.live, name)
+		if err != nil {
+			return nil, fmt.Errorf("reading MachineConfig %s: %w", name, err)
+		}
+		if mc != nil {
+			configs[name] = digest(mc)
+		}
+	}
+	o.memo.Store(&configs)
+	return configs, nil
+}
+
+// getOptional returns nil if the cluster-scoped object, or its CRD, does not exist.
+func getOptional[T any, P interface {
+	*T
+	client.Object
+}](ctx context.Context, from client.Reader, name string) (P, error) {
+	obj := P(new(T))
+	err := from.Get(ctx, client.ObjectKey{Name: name}, obj)
+	switch {
+	case absent(err):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	}
+	return obj, nil
+}
+
+func absent(err error) bool {
+	return apierrors.IsNotFound(err) || meta.IsNoMatchError(err)
+}

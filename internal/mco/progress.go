@@ -1,0 +1,89 @@
+package mco
+
+import (
+	"fmt"
+
+	"github.com/cnoctl/cnoctl/migrations"
+)
+
+// PoolProgress is how far one pool has come.
+type PoolProgress struct {
+	Name   string `json:"name"`
+	Total  int    `json:"total"`
+	Done   int    `json:"done"`
+	Paused bool   `json:"paused,omitempty"`
+	// Active has the members that are busy or in trouble, sorted by name.
+	Active []NodeActivity `json:"active,omitempty"`
+}
+
+// NodeActivity is what one node is doing.
+type NodeActivity struct {
+	Name string `json:"name"`
+	// Activity is draining, rebooting, updating, joining, degraded or unavailable.
+	Activity string `json:"activity"`
+	// Reason explains the last two.
+	Reason string `json:"reason,omitempty"`
+}
+
+// Progress describes each pool with members, sorted by name. A member is done if it
+// is Ready on a config that meets the goal or, with a zero goal, if it is on its
+// pool's target.
+func (s *Snapshot) Progress(goal migrations.Machines) []PoolProgress {
+	arrived := memberTest((*pool).onTarget)
+	if required := requirementsOf(goal); len(required) > 0 {
+		arrived = runsOneOf(s.satisfying(required))
+	}
+	var all []PoolProgress
+	for _, p := range s.pools {
+		progress := PoolProgress{Name: p.Name, Total: len(p.members), Done: countIn(p, arrived), Paused: p.Spec.Paused}
+		for _, n := range p.members {
+			if activity, reason := n.activity(); activity != "" {
+				progress.Active = append(progress.Active, NodeActivity{n.name, activity, reason})
+			}
+		}
+		all = append(all, progress)
+	}
+	return all
+}
+
+func (n *node) activity() (activity, reason string) {
+	switch {
+	case n.degraded():
+		return "degraded", oneLine(n.reason)
+	case n.current == "":
+		return "joining", ""
+	case n.drainPending:
+		return "draining", ""
+	case n.updating() && (n.rebooting || !n.ready):
+		return "rebooting", ""
+	case n.updating():
+		return "updating", ""
+	case n.unavailability() != "":
+		return "unavailable", n.unavailability()
+	}
+	return "", ""
+}
+
+// MixedPools describes the pools that are part way into or out of an MTU migration:
+// their target, or a config that a member is on or bound for, differs from what the
+// cluster network config publishes. A config that cannot be read counts as differing.
+func (s *Snapshot) MixedPools() []string {
+	published := migrationFor(s.published().mtu)
+	agrees := func(name string) bool {
+		c := s.configs[name]
+		return name == "" || c != nil && !c.undecodable && c.migration == published
+	}
+	var mixed []string
+	for _, p := range s.pools {
+		differing := p.count(func(n *node) bool { return !agrees(n.current) || !agrees(n.desired) })
+		if differing == 0 && agrees(p.target()) {
+			continue
+		}
+		carrying := p.count(func(n *node) bool {
+			c := s.configs[n.current]
+			return c != nil && c.migration.present
+		})
+		mixed = append(mixed, fmt.Sprintf("%s (%d of %d nodes carry the migration)", p.Name, carrying, len(p.members)))
+	}
+	return mixed
+}

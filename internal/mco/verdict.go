@@ -1,0 +1,179 @@
+package mco
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/cnoctl/cnoctl/migrations"
+)
+
+// Verdict answers whether a wait is over.
+type Verdict struct {
+	Done bool
+	// Message says what is awaited, in words that follow "waiting for": the first
+	// hop that lags, or each pool's count. It is bounded in length and the same for
+	// the same state.
+	Message string
+	// Key changes when Message is worth storing again: at most 32 times for a
+	// pool's count, whatever its size.
+	Key string
+	// Block is set when a person should look. It can always clear by itself.
+	Block *Block
+	// Warnings do not hold up the wait.
+	Warnings []string
+}
+
+// Wait is what the caller knows about the wait.
+type Wait struct {
+	// Since is when it began. No deadline counts from earlier.
+	Since, Now time.Time
+	// OwnPaused names the pools that the workflow itself paused.
+	OwnPaused []string
+}
+
+func (w Wait) pausedByOthers(p *pool) bool {
+	return p.Spec.Paused && !slices.Contains(w.OwnPaused, p.Name)
+}
+
+// overdue reports that more than limit has passed since the last progress.
+func (w Wait) overdue(progress time.Time, limit time.Duration) bool {
+	last := later(w.Since, progress)
+	return !last.IsZero() && w.Now.Sub(last) > limit
+}
+
+// Targeted reports whether the goal has passed from its source into the target of
+// every pool with members. No node need have moved, so paused pools do not block it.
+func (s *Snapshot) Targeted(goal migrations.Machines, w Wait) Verdict {
+	required := requirementsOf(goal)
+	good := s.satisfying(required)
+	v := s.targeted(goal, required, good, w)
+	v.Warnings = s.warnings(good)
+	return v
+}
+
+func (s *Snapshot) targeted(goal migrations.Machines, required []requirement, good map[string]bool, w Wait) Verdict {
+	if !s.HasPools() {
+		return waiting("a machine config pool with machines", noPools())
+	}
+	if lag := s.templateLag(goal); lag != "" {
+		// The MCO takes no new input while any pool is degraded.
+		return waiting(lag, firstOf(s.templateFailing(),
+			firstIn(slices.Concat(s.pools, s.emptyPools), degraded), s.stalledBeforeNodes(lag, w)))
+	}
+	if lag, block := s.machineConfigLag(required); lag != "" {
+		return waiting(lag, firstOf(block, s.stalledBeforeNodes(lag, w)))
+	}
+	lagging := filter(s.pools, func(p *pool) bool { return !good[p.target()] })
+	if len(lagging) == 0 {
+		return Verdict{Done: true}
+	}
+	lag := "the MCO to render the change for " + counted("pool", poolNames(lagging))
+	return waiting(lag, firstOf(s.templateFailing(), firstIn(lagging, renderDegraded),
+		firstIn(lagging, func(p *pool) *Block { return s.notSelected(p, required) }),
+		s.stalledBeforeNodes(lag, w)))
+}
+
+// Reached reports whether every machine runs a config that meets the goal: it is
+// Targeted, every pool member is done and Ready on such a config, and no Linux
+// node is outside all pools.
+//
+// A goal that something be gone also holds before that thing ever arrived.
+func (s *Snapshot) Reached(goal migrations.Machines, w Wait) Verdict {
+	required := requirementsOf(goal)
+	good := s.satisfying(required)
+	v := s.targeted(goal, required, good, w)
+	if v.Done {
+		v = s.nodesReached(good, w)
+	} else if v.Block == nil {
+		// Say now what would stop the nodes later.
+		lagging := filter(s.pools, func(p *pool) bool { return !good[p.target()] })
+		v.Block = firstIn(lagging, func(p *pool) *Block { return paused(p, w) })
+	}
+	v.Warnings = s.warnings(good)
+	return v
+}
+
+func (s *Snapshot) nodesReached(good map[string]bool, w Wait) Verdict {
+	arrived := runsOneOf(good)
+	v := tally(s.pools, arrived)
+	pending := filter(s.pools, func(p *pool) bool { return countIn(p, arrived) < len(p.members) })
+	switch {
+	case len(pending) > 0:
+		v.Block = s.rollBlock(pending, w, func(p *pool) []*node { return holdingBack(p, arrived, w) })
+	case len(s.strays) > 0:
+		v = waiting("a pool to take "+counted("node", nodeNames(s.strays)), nil)
+	default:
+		v.Done = true
+	}
+	if v.Block == nil {
+		v.Block = s.inNoPool()
+	}
+	return v
+}
+
+// Finished reports whether the goal is Reached and every pool with members has
+// also completed its roll, so that no reboot is still to come.
+func (s *Snapshot) Finished(goal migrations.Machines, w Wait) Verdict {
+	reached := s.Reached(goal, w)
+	pending := filter(s.pools, func(p *pool) bool { return !p.finished() })
+	if !reached.Done || len(pending) == 0 {
+		return reached
+	}
+	v := s.settling(pending, w)
+	v.Warnings = reached.Warnings
+	return v
+}
+
+// Quiet reports whether a round of reboots can start: every pool with members is
+// updated, not degraded, and not paused by anyone else. It is no evidence that the
+// machines carry anything.
+func (s *Snapshot) Quiet(w Wait) Verdict {
+	if !s.HasPools() {
+		return waiting("a machine config pool with machines", noPools())
+	}
+	v := Verdict{Done: true}
+	if pending := filter(s.pools, func(p *pool) bool { return !p.quiet() || w.pausedByOthers(p) }); len(pending) > 0 {
+		v = s.settling(pending, w)
+	}
+	if idle := filter(s.emptyPools, func(p *pool) bool { return p.degradation() != nil }); len(idle) > 0 {
+		v.Warnings = []string{"degraded without machines, which slows the MCO: " + counted("pool", poolNames(idle))}
+	}
+	return v
+}
+
+// settling is the verdict on pools that have yet to come to rest on their targets.
+func (s *Snapshot) settling(pending []*pool, w Wait) Verdict {
+	v := tally(s.pools, (*pool).onTarget)
+	if !slices.ContainsFunc(pending, func(p *pool) bool { return p.count(p.onTarget) < len(p.members) }) {
+		v = waiting(counted("pool", poolNames(pending))+" to settle", nil)
+	}
+	v.Block = s.rollBlock(pending, w, func(p *pool) []*node { return outOfService(p, w) })
+	return v
+}
+
+func (s *Snapshot) warnings(good map[string]bool) []string {
+	var warnings []string
+	if behind := filter(s.emptyPools, func(p *pool) bool { return !good[p.target()] }); len(behind) > 0 {
+		warnings = append(warnings, fmt.Sprintf("a node added to empty %s would not get the change", counted("pool", poolNames(behind))))
+	}
+	if len(s.windows) > 0 {
+		warnings = append(warnings, "the change does not reach Windows "+counted("node", s.WindowsNodes()))
+	}
+	return warnings
+}
+
+// memberTest says whether a member of a pool is where it should be.
+type memberTest func(*pool, *node) bool
+
+func runsOneOf(good map[string]bool) memberTest {
+	return func(_ *pool, n *node) bool { return n.done() && n.ready && good[n.current] }
+}
+
+func countIn(p *pool, test memberTest) int {
+	return p.count(func(n *node) bool { return test(p, n) })
+}
+
+func waiting(message string, block *Block) Verdict {
+	return Verdict{Message: message, Key: message, Block: block}
+}
