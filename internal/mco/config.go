@@ -23,6 +23,7 @@ const (
 	ipsecUnit       = "ipsecenabler.service"
 	ipsecExtension  = "ipsec"
 
+	ovnKubernetes       = "OVNKubernetes"
 	userIPsecAnnotation = "user-ipsec-machine-config"
 
 	// maxFileSize bounds the work a compressed file can cause. It is well above
@@ -55,6 +56,7 @@ type config struct {
 	userIPsec              bool
 	dualStack, singleStack bool
 	networkType            string
+	otherPlugin            bool // the type is unnamed, and not OVN-Kubernetes
 	files                  map[string]fileSum
 }
 
@@ -141,7 +143,21 @@ func (c *config) readUnit(u unit) {
 		c.dualStack = strings.Contains(u.Contents, "--node-ip=${KUBELET_NODE_IPS}")
 		c.singleStack = strings.Contains(u.Contents, "--node-ip=${KUBELET_NODE_IP}")
 	case "ovs-configuration.service":
-		c.networkType = lineAfter(u.Contents, "ExecStart=/usr/local/bin/configure-ovs.sh ")
+		c.readNetworkType(u)
+	}
+}
+
+// readNetworkType handles both forms of the unit. Older MCOs pass the type to the
+// script; newer ones pass nothing and enable the unit for OVN-Kubernetes alone.
+func (c *config) readNetworkType(u unit) {
+	const command = "ExecStart=/usr/local/bin/configure-ovs.sh"
+	c.networkType = lineAfter(u.Contents, command+" ")
+	switch {
+	case c.networkType != "" || !strings.Contains(u.Contents, command):
+	case u.Enabled:
+		c.networkType = ovnKubernetes
+	default:
+		c.otherPlugin = true
 	}
 }
 

@@ -40,7 +40,9 @@ func requirementsOf(goal migrations.Machines) []requirement {
 	}
 	if goal.NetworkType != "" {
 		all = append(all, requirement{what: "the network type", templated: true,
-			holds: func(c *config) bool { return c.networkType == goal.NetworkType }})
+			holds: func(c *config) bool {
+				return c.networkType == goal.NetworkType || c.otherPlugin && goal.NetworkType != ovnKubernetes
+			}})
 	}
 	if goal.IPsec != "" {
 		all = append(all, ipsecRequirement(goal.IPsec))
