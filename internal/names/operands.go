@@ -51,6 +51,8 @@ const (
 	HybridOverlayAnnotation = "networkoperator.openshift.io/hybrid-overlay-status"
 	// MasqueradeAnnotation, on OVNNode, remembers the masquerade subnets chosen at install.
 	MasqueradeAnnotation = "networkoperator.openshift.io/default-masquerade-network-cidrs"
+	// ConfigHashAnnotation, on a pod template, changes with the files that the pods read only at start.
+	ConfigHashAnnotation = "cnoctl.io/config-hash"
 	// VersionAnnotation is the release that a workload belongs to.
 	VersionAnnotation = "release.openshift.io/version"
 )

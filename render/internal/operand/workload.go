@@ -1,0 +1,121 @@
+package operand
+
+import (
+	"maps"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/cnoctl/cnoctl/internal/names"
+)
+
+// Workload describes host-network pods that must run before any pod network does.
+type Workload struct {
+	Namespace, Name string
+	// App is the selector's label value, which cannot change on a live object.
+	App            string
+	ServiceAccount string
+	Version        string
+	// State is recorded on the workload and on its pods, so a change rolls them.
+	State map[string]string
+	// ReadAtStart is the content of each file that the pods read only when they
+	// start. A change rolls them.
+	ReadAtStart                []map[string]string
+	InitContainers, Containers []Container
+}
+
+// DaemonSet runs the pods on every Linux node, replacing a tenth at a time.
+func (w Workload) DaemonSet() *appsv1.DaemonSet {
+	template := w.template()
+	template.Annotations["cluster-autoscaler.kubernetes.io/enable-ds-eviction"] = "false"
+	template.Spec.PriorityClassName = "system-node-critical"
+	template.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
+	return &appsv1.DaemonSet{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "apps/v1", Kind: "DaemonSet"},
+		ObjectMeta: w.meta(),
+		Spec: appsv1.DaemonSetSpec{
+			Selector: w.selector(),
+			Template: template,
+			UpdateStrategy: appsv1.DaemonSetUpdateStrategy{
+				Type:          appsv1.RollingUpdateDaemonSetStrategyType,
+				RollingUpdate: &appsv1.RollingUpdateDaemonSet{MaxUnavailable: new(intstr.FromString("10%"))},
+			},
+		},
+	}
+}
+
+// ControlPlaneDeployment runs the pods on control-plane nodes. It never
+// surges, because there may be no node with the pods' host ports free.
+func (w Workload) ControlPlaneDeployment(replicas int32) *appsv1.Deployment {
+	const master = "node-role.kubernetes.io/master"
+	template := w.template()
+	template.Spec.PriorityClassName = "system-cluster-critical"
+	template.Spec.NodeSelector[master] = ""
+	for _, taint := range []string{master, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable, corev1.TaintNodeNetworkUnavailable} {
+		template.Spec.Tolerations = append(template.Spec.Tolerations, corev1.Toleration{Key: taint, Operator: corev1.TolerationOpExists})
+	}
+	return &appsv1.Deployment{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "apps/v1", Kind: "Deployment"},
+		ObjectMeta: w.meta(),
+		Spec: appsv1.DeploymentSpec{
+			Replicas: &replicas,
+			Selector: w.selector(),
+			Template: template,
+			Strategy: appsv1.DeploymentStrategy{
+				Type: appsv1.RollingUpdateDeploymentStrategyType,
+				RollingUpdate: &appsv1.RollingUpdateDeployment{
+					MaxSurge:       new(intstr.FromInt32(0)),
+					MaxUnavailable: new(intstr.FromInt32(1)),
+				},
+			},
+		},
+	}
+}
+
+func (w Workload) meta() metav1.ObjectMeta {
+	annotations := map[string]string{names.VersionAnnotation: w.Version}
+	maps.Copy(annotations, w.State)
+	return metav1.ObjectMeta{
+		Namespace:   w.Namespace,
+		Name:        w.Name,
+		Labels:      map[string]string{names.TrackedLabel: names.TrackedLabelValue},
+		Annotations: annotations,
+	}
+}
+
+func (w Workload) selector() *metav1.LabelSelector {
+	return &metav1.LabelSelector{MatchLabels: map[string]string{"app": w.App}}
+}
+
+func (w Workload) template() corev1.PodTemplateSpec {
+	annotations := map[string]string{
+		"target.workload.openshift.io/management": `{"effect": "PreferredDuringScheduling"}`,
+		names.ConfigHashAnnotation:                hash(w.ReadAtStart),
+	}
+	maps.Copy(annotations, w.State)
+	pod := corev1.PodSpec{
+		ServiceAccountName: w.ServiceAccount,
+		HostNetwork:        true,
+		DNSPolicy:          corev1.DNSDefault,
+		NodeSelector:       map[string]string{corev1.LabelOSStable: "linux"},
+	}
+	for _, c := range w.InitContainers {
+		pod.InitContainers = append(pod.InitContainers, c.build())
+		pod.Volumes = addVolumes(pod.Volumes, c.Mounts)
+	}
+	for _, c := range w.Containers {
+		pod.Containers = append(pod.Containers, c.build())
+		pod.Volumes = addVolumes(pod.Volumes, c.Mounts)
+	}
+	return corev1.PodTemplateSpec{
+		ObjectMeta: metav1.ObjectMeta{
+			Annotations: annotations,
+			Labels: map[string]string{
+				"app": w.App, "component": "network", "type": "infra", "openshift.io/component": "network",
+			},
+		},
+		Spec: pod,
+	}
+}
