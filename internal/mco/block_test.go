@@ -47,7 +47,7 @@ func TestRollNamesWhatHoldsItUp(t *testing.T) {
 		}, 5 * time.Hour, want{}},
 		{"draining after the pool started late", func(c *cluster) {
 			drain(c, "worker-2")
-			setCondition(c, "worker", mcfgv1.MachineConfigPoolUpdating, "", start.Add(55*time.Minute))
+			setWorkerCondition(c, mcfgv1.MachineConfigPoolUpdating, "", start.Add(55*time.Minute))
 		}, time.Hour, want{}},
 		{"drain given up", func(c *cluster) { drain(c, "worker-2"); degrade(c, "worker-2", "failed to drain node: PDB") }, 2 * time.Hour,
 			want{cause: mco.NodeDegraded, block: "pool worker: node worker-2 is Degraded: failed to drain node: PDB"}},
@@ -59,7 +59,7 @@ func TestRollNamesWhatHoldsItUp(t *testing.T) {
 		{"current config missing", func(c *cluster) { c.Annotate("worker-2", "rendered-lost", "rendered-lost", "Done") }, time.Hour,
 			want{cause: mco.Stalled, block: "config is missing for node worker-2"}},
 		{"image build failed", func(c *cluster) {
-			setCondition(c, "worker", mcfgv1.MachineConfigPoolImageBuildDegraded, "no push secret", start)
+			setWorkerCondition(c, mcfgv1.MachineConfigPoolImageBuildDegraded, "no push secret", start)
 		}, 0,
 			want{cause: mco.PoolDegraded, block: "no push secret"}},
 	} {
@@ -100,7 +100,7 @@ func TestFaultsOutsideTheRollAreNamed(t *testing.T) {
 		}, 0, want{message: "the MCO to update its templates", cause: mco.TemplateFailing, block: "no pull secret"}},
 		{"merge fails", func(c *cluster) {
 			toTemplates(c, &numbers)
-			setCondition(c, "worker", mcfgv1.MachineConfigPoolRenderDegraded, "bad Ignition", start)
+			setWorkerCondition(c, mcfgv1.MachineConfigPoolRenderDegraded, "bad Ignition", start)
 		}, 0, want{message: renderBoth, cause: mco.RenderDegraded, block: "pool worker cannot be rendered: bad Ignition"}},
 		{"custom pool without the worker role", func(c *cluster) { toNodes(c); c.AddPool("infra", 1, "infra") }, 0,
 			want{message: "the MCO to render the change for pool infra", cause: mco.ConfigNotSelected, block: "pool infra"}},

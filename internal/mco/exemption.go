@@ -45,10 +45,14 @@ func exemptsMigration(policy operatorv1.NodeDisruptionPolicyClusterStatus) bool 
 	// A file's policy is that of the longest path that is the file or a folder above it.
 	var closest operatorv1.NodeDisruptionPolicyStatusFile
 	for _, f := range policy.Files {
-		folder := strings.TrimSuffix(path.Clean(f.Path), "/") + "/"
-		if strings.HasPrefix(migrationScript+"/", folder) && len(f.Path) > len(closest.Path) {
+		if within(migrationScript, f.Path) && len(f.Path) > len(closest.Path) {
 			closest = f
 		}
 	}
 	return unitExempt && closest.Path != "" && !reboots(closest.Actions)
+}
+
+// within reports whether file is root itself or lies below it.
+func within(file, root string) bool {
+	return strings.HasPrefix(file+"/", strings.TrimSuffix(path.Clean(root), "/")+"/")
 }

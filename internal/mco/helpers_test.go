@@ -84,8 +84,8 @@ func degrade(c *cluster, node, reason string) {
 	c.Nodes[node].Annotations[daemon.MachineConfigDaemonReasonAnnotationKey] = reason
 }
 
-func setCondition(c *cluster, pool string, kind mcfgv1.MachineConfigPoolConditionType, message string, at time.Time) {
-	status := &c.Pools[pool].Status
+func setWorkerCondition(c *cluster, kind mcfgv1.MachineConfigPoolConditionType, message string, at time.Time) {
+	status := &c.Pools["worker"].Status
 	status.Conditions = append(status.Conditions, mcfgv1.MachineConfigPoolCondition{
 		Type: kind, Status: corev1.ConditionTrue, Message: message, LastTransitionTime: metav1.NewTime(at)})
 }

@@ -241,7 +241,7 @@ func TestQuietNeedsEveryPoolAtRest(t *testing.T) {
 			c.Nodes["worker-0"].Spec.Unschedulable = true
 			c.Pools["worker"].Status.Conditions[0].Status = corev1.ConditionFalse
 		}, want{message: settle, cause: mco.NodeUnavailable}},
-		{"RenderDegraded beside Updated", func(c *cluster) { setCondition(c, "worker", mcfgv1.MachineConfigPoolRenderDegraded, "bad", start) },
+		{"RenderDegraded beside Updated", func(c *cluster) { setWorkerCondition(c, mcfgv1.MachineConfigPoolRenderDegraded, "bad", start) },
 			want{message: settle, cause: mco.RenderDegraded}},
 		{"no pools", func(c *cluster) { clear(c.Pools) }, want{message: "a machine config pool with machines", cause: mco.NoPools}},
 	} {
