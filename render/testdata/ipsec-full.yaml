@@ -770,7 +770,7 @@ spec:
     metadata:
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        cnoctl.io/config-hash: ebee83c1883f33acbbf0646d5125a44ab1a6271e6d5af9a8a3219aa0beb05cc6
+        cnoctl.io/config-hash: 090310dae57d187aab4b0021edcb48760b73bd9f18b13a0f2a5544d71defadf9
         networkoperator.openshift.io/cluster-network-cidr: 10.128.0.0/14
         networkoperator.openshift.io/hybrid-overlay-status: disabled
         networkoperator.openshift.io/ip-family-mode: single-stack

@@ -26,10 +26,8 @@ delete_oldest() {
 
 retry 60 1 test -s "$run_dir/ovn-controller.pid" || die "ovn-controller has not started"
 
-# In the host's PID namespace, children do not end with the script.
-trap 'jobs -p | xargs -r kill' EXIT
 trap 'exit 0' TERM INT
-tail -F "$stem.log" &
+tail -F --pid=$$ "$stem.log" &
 while true; do
   rotate
   delete_oldest
