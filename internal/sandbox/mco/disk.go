@@ -1,0 +1,83 @@
+package mco
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"reflect"
+	"slices"
+	"strings"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/cnoctl/cnoctl/internal/sandbox/truth"
+)
+
+// image is a rendered config as written to a host.
+type image struct {
+	truth.Disk
+	// rebootSpec and rebootIgnition are the parts that cannot change without a reboot.
+	rebootSpec     mcfgv1.MachineConfigSpec
+	rebootIgnition ignition
+}
+
+func (a *image) needsRebootFor(b *image) bool {
+	return !reflect.DeepEqual(a.rebootSpec, b.rebootSpec) || !reflect.DeepEqual(a.rebootIgnition, b.rebootIgnition)
+}
+
+// unusableConfig is a fault that a daemon reports on its node, as opposed to a failed request.
+type unusableConfig struct{ error }
+
+func loadImage(ctx context.Context, c client.Reader, name string) (*image, error) {
+	var mc mcfgv1.MachineConfig
+	if err := c.Get(ctx, client.ObjectKey{Name: name}, &mc); client.IgnoreNotFound(err) != nil {
+		return nil, err
+	} else if err != nil {
+		return nil, unusableConfig{fmt.Errorf("missing MachineConfig %s", name)}
+	}
+	ign, err := parseIgnition(&mc)
+	if err != nil {
+		return nil, unusableConfig{err}
+	}
+	disk := truth.Disk{Config: name, IPsec: slices.Contains(mc.Spec.Extensions, "ipsec")}
+	disk.Migrating, disk.MigrateTo = migrationOf(ign)
+	if disk.EthernetMTU, err = ethernetMTU(ign); err != nil {
+		return nil, unusableConfig{err}
+	}
+	mc.Spec.Config.Raw = nil
+	ign.Storage.Files = slices.DeleteFunc(ign.Storage.Files, appliesLive)
+	return &image{Disk: disk, rebootSpec: mc.Spec, rebootIgnition: ign}, nil
+}
+
+func appliesLive(f file) bool {
+	return strings.HasPrefix(f.Path, "/etc/nmstate/openshift/") ||
+		slices.Contains([]string{"/var/lib/kubelet/config.json", "/etc/containers/registries.conf", "/etc/containers/policy.json"}, f.Path)
+}
+
+func migrationOf(ign ignition) (migrating bool, target int) {
+	for _, u := range ign.Systemd.Units {
+		if u.Name == migrationUnit && u.Enabled != nil && *u.Enabled {
+			variables := strings.ReplaceAll(u.Contents, "\nEnvironment=", "\n")
+			return true, truth.INIInt(variables, func(section string) bool { return section == "Service" }, "TARGET_MTU")
+		}
+	}
+	return false, 0
+}
+
+// ethernetMTU reads NetworkManager's connection defaults, whatever device they name.
+func ethernetMTU(ign ignition) (int, error) {
+	var mtu int
+	for _, f := range ign.Storage.Files {
+		if path.Dir(f.Path) != "/etc/NetworkManager/conf.d" || path.Ext(f.Path) != ".conf" {
+			continue
+		}
+		body, err := f.body()
+		if err != nil {
+			return 0, fmt.Errorf("could not decode file %q: %w", f.Path, err)
+		}
+		mtu = cmp.Or(truth.INIInt(body, func(section string) bool { return strings.HasPrefix(section, "connection") }, "ethernet.mtu"), mtu)
+	}
+	return mtu, nil
+}

@@ -1,0 +1,167 @@
+package mco
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/cnoctl/cnoctl/internal/sandbox/sim"
+)
+
+type renderer struct{ sim.Env }
+
+// Render is hop 3. For each pool it merges the selected MachineConfigs into one
+// that is named for its content, and makes that the pool's target.
+func Render(env sim.Env) *sim.Loop {
+	watches := sim.On(&mcfgv1.ControllerConfig{}, &mcfgv1.MachineConfig{}, &mcfgv1.MachineConfigPool{})
+	return sim.NewLoop(env, sim.HopRender, watches, renderer{env}.sync)
+}
+
+func (r renderer) sync(ctx context.Context, pass *sim.Pass) error {
+	var config mcfgv1.ControllerConfig
+	if err := r.Client.Get(ctx, client.ObjectKey{Name: ControllerConfigName}, &config); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	if !templatesAre(&config, mcfgv1.TemplateControllerCompleted) {
+		return nil
+	}
+	var configs mcfgv1.MachineConfigList
+	if err := r.Client.List(ctx, &configs); err != nil {
+		return err
+	}
+	pools, err := Pools(ctx, r.Client)
+	errs := []error{err}
+	for i := range pools {
+		if !pass.HeldRender[pools[i].Name] {
+			errs = append(errs, r.syncPool(ctx, pass, &pools[i], configs.Items))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (r renderer) syncPool(ctx context.Context, pass *sim.Pass, pool *mcfgv1.MachineConfigPool, configs []mcfgv1.MachineConfig) error {
+	sources := selectConfigs(pool, configs)
+	rendered, failure := merge(pool, sources)
+	if fault := pass.RenderFault[pool.Name]; fault != "" {
+		failure = errors.New(fault)
+	}
+	if failure != nil {
+		return r.report(ctx, pass, pool, fmt.Sprintf("Failed to render configuration for pool %s: %v", pool.Name, failure))
+	}
+	want := pool.DeepCopy()
+	want.Spec.Configuration.Name, want.Spec.Configuration.Source = rendered.Name, references(sources)
+	exists := slices.ContainsFunc(configs, func(mc mcfgv1.MachineConfig) bool { return mc.Name == rendered.Name })
+	if !exists || !equality.Semantic.DeepEqual(want.Spec, pool.Spec) {
+		if !pass.Due(pool.Name, r.Delays.Render) {
+			return nil
+		}
+		if !exists {
+			if err := r.Client.Create(ctx, rendered); client.IgnoreAlreadyExists(err) != nil {
+				return fmt.Errorf("create %s: %w", rendered.Name, err)
+			}
+		}
+		if err := r.Client.Patch(ctx, want, client.MergeFrom(pool)); err != nil {
+			return fmt.Errorf("retarget pool %s: %w", pool.Name, err)
+		}
+	}
+	return r.report(ctx, pass, want, "")
+}
+
+func (r renderer) report(ctx context.Context, pass *sim.Pass, pool *mcfgv1.MachineConfigPool, failure string) error {
+	want := pool.DeepCopy()
+	setPoolCondition(want, mcfgv1.MachineConfigPoolRenderDegraded, failure != "", "", failure, pass.Now)
+	if equality.Semantic.DeepEqual(want.Status, pool.Status) {
+		return nil
+	}
+	return r.Client.Status().Update(ctx, want)
+}
+
+// selectConfigs returns the pool's sources in merge order: worker role first, then by name.
+func selectConfigs(pool *mcfgv1.MachineConfigPool, configs []mcfgv1.MachineConfig) []*mcfgv1.MachineConfig {
+	selector := selectorOf(pool.Spec.MachineConfigSelector)
+	var sources []*mcfgv1.MachineConfig
+	for i := range configs {
+		if selector.Matches(labels.Set(configs[i].Labels)) {
+			sources = append(sources, &configs[i])
+		}
+	}
+	rank := func(mc *mcfgv1.MachineConfig) int {
+		if mc.Labels[mcfgv1.MachineConfigRoleLabelKey] == worker {
+			return 0
+		}
+		return 1
+	}
+	slices.SortFunc(sources, func(a, b *mcfgv1.MachineConfig) int {
+		return cmp.Or(rank(a)-rank(b), cmp.Compare(a.Name, b.Name))
+	})
+	return sources
+}
+
+func references(sources []*mcfgv1.MachineConfig) []corev1.ObjectReference {
+	refs := make([]corev1.ObjectReference, len(sources))
+	for i, mc := range sources {
+		refs[i] = corev1.ObjectReference{APIVersion: mcfgv1.GroupVersion.String(), Kind: "MachineConfig", Name: mc.Name}
+	}
+	return refs
+}
+
+func merge(pool *mcfgv1.MachineConfigPool, sources []*mcfgv1.MachineConfig) (*mcfgv1.MachineConfig, error) {
+	if len(sources) == 0 {
+		return nil, errors.New("no MachineConfigs found matching selector")
+	}
+	spec := mcfgv1.MachineConfigSpec{KernelType: "default"}
+	files, units := map[string]file{}, map[string]unit{}
+	for _, mc := range sources {
+		ign, err := parseIgnition(mc)
+		if err != nil {
+			return nil, err
+		}
+		for _, f := range ign.Storage.Files {
+			files[f.Path] = f
+		}
+		for _, u := range ign.Systemd.Units {
+			old := units[u.Name]
+			units[u.Name] = unit{
+				Name: u.Name, Enabled: cmp.Or(u.Enabled, old.Enabled), Mask: cmp.Or(u.Mask, old.Mask),
+				Contents: cmp.Or(u.Contents, old.Contents), Dropins: append(old.Dropins, u.Dropins...),
+			}
+		}
+		spec.Extensions = append(spec.Extensions, mc.Spec.Extensions...)
+		spec.KernelArguments = append(spec.KernelArguments, mc.Spec.KernelArguments...)
+		spec.KernelType = cmp.Or(mc.Spec.KernelType, spec.KernelType)
+		spec.OSImageURL = cmp.Or(mc.Spec.OSImageURL, spec.OSImageURL)
+	}
+	var err error
+	if spec.Config, err = encodeIgnition(valuesByKey(files), valuesByKey(units)); err != nil {
+		return nil, err
+	}
+	content, err := json.Marshal(spec)
+	if err != nil {
+		return nil, err
+	}
+	sum := sha256.Sum256(content)
+	return &mcfgv1.MachineConfig{Spec: spec, ObjectMeta: metav1.ObjectMeta{
+		Name:            fmt.Sprintf("rendered-%s-%x", pool.Name, sum[:16]),
+		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(pool, mcfgv1.GroupVersion.WithKind("MachineConfigPool"))},
+	}}, nil
+}
+
+func valuesByKey[V any](m map[string]V) []V {
+	var values []V
+	for _, key := range slices.Sorted(maps.Keys(m)) {
+		values = append(values, m[key])
+	}
+	return values
+}

@@ -1,0 +1,89 @@
+package sandbox
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	operv1 "github.com/openshift/api/operator/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/cnoctl/cnoctl/internal/sandbox/seed"
+)
+
+// Options describes a cluster. The zero value is three masters and three
+// workers on 1500-byte links, set up for OVN-Kubernetes.
+type Options struct {
+	// Masters and Workers count the nodes master-0.. and worker-0... They are
+	// defaulted only if both are zero; masters with no workers are a compact cluster.
+	Masters, Workers int
+	// Pools counts the nodes <pool>-0.. of each custom pool; zero is an empty pool.
+	Pools map[string]int
+	// RebootTime is one second by default. Every other delay scales from it.
+	RebootTime time.Duration
+	// Delays overrides single delays.
+	Delays Delays
+	// HostMTU is 1500 by default.
+	HostMTU int
+	// Platform is None by default.
+	Platform configv1.PlatformType
+	// Version is 4.22.0 by default.
+	Version string
+	// Hosted is a cluster with an external control plane and no MCO.
+	Hosted bool
+	// NoMachineControllers leaves out hops 2 to 4, so that the real controllers can attach.
+	NoMachineControllers bool
+	// ClusterConfig replaces the spec of Network.config.openshift.io/cluster.
+	ClusterConfig *configv1.NetworkSpec
+	// OperatorConfig, if given, becomes Network.operator.openshift.io/cluster.
+	OperatorConfig *operv1.NetworkSpec
+}
+
+// Validate reports options that describe no cluster, so that a caller can find
+// out before it starts a server.
+func (o Options) Validate() error {
+	switch {
+	case o.Masters < 0 || o.Workers < 0:
+		return errors.New("the numbers of masters and workers cannot be negative")
+	case o.Masters == 0 && o.Workers > 0 && !o.Hosted:
+		return errors.New("a cluster needs at least one master")
+	case o.RebootTime < 0:
+		return errors.New("the reboot time cannot be negative")
+	case o.HostMTU < 0:
+		return errors.New("the host MTU cannot be negative")
+	}
+	for pool, nodes := range o.Pools {
+		if problems := validation.IsDNS1123Label(pool); len(problems) > 0 {
+			return fmt.Errorf("pool %q: %s", pool, strings.Join(problems, "; "))
+		}
+		if pool == "master" || pool == "worker" || nodes < 0 {
+			return fmt.Errorf("pool %q must be a custom pool with zero or more nodes", pool)
+		}
+	}
+	return nil
+}
+
+func (o Options) spec() seed.Spec {
+	spec := seed.Spec{
+		Masters: o.Masters, Workers: o.Workers, Pools: o.Pools, Hosted: o.Hosted, OperatorConfig: o.OperatorConfig,
+		HostMTU: cmp.Or(o.HostMTU, 1500), Platform: cmp.Or(o.Platform, configv1.NonePlatformType), Version: cmp.Or(o.Version, "4.22.0"),
+		ClusterConfig: configv1.NetworkSpec{
+			NetworkType:    "OVNKubernetes",
+			ClusterNetwork: []configv1.ClusterNetworkEntry{{CIDR: "10.128.0.0/14", HostPrefix: 23}},
+			ServiceNetwork: []string{"172.30.0.0/16"},
+		},
+	}
+	if o.Masters == 0 && o.Workers == 0 {
+		spec.Workers = 3
+		if !o.Hosted {
+			spec.Masters = 3
+		}
+	}
+	if o.ClusterConfig != nil {
+		spec.ClusterConfig = *o.ClusterConfig
+	}
+	return spec
+}

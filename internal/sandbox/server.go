@@ -1,0 +1,198 @@
+// Package sandbox runs a real Kubernetes API server with OpenShift's CRDs, and
+// on it a simulated cluster: nodes, workloads and the Machine Config Operator.
+//
+// It imports nothing else from this module and meets the product only through
+// the API server, so that it can prove the product wrong.
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+)
+
+const (
+	startTimeout = time.Minute
+	stopTimeout  = 10 * time.Second
+)
+
+// ServerOptions says where a server keeps and finds things. All are optional.
+type ServerOptions struct {
+	// Dir receives the file kubeconfig, which must not exist. By default it is temporary.
+	Dir string
+	// Assets is a folder with kube-apiserver and etcd, as in KUBEBUILDER_ASSETS.
+	Assets string
+	// Log receives notices of downloads, and errors that the simulators keep meeting.
+	Log io.Writer
+}
+
+// Server is a kube-apiserver and its etcd, on loopback, with RBAC.
+type Server struct {
+	// Config is an administrator's, with no client-side rate limit.
+	Config *rest.Config
+	// Kubeconfig is the path of a file with the same credentials.
+	Kubeconfig string
+	// Client is an administrator's, with no cache.
+	Client client.WithWatch
+
+	plane   envtest.ControlPlane
+	log     io.Writer
+	scratch string
+	crdDir  string
+	own     inventory
+
+	mu      sync.Mutex
+	cluster *Cluster
+	// cleanups are run by Stop, last first.
+	cleanups []func() error
+}
+
+// StartServer starts a server of its own; it never reads a kubeconfig. If it
+// fails, or ctx ends first, nothing is left behind.
+func StartServer(ctx context.Context, opts ServerOptions) (*Server, error) {
+	s := &Server{log: io.Discard}
+	if opts.Log != nil {
+		s.log = opts.Log
+	}
+	if err := s.start(ctx, opts); err != nil {
+		return nil, errors.Join(fmt.Errorf("start the sandbox: %w", err), s.Stop())
+	}
+	return s, nil
+}
+
+func (s *Server) start(ctx context.Context, opts ServerOptions) error {
+	kubeconfig, err := s.claimFiles(opts.Dir)
+	if err != nil {
+		return err
+	}
+	binaries, err := EnsureBinaries(ctx, opts.Assets, s.log)
+	if err != nil {
+		return err
+	}
+	var crds []*apiextensionsv1.CustomResourceDefinition
+	var group errgroup.Group
+	group.Go(func() error { return s.startPlane(binaries) })
+	group.Go(func() (err error) {
+		if s.crdDir, err = findCRDs(ctx); err == nil {
+			crds, err = readCRDs(s.crdDir, serverCRDs())
+		}
+		return err
+	})
+	if err := errors.Join(group.Wait(), ctx.Err()); err != nil {
+		return err
+	}
+	if err := s.connect(); err != nil {
+		return err
+	}
+	if err := s.installCRDs(ctx, crds); err != nil {
+		return err
+	}
+	if err := s.takeInventory(ctx); err != nil {
+		return err
+	}
+	s.Kubeconfig = kubeconfig
+	return writeKubeconfig(kubeconfig, s.Config)
+}
+
+// claimFiles makes the scratch folder and an empty kubeconfig, whose path it returns.
+func (s *Server) claimFiles(dir string) (path string, err error) {
+	if s.scratch, err = os.MkdirTemp("", "cnoctl-sandbox-"); err != nil {
+		return "", err
+	}
+	s.onStop(func() error { return os.RemoveAll(s.scratch) })
+	if dir == "" {
+		dir = s.scratch
+	}
+	if path, err = filepath.Abs(filepath.Join(dir, "kubeconfig")); err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, os.ErrExist) {
+		return "", fmt.Errorf("%s already exists and may be a real cluster's; remove it or choose another folder", path)
+	}
+	if err != nil {
+		return "", err
+	}
+	s.onStop(func() error { return os.RemoveAll(path) })
+	return path, file.Close()
+}
+
+// startPlane uses envtest's ControlPlane and not its Environment, which
+// USE_EXISTING_CLUSTER would point at the user's cluster.
+func (s *Server) startPlane(binaries Binaries) error {
+	s.plane.Etcd = &envtest.Etcd{
+		Path: binaries.Etcd, DataDir: filepath.Join(s.scratch, "etcd"), StartTimeout: startTimeout, StopTimeout: stopTimeout,
+	}
+	s.plane.APIServer = &envtest.APIServer{
+		Path: binaries.APIServer, CertDir: s.scratch, StartTimeout: startTimeout, StopTimeout: stopTimeout,
+	}
+	s.plane.APIServer.Configure().
+		Set("authorization-mode", "RBAC").
+		// No controller is here to make service accounts or to lift a new node's taint.
+		Set("disable-admission-plugins", "ServiceAccount,TaintNodesByCondition").
+		Set("service-cluster-ip-range", "172.30.0.0/16").
+		// These two let it start on a machine with no default route.
+		Set("advertise-address", "127.0.0.1").
+		Set("endpoint-reconciler-type", "none").
+		Set("enable-priority-and-fairness", "false").
+		// Without this, an open watch holds up shutdown for a minute.
+		Set("shutdown-watch-termination-grace-period", "1s")
+	s.onStop(s.plane.Stop)
+	return s.plane.Start()
+}
+
+func (s *Server) connect() (err error) {
+	if s.Config, err = s.ConfigFor("admin", "system:masters"); err != nil {
+		return err
+	}
+	scheme, err := NewScheme()
+	if err != nil {
+		return err
+	}
+	s.Client, err = client.NewWithWatch(s.Config, client.Options{Scheme: scheme})
+	return err
+}
+
+func (s *Server) onStop(cleanup func() error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.cleanups = append(s.cleanups, cleanup)
+}
+
+// Stop ends the cluster, the proxies and both processes, and removes the files
+// the server made. It may be called again.
+func (s *Server) Stop() error {
+	s.stopCluster()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var errs []error
+	for _, cleanup := range slices.Backward(s.cleanups) {
+		errs = append(errs, cleanup())
+	}
+	s.cleanups = nil
+	return errors.Join(errs...)
+}
+
+func (s *Server) stopCluster() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.cluster != nil {
+		s.cluster.Stop()
+		s.cluster = nil
+	}
+}

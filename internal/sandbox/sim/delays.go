@@ -1,0 +1,49 @@
+package sim
+
+import (
+	"cmp"
+	"time"
+)
+
+// Delays says how long each simulated thing takes.
+type Delays struct {
+	// Reboot is how long a node is away.
+	Reboot time.Duration
+	// Operator is hop 1, from the network's status to the ControllerConfig.
+	Operator time.Duration
+	// OperatorStall is the longest hop 1 waits for masters or a degraded pool.
+	OperatorStall time.Duration
+	// Template is each half of hop 2.
+	Template time.Duration
+	// Render is hop 3, for each pool.
+	Render time.Duration
+	// NodeController is hop 4, for each pool.
+	NodeController time.Duration
+	// Daemon is hop 5's pause before it starts an update and before it ends one.
+	Daemon time.Duration
+	// Drain is how long evicting a node's pods takes.
+	Drain time.Duration
+	// DrainTimeout is how long a drain is blocked before the node degrades.
+	DrainTimeout time.Duration
+	// Workloads is how long a workload's observedGeneration lags.
+	Workloads time.Duration
+	// PodStart is how long a new pod takes to become ready.
+	PodStart time.Duration
+}
+
+// Scaled fills each zero delay in proportion to the time a reboot takes.
+func (d Delays) Scaled(reboot time.Duration) Delays {
+	return Delays{
+		Reboot:         cmp.Or(d.Reboot, reboot),
+		Operator:       cmp.Or(d.Operator, reboot),
+		OperatorStall:  cmp.Or(d.OperatorStall, 100*reboot),
+		Template:       cmp.Or(d.Template, reboot/10),
+		Render:         cmp.Or(d.Render, reboot/2),
+		NodeController: cmp.Or(d.NodeController, reboot/5),
+		Daemon:         cmp.Or(d.Daemon, reboot/10),
+		Drain:          cmp.Or(d.Drain, reboot/4),
+		DrainTimeout:   cmp.Or(d.DrainTimeout, 12*reboot),
+		Workloads:      cmp.Or(d.Workloads, reboot/5),
+		PodStart:       cmp.Or(d.PodStart, reboot/5),
+	}
+}

@@ -1,0 +1,42 @@
+package workloads
+
+import (
+	"context"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/cnoctl/cnoctl/internal/sandbox/sim"
+	"github.com/cnoctl/cnoctl/internal/sandbox/truth"
+)
+
+func (c *controller) syncDaemonSet(ctx context.Context, pass *sim.Pass, ds *appsv1.DaemonSet, nodes []*corev1.Node) error {
+	r := c.track(pass, ds, ds.Status.ObservedGeneration)
+	if r == nil {
+		return nil
+	}
+	slots := eligible(&ds.Spec.Template.Spec, nodes)
+	budget := 1
+	if strategy := ds.Spec.UpdateStrategy; strategy.Type == appsv1.OnDeleteDaemonSetStrategyType {
+		budget = 0
+	} else if strategy.RollingUpdate != nil {
+		budget = budgetOf(len(slots), strategy.RollingUpdate.MaxUnavailable, strategy.RollingUpdate.MaxSurge)
+	}
+	t, pods := r.advance(pass, ds.Spec.Template.DeepCopy(), slots, budget), int32(len(slots))
+	if ds.Namespace == truth.OVNNamespace && ds.Name == truth.OVNNode && len(t.restarted) > 0 {
+		if err := c.ledger.PluginRestarted(ctx, t.restarted); err != nil {
+			return err
+		}
+	}
+	status := appsv1.DaemonSetStatus{
+		ObservedGeneration: ds.Generation, DesiredNumberScheduled: pods, CurrentNumberScheduled: pods,
+		UpdatedNumberScheduled: t.updated, NumberReady: t.ready, NumberAvailable: t.ready, NumberUnavailable: pods - t.ready,
+	}
+	if equality.Semantic.DeepEqual(status, ds.Status) {
+		return nil
+	}
+	ds.Status = status
+	return client.IgnoreNotFound(c.Client.Status().Update(ctx, ds))
+}
