@@ -41,6 +41,9 @@ type Cluster struct {
 	Platform configv1.PlatformType
 	// HostMTU is the smallest MTU of the hosts' links, or 0 when unknown.
 	HostMTU uint32
+	// DualStackGate says that the platform's dual-stack feature gate is on.
+	// Only AWS, Azure and GCP have one.
+	DualStackGate bool
 }
 
 // Result is the judgement of a spec.
