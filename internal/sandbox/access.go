@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"errors"
 	"fmt"
 	"os"
 
@@ -11,6 +12,8 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/sandbox/proxy"
 )
+
+const contextName = "cnoctl-sandbox"
 
 // ConfigFor returns credentials for a user, who may do only what RBAC grants.
 func (s *Server) ConfigFor(user string, groups ...string) (*rest.Config, error) {
@@ -69,8 +72,20 @@ func (s *Server) scratchKubeconfig(config *rest.Config) (string, error) {
 	return file.Name(), writeKubeconfig(file.Name(), config)
 }
 
+// removeOldKubeconfig removes the file that a killed sandbox left, and refuses any other.
+func removeOldKubeconfig(path string) error {
+	old, err := clientcmd.LoadFromFile(path)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	if err != nil || len(old.Clusters) != 1 || old.Clusters[contextName] == nil {
+		return fmt.Errorf("%s exists and is not a sandbox's; remove it or choose another folder", path)
+	}
+	return os.Remove(path)
+}
+
 func writeKubeconfig(path string, config *rest.Config) error {
-	const name = "sandbox"
+	const name = contextName
 	return clientcmd.WriteToFile(clientcmdapi.Config{
 		Clusters: map[string]*clientcmdapi.Cluster{name: {Server: config.Host, CertificateAuthorityData: config.CAData}},
 		AuthInfos: map[string]*clientcmdapi.AuthInfo{

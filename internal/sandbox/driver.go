@@ -25,11 +25,12 @@ const (
 
 // driver runs each loop when something it watches changes or a delay ends.
 type driver struct {
-	cache   cache.Cache
-	log     *log.Logger
-	cancel  context.CancelFunc
-	running sync.WaitGroup
-	bells   []bell
+	cache cache.Cache
+	log   *log.Logger
+	bells []bell
+	// quit ends the loops between passes; cancel ends their requests and the cache.
+	quit, cancel     context.CancelFunc
+	looping, caching sync.WaitGroup
 }
 
 // bell wakes one loop. Rings that come while it works count as one.
@@ -91,7 +92,8 @@ func (s *Server) newCachedClient() (cache.Cache, client.Client, error) {
 
 func (d *driver) start(ctx context.Context, cluster *Cluster) error {
 	life, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	d.cancel = cancel
+	working, quit := context.WithCancel(life)
+	d.quit, d.cancel = quit, cancel
 	for _, loop := range cluster.loops {
 		b := make(bell, 1)
 		d.bells = append(d.bells, b)
@@ -101,7 +103,7 @@ func (d *driver) start(ctx context.Context, cluster *Cluster) error {
 			}
 		}
 	}
-	d.running.Go(func() {
+	d.caching.Go(func() {
 		if err := d.cache.Start(life); err != nil {
 			d.log.Print(err)
 		}
@@ -114,7 +116,7 @@ func (d *driver) start(ctx context.Context, cluster *Cluster) error {
 		return err
 	}
 	for i, loop := range cluster.loops {
-		d.running.Go(func() { d.run(life, loop, d.bells[i]) })
+		d.looping.Go(func() { d.run(life, working, loop, d.bells[i]) })
 	}
 	return nil
 }
@@ -136,8 +138,8 @@ func (d *driver) watch(ctx context.Context, watch sim.Watch, b bell) error {
 	return err
 }
 
-func (d *driver) run(ctx context.Context, loop *sim.Loop, b bell) {
-	for failures := 0; ctx.Err() == nil; {
+func (d *driver) run(ctx, working context.Context, loop *sim.Loop, b bell) {
+	for failures := 0; working.Err() == nil; {
 		next, err := loop.Step(ctx)
 		var due <-chan time.Time
 		if !next.IsZero() {
@@ -153,7 +155,7 @@ func (d *driver) run(ctx context.Context, loop *sim.Loop, b bell) {
 			}
 		}
 		select {
-		case <-ctx.Done():
+		case <-working.Done():
 		case <-b:
 		case <-due:
 		case <-retry:
@@ -167,7 +169,13 @@ func (d *driver) wakeAll() {
 	}
 }
 
+// stop lets the passes under way finish, because a cancelled write could still
+// land after a reset.
 func (d *driver) stop() {
+	d.quit()
+	impatience := time.AfterFunc(2*time.Second, d.cancel)
+	defer impatience.Stop()
+	d.looping.Wait()
 	d.cancel()
-	d.running.Wait()
+	d.caching.Wait()
 }

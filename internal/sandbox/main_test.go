@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"testing"
-	"time"
 
 	"github.com/go-logr/logr"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
@@ -31,15 +30,11 @@ func runWithServer(m *testing.M) (err error) {
 			return err
 		}
 	}
-	t0 := time.Now()
 	server, err = sandbox.StartServer(context.Background(), serverOptions(""))
 	if err != nil {
 		return err
 	}
-	fmt.Println("TIMING start", time.Since(t0))
 	m.Run()
-	t0 = time.Now()
-	defer func() { fmt.Println("TIMING stop", time.Since(t0)) }()
 	return server.Stop()
 }
 

@@ -30,7 +30,7 @@ const (
 
 // ServerOptions says where a server keeps and finds things. All are optional.
 type ServerOptions struct {
-	// Dir receives the file kubeconfig, which must not exist. By default it is temporary.
+	// Dir receives the file kubeconfig once the server is ready. By default it is temporary.
 	Dir string
 	// Assets is a folder with kube-apiserver and etcd, as in KUBEBUILDER_ASSETS.
 	Assets string
@@ -73,7 +73,7 @@ func StartServer(ctx context.Context, opts ServerOptions) (*Server, error) {
 }
 
 func (s *Server) start(ctx context.Context, opts ServerOptions) error {
-	kubeconfig, err := s.claimFiles(opts.Dir)
+	kubeconfig, err := s.prepareFiles(opts.Dir)
 	if err != nil {
 		return err
 	}
@@ -103,11 +103,12 @@ func (s *Server) start(ctx context.Context, opts ServerOptions) error {
 		return err
 	}
 	s.Kubeconfig = kubeconfig
+	s.onStop(func() error { return os.RemoveAll(kubeconfig) })
 	return writeKubeconfig(kubeconfig, s.Config)
 }
 
-// claimFiles makes the scratch folder and an empty kubeconfig, whose path it returns.
-func (s *Server) claimFiles(dir string) (path string, err error) {
+// prepareFiles makes the scratch folder, and returns a free path for the kubeconfig.
+func (s *Server) prepareFiles(dir string) (path string, err error) {
 	if s.scratch, err = os.MkdirTemp("", "cnoctl-sandbox-"); err != nil {
 		return "", err
 	}
@@ -121,15 +122,7 @@ func (s *Server) claimFiles(dir string) (path string, err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if errors.Is(err, os.ErrExist) {
-		return "", fmt.Errorf("%s already exists and may be a real cluster's; remove it or choose another folder", path)
-	}
-	if err != nil {
-		return "", err
-	}
-	s.onStop(func() error { return os.RemoveAll(path) })
-	return path, file.Close()
+	return path, removeOldKubeconfig(path)
 }
 
 // startPlane uses envtest's ControlPlane and not its Environment, which
