@@ -1,0 +1,80 @@
+package specdiff
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	operv1 "github.com/openshift/api/operator/v1"
+)
+
+// Change is one field that differs. From or To is empty where the field is unset.
+type Change struct {
+	Field string          `json:"field"`
+	From  json.RawMessage `json:"from,omitempty"`
+	To    json.RawMessage `json:"to,omitempty"`
+}
+
+// Changes lists the fields that differ, sorted by path. A list counts as one field.
+func Changes(from, to *operv1.NetworkSpec) ([]Change, error) {
+	before, err := leaves(from)
+	if err != nil {
+		return nil, err
+	}
+	after, err := leaves(to)
+	if err != nil {
+		return nil, err
+	}
+	all := maps.Clone(before)
+	maps.Copy(all, after)
+	changes := []Change{}
+	for _, field := range slices.Sorted(maps.Keys(all)) {
+		if !bytes.Equal(before[field], after[field]) {
+			changes = append(changes, Change{Field: field, From: before[field], To: after[field]})
+		}
+	}
+	return changes, nil
+}
+
+// AgreeWhereChanged reports whether a and b have the same value in every field
+// that differs between from and to. A spec that cannot be encoded agrees with nothing.
+func AgreeWhereChanged(a, b, from, to *operv1.NetworkSpec) bool {
+	changed, err := Changes(from, to)
+	if err != nil {
+		return false
+	}
+	differing, err := Changes(a, b)
+	return err == nil && !slices.ContainsFunc(differing, func(d Change) bool {
+		return slices.ContainsFunc(changed, func(c Change) bool { return c.Field == d.Field })
+	})
+}
+
+func leaves(spec *operv1.NetworkSpec) (map[string]json.RawMessage, error) {
+	doc, err := encode(spec)
+	if err != nil {
+		return nil, err
+	}
+	found := map[string]json.RawMessage{}
+	return found, flatten("spec", doc, found)
+}
+
+func flatten(path string, value json.RawMessage, into map[string]json.RawMessage) error {
+	if value[0] != '{' {
+		if string(value) != "null" {
+			into[path] = value
+		}
+		return nil
+	}
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(value, &fields); err != nil {
+		return fmt.Errorf("reading %s: %w", path, err)
+	}
+	for key, child := range fields {
+		if err := flatten(path+"."+key, child, into); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,57 @@
+package migrations
+
+import (
+	operv1 "github.com/openshift/api/operator/v1"
+
+	"github.com/cnoctl/cnoctl/internal/config"
+)
+
+// Install accepts a spec where none is recorded: on a new cluster, or after
+// applied-cluster was deleted by hand.
+const Install Kind = "Install"
+
+func install(r *route) error {
+	if r.Applied != nil || r.Force {
+		return nil
+	}
+	if !config.ThirdParty(r.goal) && config.PodMTU(r.goal) == 0 {
+		return refuse(config.Invalid, config.MTUField(r.goal),
+			"is unset and the host MTU is unknown; set it to the hosts' MTU less %d", config.Overhead(r.goal))
+	}
+	step := Step{Summary: "Install the network", Spec: r.goal.DeepCopy()}
+	if r.Facts.Published.NetworkType != "" {
+		step.Summary = "Accept the configuration with no record to check it against"
+		r.plan.Unchecked = true
+		r.warn("no applied configuration is recorded, so the check for unsafe changes was skipped")
+	}
+	r.keepPublishedMigration(step.Spec)
+	r.waitForMigrationChange(&step)
+	if err := r.installHostSupportFirst(&step); err != nil {
+		return err
+	}
+	r.add(Install, step)
+	return nil
+}
+
+// keepPublishedMigration leaves a half-done migration in place for a later step
+// to finish. Losing the record lifts the checks, but dropping the migration early
+// would still put nodes on the old MTU beside nodes on the new.
+func (r *route) keepPublishedMigration(spec *operv1.NetworkSpec) {
+	published := r.publishedMigration()
+	if published != nil && config.MTUMigration(spec) == nil && numbersOf(published).NetworkTo == config.PodMTU(spec) {
+		spec.Migration = &operv1.NetworkMigration{MTU: published}
+	}
+}
+
+// installHostSupportFirst keeps encryption for a later step, unless it is already on.
+func (r *route) installHostSupportFirst(step *Step) error {
+	if config.IPsecMode(r.goal) == operv1.IPsecModeDisabled || r.Facts.Encrypting {
+		return nil
+	}
+	if err := r.needMachineConfigOperator(ipsecField, "IPsec"); err != nil {
+		return err
+	}
+	config.SetIPsecMode(step.Spec, operv1.IPsecModeExternal)
+	r.expectHostSupport(step)
+	return nil
+}

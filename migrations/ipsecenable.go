@@ -1,0 +1,97 @@
+package migrations
+
+import (
+	operv1 "github.com/openshift/api/operator/v1"
+
+	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/names"
+)
+
+// IPsecEnable installs host support, and only then turns encryption on.
+const IPsecEnable Kind = "IPsecEnable"
+
+const ipsecField = "spec.defaultNetwork.ovnKubernetesConfig.ipsecConfig.mode"
+
+func (r *route) turnsEncryptionOn() bool {
+	return config.IPsecMode(r.goal) == operv1.IPsecModeFull && config.IPsecMode(r.current()) != operv1.IPsecModeFull
+}
+
+// makeRoomForIPsec lowers the goal's MTU when encrypted packets would not fit the hosts.
+func makeRoomForIPsec(r *route) error {
+	// An install has no pods to migrate, and must not wait for anyone's approval.
+	if r.plan.Kind == Install || !r.turnsEncryptionOn() {
+		return nil
+	}
+	r.name(IPsecEnable)
+	if err := r.needMachineConfigOperator(ipsecField, "IPsec"); err != nil {
+		return err
+	}
+	if config.MTUMigration(r.goal) != nil {
+		return refuse(config.Unsafe, ipsecField, "cannot become Full while spec.migration.mtu is set; finish the MTU migration first")
+	}
+	host, mtu, overhead := r.Facts.HostMTU, config.PodMTU(r.goal), config.Overhead(r.goal)
+	if host.Value == 0 {
+		return refuse(config.Unsafe, ipsecField,
+			"Full needs hosts of MTU %d + %d = %d, and the host MTU is unknown; %s", mtu, overhead, mtu+overhead, stateHostMTU)
+	}
+	r.plan.HostMTU = host
+	// An MTU named in the same edit is the user's choice: migrateMTU refuses it if it does not fit.
+	if mtu+overhead <= host.Value || mtu != config.PodMTU(r.current()) {
+		return nil
+	}
+	if lowest, _ := config.MTURange(r.goal); host.Value < lowest+overhead {
+		return refuse(config.Unsafe, ipsecField,
+			"Full needs %d bytes beside a pod MTU of at least %d, which does not fit the host MTU of %s", overhead, lowest, host)
+	}
+	// More than IPsec's own bytes missing means that the running MTU does not fit either.
+	if mtu+overhead-config.IPsecOverhead > host.Value {
+		return refuse(config.Unsafe, ipsecField,
+			"the running pod MTU of %d already exceeds what the host MTU of %s allows, so one of them is wrong; %s", mtu, host, stateHostMTU)
+	}
+	if config.MTUMigration(r.current()) != nil {
+		return refuse(config.Unsafe, ipsecField, "Full needs a pod MTU of %d or less; finish the MTU migration to %d first", host.Value-overhead, mtu)
+	}
+	config.SetPodMTU(r.goal, host.Value-overhead)
+	config.SetPodMTU(r.Desired, host.Value-overhead)
+	return nil
+}
+
+func enableIPsec(r *route) error {
+	if config.IPsecMode(r.goal) != operv1.IPsecModeDisabled && config.IPsecMode(r.current()) == operv1.IPsecModeDisabled {
+		if err := r.needMachineConfigOperator(ipsecField, "IPsec"); err != nil {
+			return err
+		}
+		step := Step{Summary: "Install IPsec support on every host", Spec: r.withIPsec(operv1.IPsecModeExternal), Quiet: true}
+		r.expectHostSupport(&step)
+		r.add(IPsecEnable, step)
+	}
+	if r.turnsEncryptionOn() {
+		spec := r.current()
+		spec.DefaultNetwork.OVNKubernetesConfig.IPsecConfig = r.goal.DefaultNetwork.OVNKubernetesConfig.IPsecConfig
+		r.add(IPsecEnable, Step{Summary: "Turn encryption on", Spec: spec, Requires: Machines{IPsec: HostSupportPresent}})
+	}
+	return nil
+}
+
+func (r *route) withIPsec(mode operv1.IPsecMode) *operv1.NetworkSpec {
+	spec := r.current()
+	config.SetIPsecMode(spec, mode)
+	return spec
+}
+
+func (r *route) expectHostSupport(step *Step) {
+	step.Machines.IPsec = HostSupportPresent
+	if r.Facts.UserIPsec {
+		step.Quiet = false
+		r.warn("host support comes from the administrator's own MachineConfigs; none is created")
+		return
+	}
+	if len(r.Facts.ForeignIPsec) > 0 {
+		step.Machines.IPsec = HostSupportUnitPresent
+	}
+	step.MachineConfigs, step.Reboots = ipsecMachineConfigs(), true
+}
+
+func ipsecMachineConfigs() []string {
+	return []string{names.IPsecMasterMachineConfig, names.IPsecWorkerMachineConfig}
+}

@@ -1,0 +1,118 @@
+// Package migrations plans configuration changes. Everything here is pure:
+// (applied spec, desired spec, cluster facts) in, an ordered list of steps out.
+package migrations
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+
+	operv1 "github.com/openshift/api/operator/v1"
+
+	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/specdiff"
+)
+
+// Kind names a plan after its most significant change.
+type Kind string
+
+// Plan is the frozen route from one applied spec to another.
+type Plan struct {
+	Kind Kind `json:"kind"`
+	// From is the applied spec that the plan starts from; nil if there was none.
+	From *operv1.NetworkSpec `json:"from,omitempty"`
+	// Steps is empty when there is nothing to do.
+	Steps          []Step `json:"steps"`
+	RebootsPerNode int    `json:"rebootsPerNode"`
+	// Edit is the merge patch that makes the user's spec name the goal.
+	Edit json.RawMessage `json:"edit,omitempty"`
+	// NeedsApproval is set when the plan reboots nodes for an edit that did not ask for it.
+	NeedsApproval bool `json:"needsApproval,omitempty"`
+	// Unchecked is set when a running network's spec is replaced with no check for unsafe changes.
+	Unchecked bool `json:"unchecked,omitempty"`
+	// Forced lists the unsafe changes that a ForceReset lets through.
+	Forced   []Fault  `json:"forced,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+	// HostMTU is the reading that the plan's arithmetic rests on, if any does.
+	HostMTU HostMTU `json:"hostMTU,omitzero"`
+}
+
+// Fault is one thing wrong with a spec, with the path of its field.
+type Fault = config.Fault
+
+// Step is one spec to reach, and the proof that it was reached.
+type Step struct {
+	Summary string `json:"summary"`
+	// Spec is stored as a patch against the step before: see Plan.MarshalJSON.
+	Spec *operv1.NetworkSpec `json:"-"`
+	// MachineConfigs names those that the step creates or removes.
+	MachineConfigs []string `json:"machineConfigs,omitempty"`
+	Reboots        bool     `json:"reboots"`
+	// Requires must hold of the machines before the step takes effect.
+	Requires Machines `json:"requires,omitzero"`
+	// Quiet holds the step back until every pool is idle and healthy.
+	Quiet bool `json:"quiet,omitempty"`
+	// Machines must hold before the step is over.
+	Machines Machines `json:"machines,omitzero"`
+}
+
+// IsZero reports whether nothing is asked of the machines.
+func (m Machines) IsZero() bool { return reflect.ValueOf(m).IsZero() }
+
+// Len is the number of steps.
+func (p Plan) Len() int { return len(p.Steps) }
+
+// SpecAfter returns the applied spec once n steps have taken effect.
+func (p Plan) SpecAfter(n int) *operv1.NetworkSpec {
+	if n == 0 {
+		return p.From
+	}
+	return p.Steps[n-1].Spec
+}
+
+// Goal returns the spec at the plan's end.
+func (p Plan) Goal() *operv1.NetworkSpec { return p.SpecAfter(p.Len()) }
+
+type planFields Plan
+
+type storedPlan struct {
+	planFields
+	Steps []storedStep `json:"steps"`
+}
+
+type storedStep struct {
+	Step
+	Patch json.RawMessage `json:"patch,omitempty"`
+}
+
+// MarshalJSON writes each step's spec as a merge patch against the one before,
+// so that a large spec is stored once and the record fits its ConfigMap.
+func (p Plan) MarshalJSON() ([]byte, error) {
+	stored := storedPlan{planFields: planFields(p), Steps: []storedStep{}}
+	for i, step := range p.Steps {
+		patch, err := specdiff.Patch(p.SpecAfter(i), step.Spec)
+		if err != nil {
+			return nil, fmt.Errorf("step %d: %w", i+1, err)
+		}
+		stored.Steps = append(stored.Steps, storedStep{Step: step, Patch: patch})
+	}
+	return json.Marshal(stored)
+}
+
+// UnmarshalJSON rebuilds each step's spec from its patch.
+func (p *Plan) UnmarshalJSON(data []byte) error {
+	var stored storedPlan
+	if err := json.Unmarshal(data, &stored); err != nil {
+		return err
+	}
+	*p = Plan(stored.planFields)
+	for i, step := range stored.Steps {
+		spec, err := specdiff.Apply(p.SpecAfter(i), step.Patch)
+		if err != nil {
+			return fmt.Errorf("step %d: %w", i+1, err)
+		}
+		step.Spec = spec
+		p.Steps = append(p.Steps, step.Step)
+	}
+	return nil
+}

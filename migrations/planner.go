@@ -1,0 +1,131 @@
+package migrations
+
+import (
+	"fmt"
+
+	operv1 "github.com/openshift/api/operator/v1"
+
+	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/specdiff"
+)
+
+// changes lists the kinds of change in the order that is safe. Each moves its
+// own part of the spec to the goal, and adds nothing if that part is there already.
+func changes() []func(*route) error {
+	return []func(*route) error{
+		install,
+		forceReset,
+		makeRoomForIPsec,
+		disableIPsec, // frees 46 bytes for the MTU
+		migrateMTU,
+		enableIPsec, // needs them
+		update,
+	}
+}
+
+// For plans a change. A change with no safe path gives a *Refusal.
+func For(req Request) (Plan, error) {
+	r, err := newRoute(req)
+	if err != nil {
+		return Plan{}, err
+	}
+	for _, change := range changes() {
+		if err := change(r); err != nil {
+			return Plan{}, err
+		}
+	}
+	return r.finish()
+}
+
+// route is a plan under construction.
+type route struct {
+	Request
+	plan Plan
+	goal *operv1.NetworkSpec
+}
+
+func newRoute(req Request) (*route, error) {
+	if req.Written == nil {
+		req.Written = req.Desired
+	}
+	req.Desired = req.Desired.DeepCopy()
+	r := &route{Request: req}
+	if req.Applied != nil {
+		r.plan.From = config.Recorded(req.Applied)
+	}
+	desired, applied := req.Desired, req.Applied
+	if req.Force || applied == nil {
+		desired, applied = r.withRunningMTU(desired), nil
+	}
+	// An unsafe verdict is not final: a migration may exist, and update refuses what is left.
+	result := config.Judge(desired, applied, req.Facts.cluster())
+	if result.Spec == nil {
+		return nil, &Refusal{Verdict: string(result.Verdict), Faults: result.Errors}
+	}
+	r.goal = config.Recorded(result.Spec)
+	return r, nil
+}
+
+// withRunningMTU keeps an unset MTU from drifting when the applied spec is set aside or lost.
+func (r *route) withRunningMTU(desired *operv1.NetworkSpec) *operv1.NetworkSpec {
+	running, plugin := uint32(r.Facts.Published.ClusterNetworkMTU), r.Facts.Published.NetworkType
+	if r.plan.From != nil {
+		running, plugin = config.PodMTU(r.plan.From), string(r.plan.From.DefaultNetwork.Type)
+	}
+	desired = desired.DeepCopy()
+	if config.PodMTU(desired) == 0 && running != 0 && plugin == string(config.Normalized(desired).DefaultNetwork.Type) {
+		config.SetPodMTU(desired, running)
+	}
+	return desired
+}
+
+// current returns a copy of the spec that the steps so far have reached.
+func (r *route) current() *operv1.NetworkSpec { return r.plan.Goal().DeepCopy() }
+
+// add appends a step. Unless it asks for more, it may start only while the step before still holds.
+func (r *route) add(kind Kind, step Step) {
+	if n := r.plan.Len(); n > 0 && step.Requires.IsZero() {
+		step.Requires = r.plan.Steps[n-1].Machines
+	}
+	step.Spec = config.Recorded(step.Spec)
+	r.plan.Steps = append(r.plan.Steps, step)
+	r.name(kind)
+	if step.Reboots {
+		r.plan.RebootsPerNode++
+	}
+}
+
+// name gives the plan its kind, unless an earlier change has.
+func (r *route) name(kind Kind) {
+	if r.plan.Kind == "" {
+		r.plan.Kind = kind
+	}
+}
+
+func (r *route) warn(format string, args ...any) {
+	r.plan.Warnings = append(r.plan.Warnings, fmt.Sprintf(format, args...))
+}
+
+func (r *route) needMachineConfigOperator(field, what string) error {
+	if !r.Facts.NoMachineConfigOperator {
+		return nil
+	}
+	return refuse(config.Unsafe, field,
+		"%s needs the Machine Config Operator to reboot the nodes, and this cluster has none (a hosted control plane, or no machine config pools)", what)
+}
+
+func (r *route) finish() (Plan, error) {
+	r.name(Update)
+	if r.plan.Len() > 0 {
+		// Judged afresh, so that a warning which the steps have dealt with is left out.
+		for _, warning := range config.Judge(r.goal, r.goal, r.Facts.cluster()).Warnings {
+			r.warn("%s", warning)
+		}
+	}
+	edit, err := specdiff.Patch(r.Written, r.Desired)
+	if err != nil {
+		return Plan{}, err
+	}
+	r.plan.Edit = edit
+	return r.plan, nil
+}
