@@ -1,0 +1,69 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/cnoctl/cnoctl/internal/names"
+)
+
+// Mode says which operator runs a cluster's network.
+type Mode string
+
+// The two operators that cnoctl works with.
+const (
+	Native Mode = "native"
+	Stock  Mode = "stock"
+)
+
+// Operator is the network operator that a cluster runs.
+type Operator struct {
+	Mode Mode
+	// Alive is false once its lease is released or has run out.
+	Alive bool
+}
+
+// Detect tells the operators apart by who holds their common lease and, while nobody does, by the mark that ours leaves.
+func (c *Cluster) Detect(ctx context.Context) (Operator, error) {
+	lease, err := Find[coordinationv1.Lease](ctx, c.Live, names.Namespace, names.OperatorLease)
+	if err != nil {
+		return Operator{}, fmt.Errorf("reading the operator's lease: %w", err)
+	}
+	if holder := Holder(lease); holder != "" {
+		found := Operator{Mode: Stock, Alive: Held(lease, c.Now())}
+		if strings.HasSuffix(holder, names.NativeHolderSuffix) {
+			found.Mode = Native
+		}
+		return found, nil
+	}
+	co, err := Find[configv1.ClusterOperator](ctx, c.Live, "", names.ClusterOperator)
+	if err != nil {
+		return Operator{}, fmt.Errorf("reading ClusterOperator %s: %w", names.ClusterOperator, err)
+	}
+	if co != nil && co.Annotations[names.OperatorAnnotation] == string(Native) {
+		return Operator{Mode: Native}, nil
+	}
+	return Operator{Mode: Stock}, nil
+}
+
+// Holder returns who last held a lease; empty if it is absent or was released.
+func Holder(lease *coordinationv1.Lease) string {
+	if lease == nil {
+		return ""
+	}
+	return ptr.Deref(lease.Spec.HolderIdentity, "")
+}
+
+// Held reports whether a lease has a holder and has not run out.
+func Held(lease *coordinationv1.Lease, now time.Time) bool {
+	if Holder(lease) == "" || lease.Spec.RenewTime == nil {
+		return false
+	}
+	return now.Before(lease.Spec.RenewTime.Add(time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second))
+}

@@ -1,0 +1,43 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+
+	configv1 "github.com/openshift/api/config/v1"
+	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/migrations"
+)
+
+// Facts gathers what a planner needs to know.
+func (c *Cluster) Facts(ctx context.Context, v *View) (migrations.Facts, error) {
+	machines, err := c.Machines(ctx)
+	if err != nil {
+		return migrations.Facts{}, err
+	}
+	host, err := c.HostMTU(ctx)
+	if err != nil {
+		return migrations.Facts{}, err
+	}
+	node, err := Find[appsv1.DaemonSet](ctx, c.Live, names.OVNNamespace, names.OVNNode)
+	if err != nil {
+		return migrations.Facts{}, fmt.Errorf("reading DaemonSet %s: %w", names.OVNNode, err)
+	}
+	facts := migrations.Facts{
+		Platform:     v.Platform(),
+		HostMTU:      host,
+		Encrypting:   node != nil && node.Annotations[names.IPsecEnabledAnnotation] == "true",
+		UserIPsec:    machines.UserIPsec(),
+		ForeignIPsec: machines.ForeignIPsec(),
+		Now:          c.Now(),
+	}
+	if v.Config != nil {
+		facts.Published = v.Config.Status
+	}
+	// On a new cluster the pools appear only once there is a network.
+	installed := facts.Published.NetworkType != ""
+	facts.NoMachineConfigOperator = v.Infrastructure.ControlPlaneTopology == configv1.ExternalTopologyMode || installed && !machines.HasPools()
+	return facts, nil
+}

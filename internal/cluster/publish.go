@@ -1,0 +1,83 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	operv1 "github.com/openshift/api/operator/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/internal/record"
+	"github.com/cnoctl/cnoctl/status"
+)
+
+// EditOperatorStatus changes the operator config's status, and writes only if that changes it.
+func (c *Cluster) EditOperatorStatus(ctx context.Context, v *View, change func(*operv1.NetworkStatus)) error {
+	edited := v.Operator.DeepCopy()
+	change(&edited.Status)
+	if equality.Semantic.DeepEqual(edited.Status, v.Operator.Status) {
+		return nil
+	}
+	patch := client.MergeFromWithOptions(v.Operator, client.MergeFromWithOptimisticLock{})
+	if err := c.Live.Status().Patch(ctx, edited, patch, client.FieldOwner(names.FieldManager)); err != nil {
+		return fmt.Errorf("writing the operator config's status: %w", err)
+	}
+	v.Operator = edited
+	return nil
+}
+
+// WithConditions returns the list with the given conditions set, and other people's left alone.
+func WithConditions(list, set []operv1.OperatorCondition, now time.Time) []operv1.OperatorCondition {
+	list = slices.Clone(list)
+	for _, condition := range set {
+		condition.LastTransitionTime = metav1.NewTime(now).Rfc3339Copy()
+		i := slices.IndexFunc(list, func(c operv1.OperatorCondition) bool { return c.Type == condition.Type })
+		if i < 0 {
+			list = append(list, condition)
+			continue
+		}
+		if list[i].Status == condition.Status {
+			condition.LastTransitionTime = list[i].LastTransitionTime
+		}
+		list[i] = condition
+	}
+	return list
+}
+
+// Condition returns the operator config's condition of a type; the zero value if it has none.
+func (v *View) Condition(conditionType string) operv1.OperatorCondition {
+	if v.Operator != nil {
+		for _, condition := range v.Operator.Status.Conditions {
+			if condition.Type == conditionType {
+				return condition
+			}
+		}
+	}
+	return operv1.OperatorCondition{}
+}
+
+// Announce records the events for a workflow's latest move. They are a courtesy, so a failure is only logged.
+func (c *Cluster) Announce(ctx context.Context, w *record.Workflow) {
+	log.FromContext(ctx).Info("workflow moved", "id", w.ID, "kind", w.Kind, "step", w.Step, "phase", w.Phase, "message", w.Message)
+	now := metav1.NewTime(c.Now())
+	for i, e := range status.Events(w) {
+		event := &corev1.Event{
+			ObjectMeta: metav1.ObjectMeta{Namespace: names.Namespace, Name: fmt.Sprintf("workflow-%s.%04d.%d", w.ID, w.Revision, i)},
+			// An event about a cluster-scoped object could not be kept in this namespace.
+			InvolvedObject: corev1.ObjectReference{APIVersion: "v1", Kind: "ConfigMap", Namespace: names.Namespace, Name: names.AppliedConfigMap},
+			Source:         corev1.EventSource{Component: names.FieldManager},
+			Type:           e.Type, Reason: e.Reason, Message: e.Message,
+			FirstTimestamp: now, LastTimestamp: now, Count: 1,
+		}
+		if err := c.Live.Create(ctx, event); client.IgnoreAlreadyExists(err) != nil {
+			log.FromContext(ctx).Error(err, "recording an event")
+		}
+	}
+}

@@ -1,0 +1,108 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+
+	configv1 "github.com/openshift/api/config/v1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	operv1 "github.com/openshift/api/operator/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/cnoctl/cnoctl/internal/mco"
+	"github.com/cnoctl/cnoctl/internal/names"
+)
+
+// CacheOptions keep only the objects, and the fields, that are read.
+func CacheOptions() cache.Options {
+	return cache.Options{
+		Scheme:            Scheme(),
+		DefaultNamespaces: map[string]cache.Config{names.Namespace: {}},
+		DefaultTransform:  cache.TransformStripManagedFields(),
+		ByObject:          map[client.Object]cache.ByObject{&corev1.Node{}: {Transform: mco.TrimNode}},
+	}
+}
+
+func metadataOf(apiVersion, kind string) client.Object {
+	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: apiVersion, Kind: kind}}
+}
+
+// Watch calls wake whenever something that a workflow depends on changes, and
+// serves Cached from the informers. A kind that the cluster lacks is skipped.
+func (c *Cluster) Watch(ctx context.Context, informers cache.Cache, wake func()) error {
+	for _, kind := range []client.Object{
+		&operv1.Network{}, &configv1.Network{}, &configv1.Infrastructure{}, metadataOf("v1", "ConfigMap"),
+		&corev1.Node{}, &mcfgv1.MachineConfigPool{}, &mcfgv1.ControllerConfig{},
+		metadataOf(mcfgv1.GroupVersion.String(), "MachineConfig"),
+	} {
+		if err := OnChange(ctx, informers, kind, wake); err != nil && !Absent(err) {
+			return fmt.Errorf("watching %T: %w", kind, err)
+		}
+	}
+	c.Cached = informers
+	return nil
+}
+
+// OnChange calls wake for each change to the cached form of a kind.
+func OnChange(ctx context.Context, informers cache.Informers, kind client.Object, wake func()) error {
+	informer, err := informers.GetInformer(ctx, kind, cache.BlockUntilSynced(false))
+	if err != nil {
+		return err
+	}
+	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+		AddFunc:    func(any) { wake() },
+		DeleteFunc: func(any) { wake() },
+		UpdateFunc: func(before, after any) {
+			if !onlyHeartbeat(before, after) {
+				wake()
+			}
+		},
+	})
+	return err
+}
+
+// onlyHeartbeat reports whether a Node changed in nothing that its trimmed form keeps.
+func onlyHeartbeat(before, after any) bool {
+	old, isNode := before.(*corev1.Node)
+	current, stillNode := after.(*corev1.Node)
+	if !isNode || !stillNode {
+		return false
+	}
+	same := *old
+	same.ResourceVersion = current.ResourceVersion
+	return equality.Semantic.DeepEqual(&same, current)
+}
+
+// Watching returns a copy of the Cluster with informers of its own, which run
+// until the context ends, and a channel that they signal.
+func (c *Cluster) Watching(ctx context.Context, config *rest.Config) (*Cluster, <-chan struct{}, error) {
+	config = rest.CopyConfig(config)
+	config.QPS, config.Timeout = -1, 0 // a request timeout would cut every watch short
+	options := CacheOptions()
+	options.Mapper = c.Live.RESTMapper()
+	informers, err := cache.New(config, options)
+	if err != nil {
+		return nil, nil, fmt.Errorf("setting up watches: %w", err)
+	}
+	watched, changed := *c, make(chan struct{}, 1)
+	err = watched.Watch(ctx, informers, func() {
+		select {
+		case changed <- struct{}{}:
+		default:
+		}
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	go func() { _ = informers.Start(ctx) }() // it fails only if started twice
+	if !informers.WaitForCacheSync(ctx) {
+		return nil, nil, context.Cause(ctx)
+	}
+	return &watched, changed, nil
+}

@@ -1,0 +1,183 @@
+package record
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"time"
+
+	operv1 "github.com/openshift/api/operator/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/machine"
+	"github.com/cnoctl/cnoctl/migrations"
+)
+
+// Digest is the same for two plans that do the same.
+func Digest(plan migrations.Plan) (string, error) {
+	text, err := json.Marshal(migrations.Plan{Kind: plan.Kind, From: plan.From, Steps: plan.Steps, Edit: plan.Edit})
+	if err != nil {
+		return "", fmt.Errorf("encoding the plan: %w", err)
+	}
+	return fmt.Sprintf("%.3x", sha256.Sum256(text)), nil
+}
+
+// CheckSize returns a *migrations.Refusal if the plan cannot be stored beside the applied spec.
+func CheckSize(plan migrations.Plan) error {
+	checkpoint, err := json.Marshal(plan)
+	if err != nil {
+		return fmt.Errorf("encoding the plan: %w", err)
+	}
+	applied, err := json.Marshal(plan.Goal())
+	if err != nil {
+		return fmt.Errorf("encoding the spec: %w", err)
+	}
+	if len(checkpoint)+len(applied) <= maxBytes {
+		return nil
+	}
+	return &migrations.Refusal{Verdict: "invalid", Faults: []migrations.Fault{{Field: "spec", Message: fmt.Sprintf(
+		"is too large: with its plan it needs %d KiB, and ConfigMap %s holds %d KiB",
+		(len(checkpoint)+len(applied))>>10, names.AppliedConfigMap, maxBytes>>10)}}}
+}
+
+// Next returns a Pending workflow to follow the current one. Its ID is never used twice.
+func (l *Ledger) Next(plan migrations.Plan, requestedBy string, now time.Time) (*Workflow, error) {
+	digest, err := Digest(plan)
+	if err != nil {
+		return nil, err
+	}
+	sequence := placeOf(l.Current).sequence + 1
+	w := machine.New(fmt.Sprintf("%d-%s", sequence, digest), string(plan.Kind), plan, now)
+	w.Sequence, w.RequestedBy, w.Basis = sequence, requestedBy, l.basis()
+	return w, nil
+}
+
+// Begin journals a new workflow. Of two rivals, one gets a conflict.
+func (l *Ledger) Begin(ctx context.Context, w *Workflow) error {
+	if running := l.Running(); running != nil {
+		return fmt.Errorf("workflow %s is still running", running.ID)
+	}
+	// The last outcome goes in too, should its own write have been lost.
+	if err := l.writeJournal(ctx, l.Current, w); err != nil {
+		return err
+	}
+	l.Current = w
+	return nil
+}
+
+// Save stores the current workflow after a change to it.
+func (l *Ledger) Save(ctx context.Context) error {
+	l.Current.Revision++
+	if l.appliedCM == nil {
+		return l.writeJournal(ctx, l.Current)
+	}
+	l.Current.Basis = l.basis()
+	return l.Sync(ctx)
+}
+
+// Fence stores the end of the current workflow in the checkpoint alone, which
+// stops its runner's next write. Begin follows, and journals both in one write.
+func (l *Ledger) Fence(ctx context.Context) error {
+	l.Current.Revision++
+	return l.writeCheckpoint(ctx)
+}
+
+// Sync brings the checkpoint, and where it matters the journal, up to the
+// current workflow. Each journal write wakes stock, so progress alone makes none.
+func (l *Ledger) Sync(ctx context.Context) error {
+	if err := l.writeCheckpoint(ctx); err != nil {
+		return err
+	}
+	if now := placeOf(l.Current); now.sequence != l.head.sequence || now.ended != l.head.ended || now.basis != l.head.basis {
+		return l.writeJournal(ctx, l.Current)
+	}
+	return nil
+}
+
+func (l *Ledger) writeCheckpoint(ctx context.Context) error {
+	if l.appliedCM == nil || !placeOf(l.Current).after(l.checkpoint) {
+		return nil
+	}
+	text, err := json.Marshal(l.Current)
+	if err != nil {
+		return fmt.Errorf("encoding the checkpoint: %w", err)
+	}
+	if err := l.putApplied(ctx, func(cm *corev1.ConfigMap) { cm.Data[names.CheckpointKey] = string(text) }); err != nil {
+		return err
+	}
+	l.checkpoint = placeOf(l.Current)
+	return nil
+}
+
+func (l *Ledger) writeJournal(ctx context.Context, workflows ...*Workflow) error {
+	updated, head := l.journal, l.head
+	for _, w := range workflows {
+		if w == nil {
+			continue
+		}
+		entry, err := json.Marshal(w)
+		if err != nil {
+			return fmt.Errorf("encoding workflow %s: %w", w.ID, err)
+		}
+		updated, head = updated.with(entry, w.Sequence == head.sequence), placeOf(w)
+	}
+	text, err := updated.encode()
+	if err != nil {
+		return err
+	}
+	cm, err := l.store.put(ctx, names.JournalConfigMap, l.journalCM, func(cm *corev1.ConfigMap) { cm.Data[names.JournalKey] = text })
+	if err != nil {
+		return err
+	}
+	l.journalCM, l.journal, l.head = cm, updated, head
+	return nil
+}
+
+func (l *Ledger) putApplied(ctx context.Context, change func(*corev1.ConfigMap)) error {
+	cm, err := l.store.put(ctx, names.AppliedConfigMap, l.appliedCM, change)
+	if err == nil {
+		l.appliedCM = cm
+	}
+	return err
+}
+
+// SetApplied records a spec as accepted. Only our own operator may: beside stock, the key is stock's.
+func (l *Ledger) SetApplied(ctx context.Context, spec *operv1.NetworkSpec) error {
+	text, err := json.Marshal(spec)
+	if err != nil {
+		return fmt.Errorf("encoding the applied spec: %w", err)
+	}
+	err = l.putApplied(ctx, func(cm *corev1.ConfigMap) {
+		cm.Data[names.AppliedKey] = string(text)
+		metav1.SetMetaDataAnnotation(&cm.ObjectMeta, appliedVersionAnnotation, strconv.Itoa(appliedVersion))
+	})
+	if err == nil {
+		l.Applied, l.Unreadable = spec, nil
+	}
+	return err
+}
+
+// DeleteApplied deletes the applied-cluster that the current workflow started
+// from, and no later one. The journal first takes over the workflow's place,
+// and with it the copy of the old spec.
+func (l *Ledger) DeleteApplied(ctx context.Context) error {
+	if l.appliedCM == nil || l.basis() != l.Current.Basis {
+		return nil
+	}
+	if placeOf(l.Current) != l.head {
+		if err := l.writeJournal(ctx, l.Current); err != nil {
+			return err
+		}
+	}
+	read := client.Preconditions{UID: &l.appliedCM.UID, ResourceVersion: &l.appliedCM.ResourceVersion}
+	if err := l.store.client.Delete(ctx, l.appliedCM, read); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("deleting ConfigMap %s: %w", names.AppliedConfigMap, err)
+	}
+	l.appliedCM, l.Applied, l.Unreadable, l.checkpoint = nil, nil, nil, place{}
+	return nil
+}

@@ -1,0 +1,102 @@
+// Package runner moves a workflow forward: run the phase, make the move, save, repeat.
+package runner
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/record"
+	"github.com/cnoctl/cnoctl/machine"
+	"github.com/cnoctl/cnoctl/phases"
+)
+
+// Runner advances the workflow of one ledger. It keeps nothing of its own, so
+// any process that holds the lease can take over at any instant.
+type Runner struct {
+	Cluster  *cluster.Cluster
+	Ledger   *record.Ledger
+	Platform configv1.PlatformType
+	// Moved is told of each transition once it is saved.
+	Moved func(context.Context, *record.Workflow)
+}
+
+// Advance runs phases until the workflow waits or ends.
+func (r Runner) Advance(ctx context.Context, driver phases.Driver) error {
+	for w := r.Ledger.Running(); w != nil; w = r.Ledger.Running() {
+		task := phases.Task{Workflow: w, Applied: r.Ledger.Applied, Platform: r.Platform, Now: r.Cluster.Now()}
+		result, err := phases.Run(ctx, driver, r.Cluster, task)
+		switch {
+		case err != nil:
+			return err
+		case result.Done:
+			err = r.move(ctx, w.Advance)
+		case result.Failed && w.CanReject():
+			err = r.move(ctx, func(now time.Time) error { return w.Reject(result.Message, now) })
+		case result.Failed:
+			// Part of the plan is in effect, so the workflow keeps its place for a person to decide.
+			return r.Hold(ctx, phases.Result{Message: "the fault to be put right",
+				Blocked: &machine.Mark{Cause: "StepRefused", Message: result.Message, Next: "cnoctl status"}})
+		default:
+			return r.Hold(ctx, result)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return r.Ledger.Sync(ctx)
+}
+
+// Hold notes what the running workflow waits for.
+func (r Runner) Hold(ctx context.Context, result phases.Result) error {
+	progress := cmp.Or(result.Progress, result.Message)
+	if r.Ledger.Current.Wait("waiting for "+result.Message, progress, result.Blocked, r.Cluster.Now()) {
+		return r.Ledger.Save(ctx)
+	}
+	return r.Ledger.Sync(ctx)
+}
+
+// CloseOrphan ends a workflow whose applied-cluster was deleted by hand.
+func (r Runner) CloseOrphan(ctx context.Context) error {
+	if !r.Ledger.Orphaned() {
+		return nil
+	}
+	return r.move(ctx, func(now time.Time) error {
+		return r.Ledger.Current.Supersede("applied-cluster was deleted by hand", now)
+	})
+}
+
+// Replace records a new workflow, and supersedes the running one if there is one.
+func (r Runner) Replace(ctx context.Context, w *record.Workflow) error {
+	old := r.Ledger.Running()
+	if old != nil {
+		if err := old.Supersede("workflow "+w.ID+" replaced it", r.Cluster.Now()); err != nil {
+			return err
+		}
+		if err := r.Ledger.Fence(ctx); err != nil {
+			return err
+		}
+	}
+	if err := r.Ledger.Begin(ctx, w); err != nil {
+		return err
+	}
+	if old != nil {
+		r.Moved(ctx, old)
+	}
+	r.Moved(ctx, w)
+	return nil
+}
+
+func (r Runner) move(ctx context.Context, move func(time.Time) error) error {
+	if err := move(r.Cluster.Now()); err != nil {
+		return err
+	}
+	if err := r.Ledger.Save(ctx); err != nil {
+		return err
+	}
+	r.Moved(ctx, r.Ledger.Current)
+	return nil
+}

@@ -1,0 +1,81 @@
+package phases
+
+import (
+	"context"
+
+	"github.com/cnoctl/cnoctl/internal/mco"
+	"github.com/cnoctl/cnoctl/machine"
+)
+
+type readMachines func(context.Context) (*mco.Snapshot, error)
+
+// waitForMachines is done when every node has booted a config that carries the step.
+func (s scope) waitForMachines(ctx context.Context) (Result, error) {
+	if interrupted := s.interrupted(); interrupted != nil {
+		return *interrupted, nil
+	}
+	return s.finished(ctx, s.machines.Machines)
+}
+
+func (s scope) finished(ctx context.Context, read readMachines) (Result, error) {
+	goal := s.Step().Machines
+	if goal.IsZero() {
+		return Result{Done: true}, nil
+	}
+	snapshot, err := read(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	return resultOf(snapshot.Finished(goal, s.wait())), nil
+}
+
+// gate is done when the machines are ready for the step to take effect.
+func (s scope) gate(ctx context.Context, read readMachines) (Result, error) {
+	step := s.Step()
+	if step.Requires.IsZero() && !step.Quiet {
+		return Result{Done: true}, nil
+	}
+	snapshot, err := read(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	if !step.Requires.IsZero() {
+		if verdict := snapshot.Reached(step.Requires, s.wait()); !verdict.Done {
+			return resultOf(verdict), nil
+		}
+	}
+	if step.Quiet {
+		return resultOf(snapshot.Quiet(s.wait())), nil
+	}
+	return Result{Done: true}, nil
+}
+
+// confirmed asks the cache first, and the API server only to confirm a yes.
+func (s scope) confirmed(ctx context.Context, test func(context.Context, readMachines) (Result, error)) (Result, error) {
+	if result, err := test(ctx, s.machines.Machines); err != nil || !result.Done {
+		return result, err
+	}
+	return test(ctx, s.machines.FreshMachines)
+}
+
+// interrupted is not nil if someone has replaced the step's spec after it took effect.
+func (s scope) interrupted() *Result {
+	if s.Accepted() {
+		return nil
+	}
+	return &Result{Message: "the step's configuration to be restored", Blocked: &machine.Mark{
+		Cause:   "Interrupted",
+		Message: "the change was interrupted: the applied configuration no longer holds this step",
+		Next:    "cnoctl status",
+	}}
+}
+
+func (s scope) wait() mco.Wait { return mco.Wait{Since: s.Workflow.PhaseSince, Now: s.Now} }
+
+func resultOf(v mco.Verdict) Result {
+	result := Result{Done: v.Done, Message: v.Message, Progress: v.Key}
+	if v.Block != nil {
+		result.Blocked = &machine.Mark{Cause: v.Block.Cause, Message: v.Block.Message, Next: v.Block.Next}
+	}
+	return result
+}

@@ -1,0 +1,107 @@
+// Package phases does the work of each phase of a workflow step.
+//
+// A phase never blocks and can always be run again: it looks at present state
+// and answers done, waiting or failed. An error means "try again later".
+package phases
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	operv1 "github.com/openshift/api/operator/v1"
+
+	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/mco"
+	"github.com/cnoctl/cnoctl/internal/specdiff"
+	"github.com/cnoctl/cnoctl/machine"
+	"github.com/cnoctl/cnoctl/migrations"
+)
+
+// Driver is how a step reaches a cluster: through our own operator, or through stock.
+type Driver interface {
+	// Render is done once the step's spec is the applied one.
+	Render(context.Context, Task) (Result, error)
+	// RollOut is done once the operands and the cluster config's status show the step.
+	RollOut(context.Context, Task) (Result, error)
+	// Finalize is done once the operands are healthy and nothing temporary is left.
+	Finalize(context.Context, Task) (Result, error)
+}
+
+// Task is a workflow at one moment. Phases only read it.
+type Task struct {
+	Workflow *machine.Record[migrations.Plan]
+	// Applied is the applied spec as it now stands; nil if there is none.
+	Applied  *operv1.NetworkSpec
+	Platform configv1.PlatformType
+	Now      time.Time
+}
+
+// Step returns the step under way.
+func (t Task) Step() migrations.Step { return t.Workflow.Plan.Steps[t.Workflow.Step-1] }
+
+// Before returns the spec that the step starts from; nil if there was none.
+func (t Task) Before() *operv1.NetworkSpec { return t.Workflow.Plan.SpecAfter(t.Workflow.Step - 1) }
+
+// Accepted reports whether the applied spec holds every field that the step changes.
+// Other fields do not count: stock accepts unrelated edits while a workflow runs.
+func (t Task) Accepted() bool { return t.holds(t.Step().Spec) }
+
+// holds reports whether the applied spec agrees with want on the fields that the step changes.
+func (t Task) holds(want *operv1.NetworkSpec) bool {
+	if t.Applied == nil || want == nil {
+		return t.Applied == want
+	}
+	return specdiff.AgreeWhereChanged(config.Recorded(t.Applied), want, t.Before(), t.Step().Spec)
+}
+
+// Result is a phase's answer. With neither Done nor Failed, the phase is waiting.
+type Result struct {
+	Done bool
+	// Failed means that trying again cannot help.
+	Failed bool
+	// Message says why it failed, or what is awaited in words that follow "waiting for".
+	Message string
+	// Progress changes when Message is worth saving again. Empty means Message itself.
+	Progress string
+	// Blocked is set when the wait needs a person.
+	Blocked *machine.Mark
+}
+
+// machineReader reads the machines' state, from a cache or straight from the API server.
+type machineReader interface {
+	Machines(context.Context) (*mco.Snapshot, error)
+	FreshMachines(context.Context) (*mco.Snapshot, error)
+}
+
+// Run runs the phase that the task's workflow is in.
+func Run(ctx context.Context, driver Driver, machines machineReader, task Task) (Result, error) {
+	s := scope{Task: task, driver: driver, machines: machines}
+	switch phase := task.Workflow.Phase; phase {
+	case machine.Pending:
+		return s.pending(), nil
+	case machine.Validating:
+		return s.validate(ctx)
+	case machine.Rendering:
+		return s.render(ctx)
+	case machine.RollingOut:
+		return s.rollOut(ctx)
+	case machine.WaitingForMachines:
+		return s.waitForMachines(ctx)
+	case machine.Finalizing:
+		return s.finalize(ctx)
+	default:
+		return Result{}, fmt.Errorf("workflow %s has ended as %s", task.Workflow.ID, phase)
+	}
+}
+
+type scope struct {
+	Task
+	driver   Driver
+	machines machineReader
+}
+
+func failed(format string, args ...any) Result {
+	return Result{Failed: true, Message: fmt.Sprintf(format, args...)}
+}

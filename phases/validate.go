@@ -1,0 +1,27 @@
+package phases
+
+import (
+	"context"
+
+	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/migrations"
+)
+
+// validate judges the step against the cluster as it is now. The plan may be
+// hours old, and another release may have made it.
+func (s scope) validate(ctx context.Context) (Result, error) {
+	if s.Accepted() {
+		return Result{Done: true}, nil
+	}
+	before := s.Before()
+	if s.Workflow.Plan.Kind == migrations.ForceReset && s.Workflow.Step == 1 {
+		before = nil
+	} else if !s.holds(before) || s.Workflow.Step == 1 && before != nil && !config.Equivalent(before, s.Applied) {
+		return failed("the applied configuration has changed since this plan was made"), nil
+	}
+	result := config.Judge(s.Step().Spec, before, config.Cluster{Platform: s.Platform})
+	if result.Verdict != config.OK {
+		return failed("%v", &migrations.Refusal{Verdict: string(result.Verdict), Faults: result.Errors}), nil
+	}
+	return s.gate(ctx, s.machines.Machines)
+}

@@ -1,0 +1,26 @@
+package status
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/cnoctl/cnoctl/machine"
+)
+
+// Event is the content of a Kubernetes event.
+type Event struct{ Type, Reason, Message string }
+
+// Events returns the events for the move that a workflow has just made.
+func Events(w *workflow) []Event {
+	moved := Event{Type: corev1.EventTypeNormal, Reason: string(w.Phase), Message: "Workflow " + w.ID + ": " + Describe(w)}
+	if w.Phase.Ended() && w.Phase != machine.Succeeded {
+		moved.Type = corev1.EventTypeWarning
+	}
+	events := []Event{moved}
+	if w.Phase == machine.RollingOut && w.Step == 1 && w.Plan.Unchecked {
+		events = append(events, Event{
+			Type: corev1.EventTypeWarning, Reason: "SafetyCheckSkipped",
+			Message: "Workflow " + w.ID + ": applied-cluster was deleted, so the check for unsafe changes was skipped",
+		})
+	}
+	return events
+}
