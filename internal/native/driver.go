@@ -1,0 +1,159 @@
+package native
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	operv1 "github.com/openshift/api/operator/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/specdiff"
+	"github.com/cnoctl/cnoctl/internal/workload"
+	"github.com/cnoctl/cnoctl/machine"
+	"github.com/cnoctl/cnoctl/migrations"
+	"github.com/cnoctl/cnoctl/phases"
+	"github.com/cnoctl/cnoctl/render"
+)
+
+// ApplyFailed is the cause of a block while an operand cannot be applied.
+const ApplyFailed = "ApplyOperatorConfig"
+
+// Driver carries steps out for one pass of the operator.
+type Driver struct {
+	renderer *Renderer
+	view     *cluster.View
+
+	facts    *render.Facts
+	report   *Report
+	reportOf *operv1.NetworkSpec
+}
+
+// NewDriver returns the driver for one reading of the cluster.
+func NewDriver(renderer *Renderer, view *cluster.View) *Driver {
+	return &Driver{renderer: renderer, view: view}
+}
+
+// renderError is a fault of the spec, which no retry cures.
+type renderError struct{ error }
+
+func (d *Driver) objects(ctx context.Context, spec *operv1.NetworkSpec) ([]*unstructured.Unstructured, error) {
+	if d.facts == nil {
+		facts, err := d.renderer.Facts(ctx, d.view)
+		if err != nil {
+			return nil, err
+		}
+		d.facts = &facts
+	}
+	objects, err := d.renderer.Objects(config.Recorded(spec), *d.facts)
+	if err != nil {
+		return nil, renderError{fmt.Errorf("rendering: %w", err)}
+	}
+	return objects, nil
+}
+
+// Render records the step's spec as applied, once it is known to render.
+func (d *Driver) Render(ctx context.Context, t phases.Task) (phases.Result, error) {
+	spec, ledger := t.Step().Spec, d.view.Ledger
+	if _, err := d.objects(ctx, spec); err != nil {
+		if _, final := errors.AsType[renderError](err); final {
+			return phases.Result{Failed: true, Message: err.Error()}, nil
+		}
+		return phases.Result{}, err
+	}
+	if t.Workflow.Step == 1 {
+		if err := d.begin(ctx, t); err != nil {
+			return phases.Result{}, err
+		}
+	}
+	if !equality.Semantic.DeepEqual(ledger.Applied, spec) {
+		if err := ledger.SetApplied(ctx, spec); err != nil {
+			return phases.Result{}, err
+		}
+	}
+	return phases.Result{Done: true}, nil
+}
+
+// begin makes the user's spec name the goal, and sets the old record aside if the plan is forced.
+func (d *Driver) begin(ctx context.Context, t phases.Task) error {
+	plan := t.Workflow.Plan
+	if len(plan.Edit) > 0 && !t.Accepted() {
+		edited, err := specdiff.Apply(&d.view.Operator.Spec, plan.Edit)
+		if err != nil {
+			return err
+		}
+		if err := d.renderer.Cluster.EditOperatorConfig(ctx, d.view, edited); err != nil {
+			return err
+		}
+	}
+	if plan.Kind == migrations.ForceReset {
+		return d.view.Ledger.DeleteApplied(ctx)
+	}
+	return nil
+}
+
+// RollOut applies the operands and waits for them. What the step no longer
+// renders goes last, so IPsec's daemons outlive encryption on every node.
+func (d *Driver) RollOut(ctx context.Context, t phases.Task) (phases.Result, error) {
+	changed, err := d.changedBy(ctx, t)
+	if err != nil {
+		return phases.Result{}, err
+	}
+	// Nodes may be rebooting already, so pods that this step did not replace may be down.
+	result, err := d.await(ctx, func(s workload.State) bool {
+		return healthy(s) || s.Current() && !changed[s.Namespace+"/"+s.Name]
+	})
+	if err != nil || !result.Done {
+		return result, err
+	}
+	return result, d.renderer.Operands.prune(ctx, d.report.Objects)
+}
+
+// Finalize waits, after a round of reboots, for the network to be up on every node again.
+func (d *Driver) Finalize(ctx context.Context, t phases.Task) (phases.Result, error) {
+	if !t.Step().Reboots {
+		return phases.Result{Done: true}, nil
+	}
+	return d.await(ctx, healthy)
+}
+
+func (d *Driver) await(ctx context.Context, done func(workload.State) bool) (phases.Result, error) {
+	report, err := d.converge(ctx)
+	if err != nil {
+		return phases.Result{}, err
+	}
+	if report.Failure != nil {
+		return phases.Result{Message: "every operand to be applied", Blocked: ApplyMark(report.Failure)}, nil
+	}
+	lagging := report.Lagging(done)
+	message, key := workload.Describe(lagging)
+	return phases.Result{Done: len(lagging) == 0, Message: message, Progress: key}, nil
+}
+
+// ApplyMark describes a failed apply.
+func ApplyMark(failure error) *machine.Mark {
+	return &machine.Mark{Cause: ApplyFailed, Message: "cannot apply " + failure.Error(), Next: "remove the cause; the operator tries again by itself"}
+}
+
+// changedBy returns the objects, as namespace/name, that a step renders differently from the one before.
+func (d *Driver) changedBy(ctx context.Context, t phases.Task) (map[string]bool, error) {
+	hashes := map[ref]string{}
+	// A spec that no longer renders counts as having rendered nothing.
+	if before := t.Before(); before != nil {
+		objects, _ := d.objects(ctx, before)
+		for _, obj := range objects {
+			hashes[refOf(obj)] = hashOf(obj)
+		}
+	}
+	objects, err := d.objects(ctx, t.Step().Spec)
+	changed := map[string]bool{}
+	for _, obj := range objects {
+		if hashes[refOf(obj)] != hashOf(obj) {
+			changed[refOf(obj).ObjectKey.String()] = true
+		}
+	}
+	return changed, err
+}

@@ -1,0 +1,20 @@
+package native
+
+import "k8s.io/apimachinery/pkg/runtime/schema"
+
+// ownedKinds lists the kinds that are watched for drift and searched for objects
+// to prune, in the order of pruning: a user goes before what it uses.
+func ownedKinds() []schema.GroupVersionKind {
+	kinds := func(group, version string, names ...string) (list []schema.GroupVersionKind) {
+		for _, name := range names {
+			list = append(list, schema.GroupVersionKind{Group: group, Version: version, Kind: name})
+		}
+		return list
+	}
+	var all []schema.GroupVersionKind
+	all = append(all, kinds("apps", "v1", "DaemonSet", "Deployment")...)
+	all = append(all, kinds("machineconfiguration.openshift.io", "v1", "MachineConfig")...)
+	all = append(all, kinds("networking.k8s.io", "v1", "NetworkPolicy")...)
+	all = append(all, kinds("rbac.authorization.k8s.io", "v1", "RoleBinding", "ClusterRoleBinding", "Role", "ClusterRole")...)
+	return append(all, kinds("", "v1", "Service", "ConfigMap", "ServiceAccount", "ResourceQuota", "Namespace")...)
+}

@@ -1,0 +1,150 @@
+// Package native is the driver for clusters that run our own operator: it renders the operands and applies them.
+package native
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/names"
+)
+
+// fieldManager is stock's. Under another name, the containers and volumes that
+// stock applied would stay merged into ours after a takeover.
+const fieldManager = "cluster-network-operator/operconfig"
+
+// Operands applies and prunes the rendered objects. What it remembers only saves
+// requests; the label on each object is the inventory.
+type Operands struct {
+	live   client.Client
+	cached client.Reader
+	// watch starts watching a kind; nil where nothing is cached.
+	watch func(context.Context, client.Object) error
+
+	watched     map[schema.GroupVersionKind]bool
+	absentUntil map[schema.GroupVersionKind]time.Time
+	written     map[ref]write
+}
+
+// ref names an object.
+type ref struct {
+	schema.GroupKind
+	client.ObjectKey
+}
+
+func refOf(obj *unstructured.Unstructured) ref {
+	return ref{obj.GroupVersionKind().GroupKind(), client.ObjectKeyFromObject(obj)}
+}
+
+func (r ref) String() string {
+	if r.Namespace == "" {
+		return r.Kind + " " + r.Name
+	}
+	return r.Kind + " " + r.ObjectKey.String()
+}
+
+// write is our last apply of an object.
+type write struct{ hash, resourceVersion string }
+
+// NewOperands returns Operands that read straight from the API server.
+func NewOperands(live client.Client) *Operands {
+	return &Operands{
+		live: live, cached: live,
+		watched: map[schema.GroupVersionKind]bool{}, absentUntil: map[schema.GroupVersionKind]time.Time{}, written: map[ref]write{},
+	}
+}
+
+// CacheOptions keep the operands, and no other object of their kinds.
+func CacheOptions() cache.Options {
+	return cache.Options{
+		Scheme:               cluster.Scheme(),
+		DefaultLabelSelector: labels.SelectorFromSet(labels.Set(managed())),
+		DefaultTransform:     cache.TransformStripManagedFields(),
+	}
+}
+
+func managed() client.MatchingLabels { return client.MatchingLabels{names.ManagedLabel: "true"} }
+
+// Watch reads through the informers from now on, and calls wake when an operand changes.
+func (o *Operands) Watch(informers cache.Cache, wake func()) {
+	o.cached = informers
+	o.watch = func(ctx context.Context, kind client.Object) error {
+		return cluster.OnChange(ctx, informers, kind, wake)
+	}
+}
+
+// blank returns an empty object of a kind, which is watched from now on.
+func (o *Operands) blank(ctx context.Context, kind schema.GroupVersionKind) (*unstructured.Unstructured, error) {
+	obj := &unstructured.Unstructured{}
+	obj.SetGroupVersionKind(kind)
+	if o.watch != nil && !o.watched[kind] {
+		if err := o.watch(ctx, obj.DeepCopy()); err != nil {
+			return nil, err
+		}
+		o.watched[kind] = true
+	}
+	return obj, nil
+}
+
+// stamp marks a rendered object as ours, with a digest of its content.
+func stamp(obj *unstructured.Unstructured) error {
+	content, err := json.Marshal(obj.Object)
+	if err != nil {
+		return fmt.Errorf("encoding %s: %w", refOf(obj), err)
+	}
+	obj.SetLabels(labels.Merge(obj.GetLabels(), labels.Set(managed())))
+	obj.SetAnnotations(labels.Merge(obj.GetAnnotations(), labels.Set{names.HashAnnotation: fmt.Sprintf("%.8x", sha256.Sum256(content))}))
+	return nil
+}
+
+func hashOf(obj *unstructured.Unstructured) string { return obj.GetAnnotations()[names.HashAnnotation] }
+
+// read returns the object as it stands, or nil. The cache is believed only if it has caught up with our last write.
+func (o *Operands) read(ctx context.Context, kind schema.GroupVersionKind, key client.ObjectKey) (*unstructured.Unstructured, error) {
+	obj, err := o.blank(ctx, kind)
+	if err != nil {
+		return nil, err
+	}
+	last, wrote := o.written[ref{kind.GroupKind(), key}]
+	if err := o.cached.Get(ctx, key, obj); err == nil {
+		order, err := resourceversion.CompareResourceVersion(obj.GetResourceVersion(), last.resourceVersion)
+		if !wrote || err == nil && order >= 0 {
+			return obj, nil
+		}
+	}
+	if err := o.live.Get(ctx, key, obj); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return obj, nil
+}
+
+// ensure applies an object unless it already stands as wanted, and returns it as it now stands.
+func (o *Operands) ensure(ctx context.Context, wanted *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	key := refOf(wanted)
+	live, err := o.read(ctx, wanted.GroupVersionKind(), key.ObjectKey)
+	if err != nil {
+		return nil, err
+	}
+	if _, createOnly := wanted.GetAnnotations()[names.CreateOnlyAnnotation]; createOnly && live != nil {
+		return live, nil
+	}
+	if live != nil && (o.written[key] == write{hashOf(wanted), live.GetResourceVersion()} || contains(live.Object, wanted.Object)) {
+		return live, nil
+	}
+	applied := wanted.DeepCopy()
+	if err := o.live.Apply(ctx, client.ApplyConfigurationFromUnstructured(applied), client.FieldOwner(fieldManager), client.ForceOwnership); err != nil {
+		return nil, err
+	}
+	o.written[key] = write{hashOf(wanted), applied.GetResourceVersion()}
+	return applied, nil
+}

@@ -1,0 +1,98 @@
+package native
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"reflect"
+
+	configv1 "github.com/openshift/api/config/v1"
+	operv1 "github.com/openshift/api/operator/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/render"
+)
+
+// Release is what the operator's environment says about the operands.
+type Release struct {
+	Version string
+	Images  render.Images
+	// APIServerHost and APIServerPort override the Infrastructure's internal address.
+	APIServerHost, APIServerPort string
+}
+
+// Renderer renders specs with the cluster's facts. It keeps its last results, since every pass asks again.
+type Renderer struct {
+	Release  Release
+	Cluster  *cluster.Cluster
+	Operands *Operands
+
+	masquerade *string
+	recent     [2]rendering
+}
+
+type rendering struct {
+	spec    *operv1.NetworkSpec
+	facts   render.Facts
+	objects []*unstructured.Unstructured
+}
+
+// Facts gathers what rendering needs to know of the cluster.
+func (r *Renderer) Facts(ctx context.Context, v *cluster.View) (render.Facts, error) {
+	machines, err := r.Cluster.Machines(ctx)
+	if err != nil {
+		return render.Facts{}, err
+	}
+	node, err := r.Operands.read(ctx, appsv1.SchemeGroupVersion.WithKind("DaemonSet"), client.ObjectKey{Namespace: names.OVNNamespace, Name: names.OVNNode})
+	if err != nil {
+		return render.Facts{}, fmt.Errorf("reading DaemonSet %s: %w", names.OVNNode, err)
+	}
+	// Remembered, so that a deleted DaemonSet comes back with the subnets it had.
+	if node != nil {
+		r.masquerade = ptr.To(node.GetAnnotations()[names.MasqueradeAnnotation])
+	}
+	internal, err := url.Parse(v.Infrastructure.APIServerInternalURL)
+	if err != nil {
+		return render.Facts{}, fmt.Errorf("reading the infrastructure's apiServerInternalURI: %w", err)
+	}
+	facts := render.Facts{
+		ReleaseVersion:          r.Release.Version,
+		Images:                  r.Release.Images,
+		Platform:                v.Platform(),
+		APIServerHost:           cmp.Or(r.Release.APIServerHost, internal.Hostname()),
+		APIServerPort:           cmp.Or(r.Release.APIServerPort, internal.Port(), "443"),
+		ControlPlaneReplicas:    3,
+		MasqueradeCIDRs:         r.masquerade,
+		UserIPsecMachineConfigs: machines.UserIPsec(),
+	}
+	if v.Infrastructure.ControlPlaneTopology == configv1.SingleReplicaTopologyMode {
+		facts.ControlPlaneReplicas = 1
+	}
+	return facts, nil
+}
+
+// Objects returns a spec's operands, stamped as ours. Callers must not change them.
+func (r *Renderer) Objects(spec *operv1.NetworkSpec, facts render.Facts) ([]*unstructured.Unstructured, error) {
+	for _, known := range r.recent {
+		if reflect.DeepEqual(known.spec, spec) && reflect.DeepEqual(known.facts, facts) {
+			return known.objects, nil
+		}
+	}
+	objects, err := render.Objects(spec, facts)
+	if err != nil {
+		return nil, err
+	}
+	for _, obj := range objects {
+		if err := stamp(obj); err != nil {
+			return nil, err
+		}
+	}
+	r.recent = [2]rendering{{spec.DeepCopy(), facts, objects}, r.recent[0]}
+	return objects, nil
+}

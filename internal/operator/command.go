@@ -1,0 +1,67 @@
+package operator
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/uuid"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"github.com/cnoctl/cnoctl/internal/native"
+	"github.com/cnoctl/cnoctl/internal/version"
+	"github.com/cnoctl/cnoctl/render"
+)
+
+// NewCommand returns the operator's command line.
+func NewCommand(getenv func(string) string) *cobra.Command {
+	root := &cobra.Command{
+		Use:          "cluster-network-operator",
+		Short:        "Run a cluster's network, with every change an explicit, resumable workflow",
+		Version:      version.String(),
+		SilenceUsage: true,
+	}
+	root.AddCommand(newStartCommand(getenv))
+	return root
+}
+
+// ReleaseFrom reads the release from the variables that the stock operator uses.
+func ReleaseFrom(getenv func(string) string) native.Release {
+	return native.Release{
+		Version:       cmp.Or(getenv("RELEASE_VERSION"), "0.0.1-snapshot"),
+		Images:        render.ImagesFrom(getenv),
+		APIServerHost: getenv("APISERVER_OVERRIDE_HOST"),
+		APIServerPort: getenv("APISERVER_OVERRIDE_PORT"),
+	}
+}
+
+func newStartCommand(getenv func(string) string) *cobra.Command {
+	opts := Options{Identity: cmp.Or(getenv("POD_NAME"), string(uuid.NewUUID())), Release: ReleaseFrom(getenv), Registry: metrics.Registry}
+	var kubeconfig string
+	cmd := &cobra.Command{
+		Use:     "start",
+		Short:   "Run the operator",
+		Example: "  POD_NAME=desk cluster-network-operator start --kubeconfig /tmp/sandbox/kubeconfig",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			opts.Log = logr.FromSlogHandler(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+			log.SetLogger(opts.Log)
+			klog.SetLogger(opts.Log)
+			// Never the default kubeconfig: an operator must not land on a cluster by accident.
+			config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+			if err != nil {
+				return fmt.Errorf("no cluster to run in; outside one, pass --kubeconfig: %w", err)
+			}
+			return Run(cmd.Context(), config, opts)
+		},
+	}
+	cmd.Flags().StringVar(&kubeconfig, "kubeconfig", getenv("KUBECONFIG"), "kubeconfig to use when running outside the cluster")
+	cmd.Flags().StringVar(&opts.MetricsAddress, "metrics-bind-address", "127.0.0.1:9104", `address of the Prometheus endpoint, or "0" for none`)
+	cmd.Flags().StringVar(&opts.ProbeAddress, "health-probe-bind-address", "127.0.0.1:9109", `address of /healthz and /readyz, or "0" for none`)
+	return cmd
+}

@@ -1,0 +1,140 @@
+package operator
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/internal/native"
+	"github.com/cnoctl/cnoctl/status"
+)
+
+// The lease outlasts a restart of the API server, as OpenShift's conventions ask.
+const (
+	leaseDuration = 137 * time.Second
+	renewDeadline = 107 * time.Second
+	retryPeriod   = 26 * time.Second
+	maxBackoff    = 10 * time.Second
+)
+
+// Options configure the operator.
+type Options struct {
+	// Identity names this instance. Restarted under the same one, it retakes its
+	// lease at once; that matters because its node reboots in every migration.
+	Identity string
+	Release  native.Release
+	// MetricsAddress and ProbeAddress are host:port, or "0" for none.
+	MetricsAddress, ProbeAddress string
+	// Registry receives the workflow metrics.
+	Registry prometheus.Registerer
+	Log      logr.Logger
+}
+
+// Run runs the operator until the context ends or the lease is lost.
+func Run(ctx context.Context, config *rest.Config, opts Options) error {
+	mgr, err := newManager(config, opts)
+	if err != nil {
+		return fmt.Errorf("setting up: %w", err)
+	}
+	if err := addNetworkController(mgr, opts); err != nil {
+		return fmt.Errorf("setting up: %w", err)
+	}
+	return mgr.Start(ctx)
+}
+
+func newManager(config *rest.Config, opts Options) (manager.Manager, error) {
+	config = rest.CopyConfig(config)
+	config.QPS = -1
+	leaseConfig := rest.CopyConfig(config)
+	leaseConfig.Timeout = renewDeadline / 2 // one hung request must not cost the lease
+	leases, err := coordinationclient.NewForConfig(leaseConfig)
+	if err != nil {
+		return nil, err
+	}
+	mgr, err := manager.New(config, manager.Options{
+		Scheme:                 cluster.Scheme(),
+		Logger:                 opts.Log,
+		Cache:                  cluster.CacheOptions(),
+		Metrics:                metricsserver.Options{BindAddress: opts.MetricsAddress},
+		HealthProbeBindAddress: opts.ProbeAddress,
+		LeaderElection:         true,
+		LeaderElectionID:       names.OperatorLease,
+		LeaderElectionResourceLockInterface: &resourcelock.LeaseLock{
+			LeaseMeta:  metav1.ObjectMeta{Namespace: names.Namespace, Name: names.OperatorLease},
+			Client:     leases,
+			LockConfig: resourcelock.ResourceLockConfig{Identity: opts.Identity + names.NativeHolderSuffix},
+		},
+		LeaderElectionReleaseOnCancel: true,
+		LeaseDuration:                 ptr.To(leaseDuration),
+		RenewDeadline:                 ptr.To(renewDeadline),
+		RetryPeriod:                   ptr.To(retryPeriod),
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := mgr.AddHealthzCheck("ping", healthz.Ping); err != nil {
+		return nil, err
+	}
+	return mgr, mgr.AddReadyzCheck("ping", healthz.Ping)
+}
+
+func addNetworkController(mgr manager.Manager, opts Options) error {
+	c, err := cluster.Connect(mgr.GetConfig())
+	if err != nil {
+		return err
+	}
+	metrics, err := status.NewMetrics(opts.Registry)
+	if err != nil {
+		return err
+	}
+	operandCache, err := cache.New(mgr.GetConfig(), native.CacheOptions())
+	if err != nil {
+		return err
+	}
+	operands := native.NewOperands(c.Live)
+	return addLoop(mgr, "network", NewReconciler(c, operands, opts.Release, metrics), func(ctx context.Context, wake func()) error {
+		go func() {
+			if err := operandCache.Start(ctx); err != nil {
+				opts.Log.Error(err, "watching the operands")
+			}
+		}()
+		operandCache.WaitForCacheSync(ctx)
+		operands.Watch(operandCache, wake)
+		return c.Watch(ctx, mgr.GetCache(), wake)
+	})
+}
+
+// addLoop adds a controller with a single key, which any of its watches wakes.
+func addLoop(mgr manager.Manager, name string, r reconcile.Reconciler, watch func(ctx context.Context, wake func()) error) error {
+	loop, err := controller.New(name, mgr, controller.Options{
+		Reconciler:         r,
+		SkipNameValidation: ptr.To(true), // a test runs several operators in one process
+		RateLimiter:        workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](20*time.Millisecond, maxBackoff),
+	})
+	if err != nil {
+		return err
+	}
+	return loop.Watch(source.Func(func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+		wake := func() { queue.Add(reconcile.Request{}) }
+		wake()
+		return watch(ctx, wake)
+	}))
+}

@@ -1,0 +1,153 @@
+package operator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	operv1 "github.com/openshift/api/operator/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/internal/native"
+	"github.com/cnoctl/cnoctl/internal/record"
+	"github.com/cnoctl/cnoctl/internal/runner"
+	"github.com/cnoctl/cnoctl/machine"
+	"github.com/cnoctl/cnoctl/migrations"
+	"github.com/cnoctl/cnoctl/phases"
+)
+
+// pass is one reconcile: observe, decide, act.
+type pass struct {
+	*Reconciler
+	view   *cluster.View
+	runner runner.Runner
+
+	// What the pass found, for the status.
+	fault  *machine.Mark
+	queued bool
+	report *native.Report
+}
+
+func (p *pass) run(ctx context.Context) error {
+	if p.view.Unmanaged() {
+		if p.view.Ledger.Running() == nil {
+			return nil
+		}
+		return p.runner.Hold(ctx, phases.Result{Message: "the operator to be managed again", Blocked: cluster.UnmanagedMark()})
+	}
+	if err := p.merge(ctx); err != nil || p.view.Operator == nil {
+		return err
+	}
+	if err := p.runner.CloseOrphan(ctx); err != nil {
+		return err
+	}
+	driver := native.NewDriver(p.renderer, p.view)
+	// The second round takes up an edit that waited behind a workflow which has just ended.
+	for range 2 {
+		if err := p.intake(ctx); err != nil {
+			return err
+		}
+		ran := p.view.Ledger.Running() != nil
+		if err := p.runner.Advance(ctx, driver); err != nil {
+			return err
+		}
+		if !ran || p.view.Ledger.Running() != nil {
+			break
+		}
+	}
+	var err error
+	p.report, err = driver.Repair(ctx)
+	return err
+}
+
+// merge copies the cluster config's fields into the operator config, which it creates if need be.
+func (p *pass) merge(ctx context.Context) error {
+	desired, faults := p.view.Desired()
+	if len(faults) > 0 {
+		refusal := migrations.Refusal{Verdict: string(config.Invalid), Faults: faults}
+		p.degrade(&machine.Mark{Cause: "InvalidClusterConfig", Message: refusal.Error(), Next: "oc edit network.config.openshift.io cluster"})
+	}
+	switch {
+	case desired == nil:
+		p.degrade(&machine.Mark{Cause: "NoOperatorConfig", Message: "neither Network object named cluster exists"})
+		return nil
+	case p.view.Operator != nil:
+		return p.cluster.EditOperatorConfig(ctx, p.view, desired)
+	}
+	created := &operv1.Network{ObjectMeta: metav1.ObjectMeta{Name: names.Singleton}, Spec: *desired}
+	if err := p.cluster.Live.Create(ctx, created, client.FieldOwner(names.FieldManager)); err != nil {
+		return fmt.Errorf("creating the operator config: %w", err)
+	}
+	p.view.Operator = created
+	return nil
+}
+
+// degrade notes a fault. The first one found is the one reported.
+func (p *pass) degrade(fault *machine.Mark) {
+	if p.fault == nil {
+		p.fault = fault
+	}
+}
+
+// intake turns an edit of the user's spec into a workflow.
+func (p *pass) intake(ctx context.Context) error {
+	ledger := p.view.Ledger
+	p.queued = false
+	if w := ledger.Running(); w != nil && w.Approved {
+		overtaken, err := record.Overtaken(w, &p.view.Operator.Spec)
+		if p.queued = overtaken; err != nil || !overtaken || !record.Replaceable(w) {
+			return err
+		}
+	}
+	if ledger.Unreadable != nil {
+		p.degrade(&machine.Mark{Cause: "UnreadableRecord", Message: ledger.Unreadable.Error(), Next: "cnoctl force-reset"})
+		return nil
+	}
+	proposed, err := p.propose(ctx)
+	if err != nil {
+		return err
+	}
+	if proposed.refusal != nil {
+		p.degrade(&machine.Mark{Cause: "InvalidOperatorConfig", Message: proposed.refusal.Error()})
+	}
+	plan, err := nextPlan(ledger.Current, proposed, ledger.Applied)
+	if err != nil || plan == nil {
+		return err
+	}
+	p.queued = false
+	return p.begin(ctx, *plan, proposed.refusal)
+}
+
+func (p *pass) propose(ctx context.Context) (proposal, error) {
+	facts, err := p.cluster.Facts(ctx, p.view)
+	if err != nil {
+		return proposal{}, err
+	}
+	plan, err := migrations.For(migrations.Request{Applied: p.view.Ledger.Applied, Desired: &p.view.Operator.Spec, Facts: facts})
+	if err == nil && plan.Len() > 0 {
+		err = record.CheckSize(plan)
+	}
+	if refusal, refused := errors.AsType[*migrations.Refusal](err); refused {
+		return proposal{refusal: refusal}, nil
+	}
+	return proposal{plan: plan}, err
+}
+
+func (p *pass) begin(ctx context.Context, plan migrations.Plan, refusal *migrations.Refusal) error {
+	now := p.cluster.Now()
+	w, err := p.view.Ledger.Next(plan, p.view.LastEditor(), now)
+	if err != nil {
+		return err
+	}
+	w.Approved = refusal == nil && !plan.NeedsApproval
+	if refusal != nil {
+		if err := w.Reject(refusal.Error(), now); err != nil {
+			return err
+		}
+	}
+	return p.runner.Replace(ctx, w)
+}

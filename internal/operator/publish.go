@@ -1,0 +1,95 @@
+package operator
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	operv1 "github.com/openshift/api/operator/v1"
+
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/mco"
+	"github.com/cnoctl/cnoctl/internal/native"
+	"github.com/cnoctl/cnoctl/internal/record"
+	"github.com/cnoctl/cnoctl/internal/workload"
+	"github.com/cnoctl/cnoctl/machine"
+	"github.com/cnoctl/cnoctl/status"
+)
+
+// grace is how long a fault that often passes may last before it counts as Degraded.
+const grace = 2 * time.Minute
+
+// publish writes the conditions, once, at the end of a pass.
+func (p *pass) publish(ctx context.Context) error {
+	snapshot := p.snapshot()
+	p.metrics.Observe(snapshot)
+	return p.write(ctx, slices.Concat(status.OperatorConditions(snapshot), status.WorkflowConditions(snapshot)))
+}
+
+// publishFailure reports a pass that keeps failing although the API server answers.
+func (p *pass) publishFailure(ctx context.Context, cause error) error {
+	if record.Raced(cause) || cluster.Unreachable(cause) || !p.failingTooLong() {
+		return nil
+	}
+	conditions := status.OperatorConditions(status.Snapshot{Fault: &machine.Mark{Cause: "ReconcileFailed", Message: cause.Error()}})
+	p.report = nil
+	return p.write(ctx, slices.DeleteFunc(conditions, func(c operv1.OperatorCondition) bool { return c.Type != operv1.OperatorStatusTypeDegraded }))
+}
+
+func (p *pass) failingTooLong() bool {
+	if p.failingSince.IsZero() {
+		p.failingSince = p.cluster.Now()
+	}
+	return p.cluster.Now().Sub(p.failingSince) >= grace
+}
+
+func (p *pass) write(ctx context.Context, conditions []operv1.OperatorCondition) error {
+	version := ""
+	if p.rolledOut() {
+		version = p.renderer.Release.Version
+	}
+	if p.view.Operator != nil {
+		err := p.cluster.EditOperatorStatus(ctx, p.view, func(s *operv1.NetworkStatus) {
+			s.Conditions = cluster.WithConditions(s.Conditions, conditions, p.cluster.Now())
+			if version != "" {
+				s.Version = version
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return p.mirror(ctx, conditions, version)
+}
+
+func (p *pass) rolledOut() bool {
+	return p.report != nil && p.view.Ledger.Applied != nil && p.report.Healthy()
+}
+
+func (p *pass) snapshot() status.Snapshot {
+	s := status.Snapshot{
+		Queued:    p.queued,
+		Available: p.rolledOut() || p.view.Condition(operv1.OperatorStatusTypeAvailable).Status == operv1.ConditionTrue,
+	}
+	if ledger := p.view.Ledger; ledger != nil {
+		s.Workflow, s.Migrating = ledger.Current, config.MTUMigration(ledger.Applied) != nil
+	}
+	if s.Workflow != nil && machinesDegraded(s.Workflow.Blocked) {
+		p.degrade(&machine.Mark{Cause: "MachineConfig", Message: s.Workflow.Blocked.Message, Next: s.Workflow.Blocked.Next})
+	}
+	if p.report != nil && s.Workflow != nil && s.Workflow.Phase.Ended() {
+		s.Updating, _ = workload.Describe(p.report.Lagging(workload.State.Current))
+	}
+	if p.report == nil || p.report.Failure == nil {
+		p.failingSince = time.Time{}
+	} else if s.Updating = "a retry: " + native.ApplyMark(p.report.Failure).Message; p.failingTooLong() {
+		p.degrade(native.ApplyMark(p.report.Failure))
+	}
+	s.Fault = p.fault
+	return s
+}
+
+func machinesDegraded(blocked *machine.Mark) bool {
+	return blocked != nil && slices.Contains([]string{mco.NodeDegraded, mco.RenderDegraded, mco.PoolDegraded, mco.TemplateFailing}, blocked.Cause)
+}

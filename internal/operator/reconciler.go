@@ -1,0 +1,82 @@
+// Package operator is the in-cluster controller: it turns edits into workflows, advances them and reports.
+package operator
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/native"
+	"github.com/cnoctl/cnoctl/internal/record"
+	"github.com/cnoctl/cnoctl/internal/runner"
+	"github.com/cnoctl/cnoctl/machine"
+	"github.com/cnoctl/cnoctl/status"
+)
+
+// Watches wake the loop. The timers are a safety net, and notice deadlines that have passed.
+const (
+	idleResync    = 3 * time.Minute
+	runningResync = 30 * time.Second
+	afterRace     = 10 * time.Millisecond
+)
+
+// Reconciler reconciles the one network that a cluster has.
+type Reconciler struct {
+	cluster  *cluster.Cluster
+	renderer *native.Renderer
+	metrics  *status.Metrics
+	// failingSince is when applies began to fail; zero while they work.
+	failingSince time.Time
+}
+
+// NewReconciler returns a Reconciler with empty memory.
+func NewReconciler(c *cluster.Cluster, operands *native.Operands, release native.Release, metrics *status.Metrics) *Reconciler {
+	return &Reconciler{cluster: c, renderer: &native.Renderer{Release: release, Cluster: c, Operands: operands}, metrics: metrics}
+}
+
+// Reconcile runs one pass.
+func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
+	again, err := r.reconcile(ctx)
+	if record.Raced(err) {
+		return reconcile.Result{RequeueAfter: afterRace}, nil
+	}
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	return reconcile.Result{RequeueAfter: again}, nil
+}
+
+func (r *Reconciler) reconcile(ctx context.Context) (again time.Duration, err error) {
+	view, err := r.cluster.Read(ctx)
+	p := &pass{Reconciler: r, view: view}
+	if damaged, is := errors.AsType[*record.DamagedError](err); is {
+		p.degrade(&machine.Mark{Cause: "UnreadableRecord", Message: damaged.Error()})
+		return idleResync, p.publish(ctx)
+	}
+	if err != nil {
+		return 0, err
+	}
+	p.runner = runner.Runner{Cluster: r.cluster, Ledger: view.Ledger, Platform: view.Platform(), Moved: r.moved}
+	// After an error the workflow in memory may be ahead of the stored one, so nothing is published from it.
+	if err := p.run(ctx); err != nil {
+		return 0, errors.Join(err, p.publishFailure(ctx, err))
+	}
+	if err := p.publish(ctx); err != nil {
+		return 0, err
+	}
+	switch {
+	case p.report != nil && p.report.Failure != nil:
+		return 0, p.report.Failure
+	case view.Ledger.Running() != nil:
+		return runningResync, nil
+	}
+	return idleResync, nil
+}
+
+func (r *Reconciler) moved(ctx context.Context, w *record.Workflow) {
+	r.metrics.Moved(w)
+	r.cluster.Announce(ctx, w)
+}
