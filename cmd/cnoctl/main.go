@@ -1,0 +1,21 @@
+// Command cnoctl changes an OpenShift cluster's network through resumable workflows.
+package main
+
+import (
+	"os"
+
+	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
+
+	"github.com/cnoctl/cnoctl/internal/cli"
+)
+
+func main() {
+	// The libraries' logs would tear the progress display; errors that matter are returned.
+	log.SetLogger(logr.Discard())
+	klog.SetLogger(logr.Discard())
+	env := cli.Env{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Getenv: os.Getenv}
+	os.Exit(cli.Execute(signals.SetupSignalHandler(), env, os.Args[1:]))
+}

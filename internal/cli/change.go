@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/cnoctl/cnoctl/internal/control"
+	"github.com/cnoctl/cnoctl/internal/ui"
+)
+
+// changeFlags are the flags of every command that changes something.
+type changeFlags struct {
+	dryRun, yes, wait bool
+	timeout           durationFlag
+	hostMTU           mtuFlag
+}
+
+func (f *changeFlags) addTo(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "show the plan and write nothing")
+	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask; required without a terminal")
+	cmd.Flags().BoolVar(&f.wait, "wait", true, "follow the workflow to its end")
+	cmd.Flags().Var(&f.timeout, "timeout", "stop following after this long, with exit status 4; the workflow keeps its place")
+	cmd.Flags().Var(&f.hostMTU, "host-mtu", "the smallest MTU that the hosts have now, where the cluster's reading is missing or old")
+	return cmd
+}
+
+// changeResult is the JSON result of a change: its plan and, once submitted, its workflow.
+type changeResult struct {
+	ui.Plan
+	Workflow *control.Workflow `json:"workflow,omitempty"`
+}
+
+// change shows a change's plan, asks, submits it and follows it.
+func (a *app) change(ctx context.Context, change control.Change, flags *changeFlags) error {
+	session, err := a.open(ctx)
+	if err != nil {
+		return err
+	}
+	change.HostMTU = uint32(flags.hostMTU)
+	proposal, err := session.Propose(ctx, change)
+	if err != nil {
+		return err
+	}
+	return a.carryOut(ctx, session, proposal, flags)
+}
+
+func (a *app) carryOut(ctx context.Context, session *control.Session, proposal *control.Proposal, flags *changeFlags) error {
+	plan, err := ui.PlanOf(proposal.Plan)
+	if err != nil {
+		return err
+	}
+	if len(plan.Steps) == 0 {
+		return a.result(changeResult{Plan: plan}, func(w io.Writer) { ui.Line(w, "Nothing to do: the cluster already runs this configuration.") })
+	}
+	plan.Print(a.prose(), proposal.Nodes, time.Now())
+	if proposal.Obstacles != nil {
+		return proposal.Obstacles
+	}
+	workflow := proposal.Running
+	if workflow != nil {
+		ui.Line(a.prose(), "Workflow %s is already making this change.", workflow.ID)
+	}
+	if flags.dryRun {
+		return a.result(changeResult{Plan: plan, Workflow: control.WorkflowOf(workflow)}, func(w io.Writer) { ui.Line(w, "Dry run: nothing was written.") })
+	}
+	if workflow == nil {
+		if err := a.confirm(ctx, flags); err != nil {
+			return err
+		}
+		if workflow, err = session.Submit(ctx, proposal); err != nil {
+			return err
+		}
+	}
+	return a.follow(ctx, session, workflow.ID, flags, func(st *control.Status) any { return changeResult{Plan: plan, Workflow: st.Workflow} })
+}
+
+func (a *app) confirm(ctx context.Context, flags *changeFlags) error {
+	if flags.yes {
+		return nil
+	}
+	if in, ok := a.In.(*os.File); !ok || !term.IsTerminal(int(in.Fd())) {
+		return &control.Refused{Reason: "there is no terminal to ask on; pass --yes to go ahead, or --dry-run to see the plan alone"}
+	}
+	if _, err := io.WriteString(a.Err, "Go ahead? [y/N] "); err != nil {
+		return err
+	}
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(a.In).ReadString('\n') // no answer is a no
+		answer <- line
+	}()
+	var line string
+	select {
+	case line = <-answer:
+	case <-ctx.Done():
+	}
+	if !strings.HasSuffix(line, "\n") {
+		ui.Line(a.Err, "")
+	}
+	if !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(line))) {
+		return &control.Refused{Reason: "not confirmed; nothing was written"}
+	}
+	return nil
+}

@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	operv1 "github.com/openshift/api/operator/v1"
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/internal/rehearsal"
+	"github.com/cnoctl/cnoctl/internal/ui"
+)
+
+func (a *app) demoCommand() *cobra.Command {
+	flags := newSandboxFlags(rehearsal.Native)
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Watch the main commands work on a simulated cluster",
+		Long: `Start a sandbox of six nodes and run the real commands against it: install the
+network, lower the MTU, turn IPsec on and off, and force an unsafe change.
+Your own kubeconfig is never read.`,
+		Example: "  cnoctl demo",
+		Args:    cobra.NoArgs,
+		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.demo(ctx, flags) }),
+	}
+	cmd.Flags().Var(&flags.rebootTime, "reboot-time", "how long a node takes to reboot")
+	return cmd
+}
+
+func (a *app) demo(ctx context.Context, flags *sandboxFlags) error {
+	opts, err := a.rehearsalOptions(flags)
+	if err != nil {
+		return err
+	}
+	ui.Line(a.prose(), "# Starting a real API server with 3 masters and 3 workers. Nodes and their reboots are simulated.")
+	r, err := rehearsal.Start(ctx, opts)
+	if err != nil {
+		return err
+	}
+	if err = (demo{a, r}).play(ctx); ctx.Err() != nil {
+		err = errors.New("the demo was interrupted")
+	}
+	return errors.Join(err, r.Stop())
+}
+
+type demo struct {
+	*app
+	rehearsal *rehearsal.Rehearsal
+}
+
+func (d demo) play(ctx context.Context) error {
+	for _, scene := range []struct {
+		title string
+		play  func(context.Context) error
+	}{
+		{"The operator installs the network.", d.install},
+		{"Lower the MTU.", d.command("migrate mtu --to 1354 --yes")},
+		{"Turn IPsec on. The MTU has room for it now.", d.command("ipsec enable --yes")},
+		{"Turn it off again.", d.command("ipsec disable --yes")},
+		{"Someone changes the Geneve port, which is unsafe.", d.unsafeEdit},
+		{"Force it through.", d.command("force-reset --yes")},
+		{"What happened.", d.command("history")},
+	} {
+		ui.Line(d.prose(), "")
+		ui.Line(d.prose(), "# %s", scene.title)
+		if err := scene.play(ctx); err != nil {
+			return err
+		}
+	}
+	return d.verdict()
+}
+
+// command runs a real command line against the sandbox.
+func (d demo) command(line string) func(context.Context) error {
+	return func(ctx context.Context) error {
+		ui.Line(d.prose(), "$ cnoctl %s", line)
+		env := Env{In: d.In, Out: d.prose(), Err: d.Err, Getenv: d.Getenv}
+		if code := Execute(ctx, env, append(strings.Fields(line), "--kubeconfig", d.rehearsal.Server.Kubeconfig)); code != exitDone {
+			return fmt.Errorf("cnoctl %s ended with exit status %d", line, code)
+		}
+		return nil
+	}
+}
+
+func (d demo) install(ctx context.Context) error {
+	if err := d.rehearsal.StartOperator(ctx); err != nil {
+		return err
+	}
+	if err := d.rehearsal.Await(ctx, rehearsal.Installed); err != nil {
+		return err
+	}
+	return d.command("status")(ctx)
+}
+
+func (d demo) unsafeEdit(ctx context.Context) error {
+	const patch = `{"spec":{"defaultNetwork":{"ovnKubernetesConfig":{"genevePort":6082}}}}`
+	ui.Line(d.prose(), "$ oc patch network.operator cluster --type=merge -p '%s'", patch)
+	network := &operv1.Network{ObjectMeta: metav1.ObjectMeta{Name: names.Singleton}}
+	if err := d.rehearsal.Server.Client.Patch(ctx, network, client.RawPatch(types.MergePatchType, []byte(patch)), client.FieldOwner("demo")); err != nil {
+		return err
+	}
+	err := d.rehearsal.Await(ctx, func(view *cluster.View) bool {
+		return view.Condition(operv1.OperatorStatusTypeDegraded).Status == operv1.ConditionTrue
+	})
+	if err != nil {
+		return err
+	}
+	return d.command("status")(ctx)
+}
+
+// verdict reports what the simulator saw, which the product has no way to influence.
+func (d demo) verdict() error {
+	seen := struct {
+		Reboots    map[string]int `json:"reboots"`
+		Violations []string       `json:"violations"`
+	}{d.rehearsal.Cluster.Reboots(), append([]string{}, d.rehearsal.Cluster.Violations()...)}
+	var counts []string
+	for _, node := range slices.Sorted(maps.Keys(seen.Reboots)) {
+		counts = append(counts, fmt.Sprintf("%s %d", node, seen.Reboots[node]))
+	}
+	err := d.result(seen, func(w io.Writer) {
+		ui.Line(w, "")
+		ui.Line(w, "# Reboots that the simulator counted: %s.", strings.Join(counts, ", "))
+		ui.Line(w, "# Times that nodes disagreed on the MTU, or encrypted without host support: %d.", len(seen.Violations))
+	})
+	if len(seen.Violations) > 0 {
+		return fmt.Errorf("the simulator saw an unsafe state: %s", seen.Violations[0])
+	}
+	return err
+}

@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cnoctl/cnoctl/internal/control"
+	"github.com/cnoctl/cnoctl/internal/ui"
+	"github.com/cnoctl/cnoctl/migrations"
+)
+
+const (
+	exitDone     = 0
+	exitFailure  = 1
+	exitUsage    = 2
+	exitRefused  = 3
+	exitUnderWay = 4
+)
+
+type usageError struct{ error }
+
+// underWayError reports that cnoctl stopped waiting, and the workflow did not.
+type underWayError struct{ error }
+
+// failure is the JSON result of a command that has no other.
+type failure struct {
+	Error    string             `json:"error"`
+	ExitCode int                `json:"exitCode"`
+	Verdict  string             `json:"verdict,omitempty"`
+	Errors   []migrations.Fault `json:"errors,omitempty"`
+	Details  []string           `json:"details,omitempty"`
+}
+
+func classify(err error) failure {
+	f := failure{Error: err.Error(), ExitCode: exitFailure}
+	if refusal, ok := errors.AsType[*migrations.Refusal](err); ok {
+		f.ExitCode, f.Verdict, f.Errors = exitRefused, refusal.Verdict, refusal.Faults
+		f.Error = strings.Replace(f.Error, refusal.Error(), refusal.Verdict+" configuration:", 1)
+	} else if refused, ok := errors.AsType[*control.Refused](err); ok {
+		f.ExitCode, f.Details = exitRefused, refused.Details
+	} else if _, ok := errors.AsType[*usageError](err); ok {
+		f.ExitCode = exitUsage
+	} else if _, ok := errors.AsType[*underWayError](err); ok {
+		f.ExitCode = exitUnderWay
+	}
+	return f
+}
+
+// exit reports an error and returns the exit code for it.
+func (a *app) exit(cmd *cobra.Command, err error) int {
+	if err == nil {
+		return exitDone
+	}
+	f := classify(err)
+	switch f.ExitCode {
+	case exitRefused:
+		ui.Line(a.Err, "Refused: %s", f.Error)
+	case exitUnderWay:
+		ui.Line(a.Err, "%s", f.Error)
+	default:
+		ui.Line(a.Err, "Error: %s", f.Error)
+	}
+	for _, fault := range f.Errors {
+		ui.Line(a.Err, "  %s", fault)
+	}
+	for _, detail := range f.Details {
+		ui.Line(a.Err, "  %s", detail)
+	}
+	if f.ExitCode == exitUsage {
+		ui.Line(a.Err, "See '%s --help'.", cmd.CommandPath())
+	} else if !a.printed {
+		f.Error = strings.TrimSuffix(f.Error, ":")
+		_ = a.result(f, func(io.Writer) {}) // the exit code already tells of a failure
+	}
+	return f.ExitCode
+}

@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/cnoctl/cnoctl/internal/control"
+	"github.com/cnoctl/cnoctl/internal/ui"
+	"github.com/cnoctl/cnoctl/machine"
+)
+
+// follow shows a workflow's progress, then prints the result that present makes of its last status.
+func (a *app) follow(ctx context.Context, session *control.Session, id string, flags *changeFlags, present func(*control.Status) any) error {
+	waiting := ctx
+	if flags.timeout > 0 {
+		var stop context.CancelFunc
+		waiting, stop = context.WithTimeout(ctx, time.Duration(flags.timeout))
+		defer stop()
+	}
+	until := control.Ended
+	if !flags.wait {
+		until = control.UnderWay
+	}
+	progress := ui.NewProgress(a.Err, a.screenSize, time.Now)
+	st, err := session.Follow(waiting, id, until, progress)
+	progress.Close()
+	if err != nil && waiting.Err() == nil {
+		return err
+	}
+	if err != nil {
+		return a.stoppedWaiting(ctx, session, st, present)
+	}
+	if err := a.result(present(st), func(w io.Writer) { ui.Line(w, "%s", ui.Outcome(st, time.Now())) }); err != nil {
+		return err
+	}
+	switch phase := st.Workflow.Phase; {
+	case !phase.Ended():
+		ui.Line(a.Err, "%s", carryOn(st))
+	case phase == machine.Rejected:
+		return &control.Refused{Reason: "workflow " + id + " was rejected, and nothing was applied"}
+	case phase != machine.Succeeded:
+		return fmt.Errorf("workflow %s ended as %s", id, phase)
+	}
+	return nil
+}
+
+// stoppedWaiting prints the last status after a timeout or an interrupt.
+func (a *app) stoppedWaiting(ctx context.Context, session *control.Session, st *control.Status, present func(*control.Status) any) error {
+	why := "Timed out."
+	if ctx.Err() != nil {
+		why = "Interrupted."
+	} else if st == nil {
+		st, _ = session.Status(ctx) // there is no other status to show
+	}
+	if st == nil {
+		return &underWayError{errors.New(why + " The workflow keeps its place; see: cnoctl status")}
+	}
+	if err := a.result(present(st), func(w io.Writer) { ui.PrintStatus(w, st, time.Now()) }); err != nil {
+		return err
+	}
+	return &underWayError{errors.New(why + " " + carryOn(st))}
+}
+
+func carryOn(*control.Status) string {
+	return "The operator carries on; follow it with: cnoctl status --watch"
+}

@@ -1,0 +1,26 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cnoctl/cnoctl/internal/control"
+)
+
+func (a *app) forceResetCommand() *cobra.Command {
+	var flags changeFlags
+	change := control.Change{Force: true}
+	cmd := &cobra.Command{
+		Use:   "force-reset",
+		Short: "Force through an edit that was refused as unsafe",
+		Long: `Apply the configuration as it is now written, without the check for unsafe
+changes. The old configuration is kept in the journal (see cnoctl history), and
+applied-cluster is deleted. Expect an outage. An invalid configuration is still refused.`,
+		Example: "  cnoctl force-reset --dry-run\n  cnoctl force-reset",
+		Args:    cobra.NoArgs,
+		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.change(ctx, change, &flags) }),
+	}
+	cmd.Flags().BoolVar(&change.EvenIfMigrating, "even-if-migrating", false, "go ahead although a migration is half done; nodes will lose packets")
+	return flags.addTo(cmd)
+}

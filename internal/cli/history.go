@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	operv1 "github.com/openshift/api/operator/v1"
+	"github.com/spf13/cobra"
+
+	"github.com/cnoctl/cnoctl/internal/control"
+	"github.com/cnoctl/cnoctl/internal/ui"
+	"github.com/cnoctl/cnoctl/machine"
+)
+
+// workflowDetail is the JSON result of history for one workflow.
+type workflowDetail struct {
+	*control.Workflow
+	Plan    ui.Plan          `json:"plan"`
+	Timings []machine.Timing `json:"timings"`
+	// From is the applied spec that the workflow started from: the copy that force-reset keeps.
+	From *operv1.NetworkSpec `json:"from,omitempty"`
+}
+
+func (a *app) historyCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "history [ID]",
+		Short:   "List the last 20 workflows, or show one",
+		Example: "  cnoctl history\n  cnoctl history 3\n  cnoctl history 3 -o json | jq .from    # the configuration before it",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: a.run(func(ctx context.Context, args []string) error {
+			session, err := a.open(ctx)
+			if err != nil {
+				return err
+			}
+			history, err := session.History(ctx)
+			if err != nil {
+				return err
+			}
+			if len(args) == 0 {
+				return a.result(history, func(w io.Writer) { ui.PrintHistory(w, history, time.Now()) })
+			}
+			return a.showWorkflow(history, args[0])
+		}),
+	}
+}
+
+// showWorkflow takes a whole ID, or the number that it starts with.
+func (a *app) showWorkflow(history []*control.Workflow, id string) error {
+	i := slices.IndexFunc(history, func(w *control.Workflow) bool { return w.ID == id || strings.HasPrefix(w.ID, id+"-") })
+	if i < 0 {
+		return fmt.Errorf("workflow %q is not on record; list those that are with: cnoctl history", id)
+	}
+	wf := history[i]
+	plan, err := ui.PlanOf(wf.Record.Plan)
+	if err != nil {
+		return err
+	}
+	detail := workflowDetail{Workflow: wf, Plan: plan, Timings: wf.Record.Timings, From: wf.Record.Plan.From}
+	return a.result(detail, func(w io.Writer) { ui.PrintWorkflow(w, wf, plan, time.Now()) })
+}

@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"context"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cnoctl/cnoctl/internal/control"
+	"github.com/cnoctl/cnoctl/internal/ui"
+)
+
+func (a *app) resumeCommand() *cobra.Command {
+	var flags changeFlags
+	return flags.addTo(&cobra.Command{
+		Use:   "resume",
+		Short: "Pick up the workflow that is under way",
+		Long: `Pick up the workflow that is under way and follow it to its end. If an MTU
+migration was started by hand instead, offer to finish it.`,
+		Example: "  cnoctl resume",
+		Args:    cobra.NoArgs,
+		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.resume(ctx, &flags) }),
+	})
+}
+
+func (a *app) resume(ctx context.Context, flags *changeFlags) error {
+	session, err := a.open(ctx)
+	if err != nil {
+		return err
+	}
+	st, err := session.Status(ctx)
+	if err != nil {
+		return err
+	}
+	change := control.Change{HostMTU: uint32(flags.hostMTU)}
+	switch running := st.Workflow != nil && !control.Ended(st); {
+	case running && !st.Workflow.Record.Approved:
+		return &control.Refused{Reason: st.Workflow.Message}
+	case running:
+		return a.carryOut(ctx, session, &control.Proposal{Plan: st.Workflow.Record.Plan, Running: st.Workflow.Record}, flags)
+	case st.Network.MigratingFrom == 0:
+		return a.result(changeResult{Plan: ui.Plan{Steps: []ui.Step{}}, Workflow: st.Workflow},
+			func(w io.Writer) { ui.Line(w, "Nothing to do: no workflow is under way.") })
+	}
+	change.Edit = control.SetPodMTU(st.Network.MTU)
+	return a.change(ctx, change, flags)
+}

@@ -1,0 +1,158 @@
+// Package cli is cnoctl's command line: flags in, text or JSON and an exit code out.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/cnoctl/cnoctl/internal/control"
+)
+
+// Env is the process that a command runs in.
+type Env struct {
+	In       io.Reader
+	Out, Err io.Writer
+	Getenv   func(string) string
+}
+
+// app is what all commands share.
+type app struct {
+	Env
+	connection *genericclioptions.ConfigFlags
+	output     choice
+	// started is set once the command line has been understood.
+	started bool
+	// printed is set once a JSON result is on stdout, which takes only one.
+	printed bool
+}
+
+// Execute runs a command line and returns its exit code.
+func Execute(ctx context.Context, env Env, args []string) int {
+	a := newApp(env)
+	root := a.rootCommand()
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err != nil && !a.started {
+		err = &usageError{err}
+	}
+	return a.exit(cmd, err)
+}
+
+func newApp(env Env) *app {
+	return &app{Env: env, connection: genericclioptions.NewConfigFlags(false), output: choice{value: "text", options: []string{"text", "json"}}}
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := group("cnoctl", "Change an OpenShift cluster's network safely, in one command",
+		a.migrateCommand(), a.ipsecCommand(), a.forceResetCommand(),
+		a.statusCommand(), a.historyCommand(), a.resumeCommand(),
+		a.demoCommand(), a.sandboxCommand(), a.versionCommand(),
+	)
+	root.Long = `cnoctl changes an OpenShift cluster's network. Every change shows its plan,
+survives any crash, and finishes only when the machines prove it.
+
+It takes all of kubectl's connection flags, such as --server, --token and --as.
+
+Exit status: 0 done or nothing to do, 1 failure, 2 usage, 3 refused,
+4 stopped waiting while the workflow is still under way.`
+	root.Example = "  cnoctl demo\n  cnoctl migrate mtu --to 1354 --dry-run"
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SetIn(a.In)
+	root.SetOut(a.Out)
+	root.SetErr(a.Err)
+	a.connection.AddFlags(root.PersistentFlags())
+	root.PersistentFlags().VisitAll(func(f *pflag.Flag) { f.Hidden = f.Name != "kubeconfig" && f.Name != "context" })
+	root.PersistentFlags().VarP(&a.output, "output", "o", "form of the result")
+	return root
+}
+
+// group is a command that only holds others.
+func group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: use, Short: short, Args: cobra.ArbitraryArgs, SuggestionsMinimumDistance: 2,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 && !cmd.HasParent() {
+				return cmd.Help()
+			}
+			if len(args) == 0 {
+				return fmt.Errorf("%q needs a subcommand", cmd.CommandPath())
+			}
+			if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+				return fmt.Errorf("unknown command %q; did you mean %q?", args[0], near[0])
+			}
+			return fmt.Errorf("unknown command %q", args[0])
+		},
+	}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+// run adapts a command's body. Any error before it is reached is one of usage.
+func (a *app) run(body func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		a.started = true
+		return body(cmd.Context(), args)
+	}
+}
+
+func (a *app) open(ctx context.Context) (*control.Session, error) {
+	loader := a.connection.ToRawKubeConfigLoader()
+	// With no kubeconfig at all, client-go would try localhost:8080.
+	if raw, err := loader.RawConfig(); err == nil && *a.connection.APIServer == "" && noCluster(raw, *a.connection.Context) {
+		return nil, errors.New("no cluster to talk to: log in, set KUBECONFIG or pass --kubeconfig (to try cnoctl without one, run: cnoctl demo)")
+	}
+	config, err := loader.ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, errors.New("the kubeconfig names no cluster")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	return control.Open(ctx, config)
+}
+
+func noCluster(raw clientcmdapi.Config, context string) bool {
+	return raw.CurrentContext == "" && context == ""
+}
+
+func (a *app) json() bool { return a.output.value == "json" }
+
+// result writes a command's result to stdout, as JSON or through text.
+func (a *app) result(value any, text func(io.Writer)) error {
+	if !a.json() {
+		text(a.Out)
+		return nil
+	}
+	a.printed = true
+	encoder := json.NewEncoder(a.Out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// prose is where text for people goes: stdout, unless that is kept for JSON.
+func (a *app) prose() io.Writer {
+	if a.json() {
+		return a.Err
+	}
+	return a.Out
+}
+
+func (a *app) screenSize() (width, height int, err error) {
+	file, ok := a.Err.(*os.File)
+	if !ok || a.Getenv("TERM") == "dumb" {
+		return 0, 0, errors.New("not a terminal")
+	}
+	return term.GetSize(int(file.Fd()))
+}

@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cnoctl/cnoctl/internal/operator"
+	"github.com/cnoctl/cnoctl/internal/rehearsal"
+	"github.com/cnoctl/cnoctl/internal/sandbox"
+	"github.com/cnoctl/cnoctl/internal/ui"
+)
+
+// sandboxFlags describe a simulated cluster.
+type sandboxFlags struct {
+	dir, config        string
+	masters, workers   int
+	rebootTime         durationFlag
+	operator           choice
+	machineControllers bool
+}
+
+func newSandboxFlags(operators ...string) *sandboxFlags {
+	return &sandboxFlags{
+		masters: 3, workers: 3, rebootTime: durationFlag(time.Second), machineControllers: true,
+		operator: choice{value: rehearsal.Native, options: operators},
+	}
+}
+
+func (a *app) rehearsalOptions(f *sandboxFlags) (rehearsal.Options, error) {
+	opts := rehearsal.Options{
+		Server: sandbox.ServerOptions{Dir: f.dir, Assets: a.Getenv("KUBEBUILDER_ASSETS"), Log: a.Err},
+		Cluster: sandbox.Options{
+			Masters: f.masters, Workers: f.workers, RebootTime: time.Duration(f.rebootTime), NoMachineControllers: !f.machineControllers,
+		},
+		Operator: f.operator.value,
+		Release:  operator.ReleaseFrom(a.Getenv),
+	}
+	if f.masters < 1 || f.rebootTime == 0 {
+		return opts, &usageError{errors.New("--masters and --reboot-time must be above zero")}
+	}
+	if err := opts.Cluster.Validate(); err != nil {
+		return opts, &usageError{err}
+	}
+	return opts, nil
+}
+
+func (a *app) sandboxCommand() *cobra.Command {
+	flags := newSandboxFlags(rehearsal.Native, rehearsal.None)
+	cmd := &cobra.Command{
+		Use:   "sandbox --dir DIR",
+		Short: "Run a simulated cluster to rehearse on",
+		Long: `Run a real API server on loopback, with simulated nodes, workloads and Machine
+Config Operator. It writes DIR/kubeconfig, prints a line starting "ready", and
+cleans up when interrupted.`,
+		Example: "  cnoctl sandbox --dir /tmp/sandbox\n  cnoctl --kubeconfig /tmp/sandbox/kubeconfig status    # in another terminal",
+		Args:    cobra.NoArgs,
+		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.sandbox(ctx, flags) }),
+	}
+	cmd.Flags().StringVar(&flags.dir, "dir", "", "folder for the kubeconfig and the operator's log")
+	cmd.Flags().IntVar(&flags.masters, "masters", flags.masters, "number of control-plane nodes")
+	cmd.Flags().IntVar(&flags.workers, "workers", flags.workers, "number of worker nodes")
+	cmd.Flags().Var(&flags.rebootTime, "reboot-time", "how long a node takes to reboot; other delays scale with it")
+	cmd.Flags().Var(&flags.operator, "operator", "the network operator to run")
+	cmd.Flags().BoolVar(&flags.machineControllers, "machine-controllers", true, "simulate the MCO's template, render and node controllers")
+	cobra.CheckErr(cmd.MarkFlagRequired("dir"))
+	return cmd
+}
+
+func (a *app) sandbox(ctx context.Context, flags *sandboxFlags) error {
+	opts, err := a.rehearsalOptions(flags)
+	if err != nil {
+		return err
+	}
+	r, err := rehearsal.Start(ctx, opts)
+	if err != nil {
+		return unlessInterrupted(ctx, err)
+	}
+	return errors.Join(unlessInterrupted(ctx, a.serveSandbox(ctx, r, opts)), r.Stop())
+}
+
+// unlessInterrupted drops an error that only comes of being told to stop.
+func unlessInterrupted(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+func (a *app) serveSandbox(ctx context.Context, r *rehearsal.Rehearsal, opts rehearsal.Options) error {
+	if err := r.StartOperator(ctx); err != nil {
+		return err
+	}
+	if opts.Operator != rehearsal.None {
+		if err := r.Await(ctx, rehearsal.Installed); err != nil {
+			return err
+		}
+	}
+	ready := struct {
+		Ready      bool   `json:"ready"`
+		Kubeconfig string `json:"kubeconfig"`
+	}{true, r.Server.Kubeconfig}
+	err := a.result(ready, func(w io.Writer) {
+		ui.Line(w, "ready: %s, operator %s, kubeconfig %s", ui.Count(opts.Cluster.Masters+opts.Cluster.Workers, "node"), opts.Operator, ready.Kubeconfig)
+	})
+	if err != nil {
+		return err
+	}
+	<-ctx.Done()
+	return nil
+}

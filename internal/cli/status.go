@@ -1,0 +1,40 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cnoctl/cnoctl/internal/control"
+	"github.com/cnoctl/cnoctl/internal/ui"
+)
+
+func (a *app) statusCommand() *cobra.Command {
+	var watch bool
+	flags := changeFlags{wait: true}
+	cmd := &cobra.Command{
+		Use:     "status",
+		Short:   "Show where the network and its workflow stand",
+		Example: "  cnoctl status\n  cnoctl status --watch",
+		Args:    cobra.NoArgs,
+		RunE: a.run(func(ctx context.Context, _ []string) error {
+			session, err := a.open(ctx)
+			if err != nil {
+				return err
+			}
+			st, err := session.Status(ctx)
+			if err != nil {
+				return err
+			}
+			if watch && st.Workflow != nil && !control.Ended(st) {
+				return a.follow(ctx, session, st.Workflow.ID, &flags, func(st *control.Status) any { return st })
+			}
+			return a.result(st, func(w io.Writer) { ui.PrintStatus(w, st, time.Now()) })
+		}),
+	}
+	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "follow the running workflow to its end")
+	cmd.Flags().Var(&flags.timeout, "timeout", "with --watch, stop after this long with exit status 4")
+	return cmd
+}

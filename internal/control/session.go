@@ -1,0 +1,68 @@
+// Package control is what cnoctl does to a cluster: plan a change, submit it and follow it.
+//
+// A change is submitted by writing its workflow record, with the very plan that
+// the user saw. Whoever holds the lease then advances it.
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/cnoctl/cnoctl/internal/cluster"
+)
+
+// Session is a connection to a cluster whose operator is known.
+type Session struct {
+	Cluster  *cluster.Cluster
+	Operator cluster.Operator
+
+	config *rest.Config
+}
+
+// Open connects to a cluster and finds out which operator it runs.
+func Open(ctx context.Context, config *rest.Config) (*Session, error) {
+	c, err := cluster.Connect(config)
+	if err != nil {
+		return nil, err
+	}
+	s := &Session{Cluster: c, config: config}
+	if s.Operator, err = c.Detect(ctx); cluster.Unreachable(err) {
+		return nil, fmt.Errorf("cannot reach the cluster at %s: %w", config.Host, innermost(err))
+	}
+	return s, err
+}
+
+func innermost(err error) error {
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	return err
+}
+
+// read reads a cluster that has a network configuration.
+func (s *Session) read(ctx context.Context) (*cluster.View, error) {
+	view, err := s.Cluster.Read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if view.Config == nil && view.Operator == nil {
+		return nil, fmt.Errorf("the cluster at %s has no Network object named cluster; is it an OpenShift cluster?", s.config.Host)
+	}
+	return view, nil
+}
+
+// Refused is the error for a change that must not start. Nothing has been written.
+type Refused struct {
+	Reason string
+	// Details has a line for each finding.
+	Details []string
+}
+
+func (r *Refused) Error() string { return r.Reason }
+
+func refused(format string, args ...any) *Refused {
+	return &Refused{Reason: fmt.Sprintf(format, args...)}
+}

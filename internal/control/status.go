@@ -1,0 +1,177 @@
+package control
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	operv1 "github.com/openshift/api/operator/v1"
+
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/mco"
+	"github.com/cnoctl/cnoctl/internal/record"
+	"github.com/cnoctl/cnoctl/machine"
+	"github.com/cnoctl/cnoctl/migrations"
+	"github.com/cnoctl/cnoctl/status"
+)
+
+// Status is where a cluster's network stands. Its JSON form is promised.
+type Status struct {
+	Operator        cluster.Mode `json:"operator"`
+	OperatorRunning bool         `json:"operatorRunning"`
+	Network         Network      `json:"network"`
+	// Workflow is the running one, else the last; null if there has been none.
+	Workflow *Workflow          `json:"workflow"`
+	Pools    []mco.PoolProgress `json:"pools"`
+	// Degraded is the operator's own complaint.
+	Degraded string `json:"degraded,omitempty"`
+	// Notes are the other things that a person should know.
+	Notes []string `json:"notes,omitempty"`
+
+	// announced is set once the conditions have caught up with the workflow.
+	announced bool
+}
+
+// Network is the gist of the applied spec.
+type Network struct {
+	Type  string `json:"type,omitempty"`
+	MTU   uint32 `json:"mtu,omitempty"`
+	IPsec string `json:"ipsec,omitempty"`
+	// MigratingFrom is the old MTU while a migration to MTU is under way.
+	MigratingFrom uint32 `json:"migratingFrom,omitempty"`
+}
+
+// Workflow is a workflow as people see it.
+type Workflow struct {
+	ID    string        `json:"id"`
+	Kind  string        `json:"kind"`
+	Phase machine.Phase `json:"phase"`
+	Step  int           `json:"step"`
+	Steps int           `json:"steps"`
+	// Summary says what the step does.
+	Summary        string        `json:"summary,omitempty"`
+	Message        string        `json:"message"`
+	Blocked        *machine.Mark `json:"blocked,omitempty"`
+	RebootsPerNode int           `json:"rebootsPerNode"`
+	RequestedBy    string        `json:"requestedBy,omitempty"`
+	StartedAt      time.Time     `json:"startedAt"`
+	EndedAt        time.Time     `json:"endedAt,omitzero"`
+
+	Record *record.Workflow `json:"-"`
+}
+
+// WorkflowOf presents a record; nil gives nil.
+func WorkflowOf(w *record.Workflow) *Workflow {
+	if w == nil {
+		return nil
+	}
+	shown := &Workflow{
+		ID: w.ID, Kind: w.Kind, Phase: w.Phase, Step: min(w.Step, w.Plan.Len()), Steps: w.Plan.Len(),
+		Message: status.Describe(w), Blocked: w.Blocked, RebootsPerNode: w.Plan.RebootsPerNode,
+		RequestedBy: w.RequestedBy, StartedAt: w.CreatedAt, EndedAt: w.EndedAt, Record: w,
+	}
+	if shown.Step > 0 {
+		shown.Summary = w.Plan.Steps[shown.Step-1].Summary
+	}
+	return shown
+}
+
+// History returns the workflows on record, newest first.
+func (s *Session) History(ctx context.Context) ([]*Workflow, error) {
+	view, err := s.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	records, err := view.Ledger.History()
+	history := make([]*Workflow, len(records))
+	for i, w := range records {
+		history[i] = WorkflowOf(w)
+	}
+	return history, err
+}
+
+// Status reads where things stand.
+func (s *Session) Status(ctx context.Context) (*Status, error) { return s.statusOf(ctx, "") }
+
+// statusOf shows the workflow with an ID, even if a newer one has begun; with none, the current one.
+func (s *Session) statusOf(ctx context.Context, id string) (*Status, error) {
+	view, err := s.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	w, err := view.Ledger.Find(id)
+	if err != nil {
+		return nil, err
+	}
+	operator, err := s.Cluster.Detect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	machines, err := s.Cluster.Machines(ctx)
+	if err != nil {
+		return nil, err
+	}
+	st := &Status{
+		Operator: operator.Mode, OperatorRunning: operator.Alive, Network: networkOf(view.Ledger.Applied), Workflow: WorkflowOf(w),
+		Pools:     append([]mco.PoolProgress{}, machines.Progress(awaited(w))...),
+		Notes:     notes(view, operator, machines),
+		announced: w != view.Ledger.Current || w != nil && view.Condition(status.WorkflowComplete).Reason == string(w.Phase),
+	}
+	if degraded := view.Condition(operv1.OperatorStatusTypeDegraded); degraded.Status == operv1.ConditionTrue {
+		st.Degraded = degraded.Message
+	}
+	return st, nil
+}
+
+// awaited is the goal that pools are measured against.
+func awaited(w *record.Workflow) migrations.Machines {
+	if w == nil || w.Phase.Ended() || !w.Approved {
+		return migrations.Machines{}
+	}
+	if step := w.Plan.Steps[w.Step-1]; w.Phase != machine.Validating || step.Requires.IsZero() {
+		return step.Machines
+	}
+	return w.Plan.Steps[w.Step-1].Requires
+}
+
+func networkOf(applied *operv1.NetworkSpec) Network {
+	if applied == nil {
+		return Network{}
+	}
+	network := Network{Type: string(applied.DefaultNetwork.Type), MTU: config.PodMTU(applied)}
+	if applied.DefaultNetwork.Type == operv1.NetworkTypeOVNKubernetes {
+		network.IPsec = string(config.IPsecMode(applied))
+	}
+	if m := config.MTUMigration(applied); m != nil && m.Network != nil && m.Network.From != nil {
+		network.MigratingFrom = *m.Network.From
+	}
+	return network
+}
+
+func notes(view *cluster.View, operator cluster.Operator, machines *mco.Snapshot) (notes []string) {
+	ledger := view.Ledger
+	if !operator.Alive {
+		notes = append(notes, "the network operator is not running, and nothing moves until it is back")
+	}
+	if view.Unmanaged() {
+		notes = append(notes, cluster.UnmanagedMark().Message)
+	}
+	w := ledger.Running()
+	if desired, _ := view.Desired(); w != nil && w.Approved && desired != nil {
+		if overtaken, err := record.Overtaken(w, desired); err == nil && overtaken {
+			notes = append(notes, "a newer edit waits until this workflow ends")
+		}
+	}
+	if w != nil {
+		return notes
+	}
+	if network := networkOf(ledger.Applied); network.MigratingFrom != 0 {
+		return append(notes, fmt.Sprintf("an MTU migration from %d to %d was started by hand; finish it safely with: cnoctl migrate mtu --to %d",
+			network.MigratingFrom, network.MTU, network.MTU))
+	}
+	for _, pool := range machines.MixedPools() {
+		notes = append(notes, "an MTU migration has left pool "+pool+" mixed")
+	}
+	return notes
+}

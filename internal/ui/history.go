@@ -1,0 +1,62 @@
+package ui
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"time"
+
+	"github.com/cnoctl/cnoctl/internal/control"
+	"github.com/cnoctl/cnoctl/machine"
+)
+
+// PrintHistory writes a line for each workflow.
+func PrintHistory(w io.Writer, history []*control.Workflow, now time.Time) {
+	if len(history) == 0 {
+		Line(w, "No workflow is on record.")
+		return
+	}
+	rows := [][]string{{"ID", "KIND", "PHASE", "STARTED", "TOOK", "REBOOTS", "REQUESTED BY"}}
+	for _, wf := range history {
+		rows = append(rows, []string{
+			wf.ID, wf.Kind, string(wf.Phase), wf.StartedAt.Local().Format(time.DateTime), elapsed(wf, now), strconv.Itoa(wf.RebootsPerNode), wf.RequestedBy,
+		})
+	}
+	Table(w, rows)
+}
+
+func elapsed(wf *control.Workflow, now time.Time) string {
+	if wf.Phase.Ended() {
+		now = wf.EndedAt
+	}
+	return took(now.Sub(wf.StartedAt))
+}
+
+// PrintWorkflow writes all that is on record of one workflow.
+func PrintWorkflow(w io.Writer, wf *control.Workflow, plan Plan, now time.Time) {
+	Table(w, append(workflowRows(wf, now), []string{"Requested by:", wf.RequestedBy}, []string{"Took:", elapsed(wf, now)}))
+	if len(plan.Steps) == 0 {
+		return
+	}
+	Line(w, "")
+	plan.Print(w, 0, now)
+	Line(w, "")
+	rows := [][]string{{"STEP", "PHASE", "TOOK"}}
+	for _, timing := range wf.Record.Timings {
+		d := time.Duration(timing.Seconds * float64(time.Second))
+		rows = append(rows, []string{strconv.Itoa(timing.Step), string(timing.Phase), d.Round(10 * time.Millisecond).String()})
+	}
+	Table(w, rows)
+}
+
+// Outcome says in one line how a workflow ended, or that it goes on.
+func Outcome(st *control.Status, now time.Time) string {
+	wf := st.Workflow
+	switch {
+	case wf.Phase == machine.Succeeded:
+		return fmt.Sprintf("%s %s Succeeded in %s: %s", wf.Kind, wf.ID, elapsed(wf, now), network(st.Network))
+	case wf.Phase.Ended():
+		return fmt.Sprintf("%s %s %s", wf.Kind, wf.ID, phase(wf))
+	}
+	return fmt.Sprintf("%s %s is at step %d of %d, %s", wf.Kind, wf.ID, wf.Step, wf.Steps, phase(wf))
+}

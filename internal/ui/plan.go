@@ -1,0 +1,105 @@
+package ui
+
+import (
+	"cmp"
+	"io"
+	"time"
+
+	"github.com/cnoctl/cnoctl/internal/specdiff"
+	"github.com/cnoctl/cnoctl/migrations"
+)
+
+// Plan is a plan as people see it. Its JSON form is promised.
+type Plan struct {
+	Kind           migrations.Kind    `json:"kind"`
+	Steps          []Step             `json:"steps"`
+	RebootsPerNode int                `json:"rebootsPerNode"`
+	Changes        []specdiff.Change  `json:"changes"`
+	Forced         []migrations.Fault `json:"forced,omitempty"`
+	HostMTU        migrations.HostMTU `json:"hostMTU,omitzero"`
+	Warnings       []string           `json:"warnings,omitempty"`
+
+	fresh bool
+}
+
+// Step is one step of a Plan.
+type Step struct {
+	Summary        string            `json:"summary"`
+	Reboots        bool              `json:"reboots"`
+	Changes        []specdiff.Change `json:"changes"`
+	MachineConfigs []string          `json:"machineConfigs,omitempty"`
+}
+
+// PlanOf presents a plan.
+func PlanOf(plan migrations.Plan) (Plan, error) {
+	shown := Plan{
+		Kind: plan.Kind, Steps: []Step{}, RebootsPerNode: plan.RebootsPerNode,
+		Forced: plan.Forced, HostMTU: plan.HostMTU, Warnings: plan.Warnings, fresh: plan.From == nil,
+	}
+	var err error
+	if shown.Changes, err = specdiff.Changes(plan.From, plan.Goal()); err != nil {
+		return Plan{}, err
+	}
+	for i, step := range plan.Steps {
+		changes, err := specdiff.Changes(plan.SpecAfter(i), step.Spec)
+		if err != nil {
+			return Plan{}, err
+		}
+		shown.Steps = append(shown.Steps, Step{Summary: step.Summary, Reboots: step.Reboots, Changes: changes, MachineConfigs: step.MachineConfigs})
+	}
+	return shown, nil
+}
+
+// Print writes the plan. Nodes is how many a round of reboots reaches, or 0 if that is not known.
+func (p Plan) Print(w io.Writer, nodes int, now time.Time) {
+	Line(w, "Plan: %s, %s, %s", p.Kind, Count(len(p.Steps), "step"), p.reboots(nodes))
+	for i, step := range p.Steps {
+		suffix := ""
+		if step.Reboots {
+			suffix = " (reboots every node)"
+		}
+		Line(w, "  %d. %s%s", i+1, step.Summary, suffix)
+	}
+	p.printChanges(w)
+	if len(p.Forced) > 0 {
+		Line(w, "Forced although unsafe:")
+		for _, fault := range p.Forced {
+			Line(w, "  %s", fault.Field)
+		}
+	}
+	if host := p.HostMTU; host.Value != 0 && host.ReadAt.IsZero() {
+		Line(w, "Host MTU: %s", host)
+	} else if host.Value != 0 {
+		Line(w, "Host MTU: %d (from %s, %s ago)", host.Value, host.Source, took(now.Sub(host.ReadAt)))
+	}
+	for _, warning := range p.Warnings {
+		Line(w, "Warning: %s", warning)
+	}
+}
+
+func (p Plan) reboots(nodes int) string {
+	switch {
+	case p.RebootsPerNode == 0:
+		return "no reboots"
+	case nodes == 0:
+		return Count(p.RebootsPerNode, "reboot") + " per node"
+	}
+	return Count(p.RebootsPerNode, "reboot") + " per node (" + Count(nodes, "node") + ")"
+}
+
+const valueWidth = 200
+
+func (p Plan) printChanges(w io.Writer) {
+	if len(p.Changes) == 0 {
+		return
+	}
+	Line(w, "Changes:")
+	for _, c := range p.Changes {
+		from, to := shorten(cmp.Or(string(c.From), "unset"), valueWidth), shorten(cmp.Or(string(c.To), "unset"), valueWidth)
+		if p.fresh {
+			Line(w, "  %s: %s", c.Field, to)
+		} else {
+			Line(w, "  %s: %s -> %s", c.Field, from, to)
+		}
+	}
+}

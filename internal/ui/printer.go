@@ -1,0 +1,67 @@
+// Package ui shows plans, status and progress to people.
+package ui
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+	"unicode"
+
+	"k8s.io/apimachinery/pkg/util/duration"
+)
+
+// Clean keeps text as text: whatever could steer a terminal is shown as an escape.
+func Clean(text string) string {
+	var clean strings.Builder
+	for _, r := range text {
+		if unicode.IsGraphic(r) {
+			clean.WriteRune(r)
+		} else {
+			clean.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return clean.String()
+}
+
+// Line writes one cleaned line.
+func Line(w io.Writer, format string, args ...any) {
+	fmt.Fprintln(w, Clean(fmt.Sprintf(format, args...)))
+}
+
+// Table writes rows in aligned columns.
+func Table(w io.Writer, rows [][]string) {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = Clean(cell)
+		}
+		fmt.Fprintln(table, strings.Join(cells, "\t"))
+	}
+	_ = table.Flush() // a strings.Builder cannot fail
+	for line := range strings.Lines(text.String()) {
+		fmt.Fprintln(w, strings.TrimRight(line, " \n"))
+	}
+}
+
+// Count gives "1 node" or "3 nodes".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func took(d time.Duration) string { return duration.HumanDuration(max(d, 0)) }
+
+// shorten cuts text to a number of characters.
+func shorten(text string, limit int) string {
+	if runes := []rune(text); len(runes) > limit {
+		return string(runes[:max(limit-3, 0)]) + "..."
+	}
+	return text
+}

@@ -1,0 +1,173 @@
+package ui
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cnoctl/cnoctl/internal/control"
+	"github.com/cnoctl/cnoctl/machine"
+)
+
+// Progress shows a workflow as it runs.
+type Progress interface {
+	control.Watcher
+	// Close leaves the screen fit for the result.
+	Close()
+}
+
+// NewProgress redraws in place if size can measure the writer, and else prints timestamped lines.
+func NewProgress(w io.Writer, size func() (width, height int, err error), now func() time.Time) Progress {
+	if _, _, err := size(); err != nil {
+		return &logProgress{w: w, now: now}
+	}
+	return &screenProgress{w: w, size: size, now: now}
+}
+
+func showsPools(wf *control.Workflow) bool {
+	return !wf.Phase.Ended() && wf.Phase != machine.Pending && !wf.Record.Plan.Steps[wf.Step-1].Machines.IsZero()
+}
+
+// alerts are the lines that ask for a person's attention.
+func alerts(st *control.Status) (lines []string) {
+	if blocked := st.Workflow.Blocked; blocked != nil {
+		lines = append(lines, "Blocked: "+blocked.Message, "Next: "+blocked.Next)
+	}
+	if !st.Workflow.Phase.Ended() {
+		for _, note := range st.Notes {
+			lines = append(lines, "Note: "+note)
+		}
+	}
+	return lines
+}
+
+// logProgress prints what has changed since the last reading.
+type logProgress struct {
+	w     io.Writer
+	now   func() time.Time
+	shown []string
+}
+
+func (p *logProgress) Show(st *control.Status) {
+	wf := st.Workflow
+	if wf.Phase.Ended() {
+		return
+	}
+	lines := []string{
+		fmt.Sprintf("%s step %d/%d: %s", wf.Kind, wf.Step, wf.Steps, wf.Summary),
+		fmt.Sprintf("step %d/%d %s", wf.Step, wf.Steps, phase(wf)),
+	}
+	if showsPools(wf) {
+		for _, pool := range st.Pools {
+			if busy := activity(pool); busy != "" {
+				lines = append(lines, fmt.Sprintf("pool %s %d/%d: %s", pool.Name, pool.Done, pool.Total, busy))
+			}
+		}
+	}
+	p.print(append(lines, alerts(st)...))
+}
+
+func (p *logProgress) Trouble(err error) { p.print([]string{troubleLine(err)}) }
+
+func troubleLine(err error) string {
+	return fmt.Sprintf("Cannot read the cluster (%v); still trying", err)
+}
+
+func (p *logProgress) Close() {}
+
+func (p *logProgress) print(lines []string) {
+	for _, line := range lines {
+		if !slices.Contains(p.shown, line) {
+			Line(p.w, "%s %s", p.now().Format(time.TimeOnly), line)
+		}
+	}
+	p.shown = lines
+}
+
+// screenProgress keeps a block at the foot of the terminal up to date.
+type screenProgress struct {
+	w    io.Writer
+	size func() (width, height int, err error)
+	now  func() time.Time
+
+	lines []string
+	drawn int
+	// finished is how many steps have had their closing line.
+	finished int
+}
+
+func (p *screenProgress) Show(st *control.Status) {
+	wf := st.Workflow
+	var above []string
+	for ; p.finished < stepsDone(wf); p.finished++ {
+		above = append(above, fmt.Sprintf("✓ Step %d/%d  %s (%s)", p.finished+1, wf.Steps, wf.Record.Plan.Steps[p.finished].Summary, stepTook(wf, p.finished+1)))
+	}
+	p.lines = nil
+	if !wf.Phase.Ended() {
+		p.lines = []string{fmt.Sprintf("▸ Step %d/%d  %s (%s so far)", wf.Step, wf.Steps, wf.Summary, elapsed(wf, p.now())), "  " + phase(wf)}
+		for _, line := range slices.Concat(p.pools(st), alerts(st)) {
+			p.lines = append(p.lines, "  "+line)
+		}
+	}
+	p.draw(above, p.lines)
+}
+
+func (p *screenProgress) pools(st *control.Status) []string {
+	if !showsPools(st.Workflow) {
+		return nil
+	}
+	return poolLines(st.Pools, true)
+}
+
+func stepsDone(wf *control.Workflow) int {
+	if wf.Phase == machine.Succeeded {
+		return wf.Steps
+	}
+	return wf.Step - 1
+}
+
+func stepTook(wf *control.Workflow, step int) string {
+	var seconds float64
+	for _, timing := range wf.Record.Timings {
+		if timing.Step == step {
+			seconds += timing.Seconds
+		}
+	}
+	return took(time.Duration(seconds * float64(time.Second)))
+}
+
+func (p *screenProgress) Trouble(err error) {
+	p.draw(nil, append(slices.Clone(p.lines), "  "+troubleLine(err)))
+}
+
+func (p *screenProgress) Close() { p.draw(nil, nil) }
+
+// draw replaces the block, and first prints lines that stay above it. The block
+// is wrapped here and cut to the screen, or the cursor could not find its top again.
+func (p *screenProgress) draw(above, block []string) {
+	width, height, err := p.size()
+	if err != nil || width < 20 || height < 2 {
+		width, height = 80, 24
+	}
+	var frame strings.Builder
+	if p.drawn > 0 {
+		fmt.Fprintf(&frame, "\x1b[%dA\r\x1b[J", p.drawn)
+	}
+	for _, line := range above {
+		Line(&frame, "%s", line)
+	}
+	var rows []string
+	for _, line := range block {
+		for row := range slices.Chunk([]rune(Clean(line)), width-1) {
+			rows = append(rows, string(row))
+		}
+	}
+	rows = rows[:min(len(rows), height-1)]
+	for _, row := range rows {
+		fmt.Fprintln(&frame, row)
+	}
+	p.drawn = len(rows)
+	fmt.Fprint(p.w, frame.String())
+}

@@ -1,0 +1,103 @@
+package ui
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/cnoctl/cnoctl/internal/control"
+	"github.com/cnoctl/cnoctl/internal/mco"
+)
+
+// PrintStatus writes where things stand.
+func PrintStatus(w io.Writer, st *control.Status, now time.Time) {
+	rows := [][]string{{"Operator:", string(st.Operator)}, {"Network:", network(st.Network)}}
+	if wf := st.Workflow; wf == nil {
+		rows = append(rows, []string{"Workflow:", "none so far"})
+	} else {
+		rows = append(rows, workflowRows(wf, now)...)
+	}
+	if st.Degraded != "" && (st.Workflow == nil || st.Degraded != st.Workflow.Record.Message) {
+		rows = append(rows, []string{"Degraded:", st.Degraded})
+	}
+	for _, note := range st.Notes {
+		rows = append(rows, []string{"Note:", note})
+	}
+	label := "Pools:"
+	for _, line := range poolLines(st.Pools, false) {
+		rows, label = append(rows, []string{label, line}), ""
+	}
+	Table(w, rows)
+}
+
+func network(n control.Network) string {
+	if n.Type == "" {
+		return "no configuration accepted yet"
+	}
+	text := n.Type
+	switch {
+	case n.MigratingFrom != 0:
+		text += fmt.Sprintf(", MTU migrating from %d to %d", n.MigratingFrom, n.MTU)
+	case n.MTU != 0:
+		text += fmt.Sprintf(", MTU %d", n.MTU)
+	}
+	if n.IPsec != "" {
+		text += ", IPsec " + n.IPsec
+	}
+	return text
+}
+
+func workflowRows(wf *control.Workflow, now time.Time) [][]string {
+	rows := [][]string{{"Workflow:", fmt.Sprintf("%s %s, started %s ago", wf.ID, wf.Kind, took(now.Sub(wf.StartedAt)))}}
+	if !wf.Phase.Ended() {
+		rows = append(rows, []string{"Step:", fmt.Sprintf("%d of %d: %s", wf.Step, wf.Steps, wf.Summary)})
+	}
+	rows = append(rows, []string{"Phase:", phase(wf)})
+	if wf.Blocked != nil {
+		rows = append(rows, []string{"Blocked:", wf.Blocked.Message}, []string{"Next:", wf.Blocked.Next})
+	}
+	return rows
+}
+
+func phase(wf *control.Workflow) string {
+	if wf.Record.Message == "" {
+		return string(wf.Phase)
+	}
+	return fmt.Sprintf("%s: %s", wf.Phase, wf.Record.Message)
+}
+
+const barWidth = 20
+
+func poolLines(pools []mco.PoolProgress, blocks bool) []string {
+	full, empty := "#", "."
+	if blocks {
+		full, empty = "█", "░"
+	}
+	nameWidth, countWidth := 0, 0
+	for _, pool := range pools {
+		nameWidth, countWidth = max(nameWidth, len(pool.Name)), max(countWidth, len(fmt.Sprint(pool.Total)))
+	}
+	lines := make([]string, len(pools))
+	for i, pool := range pools {
+		filled := pool.Done * barWidth / max(pool.Total, 1)
+		lines[i] = strings.TrimSpace(fmt.Sprintf("%-*s [%s%s] %*d/%-*d %s", nameWidth, pool.Name,
+			strings.Repeat(full, filled), strings.Repeat(empty, barWidth-filled), countWidth, pool.Done, countWidth, pool.Total, activity(pool)))
+	}
+	return lines
+}
+
+// activity names what a pool's busy nodes are doing, two at most.
+func activity(pool mco.PoolProgress) string {
+	var parts []string
+	if pool.Paused {
+		parts = append(parts, "paused")
+	}
+	for _, node := range pool.Active[:min(len(pool.Active), 2)] {
+		parts = append(parts, node.Name+" "+node.Activity)
+	}
+	if more := len(pool.Active) - 2; more > 0 {
+		parts = append(parts, fmt.Sprintf("and %d more", more))
+	}
+	return strings.Join(parts, ", ")
+}
