@@ -1,0 +1,176 @@
+package configfile
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+
+	configv1 "github.com/openshift/api/config/v1"
+	operv1 "github.com/openshift/api/operator/v1"
+
+	addons "github.com/cnoctl/cnoctl/internal/addons/api"
+	"github.com/cnoctl/cnoctl/internal/config"
+)
+
+// Judge gives the offline verdict on the file. A whole operator config is judged
+// as it stands, and anything else merged onto applied, which may be nil. The
+// file's platform is used if c names none.
+//
+// Invalid outranks Incomplete, whose errors are the missing fields. Faults have
+// the file's own paths and lines. A file with add-ons alone gives no Spec.
+func (f *File) Judge(applied *operv1.NetworkSpec, c config.Cluster) config.Result {
+	c.Platform = cmp.Or(c.Platform, f.Platform)
+	rules := config.Result{Verdict: config.OK}
+	if f.Operator != nil || f.Cluster != nil {
+		rules = f.judgeNetwork(applied, c)
+	}
+	result := config.Result{
+		Verdict:  config.Invalid,
+		Errors:   append(append([]config.Fault{}, f.Faults...), f.addonsFaults(cmp.Or(rules.Spec, applied))...),
+		Warnings: append(append([]config.Fault{}, f.Warnings...), locateAll(rules.Warnings, f.sourceOf)...),
+	}
+	if len(result.Errors) == 0 {
+		result.Verdict, result.Spec = rules.Verdict, rules.Spec
+	}
+	if result.Verdict == rules.Verdict {
+		result.Errors = append(result.Errors, locateAll(rules.Errors, f.sourceOf)...)
+	}
+	return result
+}
+
+func (f *File) judgeNetwork(applied *operv1.NetworkSpec, c config.Cluster) config.Result {
+	base := applied
+	if f.Operator != nil && f.Operator.Whole {
+		base = nil
+	}
+	spec, cluster, err := f.onto(base, nil)
+	if err != nil {
+		return config.Result{Verdict: config.Invalid, Errors: []config.Fault{{Message: err.Error()}}}
+	}
+	var missing []string
+	if applied == nil {
+		missing = f.shared().missing()
+		f.adoptRunningMTU(spec, c)
+	}
+	result := judgePresent(spec, applied, c, missing)
+	if f.Cluster != nil {
+		addClusterFaults(&result, cluster, applied, c, missing)
+	}
+	if config.PodMTU(spec) == 0 && applied == nil && (f.Operator == nil || len(missing) > 0) {
+		// That the MTU is unset says nothing of a file that cannot or need not set it.
+		result.Warnings = without(result.Warnings, ovnField+".mtu", sdnField+".mtu")
+	}
+	if len(missing) > 0 && len(result.Errors) == 0 {
+		result.Verdict, result.Spec = config.Incomplete, nil
+		for _, field := range missing {
+			result.Errors = append(result.Errors, config.Fault{Field: field, Message: "is missing; add it, or give the applied configuration to merge this file onto"})
+		}
+	}
+	return result
+}
+
+// adoptRunningMTU lets a dump's status stand in for an MTU that nothing else gives.
+func (f *File) adoptRunningMTU(spec *operv1.NetworkSpec, c config.Cluster) {
+	if lo, hi := config.MTURange(spec); c.HostMTU == 0 && config.PodMTU(spec) == 0 && f.RunningMTU >= lo && f.RunningMTU <= hi {
+		config.SetPodMTU(spec, f.RunningMTU)
+	}
+}
+
+// judgePresent judges the fields that are there. Without a type it takes the
+// likely one under which they fare best.
+func judgePresent(spec, applied *operv1.NetworkSpec, c config.Cluster, missing []string) config.Result {
+	types := []operv1.NetworkType{spec.DefaultNetwork.Type}
+	if slices.Contains(missing, typeField) {
+		types = likelyTypes(spec)
+	}
+	var results []config.Result
+	for _, each := range types {
+		trial := *spec
+		trial.DefaultNetwork.Type = each
+		result := config.Judge(&trial, applied, c)
+		result.Errors, result.Warnings = without(result.Errors, missing...), without(result.Warnings, missing...)
+		results = append(results, result)
+	}
+	return slices.MinFunc(results, func(a, b config.Result) int { return len(a.Errors) - len(b.Errors) })
+}
+
+func likelyTypes(spec *operv1.NetworkSpec) []operv1.NetworkType {
+	const ovn, sdn, thirdParty = operv1.NetworkTypeOVNKubernetes, operv1.NetworkTypeOpenShiftSDN, ""
+	switch blocks, migration := spec.DefaultNetwork, spec.Migration; {
+	case migration != nil && migration.NetworkType != "":
+		return []operv1.NetworkType{sdn}
+	case blocks.OVNKubernetesConfig != nil:
+		return []operv1.NetworkType{ovn}
+	case blocks.OpenShiftSDNConfig != nil:
+		return []operv1.NetworkType{sdn}
+	case migration != nil:
+		return []operv1.NetworkType{ovn, sdn}
+	}
+	return []operv1.NetworkType{thirdParty, ovn, sdn}
+}
+
+// addClusterFaults adds what only the rules of the cluster config refuse.
+func addClusterFaults(result *config.Result, cluster *configv1.NetworkSpec, applied *operv1.NetworkSpec, c config.Cluster, missing []string) {
+	if config.DualStack(applied) {
+		c.Platform = "" // it evidently runs there
+	}
+	known := map[string]bool{}
+	if result.Verdict == config.Invalid {
+		for _, fault := range result.Errors {
+			known[fault.Field] = true
+		}
+	}
+	for _, fault := range config.CheckClusterConfig(cluster, c) {
+		if fault.Field == networkTypeField {
+			fault.Field = typeField
+		}
+		if known[fault.Field] || slices.Contains(missing, fault.Field) {
+			continue
+		}
+		if result.Verdict != config.Invalid {
+			*result = config.Result{Verdict: config.Invalid, Warnings: result.Warnings}
+		}
+		result.Errors = append(result.Errors, fault)
+	}
+}
+
+func without(faults []config.Fault, fields ...string) []config.Fault {
+	return slices.DeleteFunc(faults, func(fault config.Fault) bool { return slices.Contains(fields, fault.Field) })
+}
+
+// addonsFaults takes the operator config, or nil if it is not known.
+func (f *File) addonsFaults(operator *operv1.NetworkSpec) []config.Fault {
+	if f.addons == nil {
+		return nil
+	}
+	var spec addons.Spec
+	if err := json.Unmarshal(f.Addons, &spec); err != nil {
+		return []config.Fault{{Field: "spec", Message: err.Error()}}
+	}
+	faults := addons.Validate(&spec)
+	if spec.Multus != nil && operator != nil && operator.DisableMultiNetwork != nil && *operator.DisableMultiNetwork {
+		faults = append(faults, config.Fault{Field: "spec.multus", Message: "is requested, but the operator config sets disableMultiNetwork; remove it"})
+	}
+	return locateAll(faults, func(string) *source { return f.addons })
+}
+
+// sourceOf returns the document that gives a field, or that should.
+func (f *File) sourceOf(field string) *source {
+	if f.Cluster != nil {
+		for owned := range f.Cluster.shared {
+			if _, under := cutPath(field, owned); under {
+				return f.Cluster.source
+			}
+		}
+	}
+	return cmp.Or(f.Operator, f.Cluster).source
+}
+
+func locateAll(faults []config.Fault, sourceOf func(field string) *source) (located []config.Fault) {
+	for _, fault := range faults {
+		if own, stands := sourceOf(fault.Field).locate(fault); stands {
+			located = append(located, own)
+		}
+	}
+	return located
+}

@@ -1,0 +1,133 @@
+package configfile
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	operv1 "github.com/openshift/api/operator/v1"
+
+	addons "github.com/cnoctl/cnoctl/internal/addons/api"
+)
+
+const (
+	networkKind     = "Network"
+	operatorVersion = "operator.openshift.io/v1"
+	clusterVersion  = "config.openshift.io/v1"
+	addonsVersion   = addons.Group + "/v1"
+	objectName      = "cluster"
+)
+
+// form is what a document is.
+type form int
+
+const (
+	unrelatedForm form = iota
+	operatorForm
+	clusterForm
+	addonsForm
+	installForm
+	patchForm      // of the operator config, under spec
+	bareSpecForm   // the same without spec
+	preReleaseForm // the API from before OpenShift 4.1
+)
+
+// recognise goes by what was likely meant, so that a slip in the header is a
+// fault and not a reason to skip the document.
+func recognise(document *value) form {
+	version, kind := document.get("apiVersion").string(), document.get("kind").string()
+	group, _, _ := strings.Cut(version, "/")
+	meantKind := nearest(kind, []string{networkKind, addons.Kind})
+	meantVersion := nearest(version, []string{operatorVersion, clusterVersion})
+	switch {
+	case group == "networkoperator.openshift.io":
+		return preReleaseForm
+	case meantKind == addons.Kind, kind == "" && group == addons.Group:
+		return addonsForm
+	case kind != "" && meantKind == "":
+		return unrelatedForm
+	case meantVersion == operatorVersion:
+		return operatorForm
+	case meantVersion == clusterVersion:
+		return clusterForm
+	case kind == "" && document.hasAny("networking", "baseDomain", "pullSecret", "sshKey", "controlPlane", "compute", "platform"):
+		return installForm
+	case strings.Contains(group, ".") && !strings.Contains(group, "openshift"):
+		return unrelatedForm // another project's Network
+	case !document.hasAny("apiVersion", "kind"):
+		return recogniseHeaderless(document)
+	case document.get("spec").hasAny("networkType") && !document.get("spec").hasAny("defaultNetwork"):
+		return clusterForm
+	}
+	return operatorForm
+}
+
+func recogniseHeaderless(document *value) form {
+	if document.hasAny("spec") {
+		return patchForm
+	}
+	c := operatorChecker(nil)
+	specKeys := slices.Sorted(maps.Keys(c.fieldsOf(reflect.TypeFor[operv1.NetworkSpec]())))
+	found := unrelatedForm
+	for _, e := range document.entries {
+		switch nearest(e.key, []string{"spec", "networking"}) {
+		case "spec":
+			return patchForm
+		case "networking":
+			return installForm
+		}
+		if found == unrelatedForm && (nearest(e.key, specKeys) != "" || strings.HasPrefix(c.home("spec", e.key), "spec.")) {
+			found = bareSpecForm
+		}
+	}
+	return found
+}
+
+// flatten replaces each List by its items.
+func (r *report) flatten(documents []*value) []*value {
+	var flat []*value
+	for _, document := range documents {
+		if items := document.get("items"); items != nil && items.kind == listKind && strings.HasSuffix(document.get("kind").string(), "List") {
+			r.distinct(document, "")
+			flat = append(flat, r.flatten(items.items)...)
+		} else {
+			flat = append(flat, document)
+		}
+	}
+	return flat
+}
+
+// underSpec gives a bare spec the paths of a whole object.
+func underSpec(spec *value) *value {
+	return &value{kind: objectKind, line: spec.line, entries: []entry{{key: "spec", line: spec.line, value: spec}}}
+}
+
+// object is the form of a Kubernetes object. What the server fills in is ignored.
+type object[Spec any] struct {
+	APIVersion string   `json:"apiVersion"`
+	Kind       string   `json:"kind"`
+	Metadata   metadata `json:"metadata"`
+	Spec       Spec     `json:"spec"`
+	Status     ignored  `json:"status"`
+}
+
+// metadata has its keys checked, since a spec indented under it would be lost.
+type metadata struct {
+	Name                       string  `json:"name"`
+	GenerateName               ignored `json:"generateName"`
+	Namespace                  ignored `json:"namespace"`
+	ClusterName                ignored `json:"clusterName"`
+	SelfLink                   ignored `json:"selfLink"`
+	UID                        ignored `json:"uid"`
+	ResourceVersion            ignored `json:"resourceVersion"`
+	Generation                 ignored `json:"generation"`
+	CreationTimestamp          ignored `json:"creationTimestamp"`
+	DeletionTimestamp          ignored `json:"deletionTimestamp"`
+	DeletionGracePeriodSeconds ignored `json:"deletionGracePeriodSeconds"`
+	Labels                     ignored `json:"labels"`
+	Annotations                ignored `json:"annotations"`
+	OwnerReferences            ignored `json:"ownerReferences"`
+	Finalizers                 ignored `json:"finalizers"`
+	ManagedFields              ignored `json:"managedFields"`
+}
