@@ -1,0 +1,114 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cnoctl/cnoctl/internal/sandbox"
+)
+
+const rebootTime = 20 * time.Millisecond
+
+// Options describe a world. The zero value is one master and two workers, with
+// our operator in this process and the network installed.
+type Options struct {
+	Cluster  sandbox.Options
+	Operator Operator
+	// Uninstalled leaves it to the test to start the operator.
+	Uninstalled bool
+	// ExpectViolation turns round the final check that no packet would have been lost.
+	ExpectViolation bool
+}
+
+// World is one test's cluster, with the product in it. Its own requests bypass
+// the proxies, so Writes holds the product's alone.
+type World struct {
+	*sandbox.Cluster
+	// OperatorProxy and CLIProxy can stage outages. Their hooks are taken: use AfterWrite.
+	OperatorProxy, CLIProxy *sandbox.Proxy
+
+	t           testing.TB
+	options     Options
+	writes      writeLog
+	operator    *runningOperator
+	operatorLog Buffer
+}
+
+// New starts a world that lasts until the test ends.
+func (s *Suite) New(t testing.TB, opts Options) *World {
+	t.Helper()
+	if opts.Cluster.Masters == 0 && opts.Cluster.Workers == 0 {
+		opts.Cluster.Masters, opts.Cluster.Workers = 1, 2
+	}
+	opts.Cluster.RebootTime = cmp.Or(opts.Cluster.RebootTime, rebootTime)
+	if opts.Operator == nil {
+		opts.Operator = Native
+	}
+	server := s.Server(t)
+	t.Cleanup(func() { Must(t, server.Reset(context.Background())) })
+	cluster, err := server.StartCluster(t.Context(), opts.Cluster)
+	Must(t, err)
+	w := &World{Cluster: cluster, t: t, options: opts}
+	w.OperatorProxy, w.CLIProxy = w.proxy(server, ByOperator), w.proxy(server, ByCLI)
+	t.Cleanup(w.finish)
+	if !opts.Uninstalled {
+		w.StartOperator()
+		w.AwaitCondition("Available", "True")
+		w.AwaitCondition("Progressing", "False")
+	}
+	return w
+}
+
+func (w *World) proxy(server *sandbox.Server, by Writer) *sandbox.Proxy {
+	proxy, err := server.Proxy()
+	Must(w.t, err)
+	w.t.Cleanup(proxy.Close)
+	proxy.SetHooks(sandbox.Hooks{After: func(write sandbox.Write) error {
+		w.writes.add(Write{Write: write, By: by})
+		return nil
+	}})
+	return proxy
+}
+
+// finish makes the checks that hold for every test.
+func (w *World) finish() {
+	w.AfterWrite(nil)
+	w.StopOperator()
+	if violations := w.Violations(); (len(violations) > 0) != w.options.ExpectViolation {
+		w.t.Errorf("the simulator saw %d violations: %q", len(violations), violations)
+	}
+	w.expectCheckpointsInOrder()
+	if w.t.Failed() {
+		lines := strings.Split(w.operatorLog.String(), "\n")
+		w.t.Logf("the operator's last lines:\n%s", strings.Join(lines[max(0, len(lines)-12):], "\n"))
+	}
+}
+
+// ExpectReboots checks that the simulator counted this many reboots of every node.
+func (w *World) ExpectReboots(want int) {
+	w.t.Helper()
+	if len(w.Reboots()) == 0 {
+		w.t.Fatal("there are no machines")
+	}
+	for node, count := range w.Reboots() {
+		if count != want {
+			w.t.Errorf("%s rebooted %d times, want %d", node, count, want)
+		}
+	}
+}
+
+// ExpectPodMTU checks that every node runs this pod MTU and no migration.
+func (w *World) ExpectPodMTU(want int) {
+	w.t.Helper()
+	for node, machine := range w.Machines() {
+		if machine.Migrating || machine.Pod != (sandbox.MTU{Accepts: want, Sends: want}) {
+			w.t.Errorf("%s runs %+v, want pod MTU %d and no migration", node, machine, want)
+		}
+	}
+	if status := w.ClusterConfig().Status; status.ClusterNetworkMTU != want || status.Migration != nil {
+		w.t.Errorf("the cluster config publishes %+v, want MTU %d and no migration", status, want)
+	}
+}
