@@ -38,7 +38,7 @@ func (c *checker) advise(t reflect.Type, path, key string) (advice, intended str
 func nearest(word string, candidates []string) string {
 	best, limit := "", min(max(2, len(word)/4), len(word)-1)
 	for _, candidate := range candidates {
-		if len(word) > 2*len(candidate) {
+		if extra := len(word) - len(candidate); max(extra, -extra) > min(limit, len(candidate)) {
 			continue
 		}
 		if distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate)); distance <= limit {

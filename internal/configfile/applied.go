@@ -30,7 +30,7 @@ func parseApplied(data []byte) (*operv1.NetworkSpec, error) {
 	}
 	var r report
 	var records, specs []*value
-	for _, document := range r.flatten(documents) {
+	for _, document := range documents {
 		switch found := recognise(document); {
 		case isAppliedRecord(document):
 			records = append(records, document)
@@ -68,6 +68,9 @@ func recordedSpec(record *value) (*operv1.NetworkSpec, error) {
 	documents, err := parse([]byte(text))
 	if err != nil {
 		return nil, fmt.Errorf("data.%s: %w", names.AppliedKey, err)
+	}
+	if len(documents) != 1 {
+		return nil, fmt.Errorf("data.%s holds %d objects; it should hold one spec", names.AppliedKey, len(documents))
 	}
 	spec, err := new(report).appliedSpec(underSpec(documents[0]))
 	if err != nil {

@@ -17,7 +17,7 @@ type builder struct {
 
 func (b *builder) build(documents []*value) {
 	var skipped []*value
-	for _, document := range b.flatten(documents) {
+	for _, document := range documents {
 		switch recognise(document) {
 		case operatorForm:
 			b.addOperator(document, true)

@@ -123,7 +123,7 @@ func (r *report) distinct(v *value, path string) []entry {
 	lines := make(map[string]int, len(v.entries))
 	for _, e := range v.entries {
 		if first, seen := lines[e.key]; seen {
-			r.refuse(join(path, e.key), e.line, "is a duplicate of the key on line %d; keep one, or to override a merged key write it after the <<", first)
+			r.refuse(join(path, e.key), e.line, "is a duplicate of the key on line %d; keep one (documents are parted by ---, and a key overrides a merged one only after the <<)", first)
 			continue
 		}
 		lines[e.key] = e.line

@@ -5,14 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// parse returns the documents that are not empty. Its errors quote nothing from
-// the file, which may hold secrets.
+// parse returns the file's documents and the items of its Lists. Its errors
+// quote no value from the file, which may hold secrets.
 func parse(data []byte) ([]*value, error) {
 	if len(data) > MaxFileSize {
 		return nil, fmt.Errorf("the file is larger than the limit of %d MiB", MaxFileSize>>20)
@@ -45,7 +46,30 @@ func parse(data []byte) ([]*value, error) {
 	if len(documents) == 0 {
 		return nil, errors.New("the file is empty, or holds only comments")
 	}
-	return documents, nil
+	return flatten(documents)
+}
+
+// flatten replaces each List by its items.
+func flatten(documents []*value) ([]*value, error) {
+	var flat []*value
+	for _, document := range documents {
+		objects := []*value{document}
+		if items := document.get("items"); items != nil && items.kind == listKind && strings.HasSuffix(document.get("kind").string(), "List") {
+			// Two dumps joined without --- would otherwise lose the second.
+			var r report
+			if r.distinct(document, ""); len(r.faults) > 0 {
+				return nil, joinFaults(r.faults[:1])
+			}
+			var err error
+			if objects, err = flatten(items.items); err != nil {
+				return nil, err
+			}
+		}
+		if flat = append(flat, objects...); len(flat) > MaxObjects {
+			return nil, fmt.Errorf("the file has more than the limit of %d objects", MaxObjects)
+		}
+	}
+	return flat, nil
 }
 
 func parseYAML(text []byte) ([]*yaml.Node, error) {

@@ -45,6 +45,8 @@ func recognise(document *value) form {
 		return preReleaseForm
 	case meantKind == addons.Kind, kind == "" && group == addons.Group:
 		return addonsForm
+	case kind == "InstallConfig":
+		return installForm
 	case kind != "" && meantKind == "":
 		return unrelatedForm
 	case meantVersion == operatorVersion:
@@ -70,7 +72,8 @@ func recogniseHeaderless(document *value) form {
 	c := operatorChecker(nil)
 	specKeys := slices.Sorted(maps.Keys(c.fieldsOf(reflect.TypeFor[operv1.NetworkSpec]())))
 	found := unrelatedForm
-	for _, e := range document.entries {
+	// A spec has only so many keys, and each comparison is costly.
+	for _, e := range document.entries[:min(len(document.entries), len(specKeys))] {
 		switch nearest(e.key, []string{"spec", "networking"}) {
 		case "spec":
 			return patchForm
@@ -82,20 +85,6 @@ func recogniseHeaderless(document *value) form {
 		}
 	}
 	return found
-}
-
-// flatten replaces each List by its items.
-func (r *report) flatten(documents []*value) []*value {
-	var flat []*value
-	for _, document := range documents {
-		if items := document.get("items"); items != nil && items.kind == listKind && strings.HasSuffix(document.get("kind").string(), "List") {
-			r.distinct(document, "")
-			flat = append(flat, r.flatten(items.items)...)
-		} else {
-			flat = append(flat, document)
-		}
-	}
-	return flat
 }
 
 // underSpec gives a bare spec the paths of a whole object.

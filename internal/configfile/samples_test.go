@@ -88,16 +88,10 @@ func TestConformanceCasesKeepTheirVerdictAsFiles(t *testing.T) {
 			}
 			for _, text := range []string{asJSON, string(asYAML)} {
 				got := read(t, text).Judge(applied, config.Cluster{Platform: c.Platform, HostMTU: c.HostMTU})
-				want := c.Verdict
-				key := c.Field[strings.LastIndex(c.Field, ".")+1:]
-				if want == config.Invalid && slices.Contains([]string{"spec.clusterNetwork", "spec.serviceNetwork"}, c.Field) && !strings.Contains(text, key) {
-					t.Logf("incomplete: %s is wholly missing", c.Field)
-					want = config.Incomplete
+				if got.Verdict != c.Verdict {
+					t.Fatalf("verdict %s, want %s: %v", got.Verdict, c.Verdict, got.Errors)
 				}
-				if got.Verdict != want {
-					t.Fatalf("verdict %s, want %s: %v", got.Verdict, want, got.Errors)
-				}
-				if want == config.OK {
+				if c.Verdict == config.OK {
 					equal(t, c.Defaulted, got.Spec)
 				} else {
 					equal(t, []string{c.Field}, slices.Compact(fields(got.Errors)))
