@@ -13,6 +13,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/sandbox/mco"
 	"github.com/cnoctl/cnoctl/internal/sandbox/seed"
 	"github.com/cnoctl/cnoctl/internal/sandbox/sim"
+	"github.com/cnoctl/cnoctl/internal/sandbox/stockmodel"
 	"github.com/cnoctl/cnoctl/internal/sandbox/truth"
 	"github.com/cnoctl/cnoctl/internal/sandbox/workloads"
 )
@@ -26,6 +27,8 @@ type Cluster struct {
 	board  *sim.Board
 	ledger *truth.Ledger
 	loops  []*sim.Loop
+	// stock is nil without Options.StockModel.
+	stock *stockmodel.Model
 	// driver is nil if the caller steps the cluster.
 	driver *driver
 }
@@ -62,7 +65,15 @@ func seedCluster(ctx context.Context, live, cached client.Client, clk clock.Pass
 		loops = append(loops, mco.Template(env), mco.Render(env), mco.NodeController(env))
 	}
 	loops = append(loops, mco.Daemon(env, ledger), workloads.Loop(env, ledger))
-	return &Cluster{Client: live, clock: clk, board: env.Board, ledger: ledger, loops: loops}, nil
+	cluster := &Cluster{Client: live, clock: clk, board: env.Board, ledger: ledger, loops: loops}
+	if opts.StockModel {
+		var err error
+		if cluster.stock, err = stockmodel.New(env, live, spec.Version); err != nil {
+			return nil, err
+		}
+		cluster.loops = append(loops, cluster.stock.Loop())
+	}
+	return cluster, nil
 }
 
 // Loops returns the loops of a cluster from NewCluster, to be stepped in any order.

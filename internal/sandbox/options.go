@@ -36,6 +36,8 @@ type Options struct {
 	Hosted bool
 	// NoMachineControllers leaves out hops 2 to 4, so that the real controllers can attach.
 	NoMachineControllers bool
+	// StockModel runs a model of the stock Cluster Network Operator of this Version.
+	StockModel bool
 	// ClusterConfig replaces the spec of Network.config.openshift.io/cluster.
 	ClusterConfig *configv1.NetworkSpec
 	// OperatorConfig, if given, becomes Network.operator.openshift.io/cluster.

@@ -29,10 +29,25 @@ type Delays struct {
 	Workloads time.Duration
 	// PodStart is how long a new pod takes to become ready.
 	PodStart time.Duration
+
+	// StockPass is the length of one pass of the stock operator.
+	StockPass time.Duration
+	// StockResync is stock's timer, from the end of a clean pass to the next pass.
+	StockResync time.Duration
+	// StockRetry is stock's wait after one failed pass. It doubles with each further failure.
+	StockRetry time.Duration
+	// StockGrace is how long stock holds back a failure.
+	StockGrace time.Duration
+	// StockLease is how long stock's Lease lasts, rounded up to seconds.
+	StockLease time.Duration
 }
+
+// RealReboot is the reboot time at which stock's delays are the real ones.
+const RealReboot = 5 * time.Minute
 
 // Scaled fills each zero delay in proportion to the time a reboot takes.
 func (d Delays) Scaled(reboot time.Duration) Delays {
+	second := reboot / (RealReboot / time.Second)
 	return Delays{
 		Reboot:         cmp.Or(d.Reboot, reboot),
 		Operator:       cmp.Or(d.Operator, reboot),
@@ -45,5 +60,12 @@ func (d Delays) Scaled(reboot time.Duration) Delays {
 		DrainTimeout:   cmp.Or(d.DrainTimeout, 12*reboot),
 		Workloads:      cmp.Or(d.Workloads, reboot/5),
 		PodStart:       cmp.Or(d.PodStart, reboot/5),
+
+		StockPass:  cmp.Or(d.StockPass, 27*second),
+		StockGrace: cmp.Or(d.StockGrace, 120*second),
+		// These have floors, or a busy machine would do nothing else and would lose the Lease.
+		StockResync: cmp.Or(d.StockResync, max(180*second, 200*time.Millisecond)),
+		StockRetry:  cmp.Or(d.StockRetry, max(second/200, time.Millisecond)),
+		StockLease:  cmp.Or(d.StockLease, max(137*second, 10*time.Second)),
 	}
 }

@@ -15,6 +15,7 @@ const (
 	HopDrain          Hop = "drain"
 	HopWorkloads      Hop = "workloads"
 	HopObserver       Hop = "observer"
+	HopStock          Hop = "stock"
 )
 
 // Stage is a point at which one node can be held.

@@ -42,7 +42,7 @@ func (l *Ledger) checkPeers(endpoints string, mtu func(*host) MTU) {
 // checkTunnel judges a node that is down by its last boot: nobody can know yet
 // that the next one will work.
 func (l *Ledger) checkTunnel(h *host) {
-	if l.network.encrypted && !h.IPsec && !l.opts.Hosted {
+	if l.network.encrypted && !h.IPsec && !l.network.containerized && !l.opts.Hosted {
 		l.violate("encryption is on while %s has no IPsec host support", h.name)
 	}
 	if h.Pod == (MTU{}) {

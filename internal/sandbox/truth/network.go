@@ -37,6 +37,8 @@ type podNetwork struct {
 	// overhead is the room the tunnel needs; header is what OVN-Kubernetes tests for.
 	overhead, header int
 	encrypted        bool
+	// containerized is true while IPsec's daemons have pods for hosts that lack them.
+	containerized bool
 }
 
 // Observer is the loop that shows the ledger each change to the pod network.
@@ -69,7 +71,10 @@ func readPodNetwork(ctx context.Context, c client.Reader, wasEncrypted bool) (po
 	// Nodes go on encrypting until the pods without the switch have reached them.
 	rolling := ds.Status.ObservedGeneration < ds.Generation || ds.Status.UpdatedNumberScheduled < ds.Status.DesiredNumberScheduled
 	network.encrypted = ds.Annotations[ipsecAnnotation] == "true" || wasEncrypted && rolling
-	return network, nil
+	if network.encrypted {
+		network.containerized, err = get(ctx, c, OVNNamespace, "ovn-ipsec-containerized", &appsv1.DaemonSet{})
+	}
+	return network, err
 }
 
 func parseOVNConfig(text string) podNetwork {

@@ -1,0 +1,145 @@
+// Package stockmodel imitates the stock Cluster Network Operator as a client of
+// the API sees it: what it writes, in which order, how late, and what it keeps
+// quiet about. Its messages are stock's, because callers show and match them.
+package stockmodel
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/uuid"
+	"k8s.io/apimachinery/pkg/util/version"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/cnoctl/cnoctl/internal/sandbox/sim"
+)
+
+const (
+	operatorNamespace = "openshift-network-operator"
+	appliedName       = "applied-cluster"
+	configName        = "cluster"
+)
+
+// release is an OpenShift version.
+type release struct {
+	name   string
+	parsed *version.Version
+}
+
+func (r release) before(minor uint) bool { return r.parsed.LessThan(version.MajorMinor(4, minor)) }
+
+// Model is the operator's Deployment: at most one process, and the switches on it.
+type Model struct {
+	env sim.Env
+	// live serves the reads that stock makes without a cache.
+	live    client.Client
+	release release
+
+	mu sync.Mutex
+	// process is nil while stock is dead.
+	process *process
+	hold    Point
+	passes  int
+}
+
+// process is what stock keeps in memory and loses when it dies.
+type process struct {
+	*Model
+	identity string
+	// renewed is zero until the process holds the Lease.
+	renewed time.Time
+	seen    sightings
+	queue   queue
+	// pass is nil between passes.
+	pass *pass
+	// held is true while the pass, or the start of one, waits at the hold.
+	held   bool
+	report report
+}
+
+// New returns a running model of the given release, such as 4.22.0.
+func New(env sim.Env, live client.Client, releaseName string) (*Model, error) {
+	parsed, err := version.ParseGeneric(releaseName)
+	if err != nil {
+		return nil, fmt.Errorf("read the stock model's version: %w", err)
+	}
+	m := &Model{env: env, live: live, release: release{name: releaseName, parsed: parsed}}
+	m.Revive()
+	return m, nil
+}
+
+// Loop returns the loop that moves the model.
+func (m *Model) Loop() *sim.Loop {
+	return sim.NewLoop(m.env, sim.HopStock, watches(), func(ctx context.Context, tick *sim.Pass) error {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		if m.process == nil {
+			return nil
+		}
+		return m.process.step(ctx, tick)
+	})
+}
+
+func (p *process) step(ctx context.Context, tick *sim.Pass) error {
+	if leading, err := p.lead(ctx, tick); err != nil || !leading {
+		return err
+	}
+	if err := errors.Join(p.followClusterConfig(ctx), p.noticeTriggers(ctx)); err != nil {
+		return err
+	}
+	p.advance(ctx, tick)
+	if err := errors.Join(p.followWorkloads(ctx), p.followPools(ctx)); err != nil {
+		return err
+	}
+	return p.publish(ctx)
+}
+
+// Kill ends the process wherever it is.
+func (m *Model) Kill() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.process = nil
+}
+
+// Revive starts a process if there is none.
+func (m *Model) Revive() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.process == nil {
+		m.process = &process{Model: m, identity: "network-operator_" + string(uuid.NewUUID())}
+	}
+}
+
+// Hold stops passes at a point; the empty point releases them.
+func (m *Model) Hold(at Point) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.process != nil && at != m.hold {
+		m.process.held = false
+	}
+	m.hold = at
+}
+
+// Held reports whether a pass is waiting at the hold.
+func (m *Model) Held() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.process != nil && m.process.held
+}
+
+// Passes counts the passes that have ended, over all processes.
+func (m *Model) Passes() int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.passes
+}
+
+// Idle reports whether no pass was under way or due at the last step.
+func (m *Model) Idle() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.process == nil || m.process.pass == nil && !m.process.queue.due
+}
