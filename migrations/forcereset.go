@@ -14,30 +14,34 @@ func forceReset(r *route) error {
 	if !r.Force || from != nil && config.Equivalent(from, r.goal) {
 		return nil
 	}
-	// IPsec has a safe order, which the steps after this one follow.
-	spec := r.goal.DeepCopy()
-	if mode := r.runningIPsecMode(); mode != config.IPsecMode(spec) {
-		config.SetIPsecMode(spec, mode)
-	}
-	if from != nil {
+	step := r.directStep("Set the applied configuration aside and apply the desired one unchecked", from, r.goal.DeepCopy())
+	r.waitForMigrationChange(&step)
+	if from == nil {
+		if err := r.orderIPsecWithoutRecord(&step); err != nil {
+			return err
+		}
+	} else {
 		r.plan.Forced = config.UnsafeChanges(from, r.goal, r.Facts.cluster())
 		r.warnOfBreakage(from, r.goal)
+		r.keepIPsecMode(from, &step)
 	}
-	step := r.directStep("Set the applied configuration aside and apply the desired one unchecked", from, spec)
-	r.waitForMigrationChange(&step)
 	r.plan.Unchecked = true
 	r.add(ForceReset, step)
 	return nil
 }
 
-func (r *route) runningIPsecMode() operv1.IPsecMode {
-	switch {
-	case r.plan.From != nil:
-		return config.IPsecMode(r.plan.From)
-	case r.Facts.Encrypting:
-		return operv1.IPsecModeFull
+// keepIPsecMode leaves a change of mode to later steps, which follow the safe order.
+// Another plugin has no IPsec, so there host support goes with this step.
+func (r *route) keepIPsecMode(from *operv1.NetworkSpec, step *Step) {
+	mode := config.IPsecMode(from)
+	if mode == config.IPsecMode(step.Spec) {
+		return
 	}
-	return operv1.IPsecModeDisabled
+	if config.SetIPsecMode(step.Spec, mode); config.IPsecMode(step.Spec) != mode {
+		removal := r.removeHostSupport()
+		step.MachineConfigs, step.Machines.IPsec = removal.MachineConfigs, removal.Machines.IPsec
+		step.Reboots = step.Reboots || removal.Reboots
+	}
 }
 
 // warnOfBreakage says what each forced field does to a running cluster.

@@ -26,7 +26,7 @@ func install(r *route) error {
 	}
 	r.keepPublishedMigration(step.Spec)
 	r.waitForMigrationChange(&step)
-	if err := r.installHostSupportFirst(&step); err != nil {
+	if err := r.orderIPsecWithoutRecord(&step); err != nil {
 		return err
 	}
 	r.add(Install, step)
@@ -43,9 +43,14 @@ func (r *route) keepPublishedMigration(spec *operv1.NetworkSpec) {
 	}
 }
 
-// installHostSupportFirst keeps encryption for a later step, unless it is already on.
-func (r *route) installHostSupportFirst(step *Step) error {
-	if config.IPsecMode(r.goal) == operv1.IPsecModeDisabled || r.Facts.Encrypting {
+// orderIPsecWithoutRecord makes a first step stop at host support, so that later
+// steps turn encryption on, or remove that support, in the safe order.
+func (r *route) orderIPsecWithoutRecord(step *Step) error {
+	disabled := config.IPsecMode(r.goal) == operv1.IPsecModeDisabled
+	if disabled && r.Facts.Encrypting {
+		config.SetIPsecMode(step.Spec, operv1.IPsecModeExternal)
+	}
+	if disabled || r.Facts.Encrypting {
 		return nil
 	}
 	if err := r.needMachineConfigOperator(ipsecField, "IPsec"); err != nil {

@@ -19,6 +19,10 @@ func migrateMTU(r *route) error {
 	if config.ThirdParty(r.goal) || r.current().DefaultNetwork.Type != r.goal.DefaultNetwork.Type {
 		return nil
 	}
+	if config.PodMTU(r.current()) == 0 {
+		return refuse(config.Unsafe, config.MTUField(r.goal),
+			"is missing from the applied configuration, so no change to it can be ruled out; run `cnoctl force-reset` to record it")
+	}
 	running, wanted := config.MTUMigration(r.current()), config.MTUMigration(r.goal)
 	switch {
 	case reflect.DeepEqual(running, wanted) && (running != nil || config.PodMTU(r.current()) == config.PodMTU(r.goal)):

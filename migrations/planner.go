@@ -69,7 +69,7 @@ func newRoute(req Request) (*route, error) {
 // withRunningMTU keeps an unset MTU from drifting when the applied spec is set aside or lost.
 func (r *route) withRunningMTU(desired *operv1.NetworkSpec) *operv1.NetworkSpec {
 	running, plugin := uint32(r.Facts.Published.ClusterNetworkMTU), r.Facts.Published.NetworkType
-	if r.plan.From != nil {
+	if config.PodMTU(r.plan.From) != 0 {
 		running, plugin = config.PodMTU(r.plan.From), string(r.plan.From.DefaultNetwork.Type)
 	}
 	desired = desired.DeepCopy()
