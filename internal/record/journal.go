@@ -33,13 +33,14 @@ func decodeJournal(text string) (journal, error) {
 		return journal{}, &machine.NewerError{Found: header.Version, Known: journalVersion}
 	}
 	var j journal
-	return j, json.Unmarshal([]byte(text), &j)
+	err := json.Unmarshal([]byte(text), &j)
+	return j, err
 }
 
 // with returns the journal with an entry at its head, in place of the head if replace is set.
 func (j journal) with(entry json.RawMessage, replace bool) journal {
 	older := j.Workflows
-	if replace {
+	if replace && len(older) > 0 {
 		older = older[1:]
 	}
 	entries := slices.Concat([]json.RawMessage{entry}, older)

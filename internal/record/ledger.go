@@ -68,7 +68,12 @@ type DamagedError struct {
 }
 
 func (e *DamagedError) Error() string {
-	return fmt.Sprintf("cannot use key %q of ConfigMap %s/%s: %v", e.Key, names.Namespace, e.ConfigMap, e.Err)
+	text := fmt.Sprintf("cannot use key %q of ConfigMap %s/%s: %v", e.Key, names.Namespace, e.ConfigMap, e.Err)
+	if _, newer := errors.AsType[*machine.NewerError](e.Err); newer || e.Key == names.AppliedKey {
+		return text
+	}
+	// The checkpoint and the journal each stand in for the other.
+	return text + "; keep a copy, then remove that key and leave the rest of the ConfigMap"
 }
 
 func (e *DamagedError) Unwrap() error { return e.Err }
@@ -137,14 +142,26 @@ func (l *Ledger) readApplied() error {
 			return &machine.NewerError{Found: version, Known: appliedVersion}
 		}
 	}
-	spec := &operv1.NetworkSpec{}
-	if err := json.Unmarshal([]byte(l.appliedCM.Data[names.AppliedKey]), spec); err != nil {
+	spec, err := decodeApplied(l.appliedCM.Data[names.AppliedKey])
+	if err != nil {
 		// Not fatal here: force-reset is the cure, and it needs the ledger.
 		l.Unreadable = &DamagedError{ConfigMap: names.AppliedConfigMap, Key: names.AppliedKey, Err: err}
 		return nil //nolint:nilerr // kept in Unreadable
 	}
 	l.Applied = spec
 	return nil
+}
+
+func decodeApplied(text string) (*operv1.NetworkSpec, error) {
+	spec := &operv1.NetworkSpec{}
+	if err := json.Unmarshal([]byte(text), spec); err != nil {
+		return nil, err
+	}
+	// Such a spec renders nothing, so believing it would prune the whole network.
+	if spec.DefaultNetwork.Type == "" && len(spec.ServiceNetwork) == 0 {
+		return nil, errors.New("it holds no network configuration")
+	}
+	return spec, nil
 }
 
 // Running returns the workflow under way, or nil.

@@ -21,6 +21,14 @@ import (
 // Digest is the same for two plans that do the same.
 func Digest(plan migrations.Plan) (string, error) {
 	text, err := json.Marshal(migrations.Plan{Kind: plan.Kind, From: plan.From, Steps: plan.Steps, Edit: plan.Edit})
+	// The plan is hashed as it reads back: a merge patch drops the nulls in free-form fields.
+	var stored migrations.Plan
+	if err == nil {
+		err = json.Unmarshal(text, &stored)
+	}
+	if err == nil {
+		text, err = json.Marshal(stored)
+	}
 	if err != nil {
 		return "", fmt.Errorf("encoding the plan: %w", err)
 	}
@@ -33,16 +41,21 @@ func CheckSize(plan migrations.Plan) error {
 	if err != nil {
 		return fmt.Errorf("encoding the plan: %w", err)
 	}
-	applied, err := json.Marshal(plan.Goal())
-	if err != nil {
-		return fmt.Errorf("encoding the spec: %w", err)
+	// The checkpoint stands beside each of the plan's specs in turn.
+	size := 0
+	for n := range plan.Len() + 1 {
+		applied, err := json.Marshal(plan.SpecAfter(n))
+		if err != nil {
+			return fmt.Errorf("encoding the spec: %w", err)
+		}
+		size = max(size, len(checkpoint)+len(applied))
 	}
-	if len(checkpoint)+len(applied) <= maxBytes {
+	if size <= maxBytes {
 		return nil
 	}
 	return &migrations.Refusal{Verdict: "invalid", Faults: []migrations.Fault{{Field: "spec", Message: fmt.Sprintf(
 		"is too large: with its plan it needs %d KiB, and ConfigMap %s holds %d KiB",
-		(len(checkpoint)+len(applied))>>10, names.AppliedConfigMap, maxBytes>>10)}}}
+		size>>10, names.AppliedConfigMap, maxBytes>>10)}}}
 }
 
 // Next returns a Pending workflow to follow the current one. Its ID is never used twice.
