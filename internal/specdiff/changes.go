@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	operv1 "github.com/openshift/api/operator/v1"
 )
@@ -31,11 +32,24 @@ func Changes(from, to *operv1.NetworkSpec) ([]Change, error) {
 	maps.Copy(all, after)
 	changes := []Change{}
 	for _, field := range slices.Sorted(maps.Keys(all)) {
+		// An empty block is news only if it comes or goes: hybridOverlayConfig: {} turns the overlay on.
+		if string(all[field]) == "{}" && (from == nil || hasBelow(all, field)) {
+			continue
+		}
 		if !bytes.Equal(before[field], after[field]) {
 			changes = append(changes, Change{Field: field, From: before[field], To: after[field]})
 		}
 	}
 	return changes, nil
+}
+
+func hasBelow(fields map[string]json.RawMessage, path string) bool {
+	for field := range fields {
+		if strings.HasPrefix(field, path+".") {
+			return true
+		}
+	}
+	return false
 }
 
 // AgreeWhereChanged reports whether a and b have the same value in every field
@@ -71,10 +85,14 @@ func flatten(path string, value json.RawMessage, into map[string]json.RawMessage
 	if err := json.Unmarshal(value, &fields); err != nil {
 		return fmt.Errorf("reading %s: %w", path, err)
 	}
+	found := len(into)
 	for key, child := range fields {
 		if err := flatten(path+"."+key, child, into); err != nil {
 			return err
 		}
+	}
+	if len(into) == found {
+		into[path] = json.RawMessage("{}")
 	}
 	return nil
 }
