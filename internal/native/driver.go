@@ -3,7 +3,6 @@ package native
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -50,16 +49,31 @@ func (d *Driver) objects(ctx context.Context, spec *operv1.NetworkSpec) ([]*unst
 	}
 	objects, err := d.renderer.Objects(config.Recorded(spec), *d.facts)
 	if err != nil {
-		return nil, renderError{fmt.Errorf("rendering: %w", err)}
+		return nil, renderError{err}
 	}
 	return objects, nil
 }
 
-// Render records the step's spec as applied, once it is known to render.
+// Check returns a *migrations.Refusal if one of the specs cannot be rendered.
+func (d *Driver) Check(ctx context.Context, specs ...*operv1.NetworkSpec) error {
+	for _, spec := range specs {
+		_, err := d.objects(ctx, spec)
+		if fault, final := errors.AsType[renderError](err); final {
+			return &migrations.Refusal{Verdict: string(config.Invalid), Faults: []migrations.Fault{{Field: "spec", Message: fault.Error()}}}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Render records the step's spec as applied, once it is known to render. So must
+// the goal, or nodes would reboot for a plan that cannot end.
 func (d *Driver) Render(ctx context.Context, t phases.Task) (phases.Result, error) {
 	spec, ledger := t.Step().Spec, d.view.Ledger
-	if _, err := d.objects(ctx, spec); err != nil {
-		if _, final := errors.AsType[renderError](err); final {
+	if err := d.Check(ctx, t.Workflow.Plan.Goal(), spec); err != nil {
+		if _, final := errors.AsType[*migrations.Refusal](err); final {
 			return phases.Result{Failed: true, Message: err.Error()}, nil
 		}
 		return phases.Result{}, err
@@ -80,7 +94,8 @@ func (d *Driver) Render(ctx context.Context, t phases.Task) (phases.Result, erro
 // begin makes the user's spec name the goal, and sets the old record aside if the plan is forced.
 func (d *Driver) begin(ctx context.Context, t phases.Task) error {
 	plan := t.Workflow.Plan
-	if len(plan.Edit) > 0 && !t.Accepted() {
+	// A step that changes nothing looks accepted from the start, which proves no earlier edit.
+	if len(plan.Edit) > 0 && (!t.Accepted() || config.Equivalent(t.Before(), t.Step().Spec)) {
 		edited, err := specdiff.Apply(&d.view.Operator.Spec, plan.Edit)
 		if err != nil {
 			return err
@@ -103,8 +118,10 @@ func (d *Driver) RollOut(ctx context.Context, t phases.Task) (phases.Result, err
 		return phases.Result{}, err
 	}
 	// Nodes may be rebooting already, so pods that this step did not replace may be down.
+	// That excuses nothing on a network that has never been up.
+	wasUp := d.view.Condition(operv1.OperatorStatusTypeAvailable).Status == operv1.ConditionTrue
 	result, err := d.await(ctx, func(s workload.State) bool {
-		return healthy(s) || s.Current() && !changed[s.Namespace+"/"+s.Name]
+		return healthy(s) || wasUp && s.Current() && !changed[s.Namespace+"/"+s.Name]
 	})
 	if err != nil || !result.Done {
 		return result, err

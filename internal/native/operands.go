@@ -56,6 +56,9 @@ func (r ref) String() string {
 // write is our last apply of an object.
 type write struct{ hash, resourceVersion string }
 
+// deleted stands for the hash where our last write was a deletion.
+const deleted = "deleted"
+
 // NewOperands returns Operands that read straight from the API server.
 func NewOperands(live client.Client) *Operands {
 	return &Operands{
@@ -118,7 +121,7 @@ func (o *Operands) read(ctx context.Context, kind schema.GroupVersionKind, key c
 	last, wrote := o.written[ref{kind.GroupKind(), key}]
 	if err := o.cached.Get(ctx, key, obj); err == nil {
 		order, err := resourceversion.CompareResourceVersion(obj.GetResourceVersion(), last.resourceVersion)
-		if !wrote || err == nil && order >= 0 {
+		if !wrote || err == nil && (order > 0 || order == 0 && last.hash != deleted) {
 			return obj, nil
 		}
 	}

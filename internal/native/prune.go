@@ -39,7 +39,7 @@ func (o *Operands) prune(ctx context.Context, rendered []*unstructured.Unstructu
 
 func (o *Operands) delete(ctx context.Context, obj *unstructured.Unstructured) error {
 	// The cache goes on listing an object for a moment after it was deleted.
-	gone := write{hash: "deleted", resourceVersion: obj.GetResourceVersion()}
+	gone := write{hash: deleted, resourceVersion: obj.GetResourceVersion()}
 	if o.written[refOf(obj)] == gone {
 		return nil
 	}

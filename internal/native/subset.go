@@ -14,7 +14,7 @@ func contains(live, wanted any) bool {
 	case map[string]any:
 		fields, _ := live.(map[string]any)
 		for key, value := range wanted {
-			if !contains(fields[key], value) {
+			if !contains(fields[key], value) || key == "subjects" && length(fields[key]) != length(value) {
 				return false
 			}
 		}
@@ -25,6 +25,13 @@ func contains(live, wanted any) bool {
 	}
 	// The server leaves most zero values out.
 	return live == wanted || live == nil && reflect.ValueOf(wanted).IsZero()
+}
+
+// length counts a list's items. A binding's subjects have names but do not
+// merge, so one more of them is drift, and a grant that we never made.
+func length(list any) int {
+	items, _ := list.([]any)
+	return len(items)
 }
 
 func containsItems(live, wanted []any) bool {

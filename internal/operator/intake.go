@@ -39,7 +39,8 @@ func nextPlan(current *record.Workflow, p proposal, applied *operv1.NetworkSpec)
 		}
 		plan = plan.Recheck()
 	}
-	if running && !current.Approved {
+	// A plan that a phase has rejected would only be rejected again, without end.
+	if running && !current.Approved || current != nil && current.Phase == machine.Rejected {
 		waiting, err1 := record.Digest(current.Plan)
 		wanted, err2 := record.Digest(plan)
 		if err := errors.Join(err1, err2); err != nil || waiting == wanted {

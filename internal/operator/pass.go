@@ -48,7 +48,7 @@ func (p *pass) run(ctx context.Context) error {
 	driver := native.NewDriver(p.renderer, p.view)
 	// The second round takes up an edit that waited behind a workflow which has just ended.
 	for range 2 {
-		if err := p.intake(ctx); err != nil {
+		if err := p.intake(ctx, driver); err != nil {
 			return err
 		}
 		ran := p.view.Ledger.Running() != nil
@@ -58,6 +58,9 @@ func (p *pass) run(ctx context.Context) error {
 		if !ran || p.view.Ledger.Running() != nil {
 			break
 		}
+	}
+	if unreadable := p.view.Ledger.Unreadable; unreadable != nil {
+		p.degrade(&machine.Mark{Cause: "UnreadableRecord", Message: unreadable.Error(), Next: "cnoctl force-reset"})
 	}
 	var err error
 	p.report, err = driver.Repair(ctx)
@@ -94,7 +97,7 @@ func (p *pass) degrade(fault *machine.Mark) {
 }
 
 // intake turns an edit of the user's spec into a workflow.
-func (p *pass) intake(ctx context.Context) error {
+func (p *pass) intake(ctx context.Context, driver *native.Driver) error {
 	ledger := p.view.Ledger
 	p.queued = false
 	if w := ledger.Running(); w != nil && w.Approved {
@@ -104,10 +107,9 @@ func (p *pass) intake(ctx context.Context) error {
 		}
 	}
 	if ledger.Unreadable != nil {
-		p.degrade(&machine.Mark{Cause: "UnreadableRecord", Message: ledger.Unreadable.Error(), Next: "cnoctl force-reset"})
 		return nil
 	}
-	proposed, err := p.propose(ctx)
+	proposed, err := p.propose(ctx, driver)
 	if err != nil {
 		return err
 	}
@@ -115,14 +117,20 @@ func (p *pass) intake(ctx context.Context) error {
 		p.degrade(&machine.Mark{Cause: "InvalidOperatorConfig", Message: proposed.refusal.Error()})
 	}
 	plan, err := nextPlan(ledger.Current, proposed, ledger.Applied)
-	if err != nil || plan == nil {
+	if err != nil {
 		return err
+	}
+	if plan == nil {
+		if last := ledger.Current; last.Phase == machine.Rejected {
+			p.degrade(&machine.Mark{Cause: "InvalidOperatorConfig", Message: last.Message})
+		}
+		return nil
 	}
 	p.queued = false
 	return p.begin(ctx, *plan, proposed.refusal)
 }
 
-func (p *pass) propose(ctx context.Context) (proposal, error) {
+func (p *pass) propose(ctx context.Context, driver *native.Driver) (proposal, error) {
 	facts, err := p.cluster.Facts(ctx, p.view)
 	if err != nil {
 		return proposal{}, err
@@ -130,6 +138,9 @@ func (p *pass) propose(ctx context.Context) (proposal, error) {
 	plan, err := migrations.For(migrations.Request{Applied: p.view.Ledger.Applied, Desired: &p.view.Operator.Spec, Facts: facts})
 	if err == nil && plan.Len() > 0 {
 		err = record.CheckSize(plan)
+	}
+	if err == nil {
+		err = driver.Check(ctx, plan.Goal())
 	}
 	if refusal, refused := errors.AsType[*migrations.Refusal](err); refused {
 		return proposal{refusal: refusal}, nil

@@ -52,6 +52,8 @@ func (p *pass) write(ctx context.Context, conditions []operv1.OperatorCondition)
 	if p.view.Operator != nil {
 		err := p.cluster.EditOperatorStatus(ctx, p.view, func(s *operv1.NetworkStatus) {
 			s.Conditions = cluster.WithConditions(s.Conditions, conditions, p.cluster.Now())
+			// kubectl wait ignores conditions older than the spec, such as the success before an edit.
+			s.ObservedGeneration = p.view.Operator.Generation
 			if version != "" {
 				s.Version = version
 			}

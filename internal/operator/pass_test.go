@@ -1,0 +1,181 @@
+package operator
+
+import (
+	"strings"
+	"testing"
+
+	configv1 "github.com/openshift/api/config/v1"
+	operv1 "github.com/openshift/api/operator/v1"
+	"github.com/prometheus/client_golang/prometheus"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/internal/native"
+	rt "github.com/cnoctl/cnoctl/internal/record/recordtest"
+	"github.com/cnoctl/cnoctl/machine"
+	"github.com/cnoctl/cnoctl/migrations"
+	"github.com/cnoctl/cnoctl/status"
+)
+
+// bench is the operator over an in-memory API client, with no machines.
+type bench struct {
+	*testing.T
+	*Reconciler
+	writes []string
+}
+
+// installing returns a bench whose operands are applied, with no pod up yet.
+func installing(t *testing.T) *bench {
+	b := &bench{T: t}
+	network := &operv1.Network{ObjectMeta: metav1.ObjectMeta{Name: names.Singleton}, Spec: *rt.Spec(1400)}
+	base := fake.NewClientBuilder().WithScheme(cluster.Scheme()).WithObjects(network).WithStatusSubresource(network, &configv1.ClusterOperator{}).Build()
+	api := rt.Intercept(base, func(name string) error {
+		b.writes = append(b.writes, name)
+		return nil
+	})
+	metrics, err := status.NewMetrics(prometheus.NewRegistry())
+	rt.Must(t, err)
+	release := ReleaseFrom(func(string) string { return "" })
+	release.APIServerHost = "api.example"
+	b.Reconciler = NewReconciler(cluster.New(api, rt.Now), native.NewOperands(api), release, metrics)
+	b.pass()
+	return b
+}
+
+func installed(t *testing.T) *bench {
+	b := installing(t)
+	d := &appsv1.Deployment{}
+	rt.Must(t, b.cluster.Live.Get(t.Context(), client.ObjectKey{Namespace: names.OVNNamespace, Name: names.OVNControlPlane}, d))
+	n := *d.Spec.Replicas
+	d.Status = appsv1.DeploymentStatus{ObservedGeneration: 100, Replicas: n, UpdatedReplicas: n, AvailableReplicas: n}
+	rt.Must(t, b.cluster.Live.Status().Update(t.Context(), d))
+	b.expect(machine.Succeeded, "")
+	return b
+}
+
+func (b *bench) view() *cluster.View {
+	b.Helper()
+	v, err := b.cluster.Read(b.Context())
+	rt.Must(b, err)
+	return v
+}
+
+func (b *bench) pass() *cluster.View {
+	b.Helper()
+	_, err := b.reconcile(b.Context())
+	rt.Must(b, err)
+	return b.view()
+}
+
+// expect runs a pass, checks the phase and Degraded's message, and that another pass writes nothing.
+func (b *bench) expect(phase machine.Phase, degraded string) *cluster.View {
+	b.Helper()
+	v := b.pass()
+	if w := v.Ledger.Current; w.Phase != phase {
+		b.Fatalf("workflow %s is %s (%s), want %s", w.ID, w.Phase, w.Message, phase)
+	}
+	if got := v.Condition(operv1.OperatorStatusTypeDegraded).Message; !strings.Contains(got, degraded) || degraded == "" && got != "" {
+		b.Fatalf("Degraded says %q, want %q", got, degraded)
+	}
+	b.writes = nil
+	result, err := b.Reconcile(b.Context(), reconcile.Request{})
+	rt.Must(b, err)
+	if len(b.writes) > 0 || b.view().Operator.ResourceVersion != v.Operator.ResourceVersion || result.RequeueAfter < runningResync {
+		b.Fatalf("an idle pass wrote the status or %v, or comes back in %s", b.writes, result.RequeueAfter)
+	}
+	return v
+}
+
+func (b *bench) write(spec *operv1.NetworkSpec) {
+	network := b.view().Operator
+	network.Spec = *spec
+	network.Generation++
+	rt.Must(b, b.cluster.Live.Update(b.Context(), network))
+}
+
+// submit records an approved plan, as cnoctl does.
+func (b *bench) submit(req migrations.Request) {
+	ledger := b.view().Ledger
+	req.Applied = ledger.Applied
+	w, err := ledger.Next(rt.Plan(b, req), "test", rt.Now())
+	rt.Must(b, err)
+	w.Approved = true
+	rt.Must(b, ledger.Begin(b.Context(), w))
+}
+
+func noOverlay(spec *operv1.NetworkSpec) {
+	spec.DefaultNetwork.OVNKubernetesConfig.Transport = operv1.TransportOptionNoOverlay
+}
+
+func TestAnEditThatCannotBeRenderedIsRejectedOnce(t *testing.T) {
+	for _, mtu := range []uint32{1400, 1354} {
+		b := installed(t)
+		b.write(rt.Spec(mtu, noOverlay))
+		v := b.expect(machine.Rejected, "NoOverlay")
+		if v.Ledger.Current.Sequence != 2 || !config.Equivalent(v.Ledger.Applied, rt.Spec(1400)) {
+			t.Errorf("workflow %s left %+v applied", v.Ledger.Current.ID, v.Ledger.Applied)
+		}
+		b.write(rt.Spec(1400))
+		b.expect(machine.Succeeded, "")
+	}
+}
+
+func TestNoStepTakesEffectIfTheGoalCannotBeRendered(t *testing.T) {
+	b := installed(t)
+	goal := rt.Spec(1400, noOverlay, func(s *operv1.NetworkSpec) { config.SetIPsecMode(s, operv1.IPsecModeExternal) })
+	b.write(goal)
+	b.submit(migrations.Request{Desired: goal, Facts: migrations.Facts{UserIPsec: true}})
+	if v := b.expect(machine.Rejected, "NoOverlay"); !config.Equivalent(v.Ledger.Applied, rt.Spec(1400)) {
+		t.Errorf("%+v was applied", v.Ledger.Applied)
+	}
+}
+
+func TestAnEditDuringTheInstallDoesNotSucceedBeforeTheNetworkIsUp(t *testing.T) {
+	b := installing(t)
+	b.write(rt.Spec(1400, func(s *operv1.NetworkSpec) { s.DisableNetworkDiagnostics = true }))
+	if w := b.expect(machine.RollingOut, "").Ledger.Current; w.Kind != string(migrations.Update) {
+		t.Errorf("the %s was not replaced", w.Kind)
+	}
+}
+
+func TestAForcedPlanWritesItsEditAlthoughItsFirstStepChangesNothing(t *testing.T) {
+	b := installed(t)
+	b.write(rt.Spec(1400, rt.Encrypted))
+	b.submit(migrations.Request{Desired: rt.Spec(1400, rt.Encrypted), Force: true})
+	if v := b.pass(); config.PodMTU(&v.Operator.Spec) != 1354 || v.Ledger.Current.Step != 2 {
+		t.Errorf("the spec says %d at step %d", config.PodMTU(&v.Operator.Spec), v.Ledger.Current.Step)
+	}
+}
+
+func TestABlankedRecordPrunesNothing(t *testing.T) {
+	for phase, b := range map[machine.Phase]*bench{machine.Succeeded: installed(t), machine.RollingOut: installing(t)} {
+		cm := &corev1.ConfigMap{}
+		rt.Must(t, b.cluster.Live.Get(t.Context(), client.ObjectKey{Namespace: names.Namespace, Name: names.AppliedConfigMap}, cm))
+		cm.Data[names.AppliedKey] = "{}"
+		rt.Must(t, b.cluster.Live.Update(t.Context(), cm))
+		b.expect(phase, "cnoctl force-reset")
+		rt.Must(t, b.cluster.Live.Get(t.Context(), client.ObjectKey{Namespace: names.OVNNamespace, Name: names.OVNNode}, &appsv1.DaemonSet{}))
+	}
+}
+
+func TestANullInAFreeFormFieldDoesNotRestartAWaitingPlan(t *testing.T) {
+	b := installed(t)
+	b.write(rt.Spec(1354, func(s *operv1.NetworkSpec) { s.UnsupportedConfigOverrides.Raw = []byte(`{"a":null,"b":1}`) }))
+	b.expect(machine.Pending, "")
+}
+
+func TestTheStatusNamesTheGenerationItDescribes(t *testing.T) {
+	b := installed(t)
+	b.write(rt.Spec(1354))
+	network := b.expect(machine.Pending, "").Operator
+	if network.Generation == 0 || network.Status.ObservedGeneration != network.Generation {
+		t.Errorf("observed %d of generation %d", network.Status.ObservedGeneration, network.Generation)
+	}
+}
