@@ -28,8 +28,8 @@ lint: ## Check the Go code and the shell scripts
 bench: ## Measure the end-to-end targets
 	$(WITH_SERVERS) go test -p 1 -timeout 30m -run '^$$' -bench . -benchtime 1x ./test/bench/
 
-docs: ## Regenerate the generated pages in docs/
-	go test ./machine/ -update
+docs: ## Regenerate the generated docs and manifests
+	go test $$(grep -rl --include='*_test.go' internal/golden . | xargs -n1 dirname | sort -u) -run Generated -update
 
 clean: ## Remove what the build made
 	rm -rf bin dist _output
