@@ -36,6 +36,8 @@ type Record[P Plan] struct {
 	RequestedBy string `json:"requestedBy,omitempty"`
 	// Approved is consent to carry the plan out.
 	Approved bool `json:"approved"`
+	// Standing is the fault that was already reported when the workflow began, and so is no answer to it.
+	Standing string `json:"standing,omitempty"`
 	// Basis identifies the stored configuration that the workflow works on.
 	Basis string `json:"basis,omitempty"`
 	Plan  P      `json:"plan"`

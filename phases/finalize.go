@@ -5,9 +5,6 @@ import "context"
 // finalize closes a step. Success is announced only on a fresh reading of the
 // machines; between steps, the next one's gate makes that reading.
 func (s scope) finalize(ctx context.Context) (Result, error) {
-	if interrupted := s.interrupted(); interrupted != nil {
-		return *interrupted, nil
-	}
 	result, err := s.driver.Finalize(ctx, s.Task)
 	if err != nil || !result.Done || s.Workflow.Step < s.Workflow.Plan.Len() {
 		return result, err

@@ -11,9 +11,6 @@ type readMachines func(context.Context) (*mco.Snapshot, error)
 
 // waitForMachines is done when every node has booted a config that carries the step.
 func (s scope) waitForMachines(ctx context.Context) (Result, error) {
-	if interrupted := s.interrupted(); interrupted != nil {
-		return *interrupted, nil
-	}
 	return s.finished(ctx, s.machines.Machines)
 }
 
@@ -56,18 +53,6 @@ func (s scope) confirmed(ctx context.Context, test func(context.Context, readMac
 		return result, err
 	}
 	return test(ctx, s.machines.FreshMachines)
-}
-
-// interrupted is not nil if someone has replaced the step's spec after it took effect.
-func (s scope) interrupted() *Result {
-	if s.Accepted() {
-		return nil
-	}
-	return &Result{Message: "the step's configuration to be restored", Blocked: &machine.Mark{
-		Cause:   "Interrupted",
-		Message: "the change was interrupted: the applied configuration no longer holds this step",
-		Next:    "cnoctl status",
-	}}
 }
 
 func (s scope) wait() mco.Wait { return mco.Wait{Since: s.Workflow.PhaseSince, Now: s.Now} }

@@ -23,6 +23,8 @@ import (
 type Driver interface {
 	// Render is done once the step's spec is the applied one.
 	Render(context.Context, Task) (Result, error)
+	// Holds reports whether a step that took effect is still what the cluster is asked to run.
+	Holds(Task) bool
 	// RollOut is done once the operands and the cluster config's status show the step.
 	RollOut(context.Context, Task) (Result, error)
 	// Finalize is done once the operands are healthy and nothing temporary is left.
@@ -86,11 +88,11 @@ func Run(ctx context.Context, driver Driver, machines machineReader, task Task) 
 	case machine.Rendering:
 		return s.render(ctx)
 	case machine.RollingOut:
-		return s.rollOut(ctx)
+		return s.unlessInterrupted(ctx, s.rollOut)
 	case machine.WaitingForMachines:
-		return s.waitForMachines(ctx)
+		return s.unlessInterrupted(ctx, s.waitForMachines)
 	case machine.Finalizing:
-		return s.finalize(ctx)
+		return s.unlessInterrupted(ctx, s.finalize)
 	default:
 		return Result{}, fmt.Errorf("workflow %s has ended as %s", task.Workflow.ID, phase)
 	}

@@ -10,7 +10,9 @@ import (
 // validate judges the step against the cluster as it is now. The plan may be
 // hours old, and another release may have made it.
 func (s scope) validate(ctx context.Context) (Result, error) {
-	if s.Accepted() {
+	// Whoever ends a migration that we were about to finish may have done so too early.
+	adopting := s.Workflow.Step == 1 && s.Step().Requires.MTUMigration != nil
+	if s.Accepted() && !adopting {
 		return Result{Done: true}, nil
 	}
 	before := s.Before()

@@ -21,11 +21,18 @@ type changeFlags struct {
 	dryRun, yes, wait bool
 	timeout           durationFlag
 	hostMTU           mtuFlag
+	// watchOnly keeps a command from ever advancing the workflow that it follows.
+	watchOnly bool
+}
+
+func (f *changeFlags) addConsentTo(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "show the plan and write nothing")
+	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask; required without a terminal")
+	return cmd
 }
 
 func (f *changeFlags) addTo(cmd *cobra.Command) *cobra.Command {
-	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "show the plan and write nothing")
-	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask; required without a terminal")
+	f.addConsentTo(cmd)
 	cmd.Flags().BoolVar(&f.wait, "wait", true, "follow the workflow to its end")
 	cmd.Flags().Var(&f.timeout, "timeout", "stop following after this long, with exit status 4; the workflow keeps its place")
 	cmd.Flags().Var(&f.hostMTU, "host-mtu", "the smallest MTU that the hosts have now, where the cluster's reading is missing or old")
@@ -40,7 +47,7 @@ type changeResult struct {
 
 // change shows a change's plan, asks, submits it and follows it.
 func (a *app) change(ctx context.Context, change control.Change, flags *changeFlags) error {
-	session, err := a.open(ctx)
+	session, err := a.openFor(ctx, change, flags)
 	if err != nil {
 		return err
 	}
@@ -50,6 +57,15 @@ func (a *app) change(ctx context.Context, change control.Change, flags *changeFl
 		return err
 	}
 	return a.carryOut(ctx, session, proposal, flags)
+}
+
+// openFor connects, and makes sure that the user may carry a change through.
+func (a *app) openFor(ctx context.Context, change control.Change, flags *changeFlags) (*control.Session, error) {
+	session, err := a.open(ctx)
+	if err != nil || flags.dryRun {
+		return session, err
+	}
+	return session, session.Authorize(ctx, change)
 }
 
 func (a *app) carryOut(ctx context.Context, session *control.Session, proposal *control.Proposal, flags *changeFlags) error {
@@ -69,7 +85,7 @@ func (a *app) carryOut(ctx context.Context, session *control.Session, proposal *
 		ui.Line(a.prose(), "Workflow %s is already making this change.", workflow.ID)
 	}
 	if flags.dryRun {
-		return a.result(changeResult{Plan: plan, Workflow: control.WorkflowOf(workflow)}, func(w io.Writer) { ui.Line(w, "Dry run: nothing was written.") })
+		return a.result(changeResult{Plan: plan, Workflow: control.WorkflowOf(workflow)}, printDryRun)
 	}
 	if workflow == nil {
 		if err := a.confirm(ctx, flags); err != nil {
@@ -78,9 +94,13 @@ func (a *app) carryOut(ctx context.Context, session *control.Session, proposal *
 		if workflow, err = session.Submit(ctx, proposal); err != nil {
 			return err
 		}
+	} else if err := a.restore(ctx, session, workflow, flags); err != nil {
+		return err
 	}
 	return a.follow(ctx, session, workflow.ID, flags, func(st *control.Status) any { return changeResult{Plan: plan, Workflow: st.Workflow} })
 }
+
+func printDryRun(w io.Writer) { ui.Line(w, "Dry run: nothing was written.") }
 
 func (a *app) confirm(ctx context.Context, flags *changeFlags) error {
 	if flags.yes {

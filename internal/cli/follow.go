@@ -25,7 +25,7 @@ func (a *app) follow(ctx context.Context, session *control.Session, id string, f
 		until = control.UnderWay
 	}
 	progress := ui.NewProgress(a.Err, a.screenSize, time.Now)
-	st, err := session.Follow(waiting, id, until, progress)
+	st, err := session.Follow(waiting, control.Following{ID: id, Until: until, Drive: !flags.watchOnly, Watcher: progress})
 	progress.Close()
 	if err != nil && waiting.Err() == nil {
 		return err
@@ -37,8 +37,10 @@ func (a *app) follow(ctx context.Context, session *control.Session, id string, f
 		return err
 	}
 	switch phase := st.Workflow.Phase; {
+	case control.Stuck(st):
+		return fmt.Errorf("%s; next: %s", st.Workflow.Blocked.Message, st.Workflow.Blocked.Next)
 	case !phase.Ended():
-		ui.Line(a.Err, "%s", carryOn(st))
+		ui.Line(a.Err, "%s", carryOn(ctx, session))
 	case phase == machine.Rejected:
 		return &control.Refused{Reason: "workflow " + id + " was rejected, and nothing was applied"}
 	case phase != machine.Succeeded:
@@ -61,9 +63,15 @@ func (a *app) stoppedWaiting(ctx context.Context, session *control.Session, st *
 	if err := a.result(present(st), func(w io.Writer) { ui.PrintStatus(w, st, time.Now()) }); err != nil {
 		return err
 	}
-	return &underWayError{errors.New(why + " " + carryOn(st))}
+	return &underWayError{errors.New(why + " " + carryOn(ctx, session))}
 }
 
-func carryOn(*control.Status) string {
-	return "The operator carries on; follow it with: cnoctl status --watch"
+// carryOn says what becomes of the workflow now that this process has let go of it.
+func carryOn(ctx context.Context, session *control.Session) string {
+	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer stop()
+	if runner, err := session.Runner(ctx); err == nil && runner != "" {
+		return "The workflow goes on, advanced by " + runner + "; follow it with: cnoctl status --watch"
+	}
+	return "The workflow holds its place, and no further step starts until you run: cnoctl resume"
 }

@@ -7,6 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cnoctl/cnoctl/internal/control"
+	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/internal/record"
 	"github.com/cnoctl/cnoctl/internal/ui"
 )
 
@@ -24,7 +26,7 @@ migration was started by hand instead, offer to finish it.`,
 }
 
 func (a *app) resume(ctx context.Context, flags *changeFlags) error {
-	session, err := a.open(ctx)
+	session, err := a.openFor(ctx, control.Change{}, flags)
 	if err != nil {
 		return err
 	}
@@ -44,4 +46,17 @@ func (a *app) resume(ctx context.Context, flags *changeFlags) error {
 	}
 	change.Edit = control.SetPodMTU(st.Network.MTU)
 	return a.change(ctx, change, flags)
+}
+
+// restore puts an interrupted step back. That overrides someone's edit, so it asks first.
+func (a *app) restore(ctx context.Context, session *control.Session, w *record.Workflow, flags *changeFlags) error {
+	if w.Blocked == nil || w.Blocked.Cause != names.CauseInterrupted {
+		return nil
+	}
+	ui.Line(a.prose(), "Step %d is blocked: %s.", w.Step, w.Blocked.Message)
+	ui.Line(a.prose(), "Going ahead puts the step back.")
+	if err := a.confirm(ctx, flags); err != nil {
+		return err
+	}
+	return session.Restore(ctx, w.ID)
 }

@@ -56,7 +56,7 @@ func newApp(env Env) *app {
 func (a *app) rootCommand() *cobra.Command {
 	root := group("cnoctl", "Change an OpenShift cluster's network safely, in one command",
 		a.migrateCommand(), a.ipsecCommand(), a.forceResetCommand(),
-		a.statusCommand(), a.historyCommand(), a.resumeCommand(),
+		a.statusCommand(), a.historyCommand(), a.resumeCommand(), a.cleanupCommand(),
 		a.demoCommand(), a.sandboxCommand(), a.versionCommand(),
 	)
 	root.Long = `cnoctl changes an OpenShift cluster's network. Every change shows its plan,

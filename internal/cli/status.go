@@ -13,7 +13,7 @@ import (
 
 func (a *app) statusCommand() *cobra.Command {
 	var watch bool
-	flags := changeFlags{wait: true}
+	flags := changeFlags{wait: true, watchOnly: true}
 	cmd := &cobra.Command{
 		Use:     "status",
 		Short:   "Show where the network and its workflow stand",

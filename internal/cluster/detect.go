@@ -67,3 +67,23 @@ func Held(lease *coordinationv1.Lease, now time.Time) bool {
 	}
 	return now.Before(lease.Spec.RenewTime.Add(time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second))
 }
+
+// Release returns the OpenShift version that the network operator reports, or else the cluster's; empty if there is neither.
+func (c *Cluster) Release(ctx context.Context) (string, error) {
+	co, err := Find[configv1.ClusterOperator](ctx, c.Live, "", names.ClusterOperator)
+	if err != nil {
+		return "", fmt.Errorf("reading ClusterOperator %s: %w", names.ClusterOperator, err)
+	}
+	if co != nil {
+		for _, reported := range co.Status.Versions {
+			if reported.Name == "operator" {
+				return reported.Version, nil
+			}
+		}
+	}
+	version, err := Find[configv1.ClusterVersion](ctx, c.Live, "", "version")
+	if version == nil {
+		return "", err
+	}
+	return version.Status.Desired.Version, nil
+}

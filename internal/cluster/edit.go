@@ -4,14 +4,53 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 
+	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/specdiff"
 )
+
+// Edit makes the user's spec read as given, and reports whether that took a write. Each field goes
+// to the object that owns it: the operator would overwrite pools and type from the cluster config.
+func (c *Cluster) Edit(ctx context.Context, v *View, spec *operv1.NetworkSpec, opts ...client.PatchOption) (bool, error) {
+	config, operator := v.Config, v.Operator
+	spec = spec.DeepCopy()
+	if v.Config != nil {
+		if err := c.editClusterConfig(ctx, v, spec, opts); err != nil {
+			return false, err
+		}
+		kept := &v.Operator.Spec
+		spec.ClusterNetwork, spec.ServiceNetwork, spec.DefaultNetwork.Type = kept.ClusterNetwork, kept.ServiceNetwork, kept.DefaultNetwork.Type
+	}
+	err := c.EditOperatorConfig(ctx, v, spec, opts...)
+	return v.Config != config || v.Operator != operator, err
+}
+
+func (c *Cluster) editClusterConfig(ctx context.Context, v *View, spec *operv1.NetworkSpec, opts []client.PatchOption) error {
+	edited := v.Config.DeepCopy()
+	edited.Spec.ServiceNetwork, edited.Spec.ClusterNetwork = spec.ServiceNetwork, nil
+	for _, pool := range spec.ClusterNetwork {
+		edited.Spec.ClusterNetwork = append(edited.Spec.ClusterNetwork, configv1.ClusterNetworkEntry{CIDR: pool.CIDR, HostPrefix: pool.HostPrefix})
+	}
+	if !strings.EqualFold(edited.Spec.NetworkType, string(spec.DefaultNetwork.Type)) {
+		edited.Spec.NetworkType = string(spec.DefaultNetwork.Type)
+	}
+	if equality.Semantic.DeepEqual(edited.Spec, v.Config.Spec) {
+		return nil
+	}
+	patch := client.MergeFromWithOptions(v.Config, client.MergeFromWithOptimisticLock{})
+	if err := c.Live.Patch(ctx, edited, patch, append(opts, client.FieldOwner(names.FieldManager))...); err != nil {
+		return fmt.Errorf("editing the cluster config: %w", err)
+	}
+	v.Config = edited
+	return nil
+}
 
 // EditOperatorConfig changes the fields in which the operator config, as it was
 // read, differs from spec. It writes nothing if there are none.

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -80,4 +81,21 @@ func (c *Cluster) Announce(ctx context.Context, w *record.Workflow) {
 			log.FromContext(ctx).Error(err, "recording an event")
 		}
 	}
+}
+
+// Trace is something that cnoctl has left on a cluster.
+type Trace struct {
+	What   string
+	Remove func(context.Context) error
+}
+
+// ErrRecordsInUse reports that the records cannot be cleaned up.
+var ErrRecordsInUse = errors.New("this cluster runs the native operator, which needs its records; cleanup is for clusters that run the stock one")
+
+// Complaint is the operator's message while it is Degraded, and else empty.
+func (v *View) Complaint() string {
+	if degraded := v.Condition(operv1.OperatorStatusTypeDegraded); degraded.Status == operv1.ConditionTrue {
+		return degraded.Message
+	}
+	return ""
 }

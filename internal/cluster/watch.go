@@ -80,29 +80,36 @@ func onlyHeartbeat(before, after any) bool {
 }
 
 // Watching returns a copy of the Cluster with informers of its own, which run
-// until the context ends, and a channel that they signal.
-func (c *Cluster) Watching(ctx context.Context, config *rest.Config) (*Cluster, <-chan struct{}, error) {
-	config = rest.CopyConfig(config)
-	config.QPS, config.Timeout = -1, 0 // a request timeout would cut every watch short
-	options := CacheOptions()
-	options.Mapper = c.Live.RESTMapper()
-	informers, err := cache.New(config, options)
-	if err != nil {
-		return nil, nil, fmt.Errorf("setting up watches: %w", err)
-	}
-	watched, changed := *c, make(chan struct{}, 1)
-	err = watched.Watch(ctx, informers, func() {
-		select {
-		case changed <- struct{}{}:
-		default:
-		}
-	})
+// until the context ends, and the signal that they raise.
+func (c *Cluster) Watching(ctx context.Context, config *rest.Config) (*Cluster, *Signal, error) {
+	informers, err := c.Informers(config, CacheOptions())
 	if err != nil {
 		return nil, nil, err
 	}
+	watched, changed := *c, &Signal{}
+	if err := watched.Watch(ctx, informers, changed.Raise); err != nil {
+		return nil, nil, err
+	}
+	return &watched, changed, Start(ctx, informers)
+}
+
+// Informers returns a cache of this cluster that is not yet started.
+func (c *Cluster) Informers(config *rest.Config, options cache.Options) (cache.Cache, error) {
+	config = rest.CopyConfig(config)
+	config.QPS, config.Timeout = -1, 0 // a request timeout would cut every watch short
+	options.Mapper = c.Live.RESTMapper()
+	informers, err := cache.New(config, options)
+	if err != nil {
+		return nil, fmt.Errorf("setting up watches: %w", err)
+	}
+	return informers, nil
+}
+
+// Start runs informers until the context ends, and waits until they have read everything once.
+func Start(ctx context.Context, informers cache.Cache) error {
 	go func() { _ = informers.Start(ctx) }() // it fails only if started twice
 	if !informers.WaitForCacheSync(ctx) {
-		return nil, nil, context.Cause(ctx)
+		return context.Cause(ctx)
 	}
-	return &watched, changed, nil
+	return nil
 }

@@ -3,10 +3,14 @@ package control
 import (
 	"context"
 	"errors"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/record"
 	"github.com/cnoctl/cnoctl/machine"
 )
@@ -14,10 +18,8 @@ import (
 const (
 	// tick keeps clocks on the screen moving, and retries after an outage.
 	tick = time.Second
-	// breath keeps a busy cluster from turning the loop into a stream of requests.
-	breath = 100 * time.Millisecond
-	// announceWait is how long the conditions may trail a workflow's end.
-	announceWait = 3 * time.Second
+	// settleWait is how long a runner may take to bring conditions and marks up to date.
+	settleWait = 3 * time.Second
 )
 
 // Watcher is shown a workflow's progress.
@@ -36,58 +38,77 @@ func UnderWay(st *Status) bool {
 	return record.TookEffect(w) || w.Phase == machine.Validating && w.Message != "" || w.Blocked != nil || !st.OperatorRunning
 }
 
+// Stuck reports whether a workflow is blocked on something that no waiting cures.
+func Stuck(st *Status) bool {
+	blocked := st.Workflow.Blocked
+	return blocked != nil && (blocked.Cause == names.CauseInterrupted || blocked.Cause == names.CauseStepRefused)
+}
+
+// Following says how to follow a workflow.
+type Following struct {
+	ID    string
+	Until func(*Status) bool
+	// Drive lets this process advance the workflow where no operator does.
+	Drive   bool
+	Watcher Watcher
+}
+
 // Follow shows a workflow until it passes a test or the context ends, and returns the last status that it read.
-func (s *Session) Follow(ctx context.Context, id string, until func(*Status) bool, watcher Watcher) (*Status, error) {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	watched, wake, err := s.watching(ctx)
-	if err != nil {
+func (s *Session) Follow(ctx context.Context, f Following) (last *Status, err error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	var driving sync.WaitGroup
+	defer func() {
+		stop(nil)
+		driving.Wait()
+	}()
+	watched := *s
+	var changed *cluster.Signal
+	if watched.Cluster, changed, err = s.Cluster.Watching(ctx, s.config); err != nil {
 		return nil, err
 	}
-	var last *Status
+	wake := changed.Subscribe()
+	var passErr atomic.Pointer[error]
+	if f.Drive {
+		driving.Go(func() {
+			if err := s.backend.Drive(ctx, watched.Cluster, s.config, changed, func(err error) { passErr.Store(&err) }); err != nil {
+				stop(err)
+			}
+		})
+	}
+	started := s.Cluster.Now()
 	for {
-		st, err := watched.statusOf(ctx, id)
+		st, err := watched.statusOf(ctx, f.ID)
+		if failed := passErr.Load(); err == nil && failed != nil {
+			err = *failed
+		}
 		switch {
 		case ctx.Err() != nil:
 			return last, context.Cause(ctx)
 		case hopeless(err):
 			return last, err
 		case err != nil:
-			watcher.Trouble(innermost(err))
+			f.Watcher.Trouble(innermost(err))
 		default:
-			last = st
-			watcher.Show(st)
-			if until(st) && (!Ended(st) || st.announced || s.Cluster.Now().Sub(st.Workflow.EndedAt).Abs() > announceWait) {
+			// A runner that is starting up needs a moment to take the lease and to clear an old mark.
+			settled := passErr.Load() != nil || s.Cluster.Now().Sub(started) > settleWait
+			if last = st; f.Drive && st.Runner == "" {
+				st.Notes = nil
+			}
+			f.Watcher.Show(st)
+			if s.over(st, f.Until) || settled && Stuck(st) {
 				return st, nil
 			}
 		}
-		idle(ctx, wake)
+		cluster.Idle(ctx, wake, tick)
 	}
+}
+
+// over waits a little for the conditions to catch up, so that a script which reads them next finds them true.
+func (s *Session) over(st *Status, until func(*Status) bool) bool {
+	return until(st) && (!Ended(st) || st.announced || s.Cluster.Now().Sub(st.Workflow.EndedAt).Abs() > settleWait)
 }
 
 func hopeless(err error) bool {
 	_, damaged := errors.AsType[*record.DamagedError](err)
 	return damaged || errors.Is(err, record.ErrNotOnRecord) || apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err)
-}
-
-// watching returns a session that reads the machines from informers, and a channel that they signal.
-func (s *Session) watching(ctx context.Context) (*Session, <-chan struct{}, error) {
-	watched := *s
-	var wake <-chan struct{}
-	var err error
-	watched.Cluster, wake, err = s.Cluster.Watching(ctx, s.config)
-	return &watched, wake, err
-}
-
-func idle(ctx context.Context, wake <-chan struct{}) {
-	select {
-	case <-ctx.Done():
-		return
-	case <-time.After(breath):
-	}
-	select {
-	case <-ctx.Done():
-	case <-wake:
-	case <-time.After(tick - breath):
-	}
 }

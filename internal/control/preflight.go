@@ -4,18 +4,25 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
-	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/mco"
+	"github.com/cnoctl/cnoctl/internal/specdiff"
 	"github.com/cnoctl/cnoctl/migrations"
 )
 
 // preflight notes on a proposal what stands in its way.
 func (s *Session) preflight(ctx context.Context, p *Proposal, machines *mco.Snapshot) error {
 	var blocks []mco.Block
-	if p.view.Unmanaged() {
-		mark := cluster.UnmanagedMark()
-		blocks = append(blocks, mco.Block{Message: mark.Message, Next: mark.Next})
+	marks, err := s.backend.Obstacles(ctx, s.Cluster, p.view, p.Plan)
+	if err != nil {
+		return err
+	}
+	for _, mark := range marks {
+		blocks = append(blocks, mco.Block{Cause: mark.Cause, Message: mark.Message, Next: mark.Next})
+	}
+	if err := p.warnOfRivals(); err != nil {
+		return err
 	}
 	if p.Plan.RebootsPerNode > 0 && !p.change.EvenIfMigrating {
 		wait := mco.Wait{Since: s.Cluster.Now(), Now: s.Cluster.Now()}
@@ -38,6 +45,26 @@ func (s *Session) preflight(ctx context.Context, p *Proposal, machines *mco.Snap
 		for _, block := range blocks {
 			p.Obstacles.Details = append(p.Obstacles.Details, fmt.Sprintf("%s; next: %s", block.Message, block.Next))
 		}
+	}
+	return nil
+}
+
+// warnOfRivals warns of a tool that would undo our edits.
+func (p *Proposal) warnOfRivals() error {
+	var fields []string
+	for i, step := range p.Plan.Steps {
+		changes, err := specdiff.Changes(p.Plan.SpecAfter(i), step.Spec)
+		if err != nil {
+			return err
+		}
+		for _, change := range changes {
+			fields = append(fields, change.Field)
+		}
+	}
+	if rivals := p.view.Rivals(fields); len(rivals) > 0 && len(p.Plan.Edit) > 0 {
+		p.Plan.Warnings = append(p.Plan.Warnings, fmt.Sprintf(
+			"%s also manages the fields that this change writes, and a GitOps sync would undo it halfway; suspend the sync until the workflow ends, then commit the new values",
+			strings.Join(rivals, " and ")))
 	}
 	return nil
 }

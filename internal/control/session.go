@@ -5,12 +5,16 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 
+	"github.com/cnoctl/cnoctl/internal/access"
 	"github.com/cnoctl/cnoctl/internal/cluster"
 )
 
@@ -19,7 +23,8 @@ type Session struct {
 	Cluster  *cluster.Cluster
 	Operator cluster.Operator
 
-	config *rest.Config
+	config  *rest.Config
+	backend backend
 }
 
 // Open connects to a cluster and finds out which operator it runs.
@@ -32,7 +37,28 @@ func Open(ctx context.Context, config *rest.Config) (*Session, error) {
 	if s.Operator, err = c.Detect(ctx); cluster.Unreachable(err) {
 		return nil, fmt.Errorf("cannot reach the cluster at %s: %w", config.Host, innermost(err))
 	}
+	if apierrors.IsForbidden(err) {
+		return nil, cmp.Or(s.require(ctx, access.Read()), err)
+	}
+	s.backend = backendFor(s.Operator.Mode)
 	return s, err
+}
+
+// Authorize refuses a user who lacks a permission that a change needs, before anything is written.
+func (s *Session) Authorize(ctx context.Context, change Change) error {
+	rules := slices.Concat(access.Read(), access.Submit(), s.backend.Permissions())
+	if change.Force {
+		rules = append(rules, access.ForceReset()...)
+	}
+	return s.require(ctx, rules)
+}
+
+func (s *Session) require(ctx context.Context, rules []access.Rule) error {
+	missing, err := access.Missing(ctx, s.Cluster.Live, rules)
+	if len(missing) > 0 {
+		return &Refused{Reason: "you lack these permissions:", Details: missing}
+	}
+	return err
 }
 
 func innermost(err error) error {

@@ -20,7 +20,11 @@ import (
 type Status struct {
 	Operator        cluster.Mode `json:"operator"`
 	OperatorRunning bool         `json:"operatorRunning"`
-	Network         Network      `json:"network"`
+	// Release is the OpenShift version.
+	Release string `json:"release,omitempty"`
+	// Runner is who advances workflows just now; empty if nobody does.
+	Runner  string  `json:"runner,omitempty"`
+	Network Network `json:"network"`
 	// Workflow is the running one, else the last; null if there has been none.
 	Workflow *Workflow          `json:"workflow"`
 	Pools    []mco.PoolProgress `json:"pools"`
@@ -92,7 +96,14 @@ func (s *Session) History(ctx context.Context) ([]*Workflow, error) {
 }
 
 // Status reads where things stand.
-func (s *Session) Status(ctx context.Context) (*Status, error) { return s.statusOf(ctx, "") }
+func (s *Session) Status(ctx context.Context) (*Status, error) {
+	st, err := s.statusOf(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	st.Release, err = s.Cluster.Release(ctx)
+	return st, err
+}
 
 // statusOf shows the workflow with an ID, even if a newer one has begun; with none, the current one.
 func (s *Session) statusOf(ctx context.Context, id string) (*Status, error) {
@@ -112,16 +123,17 @@ func (s *Session) statusOf(ctx context.Context, id string) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	st := &Status{
+	runner, err := s.backend.Runner(ctx, s.Cluster)
+	if err != nil {
+		return nil, err
+	}
+	return &Status{
+		Runner: runner, Degraded: view.Complaint(),
 		Operator: operator.Mode, OperatorRunning: operator.Alive, Network: networkOf(view.Ledger.Applied), Workflow: WorkflowOf(w),
 		Pools:     append([]mco.PoolProgress{}, machines.Progress(awaited(w))...),
-		Notes:     notes(view, operator, machines),
+		Notes:     s.notes(view, operator, runner, machines),
 		announced: w != view.Ledger.Current || w != nil && view.Condition(status.WorkflowComplete).Reason == string(w.Phase),
-	}
-	if degraded := view.Condition(operv1.OperatorStatusTypeDegraded); degraded.Status == operv1.ConditionTrue {
-		st.Degraded = degraded.Message
-	}
-	return st, nil
+	}, nil
 }
 
 // awaited is the goal that pools are measured against.
@@ -149,7 +161,7 @@ func networkOf(applied *operv1.NetworkSpec) Network {
 	return network
 }
 
-func notes(view *cluster.View, operator cluster.Operator, machines *mco.Snapshot) (notes []string) {
+func (s *Session) notes(view *cluster.View, operator cluster.Operator, runner string, machines *mco.Snapshot) (notes []string) {
 	ledger := view.Ledger
 	if !operator.Alive {
 		notes = append(notes, "the network operator is not running, and nothing moves until it is back")
@@ -157,14 +169,8 @@ func notes(view *cluster.View, operator cluster.Operator, machines *mco.Snapshot
 	if view.Unmanaged() {
 		notes = append(notes, cluster.UnmanagedMark().Message)
 	}
-	w := ledger.Running()
-	if desired, _ := view.Desired(); w != nil && w.Approved && desired != nil {
-		if overtaken, err := record.Overtaken(w, desired); err == nil && overtaken {
-			notes = append(notes, "a newer edit waits until this workflow ends")
-		}
-	}
-	if w != nil {
-		return notes
+	if ledger.Running() != nil {
+		return append(notes, s.backend.Notes(view, runner)...)
 	}
 	if network := networkOf(ledger.Applied); network.MigratingFrom != 0 {
 		return append(notes, fmt.Sprintf("an MTU migration from %d to %d was started by hand; finish it safely with: cnoctl migrate mtu --to %d",

@@ -54,7 +54,7 @@ func (s *Session) begin(ctx context.Context, p *Proposal, user string) (*record.
 	if err != nil {
 		return nil, err
 	}
-	w.Approved = true
+	w.Approved, w.Standing = true, p.view.Complaint()
 	return w, run.Replace(ctx, w)
 }
 

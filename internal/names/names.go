@@ -13,6 +13,8 @@ const (
 	HostMTUKey       = "mtu"
 	// OperatorLease is the stock operator's too, so the two never run together.
 	OperatorLease = "network-operator-lock"
+	// RunnerLease is held by whoever advances workflows beside the stock operator.
+	RunnerLease = "cnoctl-runner"
 )
 
 const (
@@ -32,4 +34,10 @@ const (
 	OperatorAnnotation = "cnoctl.io/operator"
 	// NativeHolderSuffix ends the identity under which our operator holds its lease.
 	NativeHolderSuffix = "_cnoctl"
+)
+
+// Causes of a block that never clears by itself, so that cnoctl stops waiting.
+const (
+	CauseInterrupted = "Interrupted"
+	CauseStepRefused = "StepRefused"
 )

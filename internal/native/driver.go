@@ -100,7 +100,7 @@ func (d *Driver) begin(ctx context.Context, t phases.Task) error {
 		if err != nil {
 			return err
 		}
-		if err := d.renderer.Cluster.EditOperatorConfig(ctx, d.view, edited); err != nil {
+		if _, err := d.renderer.Cluster.Edit(ctx, d.view, edited); err != nil {
 			return err
 		}
 	}
@@ -109,6 +109,9 @@ func (d *Driver) begin(ctx context.Context, t phases.Task) error {
 	}
 	return nil
 }
+
+// Holds looks at applied-cluster alone: an edit of the user's spec waits its turn.
+func (*Driver) Holds(t phases.Task) bool { return t.Accepted() }
 
 // RollOut applies the operands and waits for them. What the step no longer
 // renders goes last, so IPsec's daemons outlive encryption on every node.

@@ -61,6 +61,7 @@ func newStartCommand(getenv func(string) string) *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&kubeconfig, "kubeconfig", getenv("KUBECONFIG"), "kubeconfig to use when running outside the cluster")
+	cmd.Flags().BoolVar(&opts.DriveStock, "drive-stock", false, "run beside the stock operator, and only advance the workflows that cnoctl submits")
 	cmd.Flags().StringVar(&opts.MetricsAddress, "metrics-bind-address", "127.0.0.1:9104", `address of the Prometheus endpoint, or "0" for none`)
 	cmd.Flags().StringVar(&opts.ProbeAddress, "health-probe-bind-address", "127.0.0.1:9109", `address of /healthz and /readyz, or "0" for none`)
 	return cmd

@@ -41,6 +41,8 @@ type Options struct {
 	// lease at once; that matters because its node reboots in every migration.
 	Identity string
 	Release  native.Release
+	// DriveStock leaves the network to the stock operator, and only advances cnoctl's workflows.
+	DriveStock bool
 	// MetricsAddress and ProbeAddress are host:port, or "0" for none.
 	MetricsAddress, ProbeAddress string
 	// Registry receives the workflow metrics.
@@ -54,7 +56,11 @@ func Run(ctx context.Context, config *rest.Config, opts Options) error {
 	if err != nil {
 		return fmt.Errorf("setting up: %w", err)
 	}
-	if err := addNetworkController(mgr, opts); err != nil {
+	add := addNetworkController
+	if opts.DriveStock {
+		add = addStockRunner
+	}
+	if err := add(mgr, opts); err != nil {
 		return fmt.Errorf("setting up: %w", err)
 	}
 	return mgr.Start(ctx)
@@ -75,7 +81,7 @@ func newManager(config *rest.Config, opts Options) (manager.Manager, error) {
 		Cache:                  cluster.CacheOptions(),
 		Metrics:                metricsserver.Options{BindAddress: opts.MetricsAddress},
 		HealthProbeBindAddress: opts.ProbeAddress,
-		LeaderElection:         true,
+		LeaderElection:         !opts.DriveStock, // that lease is then stock's
 		LeaderElectionID:       names.OperatorLease,
 		LeaderElectionResourceLockInterface: &resourcelock.LeaseLock{
 			LeaseMeta:  metav1.ObjectMeta{Namespace: names.Namespace, Name: names.OperatorLease},

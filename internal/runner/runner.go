@@ -9,6 +9,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/record"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/phases"
@@ -39,7 +40,7 @@ func (r Runner) Advance(ctx context.Context, driver phases.Driver) error {
 		case result.Failed:
 			// Part of the plan is in effect, so the workflow keeps its place for a person to decide.
 			return r.Hold(ctx, phases.Result{Message: "the fault to be put right",
-				Blocked: &machine.Mark{Cause: "StepRefused", Message: result.Message, Next: "cnoctl status"}})
+				Blocked: &machine.Mark{Cause: names.CauseStepRefused, Message: result.Message, Next: "put the fault right, then run: cnoctl resume"}})
 		default:
 			return r.Hold(ctx, result)
 		}

@@ -58,3 +58,18 @@ func encode(spec *operv1.NetworkSpec) ([]byte, error) {
 	}
 	return doc, nil
 }
+
+// Carry returns a copy of spec that has source's value in every field where source differs from one of the others.
+func Carry(spec, source *operv1.NetworkSpec, others ...*operv1.NetworkSpec) (*operv1.NetworkSpec, error) {
+	spec = spec.DeepCopy()
+	for _, other := range others {
+		patch, err := Patch(other, source)
+		if err != nil {
+			return nil, err
+		}
+		if spec, err = Apply(spec, patch); err != nil {
+			return nil, err
+		}
+	}
+	return spec, nil
+}

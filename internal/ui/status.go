@@ -12,11 +12,14 @@ import (
 
 // PrintStatus writes where things stand.
 func PrintStatus(w io.Writer, st *control.Status, now time.Time) {
-	rows := [][]string{{"Operator:", string(st.Operator)}, {"Network:", network(st.Network)}}
+	rows := [][]string{{"Operator:", strings.TrimSpace(fmt.Sprintf("%s %s", st.Operator, st.Release))}, {"Network:", network(st.Network)}}
 	if wf := st.Workflow; wf == nil {
 		rows = append(rows, []string{"Workflow:", "none so far"})
 	} else {
 		rows = append(rows, workflowRows(wf, now)...)
+		if !wf.Phase.Ended() && st.Runner != "" {
+			rows = append(rows, []string{"Run by:", st.Runner})
+		}
 	}
 	if st.Degraded != "" && (st.Workflow == nil || st.Degraded != st.Workflow.Record.Message) {
 		rows = append(rows, []string{"Degraded:", st.Degraded})

@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"context"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cnoctl/cnoctl/internal/ui"
+)
+
+func (a *app) cleanupCommand() *cobra.Command {
+	var flags changeFlags
+	return flags.addConsentTo(&cobra.Command{
+		Use:   "cleanup",
+		Short: "Remove every trace of cnoctl from a stock cluster",
+		Long: `Remove cnoctl's conditions, checkpoint, journal, events and lease from a cluster
+that runs the stock operator. The network stays as it is; the history is lost.`,
+		Example: "  cnoctl cleanup --dry-run\n  cnoctl cleanup",
+		Args:    cobra.NoArgs,
+		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.cleanup(ctx, &flags) }),
+	})
+}
+
+func (a *app) cleanup(ctx context.Context, flags *changeFlags) error {
+	session, err := a.open(ctx)
+	if err != nil {
+		return err
+	}
+	traces, err := session.Traces(ctx)
+	if err != nil {
+		return err
+	}
+	result := struct {
+		Traces  []string `json:"traces"`
+		Removed bool     `json:"removed"`
+	}{Traces: []string{}}
+	if len(traces) == 0 {
+		return a.result(result, func(w io.Writer) { ui.Line(w, "Nothing to do: cnoctl has left nothing on this cluster.") })
+	}
+	ui.Line(a.prose(), "Plan: remove")
+	for _, trace := range traces {
+		result.Traces = append(result.Traces, trace.What)
+		ui.Line(a.prose(), "  %s", trace.What)
+	}
+	if flags.dryRun {
+		return a.result(result, printDryRun)
+	}
+	if err := a.confirm(ctx, flags); err != nil {
+		return err
+	}
+	if err := session.Cleanup(ctx); err != nil {
+		return err
+	}
+	result.Removed = true
+	return a.result(result, func(w io.Writer) { ui.Line(w, "Removed.") })
+}

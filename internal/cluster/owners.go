@@ -1,0 +1,66 @@
+package cluster
+
+import (
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/cnoctl/cnoctl/internal/names"
+)
+
+var gitOpsManagers = regexp.MustCompile(`(?i)argo|flux|gitops|kustomize-controller|helm|config-policy-controller|work-agent|fleet|configsync`)
+
+// Rivals names the tools that may write some of these fields back as they were: those that
+// own one by server-side apply, and GitOps tools that own one or track the whole object.
+func (v *View) Rivals(fields []string) []string {
+	var objects []metav1.Object
+	if v.Operator != nil {
+		objects = append(objects, v.Operator)
+	}
+	if v.Config != nil && slices.ContainsFunc(fields, inClusterConfig) {
+		objects = append(objects, v.Config)
+	}
+	rivals := map[string]bool{}
+	for _, obj := range objects {
+		for _, write := range obj.GetManagedFields() {
+			if isRival(write) && slices.ContainsFunc(fields, func(field string) bool { return owns(write, field) }) {
+				rivals[write.Manager] = true
+			}
+		}
+		if obj.GetAnnotations()["argocd.argoproj.io/tracking-id"] != "" || obj.GetLabels()["argocd.argoproj.io/instance"] != "" {
+			rivals["Argo CD"] = true
+		}
+		if obj.GetLabels()["kustomize.toolkit.fluxcd.io/name"] != "" {
+			rivals["Flux"] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(rivals))
+}
+
+func inClusterConfig(field string) bool {
+	return field == "spec.clusterNetwork" || field == "spec.serviceNetwork" || field == "spec.defaultNetwork.type"
+}
+
+func isRival(write metav1.ManagedFieldsEntry) bool {
+	if write.Manager == names.FieldManager || strings.HasPrefix(write.Manager, "cluster-network-operator") {
+		return false
+	}
+	return write.Operation == metav1.ManagedFieldsOperationApply || gitOpsManagers.MatchString(write.Manager)
+}
+
+// owns reports whether a manager's field set has a dotted path.
+func owns(write metav1.ManagedFieldsEntry, field string) bool {
+	set, err := json.Marshal(write.FieldsV1)
+	for key := range strings.SplitSeq(field, ".") {
+		var children map[string]json.RawMessage
+		if err != nil || json.Unmarshal(set, &children) != nil || children["f:"+key] == nil {
+			return false
+		}
+		set = children["f:"+key]
+	}
+	return true
+}

@@ -1,0 +1,36 @@
+package control
+
+import (
+	"context"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/cnoctl/cnoctl/internal/access"
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/native"
+	"github.com/cnoctl/cnoctl/internal/stock"
+	"github.com/cnoctl/cnoctl/machine"
+	"github.com/cnoctl/cnoctl/migrations"
+)
+
+// backend is all that differs, for the CLI, between the two operators.
+type backend interface {
+	// Permissions are those needed beyond submitting a workflow.
+	Permissions() []access.Rule
+	// Obstacles are the operator's own reasons not to start a plan.
+	Obstacles(context.Context, *cluster.Cluster, *cluster.View, migrations.Plan) ([]machine.Mark, error)
+	// Runner names who advances workflows just now; empty if nobody does.
+	Runner(context.Context, *cluster.Cluster) (string, error)
+	// Notes are what a person should know about a running workflow.
+	Notes(view *cluster.View, runner string) []string
+	// Drive does this process's share of advancing workflows, until the context ends.
+	Drive(ctx context.Context, c *cluster.Cluster, config *rest.Config, changed *cluster.Signal, passed func(error)) error
+	// Restore puts an interrupted step back, and reports whether it is in place.
+	Restore(context.Context, *cluster.Cluster, *cluster.View) (bool, error)
+	// Traces lists what cleanup removes.
+	Traces(context.Context, *cluster.Cluster, *cluster.View) ([]cluster.Trace, error)
+}
+
+func backendFor(mode cluster.Mode) backend {
+	return map[cluster.Mode]backend{cluster.Native: native.Backend{}, cluster.Stock: stock.Backend{}}[mode]
+}

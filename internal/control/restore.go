@@ -1,0 +1,41 @@
+package control
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/cnoctl/cnoctl/internal/record"
+)
+
+// restoreWait covers two passes of the stock operator, and one that was already running.
+const restoreWait = 2 * time.Minute
+
+// Restore puts the step of an interrupted workflow back, and waits until the operator has accepted it.
+func (s *Session) Restore(ctx context.Context, id string) error {
+	err := wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, restoreWait, true, func(ctx context.Context) (bool, error) {
+		view, err := s.read(ctx)
+		if err != nil {
+			return false, err
+		}
+		if w := view.Ledger.Running(); w == nil || w.ID != id || view.Ledger.Orphaned() {
+			return true, nil
+		}
+		restored, err := s.backend.Restore(ctx, s.Cluster, view)
+		if record.Raced(err) {
+			return false, nil
+		}
+		return restored, err
+	})
+	if err != nil {
+		return fmt.Errorf("putting the step back: %w", err)
+	}
+	return nil
+}
+
+// Runner names who advances workflows just now; empty if nobody does.
+func (s *Session) Runner(ctx context.Context) (string, error) {
+	return s.backend.Runner(ctx, s.Cluster)
+}

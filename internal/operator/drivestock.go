@@ -1,0 +1,42 @@
+package operator
+
+import (
+	"context"
+
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/stock"
+	"github.com/cnoctl/cnoctl/status"
+)
+
+// addStockRunner runs the same loop that cnoctl runs on a laptop.
+func addStockRunner(mgr manager.Manager, opts Options) error {
+	c, err := cluster.Connect(mgr.GetConfig())
+	if err != nil {
+		return err
+	}
+	metrics, err := status.NewMetrics(opts.Registry)
+	if err != nil {
+		return err
+	}
+	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
+		changed := &cluster.Signal{}
+		if err := c.Watch(ctx, mgr.GetCache(), changed.Raise); err != nil {
+			return err
+		}
+		err := stock.Drive(log.IntoContext(ctx, opts.Log), c, mgr.GetConfig(), changed, "pod "+opts.Identity, stock.Hooks{
+			Metrics: metrics,
+			Passed: func(err error) {
+				if err != nil {
+					opts.Log.Error(err, "advancing the workflow")
+				}
+			},
+		})
+		if ctx.Err() != nil {
+			return nil
+		}
+		return err
+	}))
+}

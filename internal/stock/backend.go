@@ -1,0 +1,62 @@
+package stock
+
+import (
+	"context"
+	"errors"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/cnoctl/cnoctl/internal/access"
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/machine"
+	"github.com/cnoctl/cnoctl/migrations"
+	"github.com/cnoctl/cnoctl/phases"
+)
+
+// Backend is cnoctl's side of a stock cluster, where it advances workflows itself.
+type Backend struct{}
+
+// Permissions are those of the driver.
+func (Backend) Permissions() []access.Rule { return access.Drive() }
+
+// Obstacles are stock's reasons not to start a plan.
+func (Backend) Obstacles(ctx context.Context, c *cluster.Cluster, view *cluster.View, plan migrations.Plan) ([]machine.Mark, error) {
+	return NewDriver(c, view).obstacles(ctx, plan)
+}
+
+// Runner is whoever holds the runner's lease.
+func (Backend) Runner(ctx context.Context, c *cluster.Cluster) (string, error) {
+	return leaseHolder(ctx, c)
+}
+
+// Notes tells of a workflow that nobody advances.
+func (Backend) Notes(view *cluster.View, runner string) []string {
+	switch {
+	case view.Ledger.Orphaned():
+		return []string{"applied-cluster was deleted by hand, so this workflow will not go on"}
+	case runner == "":
+		return []string{"nobody is advancing this workflow; carry on with: cnoctl resume"}
+	}
+	return nil
+}
+
+// Drive stands for the runner's lease. While another runner holds it, this one only follows.
+func (Backend) Drive(ctx context.Context, c *cluster.Cluster, config *rest.Config, changed *cluster.Signal, passed func(error)) error {
+	identity, err := processIdentity(ctx, c)
+	if err != nil {
+		return err
+	}
+	return Drive(ctx, c, config, changed, identity, Hooks{Passed: passed})
+}
+
+// Restore patches the running step in again.
+func (Backend) Restore(ctx context.Context, c *cluster.Cluster, view *cluster.View) (bool, error) {
+	// Stock's complaint about the interrupting edit outlives it, and is no answer to ours.
+	w := *view.Ledger.Running()
+	w.Standing, w.PhaseSince = view.Complaint(), c.Now()
+	result, err := NewDriver(c, view).Render(ctx, phases.Task{Workflow: &w, Applied: view.Ledger.Applied, Now: c.Now()})
+	if err == nil && result.Blocked != nil {
+		err = errors.New(result.Blocked.Message)
+	}
+	return result.Done, err
+}

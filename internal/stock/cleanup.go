@@ -1,0 +1,84 @@
+package stock
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	configv1 "github.com/openshift/api/config/v1"
+	operv1 "github.com/openshift/api/operator/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/status"
+)
+
+func ourCondition(conditionType string) bool {
+	return conditionType == status.WorkflowComplete || conditionType == status.WorkflowBlocked
+}
+
+// Traces lists what there is to clean up, in the order to remove it: the record
+// first, so that no runner publishes again, and stock's copy of the conditions last.
+func (Backend) Traces(ctx context.Context, c *cluster.Cluster, view *cluster.View) ([]cluster.Trace, error) {
+	var traces []cluster.Trace
+	add := func(present bool, what string, remove func(context.Context) error) {
+		if present {
+			traces = append(traces, cluster.Trace{What: what, Remove: remove})
+		}
+	}
+	add(view.Ledger.HasCheckpoint(), fmt.Sprintf("key %s of ConfigMap %s", names.CheckpointKey, names.AppliedConfigMap), view.Ledger.DeleteCheckpoint)
+	add(view.Ledger.HasJournal(), "ConfigMap "+names.JournalConfigMap+", and with it the history", view.Ledger.DeleteJournal)
+
+	lease, err := cluster.Find[coordinationv1.Lease](ctx, c.Live, names.Namespace, names.RunnerLease)
+	if err != nil {
+		return nil, err
+	}
+	add(lease != nil, "Lease "+names.RunnerLease, func(ctx context.Context) error { return client.IgnoreNotFound(c.Live.Delete(ctx, lease)) })
+
+	events, err := ourEvents(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	add(len(events) > 0, "the workflow events", func(ctx context.Context) error {
+		for i := range events {
+			if err := c.Live.Delete(ctx, &events[i]); client.IgnoreNotFound(err) != nil {
+				return err
+			}
+		}
+		return nil
+	})
+
+	add(fenceOf(&view.Operator.Spec) != "", "the fence in spec.observedConfig", func(ctx context.Context) error { return removeFence(ctx, c, view) })
+	ours := func(condition operv1.OperatorCondition) bool { return ourCondition(condition.Type) }
+	add(slices.ContainsFunc(view.Operator.Status.Conditions, ours), "the workflow conditions of the operator config", func(ctx context.Context) error {
+		return c.EditOperatorStatus(ctx, view, func(s *operv1.NetworkStatus) { s.Conditions = slices.DeleteFunc(s.Conditions, ours) })
+	})
+
+	co, err := cluster.Find[configv1.ClusterOperator](ctx, c.Live, "", names.ClusterOperator)
+	if err != nil || co == nil {
+		return traces, err
+	}
+	copied := func(condition configv1.ClusterOperatorStatusCondition) bool {
+		return ourCondition(string(condition.Type))
+	}
+	add(slices.ContainsFunc(co.Status.Conditions, copied), "the workflow conditions of ClusterOperator "+names.ClusterOperator, func(ctx context.Context) error {
+		cleaned := co.DeepCopy()
+		cleaned.Status.Conditions = slices.DeleteFunc(cleaned.Status.Conditions, copied)
+		return c.Live.Status().Patch(ctx, cleaned, client.MergeFromWithOptions(co, client.MergeFromWithOptimisticLock{}))
+	})
+	return traces, nil
+}
+
+func ourEvents(ctx context.Context, c *cluster.Cluster) ([]corev1.Event, error) {
+	var events corev1.EventList
+	if err := c.Live.List(ctx, &events, client.InNamespace(names.Namespace)); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(events.Items, func(e corev1.Event) bool {
+		return e.Source.Component != names.FieldManager || !strings.HasPrefix(e.Name, "workflow-")
+	}), nil
+}

@@ -1,0 +1,107 @@
+package stock
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	operv1 "github.com/openshift/api/operator/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/record"
+	"github.com/cnoctl/cnoctl/internal/runner"
+	"github.com/cnoctl/cnoctl/status"
+)
+
+// Watches wake the runner. The timer notices what they do not show, such as stock's lease running out.
+const (
+	resync     = 5 * time.Second
+	afterError = time.Second
+)
+
+// Hooks are told what a runner does. Any may be nil.
+type Hooks struct {
+	Metrics *status.Metrics
+	// Passed is told how each pass ended.
+	Passed func(error)
+}
+
+// Drive advances workflows whenever this identity holds the runner's lease, until the context ends.
+// The cluster is one that is watching, and changed is the signal of its watches.
+func Drive(ctx context.Context, c *cluster.Cluster, config *rest.Config, changed *cluster.Signal, identity string, hooks Hooks) error {
+	if err := watchOperands(ctx, c, config, changed); err != nil {
+		return err
+	}
+	wake := changed.Subscribe()
+	return whileLeading(ctx, config, identity, func(ctx context.Context) {
+		for ctx.Err() == nil {
+			err := Pass(ctx, c, hooks.Metrics)
+			if record.Raced(err) {
+				cluster.Idle(ctx, nil, 0)
+				continue
+			}
+			if hooks.Passed != nil && ctx.Err() == nil {
+				hooks.Passed(err)
+			}
+			if err != nil {
+				cluster.Idle(ctx, nil, afterError)
+			} else {
+				cluster.Idle(ctx, wake, resync)
+			}
+		}
+	})
+}
+
+func watchOperands(ctx context.Context, c *cluster.Cluster, config *rest.Config, changed *cluster.Signal) error {
+	selected := cache.ByObject{Label: labels.SelectorFromSet(labels.Set(tracked()))}
+	informers, err := c.Informers(config, cache.Options{
+		Scheme: cluster.Scheme(), DefaultTransform: cache.TransformStripManagedFields(),
+		ByObject: map[client.Object]cache.ByObject{&appsv1.DaemonSet{}: selected, &appsv1.Deployment{}: selected},
+	})
+	if err != nil {
+		return err
+	}
+	for _, kind := range []client.Object{&appsv1.DaemonSet{}, &appsv1.Deployment{}, &configv1.ClusterOperator{}} {
+		if err := cluster.OnChange(ctx, informers, kind, changed.Raise); err != nil {
+			return err
+		}
+	}
+	return cluster.Start(ctx, informers)
+}
+
+// Pass advances the running workflow as far as it can go just now, and publishes its conditions. Metrics may be nil.
+func Pass(ctx context.Context, c *cluster.Cluster, metrics *status.Metrics) error {
+	view, err := c.Read(ctx)
+	if err != nil || view.Operator == nil {
+		return err
+	}
+	// Two runners on one record would be safe, but this driver must never write our own operator's spec.
+	if operator, err := c.Detect(ctx); err != nil || operator.Mode != cluster.Stock {
+		return errors.Join(err, errors.New("this cluster does not run the stock network operator"))
+	}
+	run := runner.Runner{Cluster: c, Ledger: view.Ledger, Platform: view.Platform(), Moved: func(ctx context.Context, w *record.Workflow) {
+		if metrics != nil {
+			metrics.Moved(w)
+		}
+		c.Announce(ctx, w)
+	}}
+	if err := run.CloseOrphan(ctx); err != nil {
+		return err
+	}
+	if err := run.Advance(ctx, NewDriver(c, view)); err != nil {
+		return err
+	}
+	snapshot := status.Snapshot{Workflow: view.Ledger.Current}
+	if metrics != nil {
+		metrics.Observe(snapshot)
+	}
+	return c.EditOperatorStatus(ctx, view, func(s *operv1.NetworkStatus) {
+		s.Conditions = cluster.WithConditions(s.Conditions, status.WorkflowConditions(snapshot), c.Now())
+	})
+}

@@ -1,0 +1,76 @@
+package stock
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	operv1 "github.com/openshift/api/operator/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/machine"
+)
+
+// Stock's reasons for refusing a spec.
+const (
+	invalidOperatorConfig = "InvalidOperatorConfig"
+	invalidClusterConfig  = "InvalidClusterConfig"
+)
+
+// absent is not nil while stock runs no pass. Its conditions stay healthy all the while.
+func (d *Driver) absent(ctx context.Context) (*machine.Mark, error) {
+	if d.view.Unmanaged() {
+		return cluster.UnmanagedMark(), nil
+	}
+	operator, err := d.cluster.Detect(ctx)
+	if err != nil || operator.Alive {
+		return nil, err
+	}
+	return &machine.Mark{
+		Cause:   "OperatorDown",
+		Message: fmt.Sprintf("the network operator is not running: nobody renews Lease %s/%s", names.Namespace, names.OperatorLease),
+		Next:    "oc -n " + names.Namespace + " get pods",
+	}, nil
+}
+
+// fault is not nil while stock's passes fail. A refusal with the standing message is left out: it is about an earlier spec.
+func (d *Driver) fault(ctx context.Context, spec *operv1.NetworkSpec, standing string) (*machine.Mark, error) {
+	if blocking, err := d.missingNamespace(ctx, spec); err != nil || blocking != nil {
+		return blocking, err
+	}
+	degraded := d.view.Condition(operv1.OperatorStatusTypeDegraded)
+	if degraded.Status != operv1.ConditionTrue || degraded.Message == standing {
+		return nil, nil
+	}
+	return &machine.Mark{
+		Cause:   "OperatorDegraded",
+		Message: fmt.Sprintf("the network operator reports %s: %s", degraded.Reason, degraded.Message),
+		Next:    "oc -n " + names.Namespace + " logs deployment/network-operator",
+	}, nil
+}
+
+// missingNamespace finds the commonest cause of a failing pass, which stock keeps to itself for minutes.
+func (d *Driver) missingNamespace(ctx context.Context, spec *operv1.NetworkSpec) (*machine.Mark, error) {
+	checked := map[string]bool{}
+	for _, network := range spec.AdditionalNetworks {
+		name := cmp.Or(network.Namespace, corev1.NamespaceDefault)
+		if checked[name] {
+			continue
+		}
+		checked[name] = true
+		namespace, err := cluster.Find[corev1.Namespace](ctx, d.cluster.Live, "", name)
+		if err != nil {
+			return nil, fmt.Errorf("reading namespace %q: %w", name, err)
+		}
+		if namespace == nil {
+			return &machine.Mark{
+				Cause:   "AdditionalNetwork",
+				Message: fmt.Sprintf("additional network %q names the namespace %q, which does not exist, so every pass of the network operator fails", network.Name, name),
+				Next:    "oc create namespace " + name,
+			}, nil
+		}
+	}
+	return nil, nil
+}

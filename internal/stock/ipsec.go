@@ -1,0 +1,92 @@
+package stock
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	configv1 "github.com/openshift/api/config/v1"
+	operv1 "github.com/openshift/api/operator/v1"
+
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/phases"
+)
+
+// hostSupport waits for stock to create, or to delete, the step's MachineConfigs.
+func (d *Driver) hostSupport(ctx context.Context, t phases.Task) (lag, error) {
+	step := t.Step()
+	if !slices.Contains(step.MachineConfigs, names.IPsecMasterMachineConfig) {
+		return lag{}, nil
+	}
+	machines, err := d.cluster.Machines(ctx)
+	if err != nil {
+		return lag{}, err
+	}
+	wanted := config.IPsecMode(step.Spec) != operv1.IPsecModeDisabled
+	if !slices.ContainsFunc(step.MachineConfigs, func(name string) bool { return machines.HasMachineConfig(name) != wanted }) {
+		return lag{}, nil
+	}
+	if !wanted {
+		return lag{message: "the network operator to delete the IPsec MachineConfigs", wake: "host support is to go"}, nil
+	}
+	mco, err := cluster.Find[configv1.ClusterOperator](ctx, d.cluster.Live, "", "machine-config")
+	if err != nil {
+		return lag{}, fmt.Errorf("reading ClusterOperator machine-config: %w", err)
+	}
+	if why := busy(mco); why != "" {
+		return lag{message: fmt.Sprintf("ClusterOperator machine-config, which is %s; until it settles, the network operator makes no IPsec MachineConfig", why)}, nil
+	}
+	return lag{message: "the network operator to create the IPsec MachineConfigs", wake: "machine-config settled at " + mco.ResourceVersion}, nil
+}
+
+// busy says why stock would skip the IPsec MachineConfigs; empty if it would not.
+func busy(mco *configv1.ClusterOperator) string {
+	if mco == nil {
+		return "missing"
+	}
+	holds := func(condition configv1.ClusterStatusConditionType) bool {
+		return slices.ContainsFunc(mco.Status.Conditions, func(c configv1.ClusterOperatorStatusCondition) bool {
+			return c.Type == condition && c.Status == configv1.ConditionTrue
+		})
+	}
+	switch {
+	case holds(configv1.OperatorDegraded):
+		return "degraded"
+	case holds(configv1.OperatorProgressing):
+		return "progressing"
+	case !holds(configv1.OperatorAvailable):
+		return "not available"
+	}
+	return ""
+}
+
+// encryption follows the switch on ovnkube-node, then the daemons that come or go with it.
+func (d *Driver) encryption(ctx context.Context, t phases.Task) (lag, error) {
+	on := config.IPsecMode(t.Step().Spec) == operv1.IPsecModeFull
+	if !isOVN(t.Step().Spec) || on == (config.IPsecMode(t.Before()) == operv1.IPsecModeFull) {
+		return lag{}, nil
+	}
+	// Stock writes ovnkube-node after the daemons, so it is read first.
+	node, err := d.daemonSet(ctx, names.OVNNode)
+	if err != nil || node == nil || (node.Annotations[names.IPsecEnabledAnnotation] == "true") != on {
+		return lag{message: "the network operator to update " + names.OVNNode}, err
+	}
+	rolling, leaving := []string{names.OVNNode}, []string{names.IPsecContainerized, names.IPsecHost}
+	if on {
+		rolling, leaving = []string{names.OVNNode, names.IPsecHost}, leaving[:1]
+		if host, err := d.daemonSet(ctx, names.IPsecHost); err != nil || host == nil {
+			return lag{message: "the network operator to create " + names.IPsecHost}, err
+		}
+	}
+	if behind, err := d.workloadsLag(ctx, named(rolling...)); err != nil || behind.message != "" {
+		return behind, err
+	}
+	for _, name := range leaving {
+		if left, err := d.daemonSet(ctx, name); err != nil || left != nil {
+			return lag{message: "the network operator to delete " + name, wake: names.OVNNode + " has rolled out"}, err
+		}
+	}
+	return lag{}, nil
+}

@@ -1,0 +1,39 @@
+package phases
+
+import (
+	"context"
+	"strings"
+
+	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/machine"
+)
+
+// unlessInterrupted runs a phase only while the step is still in place. If someone
+// has taken it out, the machines may well settle, but on the wrong config.
+func (s scope) unlessInterrupted(ctx context.Context, phase func(context.Context) (Result, error)) (Result, error) {
+	if s.driver.Holds(s.Task) {
+		return phase(ctx)
+	}
+	message := "the change was interrupted: someone took this step out of the configuration"
+	if goal := s.Step().Machines; !goal.IsZero() {
+		machines, err := s.machines.Machines(ctx)
+		if err != nil {
+			return Result{}, err
+		}
+		var mixed []string
+		for _, pool := range machines.Progress(goal) {
+			if pool.Done > 0 && pool.Done < pool.Total {
+				mixed = append(mixed, pool.Name)
+			}
+		}
+		if goal.MTUMigration != nil {
+			message = "the migration was interrupted: someone took spec.migration.mtu out of the configuration, or changed it"
+		}
+		if len(mixed) > 0 {
+			message += "; these pools are mixed: " + strings.Join(mixed, ", ")
+		}
+	}
+	return Result{Message: "the step to be put back", Blocked: &machine.Mark{
+		Cause: names.CauseInterrupted, Message: message, Next: "stop whatever made that edit, such as a GitOps sync, then run: cnoctl resume",
+	}}, nil
+}
