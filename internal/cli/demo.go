@@ -22,18 +22,19 @@ import (
 )
 
 func (a *app) demoCommand() *cobra.Command {
-	flags := newSandboxFlags(rehearsal.Native)
+	flags := newSandboxFlags(rehearsal.Native, rehearsal.StockModel)
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Watch the main commands work on a simulated cluster",
 		Long: `Start a sandbox of six nodes and run the real commands against it: install the
 network, lower the MTU, turn IPsec on and off, and force an unsafe change.
 Your own kubeconfig is never read.`,
-		Example: "  cnoctl demo",
+		Example: "  cnoctl demo\n  cnoctl demo --operator stock-model",
 		Args:    cobra.NoArgs,
 		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.demo(ctx, flags) }),
 	}
 	cmd.Flags().Var(&flags.rebootTime, "reboot-time", "how long a node takes to reboot")
+	cmd.Flags().Var(&flags.operator, "operator", "our own operator, or a model of the stock one")
 	return cmd
 }
 

@@ -45,11 +45,19 @@ func (a *app) rehearsalOptions(f *sandboxFlags) (rehearsal.Options, error) {
 	if err := opts.Cluster.Validate(); err != nil {
 		return opts, &usageError{err}
 	}
-	return opts, nil
+	if f.config == "" {
+		return opts, nil
+	}
+	file, err := a.readConfigFile(f.config)
+	if err != nil {
+		return opts, err
+	}
+	opts.Cluster, err = rehearsal.Configured(opts.Cluster, file)
+	return opts, err
 }
 
 func (a *app) sandboxCommand() *cobra.Command {
-	flags := newSandboxFlags(rehearsal.Native, rehearsal.None)
+	flags := newSandboxFlags(rehearsal.Native, rehearsal.StockModel, rehearsal.None)
 	cmd := &cobra.Command{
 		Use:   "sandbox --dir DIR",
 		Short: "Run a simulated cluster to rehearse on",
@@ -61,6 +69,7 @@ cleans up when interrupted.`,
 		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.sandbox(ctx, flags) }),
 	}
 	cmd.Flags().StringVar(&flags.dir, "dir", "", "folder for the kubeconfig and the operator's log")
+	cmd.Flags().StringVar(&flags.config, "config", "", "network configuration to install: either Network object, a patch or an install-config")
 	cmd.Flags().IntVar(&flags.masters, "masters", flags.masters, "number of control-plane nodes")
 	cmd.Flags().IntVar(&flags.workers, "workers", flags.workers, "number of worker nodes")
 	cmd.Flags().Var(&flags.rebootTime, "reboot-time", "how long a node takes to reboot; other delays scale with it")

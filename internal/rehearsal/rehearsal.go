@@ -23,8 +23,9 @@ import (
 
 // The operators that a rehearsal can run.
 const (
-	Native = "native"
-	None   = "none"
+	Native     = "native"
+	StockModel = "stock-model"
+	None       = "none"
 )
 
 // Options describe a rehearsal.
@@ -49,6 +50,7 @@ type Rehearsal struct {
 
 // Start starts a cluster that awaits its network operator.
 func Start(ctx context.Context, opts Options) (*Rehearsal, error) {
+	opts.Cluster.StockModel = opts.Operator == StockModel
 	server, err := sandbox.StartServer(ctx, opts.Server)
 	if err != nil {
 		return nil, err
@@ -60,9 +62,9 @@ func Start(ctx context.Context, opts Options) (*Rehearsal, error) {
 	return &Rehearsal{Server: server, Cluster: simulated, options: opts}, nil
 }
 
-// StartOperator runs the operator in this process, with its log beside the kubeconfig.
+// StartOperator runs our operator, if that is the one asked for, in this process, with its log beside the kubeconfig.
 func (r *Rehearsal) StartOperator(ctx context.Context) error {
-	if r.options.Operator == None {
+	if r.options.Operator != Native {
 		return nil
 	}
 	logFile, err := os.Create(filepath.Join(filepath.Dir(r.Server.Kubeconfig), "operator.log"))
@@ -98,7 +100,7 @@ func (r *Rehearsal) Await(ctx context.Context, test func(*cluster.View) bool) er
 		if err != nil || test(view) {
 			return true, err
 		}
-		if degraded := view.Condition(operv1.OperatorStatusTypeDegraded); degraded.Status == operv1.ConditionTrue {
+		if degraded := view.Condition(operv1.OperatorStatusTypeDegraded); degraded.Status == operv1.ConditionTrue && degraded.Reason != "NoOperatorConfig" {
 			return false, fmt.Errorf("the operator is degraded: %s", degraded.Message)
 		}
 		return false, nil
@@ -107,7 +109,8 @@ func (r *Rehearsal) Await(ctx context.Context, test func(*cluster.View) bool) er
 
 // Installed is the test for a network that is up, with no workflow running.
 func Installed(view *cluster.View) bool {
-	return view.Ledger.Running() == nil &&
+	// Stock says Available before it has published anything.
+	return view.Ledger.Running() == nil && view.Config != nil && view.Config.Status.NetworkType != "" &&
 		view.Condition(operv1.OperatorStatusTypeAvailable).Status == operv1.ConditionTrue &&
 		view.Condition(operv1.OperatorStatusTypeProgressing).Status == operv1.ConditionFalse
 }

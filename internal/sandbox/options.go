@@ -68,15 +68,20 @@ func (o Options) Validate() error {
 	return nil
 }
 
+// DefaultClusterConfig is the installer's default network.
+func DefaultClusterConfig() *configv1.NetworkSpec {
+	return &configv1.NetworkSpec{
+		NetworkType:    "OVNKubernetes",
+		ClusterNetwork: []configv1.ClusterNetworkEntry{{CIDR: "10.128.0.0/14", HostPrefix: 23}},
+		ServiceNetwork: []string{"172.30.0.0/16"},
+	}
+}
+
 func (o Options) spec() seed.Spec {
 	spec := seed.Spec{
 		Masters: o.Masters, Workers: o.Workers, Pools: o.Pools, Hosted: o.Hosted, OperatorConfig: o.OperatorConfig,
 		HostMTU: cmp.Or(o.HostMTU, 1500), Platform: cmp.Or(o.Platform, configv1.NonePlatformType), Version: cmp.Or(o.Version, "4.22.0"),
-		ClusterConfig: configv1.NetworkSpec{
-			NetworkType:    "OVNKubernetes",
-			ClusterNetwork: []configv1.ClusterNetworkEntry{{CIDR: "10.128.0.0/14", HostPrefix: 23}},
-			ServiceNetwork: []string{"172.30.0.0/16"},
-		},
+		ClusterConfig: *DefaultClusterConfig(),
 	}
 	if o.Masters == 0 && o.Workers == 0 {
 		spec.Workers = 3

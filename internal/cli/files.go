@@ -1,0 +1,25 @@
+package cli
+
+import (
+	"io"
+	"os"
+
+	"github.com/cnoctl/cnoctl/internal/configfile"
+)
+
+// readFile hands a file, or standard input for "-", to a reader.
+func readFile[T any](a *app, path string, read func(io.Reader) (T, error)) (value T, err error) {
+	if path == "-" {
+		return read(a.In)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return value, err
+	}
+	defer func() { _ = file.Close() }() // only read
+	return read(file)
+}
+
+func (a *app) readConfigFile(path string) (*configfile.File, error) {
+	return readFile(a, path, configfile.Read)
+}
