@@ -10,9 +10,9 @@ import (
 const (
 	// MaxFileSize is in bytes. It also bounds the text after aliases are expanded.
 	MaxFileSize = 4 << 20
-	// MaxPunctuation bounds how often the characters , : - ? [ { occur, which
+	// MaxPunctuation bounds how often the characters , : - ? [ { # occur, which
 	// bounds the parser's memory before it starts.
-	MaxPunctuation = 250_000
+	MaxPunctuation = 150_000
 	// MaxDepth is how deep lists, objects and aliases may nest.
 	MaxDepth = 64
 	// MaxValues counts every value in the file after aliases are expanded.
@@ -35,14 +35,14 @@ func readBounded(r io.Reader) ([]byte, error) {
 }
 
 // checkPunctuation stands in for a limit on nodes, which the YAML parser lacks:
-// it builds no more than about two for each of these characters.
+// it builds about two nodes, or one comment, at most for each of these characters.
 func checkPunctuation(text []byte) error {
 	count := 0
-	for _, mark := range []byte(",:-?[{") {
+	for _, mark := range []byte(",:-?[{#") {
 		count += bytes.Count(text, []byte{mark})
 	}
 	if count > MaxPunctuation {
-		return fmt.Errorf("the file has too many entries: it holds %d of the characters , : - ? [ { and the limit is %d", count, MaxPunctuation)
+		return fmt.Errorf("the file has too many entries: it holds %d of the characters , : - ? [ { # and the limit is %d", count, MaxPunctuation)
 	}
 	return nil
 }

@@ -35,13 +35,13 @@ func pastTheLimits() []pastLimit {
 		{"punctuation", "[" + strings.Repeat("a,", 2_000_000) + "]", "too many entries"},
 		{"densest", "{" + strings.Repeat("a,", configfile.MaxPunctuation-1) + "}", "keys, and the limit is 10000"},
 		{"nesting", strings.Repeat("[", 100) + strings.Repeat("]", 100), "limit of 64 levels"},
-		{"JSON nesting", strings.Repeat(`{"a":`, 100_000), "limit of 64 levels"},
+		{"JSON nesting", strings.Repeat(`{"a":`, 50_000), "limit of 64 levels"},
 		{"alias cycle", "spec: &a {<<: *a}", "contains itself"},
 		{"alias values", "a0: &a0 [x]\n" + numbered("a%[2]d: &a%[2]d [*a%[1]d, *a%[1]d, *a%[1]d, *a%[1]d]\n", 20), "limit of 200000 values"},
 		{"alias merges", "a0: &a0 {x: y}\n" + numbered("a%[2]d: &a%[2]d {<<: [*a%[1]d, *a%[1]d, *a%[1]d]}\n", 20), "limit of 200000 values"},
 		{"alias text", "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [*a, *a, *a, *a]", "aliases expanded, is larger"},
 		{"list", "serviceNetwork:\n" + strings.Repeat("- a\n", configfile.MaxListLength+1), "10001 entries"},
-		{"objects", strings.Repeat("a: b\n---\n", 50_000), "limit of 1000 objects"},
+		{"objects", strings.Repeat("a: b\n---\n", 35_000), "limit of 1000 objects"},
 	}
 }
 
@@ -74,8 +74,8 @@ func BenchmarkRefusal(b *testing.B) {
 		benchmark(b, c.name, c.text)
 	}
 	benchmark(b, "late syntax error", "{"+strings.Repeat("a,", configfile.MaxPunctuation-1)+"]")
-	benchmark(b, "unknown keys", strings.Repeat(numbered("someUnknownKey%d: %d\n", 190)+"---\n", 1000))
-	benchmark(b, "comments", strings.Repeat("#\n\n", configfile.MaxFileSize/3))
+	benchmark(b, "unknown keys", strings.Repeat(numbered("someUnknownKey%d: %d\n", 140)+"---\n", 1000))
+	benchmark(b, "comments", strings.Repeat("a: #\n", configfile.MaxPunctuation/2))
 }
 
 func benchmark(b *testing.B, name, text string) {

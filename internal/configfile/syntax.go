@@ -21,7 +21,11 @@ func syntaxError(text []byte, err error) error {
 	case strings.Contains(problem, "UTF-"), strings.Contains(problem, "control characters"), problem == "invalid Unicode character":
 		return fmt.Errorf("the file is not plain text (%s); save it as UTF-8", problem)
 	}
-	return fmt.Errorf("YAML syntax, line %d: %s", max(problemLine(text, line, problem), 1), problem)
+	line = max(problemLine(text, line, problem), 1)
+	if problem == "found character that cannot start any token" {
+		problem += ", such as a tab used to indent, a ` or an @"
+	}
+	return fmt.Errorf("YAML syntax, line %d: %s", line, problem)
 }
 
 func splitError(err error) (line int, problem string) {
