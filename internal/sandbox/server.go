@@ -137,7 +137,8 @@ func (s *Server) startPlane(binaries Binaries) error {
 	s.plane.APIServer.Configure().
 		Set("authorization-mode", "RBAC").
 		// No controller is here to make service accounts or to lift a new node's taint.
-		Set("disable-admission-plugins", "ServiceAccount,TaintNodesByCondition").
+		// No pod serves a webhook, so the server must not call the addresses they name.
+		Set("disable-admission-plugins", "ServiceAccount,TaintNodesByCondition,MutatingAdmissionWebhook,ValidatingAdmissionWebhook").
 		Set("service-cluster-ip-range", "172.30.0.0/16").
 		// These two let it start on a machine with no default route.
 		Set("advertise-address", "127.0.0.1").

@@ -84,3 +84,17 @@ func TestTheStockModelMigratesTheMTUOfOpenShiftSDN(t *testing.T) {
 	})
 	w.expectNoViolation()
 }
+
+func TestTheStockModelKeepsObservedConfigWhenTheClusterConfigChanges(t *testing.T) {
+	w := stockOnServer(t, sandbox.Options{})
+	hasToken := func() bool {
+		return strings.Contains(get[corev1.ConfigMap](w, "openshift-network-operator", "applied-cluster").Data["applied"], "token")
+	}
+	w.patchOperatorConfig(`{"observedConfig":{"token":"t1"}}`)
+	w.until("applied has the token", hasToken)
+	cluster := get[configv1.Network](w, "", "cluster")
+	w.change(cluster, func() { cluster.Spec.ServiceNodePortRange = "30000-32999" })
+	passes := w.StockPasses()
+	w.until("two more passes end", func() bool { return w.StockPasses() >= passes+2 })
+	w.expect(hasToken(), "the token is gone")
+}

@@ -5,6 +5,7 @@ import (
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	networkv1 "github.com/openshift/api/network/v1"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -180,4 +181,17 @@ func TestOpenShiftSDNNodesReadTheirOwnConfig(t *testing.T) {
 	w.settle()
 	w.expectMTUs(plain(1500), sandbox.MTU{Accepts: 1450, Sends: 1300})
 	w.expectNoViolation()
+}
+
+func TestTheContainerizedDaemonStandsInForHostSupport(t *testing.T) {
+	w := inMemory(t, sandbox.Options{Masters: 1, HostMTU: 1546})
+	ds := &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{Namespace: ovnNamespace, Name: "ovn-ipsec-containerized"}}
+	ds.Spec.Selector, ds.Spec.Template = podTemplate(nil)
+	must(t, w.Client.Create(w.ctx, ds))
+	w.encrypt("true")
+	w.settle()
+	w.expectNoViolation()
+	must(t, w.Client.Delete(w.ctx, ds))
+	w.settle()
+	w.expect(w.violated("no IPsec host support"), "violations %q", w.Violations())
 }

@@ -112,10 +112,10 @@ func (p *process) writeBack(ctx context.Context, config *operv1.Network) error {
 }
 
 // followClusterConfig is stock's second controller. It runs beside passes, on
-// any change to the cluster config, and applies an otherwise empty operator config.
+// a change to the cluster config, and applies an otherwise empty operator config.
 func (p *process) followClusterConfig(ctx context.Context) error {
 	cluster, infra := clusterConfig(), &configv1.Infrastructure{ObjectMeta: named("", configName)}
-	if found, err := read(ctx, p.env.Client, cluster); !found || cluster.ResourceVersion == p.seen.clusterConfig {
+	if found, err := read(ctx, p.env.Client, cluster); !found || cluster.Generation == p.seen.clusterConfig {
 		return err
 	}
 	if found, err := read(ctx, p.live, infra); !found {
@@ -129,12 +129,11 @@ func (p *process) followClusterConfig(ctx context.Context) error {
 		return err
 	}
 	p.report.setDegraded(clusterConfigLevel, trouble)
-	p.seen.clusterConfig = cluster.ResourceVersion
+	p.seen.clusterConfig = cluster.Generation
 	return nil
 }
 
-// copyClusterConfig keeps two settings of the user's. It applies observedConfig
-// as null, and so wipes it.
+// copyClusterConfig keeps the two settings of the user's that an empty config would overwrite.
 func (p *process) copyClusterConfig(ctx context.Context, cluster *configv1.Network) error {
 	have, config := operatorConfig(), operatorConfig()
 	if _, err := read(ctx, p.live, have); err != nil {

@@ -83,7 +83,7 @@ func (p *process) advance(ctx context.Context, tick *sim.Pass) {
 		if p.held = due && p.hold == BeforePass; !due || p.held {
 			return
 		}
-		p.queue.due, p.pass = false, p.newPass(tick.Now)
+		p.queue.due, p.queue.timer, p.pass = false, time.Time{}, p.newPass(tick.Now)
 	}
 	for ps := p.pass; ; {
 		next := ps.stages[0]
@@ -107,11 +107,10 @@ func (p *process) endPass(tick *sim.Pass, err error) {
 	switch {
 	case err != nil:
 		p.queue.backOff(tick.Now, p.env.Delays.StockRetry)
-	case p.pass.rendering != nil:
-		p.queue.after(tick.Now.Add(p.env.Delays.StockResync))
-		fallthrough
-	default:
+	case p.pass.rendering == nil:
 		p.queue.failures = 0
+	default:
+		p.queue.failures, p.queue.timer = 0, tick.Now.Add(p.env.Delays.StockResync)
 	}
 	p.pass = nil
 	p.passes++

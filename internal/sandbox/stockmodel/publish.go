@@ -53,14 +53,18 @@ func (p *process) publishOrPostpone(ctx context.Context) {
 	p.report.stale = p.publish(ctx) != nil
 }
 
-// publish writes the operator config's status, then copies it to the ClusterOperator.
+// publish prunes, writes the operator config's status, then copies it to the ClusterOperator.
 func (p *process) publish(ctx context.Context) error {
 	if !p.report.stale {
 		return nil
 	}
+	co, err := p.tidy(ctx)
+	if err != nil {
+		return err
+	}
 	conditions, err := p.writeOperatorStatus(ctx)
 	if err == nil {
-		err = p.writeClusterOperator(ctx, conditions)
+		err = p.writeClusterOperator(ctx, co, conditions)
 	}
 	p.report.stale = err != nil
 	return err
@@ -94,7 +98,8 @@ func (p *process) writeOperatorStatus(ctx context.Context) ([]operv1.OperatorCon
 	return config.Status.Conditions, err
 }
 
-func (p *process) writeClusterOperator(ctx context.Context, conditions []operv1.OperatorCondition) error {
+// tidy returns the ClusterOperator, created and annotated if need be, after pruning by its list.
+func (p *process) tidy(ctx context.Context) (*configv1.ClusterOperator, error) {
 	co := clusterOperator()
 	found, err := read(ctx, p.live, co)
 	if err == nil && !found {
@@ -103,14 +108,15 @@ func (p *process) writeClusterOperator(ctx context.Context, conditions []operv1.
 	if err == nil {
 		err = p.annotate(ctx, co)
 	}
-	if err != nil {
-		return err
+	if err == nil && p.report.related != nil {
+		err = p.prune(ctx, co.Status.RelatedObjects)
 	}
+	return co, err
+}
+
+func (p *process) writeClusterOperator(ctx context.Context, co *configv1.ClusterOperator, conditions []operv1.OperatorCondition) error {
 	before := co.Status.DeepCopy()
 	if p.report.related != nil {
-		if err := p.prune(ctx, before.RelatedObjects); err != nil {
-			return err
-		}
 		co.Status.RelatedObjects = slices.Clone(p.report.related)
 	}
 	if p.report.installed {

@@ -28,8 +28,9 @@ func watches() []sim.Watch {
 
 // sightings stand in for stock's watches: each is what one controller last saw.
 type sightings struct {
-	triggers      *triggers
-	clusterConfig string
+	triggers *triggers
+	// clusterConfig is a generation, which its status also raises.
+	clusterConfig int64
 	// workloads and pools map names to resource versions.
 	workloads, pools map[string]string
 }
@@ -73,17 +74,9 @@ func (p *process) noticeTriggers(ctx context.Context) error {
 // queue is a controller's work queue with one key.
 type queue struct {
 	due bool
-	// timer is zero if none is set.
+	// timer is zero if none is set. Any pass clears it.
 	timer    time.Time
 	failures int
-}
-
-// after keeps the earlier of two timers, so a pass that something else started
-// does not put off the next periodic one.
-func (q *queue) after(t time.Time) {
-	if q.timer.IsZero() || t.Before(q.timer) {
-		q.timer = t
-	}
 }
 
 func (q *queue) isDue(tick *sim.Pass) bool {
@@ -97,6 +90,6 @@ func (q *queue) isDue(tick *sim.Pass) bool {
 func (q *queue) backOff(now time.Time, first time.Duration) {
 	const longest = 200_000
 	factor := min(1<<min(q.failures, 18), longest)
-	q.after(now.Add(time.Duration(min(float64(first)*float64(factor), float64(1<<62)))))
+	q.timer = now.Add(time.Duration(min(float64(first)*float64(factor), float64(1<<62))))
 	q.failures++
 }
