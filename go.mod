@@ -22,7 +22,11 @@ require (
 	sigs.k8s.io/controller-runtime v0.25.3
 )
 
-require github.com/creack/pty v1.1.18 // indirect
+require (
+	github.com/creack/pty v1.1.18 // indirect
+	github.com/vishvananda/netlink v1.3.1 // indirect
+	github.com/vishvananda/netns v0.0.5 // indirect
+)
 
 require (
 	gopkg.in/gcfg.v1 v1.2.3
