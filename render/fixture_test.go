@@ -1,6 +1,7 @@
 package render_test
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -63,7 +64,7 @@ func migration(from, to string) string {
 
 func facts(edits ...func(*render.Facts)) render.Facts {
 	f := render.Facts{
-		ReleaseVersion: "4.22.0", Images: render.Images{OVN: "example.test/ovn:1"}, Platform: configv1.NonePlatformType,
+		ReleaseVersion: "4.22.0", Images: render.ImagesFrom(testImage), Platform: configv1.NonePlatformType,
 		APIServerHost: "api-int.example.test", APIServerPort: "6443", ControlPlaneReplicas: 3,
 	}
 	for _, edit := range edits {
@@ -72,6 +73,11 @@ func facts(edits ...func(*render.Facts)) render.Facts {
 		}
 	}
 	return f
+}
+
+// testImage turns OVN_IMAGE into example.test/ovn:1.
+func testImage(variable string) string {
+	return "example.test/" + strings.ToLower(strings.TrimSuffix(variable, "_IMAGE")) + ":1"
 }
 
 func onAzure(f *render.Facts)    { f.Platform = configv1.AzurePlatformType }
@@ -95,6 +101,14 @@ func objects(t *testing.T, spec *operv1.NetworkSpec, f render.Facts) rendered {
 
 func (r rendered) ofKind(kinds ...string) rendered {
 	return slices.DeleteFunc(slices.Clone(r), func(o *unstructured.Unstructured) bool { return !slices.Contains(kinds, o.GetKind()) })
+}
+
+// ofOVN keeps the objects of OVN-Kubernetes, IPsec and node identity.
+func (r rendered) ofOVN() rendered {
+	ours := regexp.MustCompile(`ovn|ipsec|host-network|network-node-identity`)
+	return slices.DeleteFunc(slices.Clone(r), func(o *unstructured.Unstructured) bool {
+		return !ours.MatchString(o.GetNamespace() + "/" + o.GetName())
+	})
 }
 
 func (r rendered) workloads() rendered { return r.ofKind("DaemonSet", "Deployment") }

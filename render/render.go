@@ -3,22 +3,30 @@
 package render
 
 import (
+	"errors"
 	"fmt"
 
 	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/cnoctl/cnoctl/render/internal/additional"
 	"github.com/cnoctl/cnoctl/render/internal/ipsec"
+	"github.com/cnoctl/cnoctl/render/internal/kubeproxy"
 	"github.com/cnoctl/cnoctl/render/internal/operand"
 	"github.com/cnoctl/cnoctl/render/internal/ovn"
 )
 
 // Objects returns the objects for spec in the order to apply them: namespaces
-// first, and workloads after everything they read. The same input always gives
-// the same output, and is never changed.
+// and CRDs first, and workloads after everything they read. The same input
+// always gives the same output, and is never changed.
 //
 // spec must be valid and defaulted, as the applied-cluster ConfigMap holds it.
-// A default network that someone else provides has no objects.
+// A default network that someone else provides has no objects of its own.
+//
+// Annotations under networkoperator.openshift.io/ say how to apply an object:
+// create-only (leave it alone once it exists), create-wait (neither apply nor
+// delete it), ignore-errors (its CRD may be missing) and non-critical (report
+// its failure, but wait for nothing). Never delete a CRD.
 func Objects(spec *operv1.NetworkSpec, facts Facts) ([]*unstructured.Unstructured, error) {
 	operands := []struct {
 		name    string
@@ -26,12 +34,20 @@ func Objects(spec *operv1.NetworkSpec, facts Facts) ([]*unstructured.Unstructure
 	}{
 		{"OVN-Kubernetes", ovn.Objects},
 		{"IPsec", ipsec.Objects},
+		{"kube-proxy", kubeproxy.Objects},
+		{"additional networks", additional.Objects},
 	}
 
+	if facts.APIServerHost == "" || facts.APIServerPort == "" {
+		return nil, errors.New("render: the API server's host and port are not known")
+	}
 	in := facts.input(spec)
 	var all []operand.Object
 	for _, o := range operands {
 		objects, err := o.objects(in)
+		if err == nil {
+			err = operand.CheckImages(objects)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("render %s: %w", o.name, err)
 		}

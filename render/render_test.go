@@ -22,7 +22,7 @@ var update = flag.Bool("update", false, "rewrite the golden file")
 func TestObjectsMatchTheGoldenFile(t *testing.T) {
 	const path = "testdata/ipsec-full.yaml"
 	var got strings.Builder
-	for _, o := range objects(t, specWith(t, ovn("mtu: 1354, ipsecConfig: {mode: Full}")), facts()) {
+	for _, o := range objects(t, specWith(t, ovn("mtu: 1354, ipsecConfig: {mode: Full}")), facts()).ofOVN() {
 		if strings.HasSuffix(o.GetName(), "-scripts") { // reviewed in their own files
 			for file := range (rendered{o}).files(t, o.GetName()) {
 				must(t, unstructured.SetNestedField(o.Object, "...", "data", file))
@@ -57,10 +57,11 @@ func TestRenderingIsRepeatableAndLeavesItsInputAlone(t *testing.T) {
 
 func TestObjectsHoldNoEmptyOrServerFields(t *testing.T) {
 	noise := regexp.MustCompile(`"\w+":(null|\{\})|"(status|creationTimestamp)":`)
+	meant := regexp.MustCompile(`"podSelector":\{\}|"subresources":\{"status":\{\}\}`)
 	for _, o := range objects(t, everything(t), facts(onAzure)) {
 		text, err := o.DeepCopy().MarshalJSON()
 		must(t, err)
-		if found := noise.Find(text); found != nil {
+		if found := noise.Find(meant.ReplaceAll(text, nil)); found != nil {
 			t.Errorf("%s %s has %s", o.GetKind(), o.GetName(), found)
 		}
 	}
@@ -86,10 +87,10 @@ func TestEachObjectFollowsWhatItNeeds(t *testing.T) {
 	}
 }
 
-func TestAnotherNetworkTypeHasNoObjects(t *testing.T) {
+func TestAnotherNetworkTypeHasNoOVN(t *testing.T) {
 	// The leftover OVN block must not bring IPsec with it.
 	spec := specWith(t, ovn("ipsecConfig: {mode: Full}"), "defaultNetwork: {type: Calico}")
-	if got := objects(t, spec, facts()).names(); len(got) > 0 {
+	if got := objects(t, spec, facts()).ofOVN().names(); len(got) > 0 {
 		t.Errorf("rendered %v", got)
 	}
 }
@@ -171,7 +172,7 @@ func TestAChangeRollsExactlyThePodsThatReadIt(t *testing.T) {
 			full := ovn("ipsecConfig: {mode: Full}")
 			before, after := objects(t, specWith(t, full, c.from), facts()), objects(t, specWith(t, full, c.to), facts(c.fact))
 			var rolled []string
-			for _, w := range before.workloads().names() {
+			for _, w := range before.ofOVN().workloads().names() {
 				if !cmp.Equal(before.template(t, w), after.template(t, w)) {
 					rolled = append(rolled, w)
 				}

@@ -26,7 +26,7 @@ func TestInvalidSpecsNameTheValueAndWhatIsRight(t *testing.T) {
 		{name: "small join subnet", spec: ovn("ipv4: {internalJoinSubnet: 100.65.0.0/23}"), verdict: invalid,
 			errors: one(ovnPath + "ipv4.internalJoinSubnet: 516 addresses, a mask of /22")},
 		{name: "carried MTU", applied: ovn("mtu: 1200"), spec: dual, verdict: invalid, errors: one(ovnPath + "mtu: 1200 (carried")},
-		{name: "no overlay above the hosts", spec: ovn("transport: NoOverlay, mtu: 1501"), verdict: invalid, errors: one(ovnPath + "mtu: 1500 or less")},
+		{name: "no overlay above the hosts", spec: ovn("transport: NoOverlay, mtu: 1501"), verdict: invalid, errors: []string{ovnPath + "transport: use Geneve", ovnPath + "mtu: 1500 or less"}},
 		{name: "hybrid over a set subnet", verdict: invalid,
 			spec:   ovn("v4InternalSubnet: 10.4.0.0/16, hybridOverlayConfig: {hybridClusterNetwork: [{cidr: 10.4.0.0/14}]}"),
 			errors: one(ovnPath + "hybridOverlayConfig.hybridClusterNetwork[0].cidr: v4InternalSubnet")},

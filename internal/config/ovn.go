@@ -16,6 +16,9 @@ const (
 func (v *validation) checkOVN(p pools) {
 	ovn := ovnOf(v.spec)
 	v.checkPort(ovnField+".genevePort", *ovn.GenevePort)
+	if ovn.Transport == operv1.TransportOptionNoOverlay {
+		v.refuseIfNew(identity{rule: "transport"}, ovnField+".transport", "NoOverlay is a preview feature that cnoctl cannot deploy; use Geneve, or leave it out")
+	}
 	subnets := v.checkInternalSubnets(p)
 	if ovn.HybridOverlayConfig != nil {
 		v.checkHybrid(ovn.HybridOverlayConfig, p, subnets)
@@ -48,6 +51,11 @@ func (v *validation) checkHybrid(hybrid *operv1.HybridOverlayConfig, p pools, su
 		return
 	}
 	network := newRange(networksField+"[0].cidr", networks[0].CIDR)
+	if strings.ContainsAny(network.text, "\r\x00") {
+		// Never excused, because ovnkube's config file cannot hold it.
+		v.refuse(network.field, "%q holds a control character; give a CIDR, such as 10.132.0.0/14", network.text)
+		return
+	}
 	if !network.prefix.IsValid() {
 		v.refuseIfNew(identity{rule: "hybrid CIDR", value: network.text}, network.field,
 			"%q is not a CIDR; give an address and a mask length, such as 10.132.0.0/14", network.text)

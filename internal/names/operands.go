@@ -39,6 +39,18 @@ const (
 	UserIPsecAnnotation = "user-ipsec-machine-config"
 )
 
+// The standalone kube-proxy.
+const (
+	// KubeProxyNamespace holds it.
+	KubeProxyNamespace = "openshift-kube-proxy"
+	// KubeProxy is its DaemonSet.
+	KubeProxy = "openshift-kube-proxy"
+	// KubeProxyConfig is its ConfigMap.
+	KubeProxyConfig = "proxy-config"
+	// KubeProxyConfigKey is the file in KubeProxyConfig, and in OpenShiftSDN's ConfigMap.
+	KubeProxyConfigKey = "kube-proxy-config.yaml"
+)
+
 // State kept on the workloads.
 const (
 	// IPsecEnabledAnnotation is "true" on OVNNode while pod traffic is encrypted.
@@ -63,7 +75,7 @@ const (
 	TrackedLabel = "networkoperator.openshift.io/generates-operator-status"
 	// TrackedLabelValue is TrackedLabel's value on a self-hosted cluster.
 	TrackedLabelValue = "stand-alone"
-	// NonCriticalAnnotation marks a workload that cannot block Available.
+	// NonCriticalAnnotation marks an object whose failure is reported and blocks nothing.
 	NonCriticalAnnotation = "networkoperator.openshift.io/non-critical"
 	// CreateOnlyAnnotation marks an object that is left alone once it exists.
 	CreateOnlyAnnotation = "networkoperator.openshift.io/create-only"

@@ -16,6 +16,10 @@ type Container struct {
 	Command, Args []string
 	// Env is added to K8S_NODE and POD_NAME, which every container has.
 	Env map[string]string
+	// FieldEnv maps more variables to fields of the pod, such as status.hostIP.
+	FieldEnv map[string]string
+	// NodeFlag is a flag that follows Args, with the node's name as its value.
+	NodeFlag string
 	// CPU and Memory are requests. A limit could kill the network.
 	CPU, Memory         string
 	Privileged          bool
@@ -44,6 +48,12 @@ func (c Container) build() corev1.Container {
 	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
 		built.Env = append(built.Env, corev1.EnvVar{Name: name, Value: literal(c.Env[name])})
 	}
+	for _, name := range slices.Sorted(maps.Keys(c.FieldEnv)) {
+		built.Env = append(built.Env, fieldEnv(name, c.FieldEnv[name]))
+	}
+	if c.NodeFlag != "" {
+		built.Args = append(built.Args, c.NodeFlag+"=$(K8S_NODE)")
+	}
 	for _, m := range c.Mounts {
 		built.VolumeMounts = append(built.VolumeMounts, m.mount)
 	}
@@ -65,6 +75,11 @@ func (in Input) APIServerEnv() map[string]string {
 // Exec is a probe that runs a command.
 func Exec(command ...string) corev1.ProbeHandler {
 	return corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: literals(command)}}
+}
+
+// TCPPort declares a container's port.
+func TCPPort(name string, port int32) corev1.ContainerPort {
+	return corev1.ContainerPort{Name: name, ContainerPort: port, Protocol: corev1.ProtocolTCP}
 }
 
 // literal stops the kubelet from expanding $(NAME), or halving $$, in text.

@@ -6,6 +6,8 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/cnoctl/cnoctl/internal/names"
 )
 
 // Input is the spec and render.Facts, which documents the fields. Operands only read it.
@@ -18,17 +20,35 @@ type Input struct {
 	ControlPlaneReplicas         int
 	MasqueradeCIDRs              *string
 	UserIPsecMachineConfigs      bool
+	NodeIdentity                 bool
+	Diagnostics                  configv1.NetworkDiagnostics
+	RolledOut                    map[string]bool
 }
 
 // Images mirrors render.Images.
 type Images struct {
-	OVN string
+	OVN, SDN, KubeProxy, KubeRBACProxy                                  string
+	Multus, MultusAdmission, MultiNetworkPolicy                         string
+	CNIPlugins, BondCNI, Whereabouts, RouteOverrideCNI, EgressRouterCNI string
+	NetworkMetrics, CheckSource, CheckTarget                            string
+}
+
+// Multus says whether Multus runs.
+func (in Input) Multus() bool { return !ptr.Deref(in.Spec.DisableMultiNetwork, false) }
+
+// WaitFor holds an object back until a workload is rolled out. A webhook that
+// fails closed must not be registered before its server answers.
+func (in Input) WaitFor(namespace, workload string, object Object) Object {
+	if in.RolledOut[namespace+"/"+workload] {
+		return object
+	}
+	return Marked(object, names.CreateWaitAnnotation)
 }
 
 // CNIConfigDir is the host directory for the default network's CNI file: the
 // one Multus reads, or without Multus the one the container runtime reads.
 func (in Input) CNIConfigDir() string {
-	if ptr.Deref(in.Spec.DisableMultiNetwork, false) {
+	if !in.Multus() {
 		return "/etc/kubernetes/cni/net.d"
 	}
 	return "/var/run/multus/cni/net.d"

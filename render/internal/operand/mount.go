@@ -16,9 +16,10 @@ type Mount struct {
 
 // HostPath mounts the host's path at another.
 func HostPath(path, at string) Mount {
+	name := strings.TrimSuffix("host"+strings.NewReplacer("/", "-", ".", "-").Replace(path), "-")
 	return Mount{
 		source: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: path}},
-		mount:  corev1.VolumeMount{Name: "host" + strings.NewReplacer("/", "-", ".", "-").Replace(path), MountPath: at},
+		mount:  corev1.VolumeMount{Name: name, MountPath: at},
 	}
 }
 
@@ -37,6 +38,21 @@ func ConfigMapAt(name, at string) Mount {
 func OptionalConfigMapAt(name, at string) Mount {
 	m := ConfigMapAt(name, at)
 	m.source.ConfigMap.Optional = new(true)
+	return m
+}
+
+// SecretAt mounts a Secret without which the pod does not start.
+func SecretAt(name, at string) Mount {
+	return Mount{
+		source: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: name}},
+		mount:  corev1.VolumeMount{Name: name, MountPath: at, ReadOnly: true},
+	}
+}
+
+// OptionalSecretAt mounts a Secret, or an empty directory while there is none.
+func OptionalSecretAt(name, at string) Mount {
+	m := SecretAt(name, at)
+	m.source.Secret.Optional = new(true)
 	return m
 }
 

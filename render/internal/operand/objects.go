@@ -2,8 +2,8 @@ package operand
 
 import (
 	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 )
 
 // Namespace returns a namespace that the cluster's default node selector does not affect.
@@ -29,6 +29,13 @@ func PrivilegedNamespace(name string) *corev1.Namespace {
 	})
 }
 
+// NamedNamespace is a PrivilegedNamespace that has its name as a label too.
+func NamedNamespace(name string) *corev1.Namespace {
+	namespace := PrivilegedNamespace(name)
+	namespace.Labels["name"] = name
+	return namespace
+}
+
 // ConfigMap returns a ConfigMap that holds data.
 func ConfigMap(namespace, name string, data map[string]string) *corev1.ConfigMap {
 	return &corev1.ConfigMap{
@@ -38,44 +45,22 @@ func ConfigMap(namespace, name string, data map[string]string) *corev1.ConfigMap
 	}
 }
 
-// Account is a ServiceAccount and what it may do.
-type Account struct {
-	Namespace, Name string
-	// Role names both roles and both bindings.
-	Role                         string
-	ClusterRules, NamespaceRules []rbacv1.PolicyRule
+// marked is the value of an annotation that says something by being there.
+const marked = "true"
+
+// Marked adds such an annotation to an object, and returns the object.
+func Marked(object Object, annotation string) Object {
+	object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{annotation: marked}))
+	return object
 }
 
-// Objects returns the ServiceAccount, its roles and their bindings.
-func (a Account) Objects() []Object {
-	kind := func(kind string) metav1.TypeMeta {
-		return metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: kind}
-	}
-	ref := func(kind string) rbacv1.RoleRef {
-		return rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: kind, Name: a.Role}
-	}
-	global := metav1.ObjectMeta{Name: a.Role}
-	local := metav1.ObjectMeta{Namespace: a.Namespace, Name: a.Role}
-	subjects := []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: a.Namespace, Name: a.Name}}
-	return []Object{
-		&corev1.ServiceAccount{
-			TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "ServiceAccount"},
-			ObjectMeta: metav1.ObjectMeta{Namespace: a.Namespace, Name: a.Name},
-		},
-		&rbacv1.ClusterRole{TypeMeta: kind("ClusterRole"), ObjectMeta: global, Rules: a.ClusterRules},
-		&rbacv1.ClusterRoleBinding{TypeMeta: kind("ClusterRoleBinding"), ObjectMeta: global, RoleRef: ref("ClusterRole"), Subjects: subjects},
-		&rbacv1.Role{TypeMeta: kind("Role"), ObjectMeta: local, Rules: a.NamespaceRules},
-		&rbacv1.RoleBinding{TypeMeta: kind("RoleBinding"), ObjectMeta: local, RoleRef: ref("Role"), Subjects: subjects},
-	}
+type custom[Spec any] struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              Spec `json:"spec"`
 }
 
-// Verbs is a set of RBAC verbs.
-type Verbs []string
-
-// Read is get, list and watch.
-func Read() Verbs { return Verbs{"get", "list", "watch"} }
-
-// On grants the verbs on resources of one API group.
-func (v Verbs) On(group string, resources ...string) rbacv1.PolicyRule {
-	return rbacv1.PolicyRule{APIGroups: []string{group}, Resources: resources, Verbs: v}
+// Custom returns an object of a kind whose Go type is not worth a dependency.
+func Custom[Spec any](apiVersion, kind, namespace, name string, spec Spec) Object {
+	return &custom[Spec]{metav1.TypeMeta{APIVersion: apiVersion, Kind: kind}, metav1.ObjectMeta{Namespace: namespace, Name: name}, spec}
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -14,6 +16,25 @@ import (
 type Object interface {
 	metav1.Object
 	GetObjectKind() schema.ObjectKind
+}
+
+// CheckImages refuses a workload with a container that has no image.
+func CheckImages(objects []Object) error {
+	for _, object := range objects {
+		var pod corev1.PodSpec
+		switch workload := object.(type) {
+		case *appsv1.DaemonSet:
+			pod = workload.Spec.Template.Spec
+		case *appsv1.Deployment:
+			pod = workload.Spec.Template.Spec
+		}
+		for _, c := range slices.Concat(pod.InitContainers, pod.Containers) {
+			if c.Image == "" {
+				return fmt.Errorf("no image is named for container %s of %s", c.Name, object.GetName())
+			}
+		}
+	}
+	return nil
 }
 
 // InApplyOrder converts objects to manifests, each after those it depends on.
@@ -41,9 +62,15 @@ func stage(kind string) int {
 	switch kind {
 	case "Namespace":
 		return 0
-	case "Deployment", "DaemonSet":
-		return 2
-	default:
+	case "CustomResourceDefinition":
 		return 1
+	case "Deployment", "DaemonSet":
+		return 3
+	case "NetworkAttachmentDefinition":
+		return 4
+	case "ValidatingWebhookConfiguration":
+		return 5
+	default:
+		return 2
 	}
 }

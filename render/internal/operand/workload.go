@@ -1,6 +1,7 @@
 package operand
 
 import (
+	"cmp"
 	"maps"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -11,13 +12,22 @@ import (
 	"github.com/cnoctl/cnoctl/internal/names"
 )
 
-// Workload describes host-network pods that must run before any pod network does.
+// Workload describes pods. Unless it says otherwise they use the host's
+// network, and so can run before any pod network does.
 type Workload struct {
 	Namespace, Name string
 	// App is the selector's label value, which cannot change on a live object.
 	App            string
 	ServiceAccount string
 	Version        string
+	// Selector replaces app=App where stock's selector is another.
+	Selector map[string]string
+	// PodNetwork puts the pods on the pod network.
+	PodNetwork bool
+	// NonCritical says that the network works without the pods, so nothing waits for them.
+	NonCritical bool
+	// MaxUnavailable is the share of a DaemonSet that is replaced at a time; 10% if empty.
+	MaxUnavailable string
 	// State is recorded on the workload and on its pods, so a change rolls them.
 	State map[string]string
 	// ReadAtStart is the content of each file that the pods read only when they
@@ -26,7 +36,7 @@ type Workload struct {
 	InitContainers, Containers []Container
 }
 
-// DaemonSet runs the pods on every Linux node, replacing a tenth at a time.
+// DaemonSet runs the pods on every Linux node.
 func (w Workload) DaemonSet() *appsv1.DaemonSet {
 	template := w.template()
 	template.Annotations["cluster-autoscaler.kubernetes.io/enable-ds-eviction"] = "false"
@@ -40,7 +50,7 @@ func (w Workload) DaemonSet() *appsv1.DaemonSet {
 			Template: template,
 			UpdateStrategy: appsv1.DaemonSetUpdateStrategy{
 				Type:          appsv1.RollingUpdateDaemonSetStrategyType,
-				RollingUpdate: &appsv1.RollingUpdateDaemonSet{MaxUnavailable: new(intstr.FromString("10%"))},
+				RollingUpdate: &appsv1.RollingUpdateDaemonSet{MaxUnavailable: new(intstr.FromString(cmp.Or(w.MaxUnavailable, "10%")))},
 			},
 		},
 	}
@@ -77,6 +87,9 @@ func (w Workload) ControlPlaneDeployment(replicas int32) *appsv1.Deployment {
 func (w Workload) meta() metav1.ObjectMeta {
 	annotations := map[string]string{names.VersionAnnotation: w.Version}
 	maps.Copy(annotations, w.State)
+	if w.NonCritical {
+		annotations[names.NonCriticalAnnotation] = marked
+	}
 	return metav1.ObjectMeta{
 		Namespace:   w.Namespace,
 		Name:        w.Name,
@@ -86,6 +99,9 @@ func (w Workload) meta() metav1.ObjectMeta {
 }
 
 func (w Workload) selector() *metav1.LabelSelector {
+	if w.Selector != nil {
+		return &metav1.LabelSelector{MatchLabels: w.Selector}
+	}
 	return &metav1.LabelSelector{MatchLabels: map[string]string{"app": w.App}}
 }
 
@@ -101,6 +117,9 @@ func (w Workload) template() corev1.PodTemplateSpec {
 		DNSPolicy:          corev1.DNSDefault,
 		NodeSelector:       map[string]string{corev1.LabelOSStable: "linux"},
 	}
+	if w.PodNetwork {
+		pod.HostNetwork, pod.DNSPolicy = false, corev1.DNSClusterFirst
+	}
 	for _, c := range w.InitContainers {
 		pod.InitContainers = append(pod.InitContainers, c.build())
 		pod.Volumes = addVolumes(pod.Volumes, c.Mounts)
@@ -109,13 +128,12 @@ func (w Workload) template() corev1.PodTemplateSpec {
 		pod.Containers = append(pod.Containers, c.build())
 		pod.Volumes = addVolumes(pod.Volumes, c.Mounts)
 	}
-	return corev1.PodTemplateSpec{
-		ObjectMeta: metav1.ObjectMeta{
-			Annotations: annotations,
-			Labels: map[string]string{
-				"app": w.App, "component": "network", "type": "infra", "openshift.io/component": "network",
-			},
-		},
-		Spec: pod,
-	}
+	labels := map[string]string{"app": w.App, "component": "network", "type": "infra", "openshift.io/component": "network"}
+	maps.Copy(labels, w.Selector)
+	return corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Annotations: annotations, Labels: labels}, Spec: pod}
+}
+
+// RunAsNobody has a pod run as an unprivileged user in a namespace that assigns none.
+func RunAsNobody(pod *corev1.PodSpec) {
+	pod.SecurityContext = &corev1.PodSecurityContext{RunAsNonRoot: new(true), RunAsUser: new(int64(65534))}
 }

@@ -67,10 +67,6 @@ func newNetwork(in operand.Input) (network, error) {
 		return n, errors.New("the spec is not defaulted: ovnKubernetesConfig needs mtu and genevePort")
 	case n.ovn.Transport == operv1.TransportOptionNoOverlay:
 		return n, errors.New("ovnKubernetesConfig.transport NoOverlay is a preview feature that this operator cannot run; use Geneve")
-	case in.APIServerHost == "" || in.APIServerPort == "":
-		return n, errors.New("the API server's host and port are not known")
-	case in.Images.OVN == "":
-		return n, errors.New("no image is named")
 	}
 	if n.ovn.GatewayConfig != nil {
 		n.gateway = *n.ovn.GatewayConfig
