@@ -44,6 +44,7 @@ func installing(t *testing.T) *bench {
 	rt.Must(t, err)
 	release := ReleaseFrom(func(string) string { return "" })
 	release.APIServerHost = "api.example"
+	release.Images.KubeProxy = ""
 	b.Reconciler = NewReconciler(cluster.New(api, rt.Now), native.NewOperands(api), release, metrics)
 	b.pass()
 	return b
@@ -110,15 +111,14 @@ func (b *bench) submit(req migrations.Request) {
 	rt.Must(b, ledger.Begin(b.Context(), w))
 }
 
-func noOverlay(spec *operv1.NetworkSpec) {
-	spec.DefaultNetwork.OVNKubernetesConfig.Transport = operv1.TransportOptionNoOverlay
-}
+// withKubeProxy is valid, but the bench has no image for it.
+func withKubeProxy(spec *operv1.NetworkSpec) { spec.DeployKubeProxy = new(true) }
 
 func TestAnEditThatCannotBeRenderedIsRejectedOnce(t *testing.T) {
 	for _, mtu := range []uint32{1400, 1354} {
 		b := installed(t)
-		b.write(rt.Spec(mtu, noOverlay))
-		v := b.expect(machine.Rejected, "NoOverlay")
+		b.write(rt.Spec(mtu, withKubeProxy))
+		v := b.expect(machine.Rejected, "no image")
 		if v.Ledger.Current.Sequence != 2 || !config.Equivalent(v.Ledger.Applied, rt.Spec(1400)) {
 			t.Errorf("workflow %s left %+v applied", v.Ledger.Current.ID, v.Ledger.Applied)
 		}
@@ -129,10 +129,10 @@ func TestAnEditThatCannotBeRenderedIsRejectedOnce(t *testing.T) {
 
 func TestNoStepTakesEffectIfTheGoalCannotBeRendered(t *testing.T) {
 	b := installed(t)
-	goal := rt.Spec(1400, noOverlay, func(s *operv1.NetworkSpec) { config.SetIPsecMode(s, operv1.IPsecModeExternal) })
+	goal := rt.Spec(1400, withKubeProxy, func(s *operv1.NetworkSpec) { config.SetIPsecMode(s, operv1.IPsecModeExternal) })
 	b.write(goal)
 	b.submit(migrations.Request{Desired: goal, Facts: migrations.Facts{UserIPsec: true}})
-	if v := b.expect(machine.Rejected, "NoOverlay"); !config.Equivalent(v.Ledger.Applied, rt.Spec(1400)) {
+	if v := b.expect(machine.Rejected, "no image"); !config.Equivalent(v.Ledger.Applied, rt.Spec(1400)) {
 		t.Errorf("%+v was applied", v.Ledger.Applied)
 	}
 }
