@@ -18,8 +18,8 @@ func (r *route) turnsEncryptionOn() bool {
 
 // makeRoomForIPsec lowers the goal's MTU when encrypted packets would not fit the hosts.
 func makeRoomForIPsec(r *route) error {
-	// An install has no pods to migrate, and must not wait for anyone's approval.
-	if r.plan.Kind == Install || !r.turnsEncryptionOn() {
+	// A new cluster has no pods to migrate, and must not wait for anyone's approval.
+	if r.plan.Kind == Install && !r.plan.Unchecked || !r.turnsEncryptionOn() {
 		return nil
 	}
 	r.name(IPsecEnable)

@@ -68,12 +68,17 @@ func Submit() []Rule {
 func Drive() []Rule {
 	return []Rule{
 		{Verbs: verbs("patch"), Group: operatorGroup, Resource: "networks/status", Name: names.Singleton},
-		{Verbs: verbs("patch"), Group: configGroup, Resource: "networks", Name: names.Singleton},
+		EditClusterConfig(),
 		{Verbs: verbs("get"), Resource: "configmaps", Namespace: names.OVNNamespace, Name: names.OVNConfig},
 		{Verbs: verbs("list"), Group: "k8s.cni.cncf.io", Resource: "network-attachment-definitions"},
 		{Verbs: verbs("create"), Group: leaseGroup, Resource: "leases", Namespace: names.Namespace},
 		{Verbs: verbs("update"), Group: leaseGroup, Resource: "leases", Namespace: names.Namespace, Name: names.RunnerLease},
 	}
+}
+
+// EditClusterConfig is what it takes to change pools, and the other fields of the cluster config.
+func EditClusterConfig() Rule {
+	return Rule{Verbs: verbs("patch"), Group: configGroup, Resource: "networks", Name: names.Singleton}
 }
 
 // ForceReset is what force-reset needs on top.

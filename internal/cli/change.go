@@ -35,6 +35,10 @@ func (f *changeFlags) addTo(cmd *cobra.Command) *cobra.Command {
 	f.addConsentTo(cmd)
 	cmd.Flags().BoolVar(&f.wait, "wait", true, "follow the workflow to its end")
 	cmd.Flags().Var(&f.timeout, "timeout", "stop following after this long, with exit status 4; the workflow keeps its place")
+	return f.addPlanningTo(cmd)
+}
+
+func (f *changeFlags) addPlanningTo(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().Var(&f.hostMTU, "host-mtu", "the smallest MTU that the hosts have now, where the cluster's reading is missing or old")
 	return cmd
 }
@@ -73,7 +77,8 @@ func (a *app) carryOut(ctx context.Context, session *control.Session, proposal *
 	if err != nil {
 		return err
 	}
-	if len(plan.Steps) == 0 {
+	plan.Changes, plan.Objects = append(plan.Changes, proposal.Direct...), proposal.Effects
+	if proposal.Empty() {
 		return a.result(changeResult{Plan: plan}, func(w io.Writer) { ui.Line(w, "Nothing to do: the cluster already runs this configuration.") })
 	}
 	plan.Print(a.prose(), proposal.Nodes, time.Now())
@@ -93,6 +98,9 @@ func (a *app) carryOut(ctx context.Context, session *control.Session, proposal *
 		}
 		if workflow, err = session.Submit(ctx, proposal); err != nil {
 			return err
+		}
+		if workflow == nil {
+			return a.result(changeResult{Plan: plan}, func(w io.Writer) { ui.Line(w, "Written. This change needs no workflow.") })
 		}
 	} else if err := a.restore(ctx, session, workflow, flags); err != nil {
 		return err

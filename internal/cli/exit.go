@@ -22,6 +22,11 @@ const (
 
 type usageError struct{ error }
 
+// reportedError ends a command whose result has already said what is wrong.
+type reportedError struct{ code int }
+
+func (*reportedError) Error() string { return "see the result" }
+
 // underWayError reports that cnoctl stopped waiting, and the workflow did not.
 type underWayError struct{ error }
 
@@ -53,6 +58,9 @@ func classify(err error) failure {
 func (a *app) exit(cmd *cobra.Command, err error) int {
 	if err == nil {
 		return exitDone
+	}
+	if reported, ok := errors.AsType[*reportedError](err); ok {
+		return reported.code
 	}
 	f := classify(err)
 	switch f.ExitCode {

@@ -4,6 +4,8 @@ import (
 	"io"
 	"os"
 
+	"github.com/spf13/cobra"
+
 	"github.com/cnoctl/cnoctl/internal/configfile"
 )
 
@@ -22,4 +24,9 @@ func readFile[T any](a *app, path string, read func(io.Reader) (T, error)) (valu
 
 func (a *app) readConfigFile(path string) (*configfile.File, error) {
 	return readFile(a, path, configfile.Read)
+}
+
+func addFileFlag(cmd *cobra.Command, path *string) {
+	cmd.Flags().StringVarP(path, "filename", "f", "", `the configuration file, or "-" for standard input`)
+	cobra.CheckErr(cmd.MarkFlagRequired("filename"))
 }

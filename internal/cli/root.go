@@ -40,7 +40,14 @@ type app struct {
 // Execute runs a command line and returns its exit code.
 func Execute(ctx context.Context, env Env, args []string) int {
 	a := newApp(env)
-	root := a.rootCommand()
+	return a.execute(ctx, a.rootCommand(), args)
+}
+
+func (a *app) execute(ctx context.Context, root *cobra.Command, args []string) int {
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SetIn(a.In)
+	root.SetOut(a.Out)
+	root.SetErr(a.Err)
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !a.started {
@@ -56,6 +63,7 @@ func newApp(env Env) *app {
 func (a *app) rootCommand() *cobra.Command {
 	root := group("cnoctl", "Change an OpenShift cluster's network safely, in one command",
 		a.migrateCommand(), a.ipsecCommand(), a.forceResetCommand(),
+		a.applyCommand(), a.planCommand(), a.validateCommand(), a.renderCommand(),
 		a.statusCommand(), a.historyCommand(), a.resumeCommand(), a.cleanupCommand(),
 		a.demoCommand(), a.sandboxCommand(), a.versionCommand(),
 	)
@@ -67,10 +75,6 @@ It takes all of kubectl's connection flags, such as --server, --token and --as.
 Exit status: 0 done or nothing to do, 1 failure, 2 usage, 3 refused,
 4 stopped waiting while the workflow is still under way.`
 	root.Example = "  cnoctl demo\n  cnoctl migrate mtu --to 1354 --dry-run"
-	root.SilenceErrors, root.SilenceUsage = true, true
-	root.SetIn(a.In)
-	root.SetOut(a.Out)
-	root.SetErr(a.Err)
 	a.connection.AddFlags(root.PersistentFlags())
 	root.PersistentFlags().VisitAll(func(f *pflag.Flag) { f.Hidden = f.Name != "kubeconfig" && f.Name != "context" })
 	root.PersistentFlags().VarP(&a.output, "output", "o", "form of the result")

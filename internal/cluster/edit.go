@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
@@ -12,35 +11,34 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/specdiff"
 )
 
 // Edit makes the user's spec read as given, and reports whether that took a write. Each field goes
 // to the object that owns it: the operator would overwrite pools and type from the cluster config.
-func (c *Cluster) Edit(ctx context.Context, v *View, spec *operv1.NetworkSpec, opts ...client.PatchOption) (bool, error) {
-	config, operator := v.Config, v.Operator
+func (c *Cluster) Edit(ctx context.Context, v *View, spec *operv1.NetworkSpec) (bool, error) {
+	before := *v
 	spec = spec.DeepCopy()
 	if v.Config != nil {
-		if err := c.editClusterConfig(ctx, v, spec, opts); err != nil {
+		if err := c.EditClusterConfig(ctx, v, config.WithPools(&v.Config.Spec, spec)); err != nil {
 			return false, err
 		}
 		kept := &v.Operator.Spec
 		spec.ClusterNetwork, spec.ServiceNetwork, spec.DefaultNetwork.Type = kept.ClusterNetwork, kept.ServiceNetwork, kept.DefaultNetwork.Type
 	}
-	err := c.EditOperatorConfig(ctx, v, spec, opts...)
-	return v.Config != config || v.Operator != operator, err
+	err := c.EditOperatorConfig(ctx, v, spec)
+	return v.Config != before.Config || v.Operator != before.Operator, err
 }
 
-func (c *Cluster) editClusterConfig(ctx context.Context, v *View, spec *operv1.NetworkSpec, opts []client.PatchOption) error {
+// EditClusterConfig changes the fields in which the cluster config, as it was read, differs from spec.
+func (c *Cluster) EditClusterConfig(ctx context.Context, v *View, spec *configv1.NetworkSpec, opts ...client.PatchOption) error {
+	if v.Config == nil {
+		return nil
+	}
 	edited := v.Config.DeepCopy()
-	edited.Spec.ServiceNetwork, edited.Spec.ClusterNetwork = spec.ServiceNetwork, nil
-	for _, pool := range spec.ClusterNetwork {
-		edited.Spec.ClusterNetwork = append(edited.Spec.ClusterNetwork, configv1.ClusterNetworkEntry{CIDR: pool.CIDR, HostPrefix: pool.HostPrefix})
-	}
-	if !strings.EqualFold(edited.Spec.NetworkType, string(spec.DefaultNetwork.Type)) {
-		edited.Spec.NetworkType = string(spec.DefaultNetwork.Type)
-	}
+	edited.Spec = *spec.DeepCopy()
 	if equality.Semantic.DeepEqual(edited.Spec, v.Config.Spec) {
 		return nil
 	}

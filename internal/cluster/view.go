@@ -80,6 +80,11 @@ func (v *View) Platform() configv1.PlatformType {
 	return configv1.NonePlatformType
 }
 
+// Facts is what the rules need to know of the cluster, the host MTU aside.
+func (v *View) Facts() config.Cluster {
+	return config.Cluster{Platform: v.Platform(), DualStackGate: v.dualStackGate}
+}
+
 // Unmanaged reports whether the administrator has told the operator to keep its hands off.
 func (v *View) Unmanaged() bool {
 	return v.Operator != nil && v.Operator.Spec.ManagementState == operv1.Unmanaged
@@ -95,7 +100,7 @@ func (v *View) Desired() (*operv1.NetworkSpec, []config.Fault) {
 	if v.Config == nil {
 		return spec, nil
 	}
-	if faults := config.CheckClusterConfig(&v.Config.Spec, config.Cluster{Platform: v.Platform(), DualStackGate: v.dualStackGate}); len(faults) > 0 {
+	if faults := config.CheckClusterConfig(&v.Config.Spec, v.Facts()); len(faults) > 0 {
 		return spec, faults
 	}
 	return config.Merge(&v.Config.Spec, spec), nil

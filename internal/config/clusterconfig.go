@@ -2,6 +2,7 @@ package config
 
 import (
 	"slices"
+	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
@@ -93,4 +94,17 @@ func migrationStatus(migration *operv1.NetworkMigration) *configv1.NetworkMigrat
 		}
 	}
 	return status
+}
+
+// WithPools returns a copy of a cluster config with the pools and the type of an operator config.
+func WithPools(cluster *configv1.NetworkSpec, operator *operv1.NetworkSpec) *configv1.NetworkSpec {
+	out := orEmpty(cluster).DeepCopy()
+	out.ServiceNetwork, out.ClusterNetwork = slices.Clone(operator.ServiceNetwork), nil
+	for _, pool := range operator.ClusterNetwork {
+		out.ClusterNetwork = append(out.ClusterNetwork, configv1.ClusterNetworkEntry(pool))
+	}
+	if !strings.EqualFold(out.NetworkType, string(operator.DefaultNetwork.Type)) {
+		out.NetworkType = string(operator.DefaultNetwork.Type)
+	}
+	return out
 }

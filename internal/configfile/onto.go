@@ -132,7 +132,7 @@ func (f *File) onto(operator *operv1.NetworkSpec, cluster *configv1.NetworkSpec)
 		operator.ManagementState = ""
 	}
 	if cluster == nil {
-		cluster = clusterSpecOf(operator)
+		cluster = config.WithPools(nil, operator)
 	}
 	forOperator, forCluster := f.shared().patches()
 	operator, err := merged(operator, f.Operator, forOperator)
@@ -144,14 +144,6 @@ func (f *File) onto(operator *operv1.NetworkSpec, cluster *configv1.NetworkSpec)
 		return nil, nil, fmt.Errorf("merging onto the cluster config: %w", err)
 	}
 	return operator, cluster, nil
-}
-
-func clusterSpecOf(operator *operv1.NetworkSpec) *configv1.NetworkSpec {
-	cluster := &configv1.NetworkSpec{ServiceNetwork: operator.ServiceNetwork, NetworkType: string(operator.DefaultNetwork.Type)}
-	for _, pool := range operator.ClusterNetwork {
-		cluster.ClusterNetwork = append(cluster.ClusterNetwork, configv1.ClusterNetworkEntry(pool))
-	}
-	return cluster
 }
 
 // merged applies part, which may be nil, and then last.

@@ -4,6 +4,7 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 
 	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/configfile"
 )
 
 // Change is what a command asks for.
@@ -16,6 +17,9 @@ type Change struct {
 	EvenIfMigrating bool
 	// HostMTU is the administrator's word for the smallest host MTU; 0 if not given.
 	HostMTU uint32
+
+	// file is set if the change comes from one.
+	file *configfile.File
 }
 
 // SetPodMTU is the edit that leads to a pod MTU. It also ends a migration that was started by hand.
@@ -60,5 +64,5 @@ func (c Change) metBy(spec *operv1.NetworkSpec) bool {
 		return false
 	}
 	edited, err := c.edited(spec)
-	return err == nil && config.Equivalent(spec, edited)
+	return err == nil && config.Equivalent(spec, config.Defaulted(edited, spec, config.Cluster{}))
 }

@@ -4,9 +4,14 @@ import (
 	"context"
 	"fmt"
 
+	configv1 "github.com/openshift/api/config/v1"
+	operv1 "github.com/openshift/api/operator/v1"
+
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/effects"
 	"github.com/cnoctl/cnoctl/internal/record"
+	"github.com/cnoctl/cnoctl/internal/specdiff"
 	"github.com/cnoctl/cnoctl/migrations"
 	"github.com/cnoctl/cnoctl/status"
 )
@@ -20,9 +25,16 @@ type Proposal struct {
 	Running *record.Workflow
 	// Obstacles is set if the plan is sound but the cluster is not fit to start it.
 	Obstacles *Refused
+	// Direct lists the edits that need no workflow.
+	Direct []specdiff.Change
+	// Effects is set for a change that comes from a file.
+	Effects *effects.Effects
 
 	change Change
 	view   *cluster.View
+	// desired and desiredCluster are the two specs as they should read in the end.
+	desired        *operv1.NetworkSpec
+	desiredCluster *configv1.NetworkSpec
 }
 
 // Propose plans a change. It writes nothing.
@@ -43,11 +55,22 @@ func (s *Session) Propose(ctx context.Context, change Change) (*Proposal, error)
 	if done, err := p.meetRunning(); done || err != nil {
 		return p, err
 	}
-	if p.Plan, err = s.plan(ctx, view, change); err != nil || p.Plan.Len() == 0 {
+	if err := s.plan(ctx, p); err != nil || p.Empty() {
 		return p, err
+	}
+	if change.file != nil {
+		if err := s.examine(ctx, p); err != nil {
+			return nil, err
+		}
+	}
+	if p.Plan.Len() == 0 {
+		return p, nil
 	}
 	return p, s.preflight(ctx, p, machines)
 }
+
+// Empty reports whether there is nothing to do.
+func (p *Proposal) Empty() bool { return p.Plan.Len() == 0 && len(p.Direct) == 0 }
 
 func forcing(view *cluster.View) bool {
 	w := view.Ledger.Running()
@@ -66,6 +89,10 @@ func (p *Proposal) meetRunning() (bool, error) {
 		}
 		return false, refused("workflow %s is under way (%s); let it finish, or pass --even-if-migrating", w.ID, status.Describe(w))
 	case !change.metBy(w.Plan.Goal()):
+		// A file may put a bad rollout right.
+		if change.file != nil && record.Replaceable(w) {
+			return false, nil
+		}
 		return false, refused("workflow %s is under way (%s), and one runs at a time; follow it with: cnoctl status --watch", w.ID, status.Describe(w))
 	case !change.Force && change.metBy(w.Plan.From):
 		p.Plan = migrations.Plan{Kind: migrations.Update, From: w.Plan.Goal()}
@@ -75,32 +102,56 @@ func (p *Proposal) meetRunning() (bool, error) {
 	return true, nil
 }
 
-func (s *Session) plan(ctx context.Context, view *cluster.View, change Change) (migrations.Plan, error) {
-	ledger := view.Ledger
-	written, faults := view.Desired()
+func (s *Session) plan(ctx context.Context, p *Proposal) error {
+	ledger, change := p.view.Ledger, p.change
 	switch {
-	case len(faults) > 0:
-		return migrations.Plan{}, fmt.Errorf("the cluster config (network.config.openshift.io/cluster) has an %w",
-			&migrations.Refusal{Verdict: string(config.Invalid), Faults: faults})
 	case ledger.Unreadable != nil && !change.Force:
-		return migrations.Plan{}, refused("%v; replace it with: cnoctl force-reset", ledger.Unreadable)
-	case view.Operator == nil || ledger.Applied == nil && ledger.Unreadable == nil:
-		return migrations.Plan{}, refused("the network operator has not accepted a configuration yet; see: cnoctl status")
+		return refused("%v; replace it with: cnoctl force-reset", ledger.Unreadable)
+	case p.view.Operator == nil || ledger.Applied == nil && ledger.Unreadable == nil:
+		return refused("the network operator has not accepted a configuration yet; see: cnoctl status")
 	}
-	desired, err := change.edited(written)
+	written, err := p.edit()
 	if err != nil {
-		return migrations.Plan{}, err
+		return err
 	}
-	facts, err := s.Cluster.Facts(ctx, view)
+	facts, err := s.Cluster.Facts(ctx, p.view)
 	if err != nil {
-		return migrations.Plan{}, err
+		return err
 	}
 	if change.HostMTU != 0 {
 		facts.HostMTU = migrations.HostMTU{Value: change.HostMTU, Source: "--host-mtu"}
 	}
-	plan, err := migrations.For(migrations.Request{Applied: ledger.Applied, Desired: desired, Written: written, Force: change.Force, Facts: facts})
+	p.Plan, err = migrations.For(migrations.Request{Applied: ledger.Applied, Desired: p.desired, Written: written, Force: change.Force, Facts: facts})
 	if err != nil {
-		return migrations.Plan{}, err
+		return err
 	}
-	return plan, record.CheckSize(plan)
+	// The running workflow may have nothing left to change, and still be in the way.
+	if w := ledger.Running(); p.Plan.Len() == 0 && w != nil && w.Approved {
+		p.Plan = p.Plan.Recheck()
+	}
+	if err := record.CheckSize(p.Plan); err != nil {
+		return err
+	}
+	return p.findDirect()
+}
+
+// edit works out the two desired specs, and returns the user's spec as it reads now.
+func (p *Proposal) edit() (written *operv1.NetworkSpec, err error) {
+	var current *configv1.NetworkSpec
+	if p.view.Config != nil {
+		current = &p.view.Config.Spec
+	}
+	written = config.Merge(current, &p.view.Operator.Spec)
+	if p.desired, err = p.change.edited(written); err != nil {
+		return nil, err
+	}
+	if p.desiredCluster, err = p.change.clusterConfig(current, p.desired); err != nil {
+		return nil, err
+	}
+	// The MCO acts on the cluster config whatever the operator makes of it, so it is judged before it is written.
+	if faults := config.CheckClusterConfig(p.desiredCluster, p.view.Facts()); len(faults) > 0 {
+		return nil, fmt.Errorf("the cluster config (network.config.openshift.io/cluster) would have an %w",
+			&migrations.Refusal{Verdict: string(config.Invalid), Faults: faults})
+	}
+	return written, nil
 }

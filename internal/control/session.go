@@ -47,6 +47,9 @@ func Open(ctx context.Context, config *rest.Config) (*Session, error) {
 // Authorize refuses a user who lacks a permission that a change needs, before anything is written.
 func (s *Session) Authorize(ctx context.Context, change Change) error {
 	rules := slices.Concat(access.Read(), access.Submit(), s.backend.Permissions())
+	if change.file != nil && change.file.Cluster != nil {
+		rules = append(rules, access.EditClusterConfig())
+	}
 	if change.Force {
 		rules = append(rules, access.ForceReset()...)
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/cnoctl/cnoctl/internal/runner"
 )
 
-// Submit records a confirmed proposal as an approved workflow. The cluster is
-// read afresh, since the question may have stood on the screen for hours.
+// Submit records a confirmed proposal as an approved workflow; nil if it needs none.
+// The cluster is read afresh, since the question may have stood on the screen for hours.
 func (s *Session) Submit(ctx context.Context, confirmed *Proposal) (w *record.Workflow, err error) {
 	user := s.whoAmI(ctx)
 	err = retry.OnError(retry.DefaultBackoff, record.Raced, func() error {
@@ -29,6 +29,9 @@ func (s *Session) Submit(ctx context.Context, confirmed *Proposal) (w *record.Wo
 		}
 		if p.Obstacles != nil {
 			return p.Obstacles
+		}
+		if err := s.writeDirect(ctx, p); err != nil || p.Plan.Len() == 0 {
+			return err
 		}
 		w, err = s.begin(ctx, p, user)
 		return err

@@ -100,8 +100,10 @@ func (p *pass) degrade(fault *machine.Mark) {
 func (p *pass) intake(ctx context.Context, driver *native.Driver) error {
 	ledger := p.view.Ledger
 	p.queued = false
+	// A step of this very pass may have edited the cluster config since the merge.
+	desired, _ := p.view.Desired()
 	if w := ledger.Running(); w != nil && w.Approved {
-		overtaken, err := record.Overtaken(w, &p.view.Operator.Spec)
+		overtaken, err := record.Overtaken(w, desired)
 		if p.queued = overtaken; err != nil || !overtaken || !record.Replaceable(w) {
 			return err
 		}
@@ -109,7 +111,7 @@ func (p *pass) intake(ctx context.Context, driver *native.Driver) error {
 	if ledger.Unreadable != nil {
 		return nil
 	}
-	proposed, err := p.propose(ctx, driver)
+	proposed, err := p.propose(ctx, driver, desired)
 	if err != nil {
 		return err
 	}
@@ -130,12 +132,12 @@ func (p *pass) intake(ctx context.Context, driver *native.Driver) error {
 	return p.begin(ctx, *plan, proposed.refusal)
 }
 
-func (p *pass) propose(ctx context.Context, driver *native.Driver) (proposal, error) {
+func (p *pass) propose(ctx context.Context, driver *native.Driver, desired *operv1.NetworkSpec) (proposal, error) {
 	facts, err := p.cluster.Facts(ctx, p.view)
 	if err != nil {
 		return proposal{}, err
 	}
-	plan, err := migrations.For(migrations.Request{Applied: p.view.Ledger.Applied, Desired: &p.view.Operator.Spec, Facts: facts})
+	plan, err := migrations.For(migrations.Request{Applied: p.view.Ledger.Applied, Desired: desired, Facts: facts})
 	if err == nil && plan.Len() > 0 {
 		err = record.CheckSize(plan)
 	}

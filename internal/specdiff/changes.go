@@ -19,7 +19,7 @@ type Change struct {
 }
 
 // Changes lists the fields that differ, sorted by path. A list counts as one field.
-func Changes(from, to *operv1.NetworkSpec) ([]Change, error) {
+func Changes[Spec any](from, to *Spec) ([]Change, error) {
 	before, err := leaves(from)
 	if err != nil {
 		return nil, err
@@ -65,7 +65,7 @@ func AgreeWhereChanged(a, b, from, to *operv1.NetworkSpec) bool {
 	})
 }
 
-func leaves(spec *operv1.NetworkSpec) (map[string]json.RawMessage, error) {
+func leaves[Spec any](spec *Spec) (map[string]json.RawMessage, error) {
 	doc, err := encode(spec)
 	if err != nil {
 		return nil, err

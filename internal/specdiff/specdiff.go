@@ -48,7 +48,7 @@ func Apply(spec *operv1.NetworkSpec, patch json.RawMessage) (*operv1.NetworkSpec
 	return &patched, nil
 }
 
-func encode(spec *operv1.NetworkSpec) ([]byte, error) {
+func encode[Spec any](spec *Spec) ([]byte, error) {
 	if spec == nil {
 		return []byte("{}"), nil
 	}

@@ -2,9 +2,11 @@ package ui
 
 import (
 	"cmp"
+	"encoding/json"
 	"io"
 	"time"
 
+	"github.com/cnoctl/cnoctl/internal/effects"
 	"github.com/cnoctl/cnoctl/internal/specdiff"
 	"github.com/cnoctl/cnoctl/migrations"
 )
@@ -15,6 +17,7 @@ type Plan struct {
 	Steps          []Step             `json:"steps"`
 	RebootsPerNode int                `json:"rebootsPerNode"`
 	Changes        []specdiff.Change  `json:"changes"`
+	Objects        *effects.Effects   `json:"objects,omitempty"`
 	Forced         []migrations.Fault `json:"forced,omitempty"`
 	HostMTU        migrations.HostMTU `json:"hostMTU,omitzero"`
 	Warnings       []string           `json:"warnings,omitempty"`
@@ -61,6 +64,7 @@ func (p Plan) Print(w io.Writer, nodes int, now time.Time) {
 		Line(w, "  %d. %s%s", i+1, step.Summary, suffix)
 	}
 	p.printChanges(w)
+	p.printObjects(w)
 	if len(p.Forced) > 0 {
 		Line(w, "Forced although unsafe:")
 		for _, fault := range p.Forced {
@@ -95,11 +99,69 @@ func (p Plan) printChanges(w io.Writer) {
 	}
 	Line(w, "Changes:")
 	for _, c := range p.Changes {
+		if printListChange(w, c) {
+			continue
+		}
 		from, to := shorten(cmp.Or(string(c.From), "unset"), valueWidth), shorten(cmp.Or(string(c.To), "unset"), valueWidth)
 		if p.fresh {
 			Line(w, "  %s: %s", c.Field, to)
 		} else {
 			Line(w, "  %s: %s -> %s", c.Field, from, to)
 		}
+	}
+}
+
+// printListChange shows a long list by the entries that go and come, and reports whether it could.
+func printListChange(w io.Writer, c specdiff.Change) bool {
+	var from, to []json.RawMessage
+	if len(c.From)+len(c.To) < 80 || json.Unmarshal([]byte(cmp.Or(string(c.From), "[]")), &from) != nil ||
+		json.Unmarshal([]byte(cmp.Or(string(c.To), "[]")), &to) != nil {
+		return false
+	}
+	Line(w, "  %s:", c.Field)
+	if printMissing(w, "-", from, to)+printMissing(w, "+", to, from) == 0 {
+		Line(w, "    the same entries in another order")
+	}
+	return true
+}
+
+func printMissing(w io.Writer, mark string, entries, others []json.RawMessage) (printed int) {
+	kept := make(map[string]bool, len(others))
+	for _, entry := range others {
+		kept[string(entry)] = true
+	}
+	for _, entry := range entries {
+		if !kept[string(entry)] {
+			Line(w, "    %s %s", mark, shorten(string(entry), valueWidth))
+			printed++
+		}
+	}
+	return printed
+}
+
+func (p Plan) printObjects(w io.Writer) {
+	if p.Objects == nil {
+		return
+	}
+	var rows [][]string
+	for _, group := range []struct {
+		verb  string
+		names []string
+	}{{"create", p.Objects.Created}, {"change", p.Objects.Changed}, {"delete", p.Objects.Deleted}} {
+		for _, name := range group.names {
+			rows = append(rows, []string{"  " + group.verb, name})
+		}
+	}
+	if len(rows) > 0 {
+		Line(w, "Objects:")
+		Table(w, rows)
+	}
+	if len(p.Objects.Restarted) == 0 {
+		Line(w, "Pods restarted by a rollout: none")
+		return
+	}
+	Line(w, "Pods restarted by a rollout:")
+	for _, name := range p.Objects.Restarted {
+		Line(w, "  %s", name)
 	}
 }

@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cnoctl/cnoctl/internal/control"
+)
+
+var errAddons = &control.Refused{Reason: "the file holds a NetworkAddonsConfig, which cnoctl can validate but does not deploy"}
+
+const applyHelp = `The file may be either Network object, both, a patch or an install-config. A whole
+operator config replaces the one in the cluster; anything less is merged onto it,
+and a list in it replaces the whole list. Each field goes to the object that owns it.`
+
+func (a *app) applyCommand() *cobra.Command {
+	var flags changeFlags
+	var path string
+	cmd := &cobra.Command{
+		Use:     "apply -f FILE",
+		Short:   "Make any change, from a whole object or a fragment",
+		Long:    "Plan the change that a file makes, ask, and follow it to its end.\n\n" + applyHelp,
+		Example: "  cnoctl apply -f network.yaml\n  echo 'spec: {useMultiNetworkPolicy: true}' | cnoctl apply -f - --yes",
+		Args:    cobra.NoArgs,
+		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.apply(ctx, path, &flags) }),
+	}
+	addFileFlag(cmd, &path)
+	return flags.addTo(cmd)
+}
+
+func (a *app) planCommand() *cobra.Command {
+	flags := changeFlags{dryRun: true}
+	var path string
+	cmd := &cobra.Command{
+		Use:     "plan -f FILE",
+		Short:   "Show what applying a file would do",
+		Long:    "Show the steps, the spec diff, the objects touched, the pods restarted and the\nreboots. It is apply --dry-run.\n\n" + applyHelp,
+		Example: "  cnoctl plan -f network.yaml",
+		Args:    cobra.NoArgs,
+		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.apply(ctx, path, &flags) }),
+	}
+	addFileFlag(cmd, &path)
+	return flags.addPlanningTo(cmd)
+}
+
+func (a *app) apply(ctx context.Context, path string, flags *changeFlags) error {
+	file, err := a.readConfigFile(path)
+	if err != nil {
+		return err
+	}
+	if file.Addons != nil {
+		return errAddons
+	}
+	change, err := control.FromFile(file)
+	if err != nil {
+		return err
+	}
+	return a.change(ctx, change, flags)
+}

@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/offline"
+	"github.com/cnoctl/cnoctl/internal/operator"
+	"github.com/cnoctl/cnoctl/internal/ui"
+	"github.com/cnoctl/cnoctl/internal/version"
+	"github.com/cnoctl/cnoctl/migrations"
+	"github.com/cnoctl/cnoctl/render"
+)
+
+const renderHelp = `Print the objects that the operator would apply for a configuration, with no
+cluster. Images come from the operator's environment variables, such as OVN_IMAGE,
+and the API server's address from APISERVER_OVERRIDE_HOST and _PORT.`
+
+func (a *app) renderCommand() *cobra.Command {
+	var flags offlineFlags
+	cmd := &cobra.Command{
+		Use:     "render -f FILE",
+		Short:   "Print the objects that a configuration deploys",
+		Long:    renderHelp,
+		Example: "  cnoctl render -f sample-config.yaml --host-mtu 1500",
+		Args:    cobra.NoArgs,
+		RunE:    a.run(func(context.Context, []string) error { return a.render(&flags, "-") }),
+	}
+	addFileFlag(cmd, &flags.file)
+	return flags.addTo(cmd)
+}
+
+// ExecuteRenderer runs cluster-network-renderer, which is cnoctl render under its older flags.
+func ExecuteRenderer(ctx context.Context, env Env, args []string) int {
+	a := newApp(env)
+	var flags offlineFlags
+	var out string
+	cmd := &cobra.Command{
+		Use:     "cluster-network-renderer --config FILE --out FILE",
+		Long:    renderHelp,
+		Example: "  cluster-network-renderer --config sample-config.yaml --out out.yaml",
+		Version: version.String(),
+		Args:    cobra.NoArgs,
+		RunE:    a.run(func(context.Context, []string) error { return a.render(&flags, out) }),
+	}
+	cmd.Flags().StringVar(&flags.file, "config", "", `the configuration file, or "-" for standard input`)
+	cmd.Flags().StringVar(&out, "out", "-", `the file to write, or "-" for standard output`)
+	cobra.CheckErr(cmd.MarkFlagRequired("config"))
+	return a.execute(ctx, flags.addTo(cmd), args)
+}
+
+func (a *app) render(flags *offlineFlags, out string) error {
+	if sameFile(out, flags.file) || sameFile(out, flags.applied) {
+		return &usageError{errors.New("--out would overwrite an input file")}
+	}
+	objects, err := a.renderObjects(flags)
+	if err != nil {
+		return err
+	}
+	stream, err := offline.Stream(objects)
+	if err != nil {
+		return err
+	}
+	if out != "-" {
+		return os.WriteFile(out, stream, 0o644)
+	}
+	list := struct {
+		APIVersion string                       `json:"apiVersion"`
+		Kind       string                       `json:"kind"`
+		Items      []*unstructured.Unstructured `json:"items"`
+	}{"v1", "List", append([]*unstructured.Unstructured{}, objects...)}
+	if err := a.result(list, func(w io.Writer) { _, err = w.Write(stream) }); err != nil {
+		return err
+	}
+	return err
+}
+
+func sameFile(a, b string) bool {
+	first, err1 := os.Stat(a)
+	second, err2 := os.Stat(b)
+	return err1 == nil && err2 == nil && first.Mode().IsRegular() && os.SameFile(first, second)
+}
+
+func (a *app) renderObjects(flags *offlineFlags) ([]*unstructured.Unstructured, error) {
+	in, err := a.readOffline(flags)
+	if err != nil {
+		return nil, err
+	}
+	result := in.judge()
+	if spec := result.Spec; spec != nil && !config.ThirdParty(spec) && config.PodMTU(spec) == 0 {
+		ui.Line(a.Err, "Warning: the file sets no MTU, so hosts of MTU %d are assumed; pass --host-mtu if yours differ", offline.AssumedHostMTU)
+		in.cluster.HostMTU = offline.AssumedHostMTU
+		result = in.judge()
+	}
+	if result.Verdict != config.OK {
+		return nil, &migrations.Refusal{Verdict: string(result.Verdict), Faults: result.Errors}
+	}
+	if result.Spec == nil {
+		return nil, errAddons
+	}
+	for _, warning := range result.Warnings {
+		ui.Line(a.Err, "Warning: %s", warning)
+	}
+	facts := offline.Facts(operator.ReleaseFrom(a.Getenv), cmp.Or(in.cluster.Platform, in.file.Platform))
+	return render.Objects(config.Recorded(result.Spec), facts)
+}

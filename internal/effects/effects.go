@@ -1,0 +1,88 @@
+// Package effects works out what a plan does to the operands, by rendering each of its specs.
+package effects
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+
+	operv1 "github.com/openshift/api/operator/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/cnoctl/cnoctl/migrations"
+	"github.com/cnoctl/cnoctl/render"
+)
+
+// Effects names objects as "Kind namespace/name". One that comes and goes again is both created and deleted.
+type Effects struct {
+	Created []string `json:"created"`
+	Changed []string `json:"changed"`
+	Deleted []string `json:"deleted"`
+	// Restarted are the workloads whose pods are replaced, apart from any reboot.
+	Restarted []string `json:"restarted"`
+}
+
+type objects map[string]*unstructured.Unstructured
+
+// Of returns a plan's effects on a cluster with these facts.
+func Of(plan migrations.Plan, facts render.Facts) (*Effects, error) {
+	created, changed, deleted, restarted := map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}
+	before, err := rendered(plan.From, facts)
+	if err != nil {
+		return nil, err
+	}
+	for _, step := range plan.Steps {
+		after, err := rendered(step.Spec, facts)
+		if err != nil {
+			return nil, err
+		}
+		for name, obj := range after {
+			switch old := before[name]; {
+			case old == nil:
+				created[name] = true
+			case !created[name] && !reflect.DeepEqual(old, obj):
+				changed[name] = true
+				if !reflect.DeepEqual(podTemplate(old), podTemplate(obj)) {
+					restarted[name] = true
+				}
+			}
+		}
+		for name, obj := range before {
+			// A CRD holds users' objects, so it is never pruned.
+			if after[name] == nil && obj.GetKind() != "CustomResourceDefinition" {
+				deleted[name] = true
+			}
+		}
+		before = after
+	}
+	return &Effects{Created: sorted(created), Changed: sorted(changed), Deleted: sorted(deleted), Restarted: sorted(restarted)}, nil
+}
+
+func sorted(set map[string]bool) []string {
+	return append([]string{}, slices.Sorted(maps.Keys(set))...)
+}
+
+func rendered(spec *operv1.NetworkSpec, facts render.Facts) (objects, error) {
+	byName := objects{}
+	if spec == nil {
+		return byName, nil
+	}
+	list, err := render.Objects(spec, facts)
+	for _, obj := range list {
+		byName[Name(obj)] = obj
+	}
+	return byName, err
+}
+
+// Name names an object for people.
+func Name(obj *unstructured.Unstructured) string {
+	if obj.GetNamespace() == "" {
+		return obj.GetKind() + " " + obj.GetName()
+	}
+	return obj.GetKind() + " " + obj.GetNamespace() + "/" + obj.GetName()
+}
+
+func podTemplate(obj *unstructured.Unstructured) any {
+	template, _, _ := unstructured.NestedFieldNoCopy(obj.Object, "spec", "template")
+	return template
+}
