@@ -13,8 +13,8 @@ import (
 	"github.com/cnoctl/cnoctl/migrations"
 )
 
-// offline runs a command line with an empty kubeconfig, so that it can reach no cluster.
-func offline(t *testing.T, line string) (code int, stdout, stderr string) {
+// withoutCluster runs a command line with an empty kubeconfig, so that it can reach no cluster.
+func withoutCluster(t *testing.T, line string) (code int, stdout, stderr string) {
 	t.Helper()
 	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
 	if err := os.WriteFile(kubeconfig, nil, 0o600); err != nil {
@@ -45,7 +45,7 @@ func TestABadCommandLineIsAUsageError(t *testing.T) {
 		"history 1 2":                         "at most 1",
 		"sandbox":                             `"dir" not set`,
 	} {
-		code, stdout, stderr := offline(t, line)
+		code, stdout, stderr := withoutCluster(t, line)
 		if code != 2 || stdout != "" || !strings.Contains(stderr, want) || !strings.Contains(stderr, "--help") {
 			t.Errorf("%q: exit %d, stdout %q, stderr %q", line, code, stdout, stderr)
 		}
@@ -54,7 +54,7 @@ func TestABadCommandLineIsAUsageError(t *testing.T) {
 
 func TestWithoutAClusterEachCommandFailsInJSONToo(t *testing.T) {
 	for _, line := range []string{"status", "history", "resume", "force-reset --yes", "ipsec enable --yes", "ipsec disable --yes", "migrate mtu --to 1354 --yes"} {
-		code, stdout, stderr := offline(t, line+" -o json")
+		code, stdout, stderr := withoutCluster(t, line+" -o json")
 		var result failure
 		if err := json.Unmarshal([]byte(stdout), &result); err != nil || code != 1 || result.ExitCode != 1 || !strings.Contains(stderr, "no cluster") {
 			t.Errorf("%q: exit %d, stdout %q, stderr %q", line, code, stdout, stderr)
@@ -64,7 +64,7 @@ func TestWithoutAClusterEachCommandFailsInJSONToo(t *testing.T) {
 
 func TestHelpAndVersionNeedNoCluster(t *testing.T) {
 	for line, want := range map[string]string{"": "Exit status", "migrate mtu --help": "--dry-run", "version -o JSON": `"recordVersion": 1`} {
-		if code, stdout, stderr := offline(t, line); code != 0 || stderr != "" || !strings.Contains(stdout, want) {
+		if code, stdout, stderr := withoutCluster(t, line); code != 0 || stderr != "" || !strings.Contains(stdout, want) {
 			t.Errorf("%q: exit %d, stdout %q, stderr %q", line, code, stdout, stderr)
 		}
 	}
