@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build test demo lint bench docs clean
+.PHONY: help build test test-stock demo lint bench docs clean
 
 VERSION ?= $(shell git describe --always --dirty 2>/dev/null)
 LDFLAGS = -X github.com/cnoctl/cnoctl/internal/version.stamp=$(VERSION)
@@ -9,7 +9,7 @@ WITH_SERVERS = tools="$$(hack/tools.sh test)" && PATH="$$tools:$$PATH" KUBEBUILD
 WITH_LINTERS = tools="$$(hack/tools.sh lint)" && PATH="$$tools:$$PATH"
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-6s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build the programs into bin/
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
@@ -17,6 +17,12 @@ build: ## Build the programs into bin/
 # One package at a time, because several start an API server of their own.
 test: ## Run every test; the first run installs kube-apiserver and etcd
 	$(WITH_SERVERS) go test -p 1 -timeout 15m ./...
+
+# RUN picks scenarios, as in RUN=force-reset. BENCH=. also times IPsec beside the bare patch.
+test-stock: ## Run the scenarios against a build of the stock operator in STOCK_DIR
+	$(if $(STOCK_DIR),,$(error set STOCK_DIR to the folder that holds the stock operator and its bindata))
+	$(WITH_SERVERS) STOCK_DIR='$(abspath $(STOCK_DIR))' go test -tags realstock -count 1 -v -timeout 40m \
+		-run '^TestRealStock$$/$(RUN)' -bench '$(BENCH)' -benchtime 1x ./test/stock/
 
 demo: build ## Watch a simulated cluster install its network and migrate it
 	bin/cnoctl demo

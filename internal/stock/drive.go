@@ -28,7 +28,7 @@ const (
 // Hooks are told what a runner does. Any may be nil.
 type Hooks struct {
 	Metrics *status.Metrics
-	// Passed is told how each pass ended.
+	// Passed is told how each pass ended, and nil once the lease is lost.
 	Passed func(error)
 }
 
@@ -39,15 +39,22 @@ func Drive(ctx context.Context, c *cluster.Cluster, config *rest.Config, changed
 		return err
 	}
 	wake := changed.Subscribe()
+	passed := func(err error) {
+		if hooks.Passed != nil {
+			hooks.Passed(err)
+		}
+	}
 	return whileLeading(ctx, config, identity, func(ctx context.Context) {
+		// Another runner may take over, and then this one's last failure says nothing about the workflow.
+		defer passed(nil)
 		for ctx.Err() == nil {
 			err := Pass(ctx, c, hooks.Metrics)
 			if record.Raced(err) {
 				cluster.Idle(ctx, nil, 0)
 				continue
 			}
-			if hooks.Passed != nil && ctx.Err() == nil {
-				hooks.Passed(err)
+			if ctx.Err() == nil {
+				passed(err)
 			}
 			if err != nil {
 				cluster.Idle(ctx, nil, afterError)

@@ -129,12 +129,10 @@ func (d *Driver) Finalize(ctx context.Context, t phases.Task) (phases.Result, er
 			return phases.Result{Message: behind.message, Progress: behind.key}, err
 		}
 	}
-	fault, err := d.fault(ctx, t.Step().Spec, t.Workflow.Standing)
-	if err != nil {
-		return phases.Result{}, err
-	}
-	if fault != nil || d.view.Condition(operv1.OperatorStatusTypeDegraded).Status == operv1.ConditionTrue {
-		return phases.Result{Message: "the network operator to report that it is healthy", Blocked: fault}, nil
+	// An operator that is dead or Unmanaged keeps its last conditions, so those alone prove nothing.
+	result, err := d.waiting(ctx, t, "the network operator to report that it is healthy")
+	if err != nil || result.Blocked != nil || d.view.Condition(operv1.OperatorStatusTypeDegraded).Status == operv1.ConditionTrue {
+		return result, err
 	}
 	return phases.Result{Done: true}, nil
 }

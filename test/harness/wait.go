@@ -20,7 +20,7 @@ const (
 
 // Poll reports whether something came to hold before patience ran out.
 func Poll(holds func() bool) bool {
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(pollInterval) {
+	for deadline := time.Now().Add(patience * slowness); !holds(); time.Sleep(pollInterval) {
 		if time.Now().After(deadline) {
 			return false
 		}

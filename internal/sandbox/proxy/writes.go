@@ -19,6 +19,8 @@ type Write struct {
 	Index int
 	// Verb is POST, PUT, PATCH or DELETE.
 	Verb, Path string
+	// ContentType tells the kinds of patch apart.
+	ContentType string
 	// Body is as sent, except that protobuf is turned into JSON.
 	Body   []byte
 	DryRun bool
@@ -61,6 +63,7 @@ func (p *Proxy) serveWrite(w http.ResponseWriter, r *http.Request, hooks Hooks) 
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	write := Write{Verb: r.Method, Path: r.URL.Path, Body: p.readable(r, body), DryRun: r.URL.Query().Has("dryRun")}
+	write.ContentType = r.Header.Get("Content-Type")
 	p.mu.Lock()
 	write.Index = len(p.writes)
 	p.writes = append(p.writes, write)

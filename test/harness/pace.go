@@ -1,0 +1,5 @@
+//go:build !realstock
+
+package harness
+
+const slowness = 1

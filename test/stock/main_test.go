@@ -1,0 +1,128 @@
+// Package stock_test runs cnoctl beside a model of the stock operator and, with
+// the build tag realstock, beside the real one.
+package stock_test
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/cnoctl/cnoctl/internal/sandbox"
+	h "github.com/cnoctl/cnoctl/test/harness"
+)
+
+const (
+	exitDone     = 0
+	exitFailure  = 1
+	exitRefused  = 3
+	exitUnderWay = 4
+
+	operatorConfigPath = "operator.openshift.io/v1/networks/cluster"
+	runnerLease        = "network-workflow-runner"
+	fenceKey           = "cnoctl.io/fence"
+	hostMTU            = 1500
+	// roomyMTU leaves room for IPsec.
+	roomyMTU = 1354
+)
+
+var suite h.Suite
+
+func TestMain(m *testing.M) { suite.Main(m) }
+
+// world is a cluster with a stock operator, real or modelled.
+type world struct {
+	*h.World
+	t testing.TB
+	// idle reports whether stock has no pass under way or due.
+	idle func() bool
+}
+
+// onModel returns an installed cluster whose stock has no timer, so that only an edit or our waking moves it.
+func onModel(t *testing.T, cluster sandbox.Options) world {
+	t.Helper()
+	cluster.StockModel, cluster.Masters, cluster.Workers = true, 1, cmp.Or(cluster.Workers, 1)
+	cluster.Delays.StockResync, cluster.Delays.StockLease = 24*time.Hour, 24*time.Hour
+	w := world{World: suite.New(t, h.Options{Cluster: cluster, Uninstalled: true}), t: t}
+	w.idle = w.StockIdle
+	w.AwaitCondition("Available", "True")
+	w.Eventually("stock has installed the network", func() bool {
+		return w.podMTU() != 0 && w.idle() && w.Condition("Progressing").Status == "False"
+	})
+	t.Cleanup(w.expectGoodManners)
+	return w
+}
+
+func migrate(to int, flags ...string) []string {
+	return append([]string{"migrate", "mtu", "--to", strconv.Itoa(to), "--yes"}, flags...)
+}
+
+// startPatch and finishPatch are the runbook's two edits, with their keys sorted.
+func startPatch(from, to int) string {
+	return fmt.Sprintf(`{"migration":{"mtu":{"machine":{"to":%d},"network":{"from":%d,"to":%d}}}}`, hostMTU, from, to)
+}
+
+func finishPatch(mtu int) string {
+	return fmt.Sprintf(`{"defaultNetwork":{"ovnKubernetesConfig":{"mtu":%d}},"migration":null}`, mtu)
+}
+
+func ipsecPatch(mode string) string {
+	return fmt.Sprintf(`{"defaultNetwork":{"ovnKubernetesConfig":{"ipsecConfig":{"mode":%q}}}}`, mode)
+}
+
+// specPatches returns what the writes merged into the operator config's spec.
+func (w world) specPatches(writes []h.Write) (patches []string) {
+	for _, write := range writes {
+		if write.To(operatorConfigPath) {
+			patches = append(patches, string(h.Decode[struct{ Spec json.RawMessage }](w.t, string(write.Body)).Spec))
+		}
+	}
+	return patches
+}
+
+func (w world) podMTU() int { return w.ClusterConfig().Status.ClusterNetworkMTU }
+
+func (w world) hasDaemonSet(name string) bool {
+	return h.Find[appsv1.DaemonSet](w.World, h.OVNNamespace, name) != nil
+}
+
+// countReboots returns a check that every node has rebooted this often from now on.
+func (w world) countReboots() func(want int) {
+	before := w.Reboots()
+	return func(want int) {
+		w.t.Helper()
+		for node, count := range w.Reboots() {
+			h.Equal(w.t, "reboots of "+node, count-before[node], want)
+		}
+	}
+}
+
+// expectGoodManners checks that we wrote only our own objects and merge patches of the user's, and never stock's record.
+func (w world) expectGoodManners() {
+	for _, write := range w.Writes() {
+		switch own := "/api/v1/namespaces/" + h.Namespace; {
+		case strings.HasSuffix(write.Path, "reviews"), strings.HasPrefix(write.Path, own+"/events"):
+		case strings.HasPrefix(write.Path, own+"/configmaps"):
+			if write.Verb == http.MethodDelete {
+				continue
+			}
+			if _, written := h.Decode[struct{ Data map[string]*string }](w.t, string(write.Body)).Data["applied"]; written {
+				w.t.Errorf("%s writes stock's record: %s", write, write.Body)
+			}
+		case !strings.Contains(write.Path, "/networks/cluster") && !strings.HasSuffix(write.Path, "/clusteroperators/network/status"):
+			w.t.Errorf("%s is not ours to make", write)
+		case write.ContentType != string(types.MergePatchType) || !write.Has(`"resourceVersion"`):
+			w.t.Errorf("%s is no conditional merge patch: %s %s", write, write.ContentType, write.Body)
+		}
+	}
+	if spec := w.JSON(w.OperatorConfig().Spec); strings.Contains(spec, fenceKey) {
+		w.t.Errorf("a fence is left in %s", spec)
+	}
+}
