@@ -26,7 +26,7 @@ const (
 	exitUnderWay = 4
 
 	operatorConfigPath = "operator.openshift.io/v1/networks/cluster"
-	runnerLease        = "network-workflow-runner"
+	runnerLease        = "cnoctl-runner"
 	fenceKey           = "cnoctl.io/fence"
 	hostMTU            = 1500
 	// roomyMTU leaves room for IPsec.
