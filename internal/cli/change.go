@@ -63,13 +63,16 @@ func (a *app) change(ctx context.Context, change control.Change, flags *changeFl
 	return a.carryOut(ctx, session, proposal, flags)
 }
 
-// openFor connects, and makes sure that the user may carry a change through.
+// openFor connects, makes sure that the user may carry a change through, and settles the last one.
 func (a *app) openFor(ctx context.Context, change control.Change, flags *changeFlags) (*control.Session, error) {
 	session, err := a.open(ctx)
 	if err != nil || flags.dryRun {
 		return session, err
 	}
-	return session, session.Authorize(ctx, change)
+	if err := session.Authorize(ctx, change); err != nil {
+		return nil, err
+	}
+	return session, session.Settle(ctx)
 }
 
 func (a *app) carryOut(ctx context.Context, session *control.Session, proposal *control.Proposal, flags *changeFlags) error {

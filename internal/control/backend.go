@@ -23,6 +23,10 @@ type backend interface {
 	Runner(context.Context, *cluster.Cluster) (string, error)
 	// Notes are what a person should know about a running workflow.
 	Notes(view *cluster.View, runner string) []string
+	// Interruption is the mark that the running workflow would have, were anybody advancing it; nil if its step is in place.
+	Interruption(context.Context, *cluster.Cluster, *cluster.View) (*machine.Mark, error)
+	// Settle finishes the records of a workflow that has ended.
+	Settle(context.Context, *cluster.Cluster, *cluster.View) error
 	// Drive does this process's share of advancing workflows, until the context ends.
 	Drive(ctx context.Context, c *cluster.Cluster, config *rest.Config, changed *cluster.Signal, passed func(error)) error
 	// Restore puts an interrupted step back, and reports whether it is in place.

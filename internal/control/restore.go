@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
 
 	"github.com/cnoctl/cnoctl/internal/record"
 )
@@ -33,6 +34,17 @@ func (s *Session) Restore(ctx context.Context, id string) error {
 		return fmt.Errorf("putting the step back: %w", err)
 	}
 	return nil
+}
+
+// Settle finishes the records of a workflow whose runner died just as it ended. Otherwise it writes nothing.
+func (s *Session) Settle(ctx context.Context) error {
+	return retry.OnError(retry.DefaultBackoff, record.Raced, func() error {
+		view, err := s.read(ctx)
+		if err != nil {
+			return err
+		}
+		return s.backend.Settle(ctx, s.Cluster, view)
+	})
 }
 
 // Runner names who advances workflows just now; empty if nobody does.

@@ -80,7 +80,11 @@ func (s *Session) read(ctx context.Context) (*cluster.View, error) {
 	if view.Config == nil && view.Operator == nil {
 		return nil, fmt.Errorf("the cluster at %s has no Network object named cluster; is it an OpenShift cluster?", s.config.Host)
 	}
-	return view, nil
+	interruption, err := s.backend.Interruption(ctx, s.Cluster, view)
+	if interruption != nil {
+		view.Ledger.Current.Blocked = interruption
+	}
+	return view, err
 }
 
 // Refused is the error for a change that must not start. Nothing has been written.

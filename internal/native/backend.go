@@ -40,6 +40,14 @@ func (Backend) Notes(view *cluster.View, _ string) []string {
 	return nil
 }
 
+// Interruption is the operator's to mark.
+func (Backend) Interruption(context.Context, *cluster.Cluster, *cluster.View) (*machine.Mark, error) {
+	return nil, nil
+}
+
+// Settle is the operator's to do.
+func (Backend) Settle(context.Context, *cluster.Cluster, *cluster.View) error { return nil }
+
 // Drive leaves the work to the operator.
 func (Backend) Drive(context.Context, *cluster.Cluster, *rest.Config, *cluster.Signal, func(error)) error {
 	return nil

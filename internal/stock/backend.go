@@ -3,6 +3,7 @@ package stock
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"k8s.io/client-go/rest"
 
@@ -38,6 +39,35 @@ func (Backend) Notes(view *cluster.View, runner string) []string {
 		return []string{"nobody is advancing this workflow; carry on with: cnoctl resume"}
 	}
 	return nil
+}
+
+// Interruption finds an edit that took the running step out while no runner was there to mark it.
+func (Backend) Interruption(ctx context.Context, c *cluster.Cluster, view *cluster.View) (*machine.Mark, error) {
+	w := view.Ledger.Running()
+	if w == nil || view.Ledger.Orphaned() || !slices.Contains([]machine.Phase{machine.RollingOut, machine.WaitingForMachines, machine.Finalizing}, w.Phase) {
+		return nil, nil
+	}
+	driver, task := NewDriver(c, view), phases.Task{Workflow: w, Applied: view.Ledger.Applied, Now: c.Now()}
+	if driver.Holds(task) {
+		return nil, nil
+	}
+	if runner, err := leaseHolder(ctx, c); err != nil || runner != "" {
+		return nil, err
+	}
+	// With its step out, a phase writes nothing.
+	result, err := phases.Run(ctx, driver, c, task)
+	return result.Blocked, err
+}
+
+// Settle writes the journal and the conditions of a workflow whose runner died just as it ended.
+func (Backend) Settle(ctx context.Context, c *cluster.Cluster, view *cluster.View) error {
+	if view.Operator == nil || view.Ledger.Current == nil || view.Ledger.Running() != nil {
+		return nil
+	}
+	if err := view.Ledger.Sync(ctx); err != nil {
+		return err
+	}
+	return publish(ctx, c, view)
 }
 
 // Drive stands for the runner's lease. While another runner holds it, this one only follows.

@@ -104,10 +104,15 @@ func Pass(ctx context.Context, c *cluster.Cluster, metrics *status.Metrics) erro
 	if err := run.Advance(ctx, NewDriver(c, view)); err != nil {
 		return err
 	}
-	snapshot := status.Snapshot{Workflow: view.Ledger.Current}
 	if metrics != nil {
-		metrics.Observe(snapshot)
+		metrics.Observe(status.Snapshot{Workflow: view.Ledger.Current})
 	}
+	return publish(ctx, c, view)
+}
+
+// publish brings the workflow's conditions up to date.
+func publish(ctx context.Context, c *cluster.Cluster, view *cluster.View) error {
+	snapshot := status.Snapshot{Workflow: view.Ledger.Current}
 	return c.EditOperatorStatus(ctx, view, func(s *operv1.NetworkStatus) {
 		s.Conditions = cluster.WithConditions(s.Conditions, status.WorkflowConditions(snapshot), c.Now())
 	})

@@ -15,6 +15,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/specdiff"
+	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
 	"github.com/cnoctl/cnoctl/phases"
 )
@@ -52,7 +53,7 @@ func (d *Driver) Render(ctx context.Context, t phases.Task) (phases.Result, erro
 	if patched, err := d.cluster.Edit(ctx, d.view, wanted); err != nil || patched {
 		return phases.Result{Message: awaited}, err
 	}
-	if t.Workflow.Plan.Kind == migrations.ForceReset && t.Workflow.Step == 1 {
+	if t.Workflow.Plan.Kind == migrations.ForceReset && t.Workflow.Step == 1 && t.Workflow.Phase == machine.Rendering {
 		if err := d.forget(ctx, t); err != nil {
 			return phases.Result{}, err
 		}
@@ -159,7 +160,12 @@ func (d *Driver) catchUp(ctx context.Context, t phases.Task, behind lag) (phases
 func (d *Driver) waiting(ctx context.Context, t phases.Task, message string) (phases.Result, error) {
 	blocked, err := d.absent(ctx)
 	if err == nil && blocked == nil {
-		blocked, err = d.fault(ctx, t.Step().Spec, t.Workflow.Standing)
+		// The user's spec, not the step's: stock also acts on edits made since the plan.
+		blocked, err = d.fault(ctx, &d.view.Operator.Spec, t.Workflow.Standing)
+	}
+	// Nothing tells stock of a new namespace, and after many failed passes it backs off for a quarter of an hour.
+	if was := t.Workflow.Blocked; err == nil && blocked == nil && was != nil && was.Cause == causeAdditionalNetwork {
+		err = d.wake(ctx, t, "the namespace exists")
 	}
 	return phases.Result{Message: message, Blocked: blocked}, err
 }

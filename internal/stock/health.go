@@ -19,6 +19,8 @@ const (
 	invalidClusterConfig  = "InvalidClusterConfig"
 )
 
+const causeAdditionalNetwork = "AdditionalNetwork"
+
 // absent is not nil while stock runs no pass. Its conditions stay healthy all the while.
 func (d *Driver) absent(ctx context.Context) (*machine.Mark, error) {
 	if d.view.Unmanaged() {
@@ -66,7 +68,7 @@ func (d *Driver) missingNamespace(ctx context.Context, spec *operv1.NetworkSpec)
 		}
 		if namespace == nil {
 			return &machine.Mark{
-				Cause:   "AdditionalNetwork",
+				Cause:   causeAdditionalNetwork,
 				Message: fmt.Sprintf("additional network %q names the namespace %q, which does not exist, so every pass of the network operator fails", network.Name, name),
 				Next:    "oc create namespace " + name,
 			}, nil
