@@ -4,6 +4,7 @@ package stock_test
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	operv1 "github.com/openshift/api/operator/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -77,6 +79,19 @@ func ipsecPatch(mode string) string {
 	return fmt.Sprintf(`{"defaultNetwork":{"ovnKubernetesConfig":{"ipsecConfig":{"mode":%q}}}}`, mode)
 }
 
+// readOnly runs a command that may ask what it is allowed, and must try no other write.
+func (w world) readOnly(args ...string) h.Result {
+	w.t.Helper()
+	before := len(w.CLIProxy.Writes())
+	result := w.Cnoctl(args...)
+	for _, write := range w.CLIProxy.Writes()[before:] {
+		if !strings.HasSuffix(write.Path, "reviews") {
+			w.t.Errorf("cnoctl %v wrote: %s", args, write)
+		}
+	}
+	return result
+}
+
 // specPatches returns what the writes merged into the operator config's spec.
 func (w world) specPatches(writes []h.Write) (patches []string) {
 	for _, write := range writes {
@@ -122,7 +137,10 @@ func (w world) expectGoodManners() {
 			w.t.Errorf("%s is no conditional merge patch: %s %s", write, write.ContentType, write.Body)
 		}
 	}
-	if spec := w.JSON(w.OperatorConfig().Spec); strings.Contains(spec, fenceKey) {
+	// This runs as a cleanup, when the test's own context has ended.
+	var operator operv1.Network
+	h.Must(w.t, w.Client.Get(context.Background(), types.NamespacedName{Name: "cluster"}, &operator))
+	if spec := w.JSON(operator.Spec); strings.Contains(spec, fenceKey) {
 		w.t.Errorf("a fence is left in %s", spec)
 	}
 }

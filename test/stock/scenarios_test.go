@@ -60,7 +60,7 @@ func lowerMTU(w world) {
 		h.Equal(w.t, boot.Node+" after the first round", boot.Pod, sandbox.MTU{Accepts: from, Sends: to})
 		h.Equal(w.t, boot.Node+" was back before the second round", boot.Finish < boots[nodes].Start, true)
 	}
-	w.CnoctlReadOnly(migrate(to)...).Expect(exitDone, "Nothing to do")
+	w.readOnly(migrate(to)...).Expect(exitDone, "Nothing to do")
 }
 
 func makeRoomForIPsec(w world) {
@@ -172,7 +172,7 @@ func forceGenevePort(w world) {
 	w.PatchOVN(`{"genevePort":` + w.JSON(port) + `}`)
 	const refusal = "cannot change ovn-kubernetes genevePort"
 	w.Eventually("stock refuses", func() bool { return strings.Contains(w.Condition("Degraded").Message, refusal) })
-	w.CnoctlReadOnly("status").Expect(exitDone, refusal)
+	w.readOnly("status").Expect(exitDone, refusal)
 
 	w.Cnoctl("force-reset", "--yes").Expect(exitDone, "genevePort", "Succeeded")
 
