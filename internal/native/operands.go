@@ -86,6 +86,17 @@ func (o *Operands) Watch(informers cache.Cache, wake func()) {
 	}
 }
 
+// watchOwned starts the watches of all our kinds together. Started by their first
+// reads, each would wait for the one before, and hold up every restart.
+func (o *Operands) watchOwned(ctx context.Context) {
+	if o.watch == nil || len(o.watched) > 0 {
+		return
+	}
+	for _, kind := range ownedKinds() {
+		_, _ = o.blank(ctx, kind) // the kind's first read tries again, and reports a failure
+	}
+}
+
 // blank returns an empty object of a kind, which is watched from now on.
 func (o *Operands) blank(ctx context.Context, kind schema.GroupVersionKind) (*unstructured.Unstructured, error) {
 	obj := &unstructured.Unstructured{}
@@ -114,6 +125,7 @@ func hashOf(obj *unstructured.Unstructured) string { return obj.GetAnnotations()
 
 // read returns the object as it stands, or nil. The cache is believed only if it has caught up with our last write.
 func (o *Operands) read(ctx context.Context, kind schema.GroupVersionKind, key client.ObjectKey) (*unstructured.Unstructured, error) {
+	o.watchOwned(ctx)
 	obj, err := o.blank(ctx, kind)
 	if err != nil {
 		return nil, err
