@@ -23,7 +23,7 @@ require (
 )
 
 require (
-	github.com/creack/pty v1.1.18 // indirect
+	github.com/creack/pty v1.1.18
 	github.com/vishvananda/netlink v1.3.1 // indirect
 	github.com/vishvananda/netns v0.0.5 // indirect
 )

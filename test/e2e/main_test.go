@@ -96,3 +96,11 @@ func awaitRejection(w *h.World, value string) (rejected h.Workflow) {
 	})
 	return rejected
 }
+
+// editRecord changes one key of applied-cluster as raw JSON, as another release would have written it.
+func editRecord(t *testing.T, w *h.World, key string, edit func(map[string]any)) {
+	cm := w.AppliedConfigMap()
+	record := h.Decode[map[string]any](t, cm.Data[key])
+	edit(record)
+	w.Edit(cm, func() { cm.Data[key] = w.JSON(record) })
+}

@@ -32,7 +32,7 @@ func (r Result) Expect(code int, words ...string) Result {
 // Command is a cnoctl that runs in the background.
 type Command struct {
 	Stdout, Stderr Buffer
-	// Interrupt acts as Ctrl-C does.
+	// Interrupt asks it to stop, as SIGINT or SIGTERM does.
 	Interrupt func()
 
 	result Result
@@ -91,9 +91,9 @@ func (w *World) Cnoctl(args ...string) Result {
 // CnoctlReadOnly is Cnoctl for a command that must not so much as try a write.
 func (w *World) CnoctlReadOnly(args ...string) Result {
 	w.t.Helper()
-	before := len(w.CLIProxy.Writes())
+	before := len(w.CLIWrites())
 	result := w.Cnoctl(args...)
-	if writes := w.CLIProxy.Writes()[before:]; len(writes) > 0 {
+	if writes := w.CLIWrites()[before:]; len(writes) > 0 {
 		w.t.Errorf("cnoctl %s wrote: %v", strings.Join(args, " "), writes)
 	}
 	return result

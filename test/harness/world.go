@@ -3,9 +3,13 @@ package harness
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cnoctl/cnoctl/internal/sandbox"
 )
@@ -51,6 +55,7 @@ func (s *Suite) New(t testing.TB, opts Options) *World {
 	t.Cleanup(func() { Must(t, server.Reset(context.Background())) })
 	cluster, err := server.StartCluster(t.Context(), opts.Cluster)
 	Must(t, err)
+	t.Cleanup(removeLaterNamespaces(t, server.Client))
 	w := &World{Cluster: cluster, t: t, options: opts}
 	w.OperatorProxy, w.CLIProxy = w.proxy(server, ByOperator), w.proxy(server, ByCLI)
 	t.Cleanup(w.finish)
@@ -71,6 +76,26 @@ func (w *World) proxy(server *sandbox.Server, by Writer) *sandbox.Proxy {
 		return nil
 	}})
 	return proxy
+}
+
+// removeLaterNamespaces returns a function that removes the namespaces made from now on.
+// No controller is here to finish a deletion, so one that the operator began would block the next world.
+func removeLaterNamespaces(t testing.TB, c client.Client) func() {
+	ctx := context.Background()
+	var before, after corev1.NamespaceList
+	Must(t, c.List(ctx, &before))
+	return func() {
+		Must(t, c.List(ctx, &after))
+		for _, namespace := range after.Items {
+			if slices.ContainsFunc(before.Items, func(old corev1.Namespace) bool { return old.Name == namespace.Name }) {
+				continue
+			}
+			Must(t, c.Delete(ctx, &namespace))
+			Must(t, c.Get(ctx, client.ObjectKeyFromObject(&namespace), &namespace))
+			namespace.Spec.Finalizers = nil
+			Must(t, c.SubResource("finalize").Update(ctx, &namespace))
+		}
+	}
 }
 
 // finish makes the checks that hold for every test.

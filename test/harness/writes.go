@@ -53,6 +53,16 @@ func (w Write) Stored() (Workflow, bool) {
 	return Workflow{}, false
 }
 
+// isQuestion reports whether a POST only asks who the caller is, or what it may do. Nothing is stored.
+func isQuestion(write sandbox.Write) bool {
+	return strings.HasSuffix(write.Path, "/selfsubjectreviews") || strings.HasSuffix(write.Path, "/selfsubjectaccessreviews")
+}
+
+// CLIWrites returns every write that cnoctl has tried, leases included.
+func (w *World) CLIWrites() []sandbox.Write {
+	return slices.DeleteFunc(w.CLIProxy.Writes(), isQuestion)
+}
+
 type writeLog struct {
 	mu     sync.Mutex
 	writes []Write
@@ -62,7 +72,7 @@ type writeLog struct {
 }
 
 func (l *writeLog) add(write Write) {
-	if write.IsLease() {
+	if write.IsLease() || isQuestion(write.Write) {
 		return
 	}
 	l.mu.Lock()
