@@ -28,6 +28,8 @@ type Plan struct {
 	Edit json.RawMessage `json:"edit,omitempty"`
 	// NeedsApproval is set when the plan reboots nodes for an edit that did not ask for it.
 	NeedsApproval bool `json:"needsApproval,omitempty"`
+	// Release is the one that an Upgrade leads to.
+	Release string `json:"release,omitempty"`
 	// Unchecked is set when a running network's spec is replaced with no check for unsafe changes.
 	Unchecked bool `json:"unchecked,omitempty"`
 	// Forced lists the unsafe changes that a ForceReset lets through.

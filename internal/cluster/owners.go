@@ -14,6 +14,9 @@ import (
 
 var gitOpsManagers = regexp.MustCompile(`(?i)argo|flux|gitops|kustomize-controller|helm|config-policy-controller|work-agent|fleet|configsync`)
 
+// IsGitOps reports whether a field manager belongs to a known GitOps tool.
+func IsGitOps(manager string) bool { return gitOpsManagers.MatchString(manager) }
+
 // Rivals names the tools that may write some of these fields back as they were: those that
 // own one by server-side apply, and GitOps tools that own one or track the whole object.
 func (v *View) Rivals(fields []string) []string {
@@ -49,7 +52,7 @@ func isRival(write metav1.ManagedFieldsEntry) bool {
 	if write.Manager == names.FieldManager || strings.HasPrefix(write.Manager, "cluster-network-operator") {
 		return false
 	}
-	return write.Operation == metav1.ManagedFieldsOperationApply || gitOpsManagers.MatchString(write.Manager)
+	return write.Operation == metav1.ManagedFieldsOperationApply || IsGitOps(write.Manager)
 }
 
 // owns reports whether a manager's field set has a dotted path.

@@ -157,3 +157,11 @@ func SetIPsecMode(spec *operv1.NetworkSpec, mode operv1.IPsecMode) {
 func DualStack(spec *operv1.NetworkSpec) bool {
 	return spec != nil && clusterFamilies(spec)|serviceFamilies(spec) == ipv4|ipv6
 }
+
+// IPFamilyMode is "single-stack" or "dual-stack", as the workloads' annotation spells it.
+func IPFamilyMode(spec *operv1.NetworkSpec) string {
+	if DualStack(spec) {
+		return "dual-stack"
+	}
+	return "single-stack"
+}

@@ -30,6 +30,8 @@ const (
 	ManagedLabel = "cnoctl.io/managed"
 	// HashAnnotation is a digest of an operand as we last applied it.
 	HashAnnotation = "cnoctl.io/hash"
+	// AdoptedAnnotation, on an object that is still as the stock operator applied it, is the digest of the one that we would apply.
+	AdoptedAnnotation = "cnoctl.io/adopted"
 	// OperatorAnnotation on the ClusterOperator says that our operator runs the cluster.
 	OperatorAnnotation = "cnoctl.io/operator"
 	// NativeHolderSuffix ends the identity under which our operator holds its lease.

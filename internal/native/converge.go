@@ -7,24 +7,32 @@ import (
 	"slices"
 
 	operv1 "github.com/openshift/api/operator/v1"
-	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/workload"
+	"github.com/cnoctl/cnoctl/machine"
 )
 
 // Report is how the operands stand against the applied spec.
 type Report struct {
 	Objects   []*unstructured.Unstructured
 	Workloads []workload.State
-	// Failure names the objects that could not be applied.
+	// Failure names the objects that could not be applied, and that the network needs.
 	Failure error
+	// Broken names those that could not be applied and hold nothing else up, such as an additional network.
+	Broken error
+	// Early is set while the API server does not yet serve a kind whose CRD has only just been created.
+	Early bool
+	// Behind is set while a workload is held back, so that the release is not yet the one that runs.
+	Behind bool
+	// Stuck names the pod that keeps a critical workload from rolling out.
+	Stuck *machine.Mark
 }
 
 // Lagging returns the workloads that fail a test.
@@ -34,10 +42,15 @@ func (r *Report) Lagging(test func(workload.State) bool) []workload.State {
 
 // Healthy reports whether everything is applied and every critical workload is rolled out.
 func (r *Report) Healthy() bool {
-	return r.Failure == nil && len(r.Lagging(healthy)) == 0
+	return r.Failure == nil && !r.Early && len(r.Lagging(healthy)) == 0
 }
 
 func healthy(s workload.State) bool { return !s.Critical || s.RolledOut() }
+
+func annotated(obj *unstructured.Unstructured, key string) bool {
+	_, found, _ := unstructured.NestedFieldNoCopy(obj.Object, "metadata", "annotations", key)
+	return found
+}
 
 // converge applies the operands of the applied spec, and only then publishes it.
 // The order matters: the MCO reboots nodes on the published status, and a node
@@ -51,27 +64,70 @@ func (d *Driver) converge(ctx context.Context) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	report := &Report{Objects: objects}
-	var failures []error
-	for _, obj := range objects {
-		live, err := d.renderer.Operands.ensure(ctx, obj)
-		if cluster.Unreachable(err) {
-			return nil, err
-		}
-		if err == nil {
-			err = report.track(live)
-		}
-		if err != nil {
-			failures = append(failures, fmt.Errorf("%s: %w", refOf(obj), err))
-		}
+	report, err := d.applyAll(ctx, spec, objects)
+	if err != nil {
+		return nil, err
 	}
-	if report.Failure = summarize(failures); report.Failure == nil {
+	if report.Failure == nil && !report.Early {
 		if err := d.publish(ctx, spec); err != nil {
 			return nil, err
 		}
 	}
+	if report.Stuck, err = d.renderer.stuck.look(ctx, d.renderer.Cluster, report.Lagging(healthy)); err != nil {
+		return nil, err
+	}
 	d.report, d.reportOf = report, spec
 	return report, nil
+}
+
+func (d *Driver) applyAll(ctx context.Context, spec *operv1.NetworkSpec, objects []*unstructured.Unstructured) (*Report, error) {
+	report := &Report{Objects: objects}
+	order, replaced := d.live.order(spec, d.renderer.Release.Version), d.live.replacedConfigMaps(objects)
+	var failures, broken []error
+	for _, obj := range objects {
+		key := refOf(obj)
+		if live := d.live[key]; live != nil && (order.holds(key) || d.frozen(spec, live.object)) {
+			held := live.state
+			held.Observed = held.Observed && !order.holds(key)
+			report.Workloads, report.Behind = append(report.Workloads, held), true
+			continue
+		}
+		applied, err := d.renderer.Operands.ensure(ctx, obj, replaced[key])
+		if err == nil && applied != nil && workload.Is(applied) {
+			var state workload.State
+			state, err = workload.Of(applied)
+			report.Workloads = append(report.Workloads, state)
+		}
+		switch {
+		case cluster.Unreachable(err):
+			return nil, err
+		case err == nil || annotated(obj, names.IgnoreErrorsAnnotation):
+		case meta.IsNoMatchError(err) && definedIn(objects, obj):
+			report.Early = true
+		case annotated(obj, names.NonCriticalAnnotation):
+			broken = append(broken, fmt.Errorf("%s: %w", key, err))
+		default:
+			failures = append(failures, fmt.Errorf("%s: %w", key, err))
+		}
+	}
+	report.Failure, report.Broken = summarize(failures), summarize(broken)
+	return report, nil
+}
+
+// frozen keeps a workload at its old release until an MTU migration has ended:
+// a network pod that restarts on a node which has not yet rebooted may not come up.
+func (d *Driver) frozen(spec *operv1.NetworkSpec, live *unstructured.Unstructured) bool {
+	w := d.view.Ledger.Running()
+	migrating := config.MTUMigration(spec) != nil || w != nil && w.Approved && w.Plan.Steps[w.Step-1].Machines.NoMTUMigration
+	return migrating && live.GetAnnotations()[names.VersionAnnotation] != d.renderer.Release.Version
+}
+
+// definedIn reports whether an object's CRD is among the objects.
+func definedIn(objects []*unstructured.Unstructured, obj *unstructured.Unstructured) bool {
+	return slices.ContainsFunc(objects, func(crd *unstructured.Unstructured) bool {
+		kind, _, _ := unstructured.NestedString(crd.Object, "spec", "names", "kind")
+		return crd.GetKind() == crdKind && kind == obj.GetKind()
+	})
 }
 
 func summarize(failures []error) error {
@@ -79,25 +135,6 @@ func summarize(failures []error) error {
 		return fmt.Errorf("%w (and %d more)", failures[0], len(failures)-1)
 	}
 	return errors.Join(failures...)
-}
-
-func (r *Report) track(live *unstructured.Unstructured) error {
-	switch live.GetKind() {
-	case "DaemonSet":
-		return trackAs[appsv1.DaemonSet](r, live, workload.OfDaemonSet)
-	case "Deployment":
-		return trackAs[appsv1.Deployment](r, live, workload.OfDeployment)
-	}
-	return nil
-}
-
-func trackAs[T any](r *Report, live *unstructured.Unstructured, state func(*T) workload.State) error {
-	var typed T
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, &typed); err != nil {
-		return err
-	}
-	r.Workloads = append(r.Workloads, state(&typed))
-	return nil
 }
 
 // publish writes the cluster config's status. That kind has no status subresource.
@@ -128,5 +165,5 @@ func (d *Driver) Repair(ctx context.Context) (*Report, error) {
 	if err != nil || !report.Healthy() {
 		return report, err
 	}
-	return report, d.renderer.Operands.prune(ctx, report.Objects)
+	return report, d.renderer.Operands.prune(ctx, report.Objects, d.stillNeeded)
 }

@@ -27,6 +27,7 @@ type Driver struct {
 	view     *cluster.View
 
 	facts    *render.Facts
+	live     liveWorkloads
 	report   *Report
 	reportOf *operv1.NetworkSpec
 }
@@ -41,11 +42,15 @@ type renderError struct{ error }
 
 func (d *Driver) objects(ctx context.Context, spec *operv1.NetworkSpec) ([]*unstructured.Unstructured, error) {
 	if d.facts == nil {
-		facts, err := d.renderer.Facts(ctx, d.view)
+		live, err := d.renderer.Operands.workloads(ctx)
 		if err != nil {
 			return nil, err
 		}
-		d.facts = &facts
+		facts, err := d.renderer.facts(ctx, d.view, live)
+		if err != nil {
+			return nil, err
+		}
+		d.facts, d.live = &facts, live
 	}
 	objects, err := d.renderer.Objects(config.Recorded(spec), *d.facts)
 	if err != nil {
@@ -129,7 +134,7 @@ func (d *Driver) RollOut(ctx context.Context, t phases.Task) (phases.Result, err
 	if err != nil || !result.Done {
 		return result, err
 	}
-	return result, d.renderer.Operands.prune(ctx, d.report.Objects)
+	return result, d.renderer.Operands.prune(ctx, d.report.Objects, d.stillNeeded)
 }
 
 // Finalize waits, after a round of reboots, for the network to be up on every node again.
@@ -150,7 +155,10 @@ func (d *Driver) await(ctx context.Context, done func(workload.State) bool) (pha
 	}
 	lagging := report.Lagging(done)
 	message, key := workload.Describe(lagging)
-	return phases.Result{Done: len(lagging) == 0, Message: message, Progress: key}, nil
+	if report.Early {
+		return phases.Result{Message: "the API server to serve the new kinds"}, nil
+	}
+	return phases.Result{Done: len(lagging) == 0, Message: message, Progress: key, Blocked: report.Stuck}, nil
 }
 
 // ApplyMark describes a failed apply.
@@ -162,7 +170,7 @@ func ApplyMark(failure error) *machine.Mark {
 func (d *Driver) changedBy(ctx context.Context, t phases.Task) (map[string]bool, error) {
 	hashes := map[ref]string{}
 	// A spec that no longer renders counts as having rendered nothing.
-	if before := t.Before(); before != nil {
+	if before := t.Before(); before != nil && t.Workflow.Plan.Kind != migrations.Upgrade {
 		objects, _ := d.objects(ctx, before)
 		for _, obj := range objects {
 			hashes[refOf(obj)] = hashOf(obj)

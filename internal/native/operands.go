@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -34,6 +35,8 @@ type Operands struct {
 	watched     map[schema.GroupVersionKind]bool
 	absentUntil map[schema.GroupVersionKind]time.Time
 	written     map[ref]write
+	crds        sets.Set[string]
+	crdsUntil   time.Time
 }
 
 // ref names an object.
@@ -141,25 +144,4 @@ func (o *Operands) read(ctx context.Context, kind schema.GroupVersionKind, key c
 		return nil, client.IgnoreNotFound(err)
 	}
 	return obj, nil
-}
-
-// ensure applies an object unless it already stands as wanted, and returns it as it now stands.
-func (o *Operands) ensure(ctx context.Context, wanted *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	key := refOf(wanted)
-	live, err := o.read(ctx, wanted.GroupVersionKind(), key.ObjectKey)
-	if err != nil {
-		return nil, err
-	}
-	if _, createOnly := wanted.GetAnnotations()[names.CreateOnlyAnnotation]; createOnly && live != nil {
-		return live, nil
-	}
-	if live != nil && (o.written[key] == write{hashOf(wanted), live.GetResourceVersion()} || contains(live.Object, wanted.Object)) {
-		return live, nil
-	}
-	applied := wanted.DeepCopy()
-	if err := o.live.Apply(ctx, client.ApplyConfigurationFromUnstructured(applied), client.FieldOwner(fieldManager), client.ForceOwnership); err != nil {
-		return nil, err
-	}
-	o.written[key] = write{hashOf(wanted), applied.GetResourceVersion()}
-	return applied, nil
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // prune deletes the objects that carry our label and are no longer rendered.
-func (o *Operands) prune(ctx context.Context, rendered []*unstructured.Unstructured) error {
+func (o *Operands) prune(ctx context.Context, rendered []*unstructured.Unstructured, spare func(context.Context, ref) (bool, error)) error {
 	keep := make(map[ref]bool, len(rendered))
 	for _, obj := range rendered {
 		keep[refOf(obj)] = true
@@ -29,7 +29,11 @@ func (o *Operands) prune(ctx context.Context, rendered []*unstructured.Unstructu
 			if keep[refOf(obj)] || obj.GetDeletionTimestamp() != nil {
 				continue
 			}
-			if err := o.delete(ctx, obj); err != nil {
+			spared, err := spare(ctx, refOf(obj))
+			if err == nil && !spared {
+				err = o.delete(ctx, obj)
+			}
+			if err != nil {
 				return fmt.Errorf("deleting %s: %w", refOf(obj), err)
 			}
 		}
@@ -51,7 +55,7 @@ func (o *Operands) delete(ctx context.Context, obj *unstructured.Unstructured) e
 }
 
 func (o *Operands) list(ctx context.Context, kind schema.GroupVersionKind) ([]unstructured.Unstructured, error) {
-	if !o.watched[kind] && time.Now().Before(o.absentUntil[kind]) {
+	if o.absent(kind) {
 		return nil, nil
 	}
 	list := &unstructured.UnstructuredList{}
@@ -61,9 +65,13 @@ func (o *Operands) list(ctx context.Context, kind schema.GroupVersionKind) ([]un
 		err = o.cached.List(ctx, list, managed(), client.UnsafeDisableDeepCopy)
 	}
 	if cluster.Absent(err) {
-		// Each look for a missing kind costs a discovery request.
-		o.absentUntil[kind] = time.Now().Add(time.Minute)
+		o.absentUntil[kind] = time.Now().Add(recheckAfter)
 		return nil, nil
 	}
 	return list.Items, err
+}
+
+// absent reports whether a kind was missing a moment ago. Each look for one costs a discovery request.
+func (o *Operands) absent(kind schema.GroupVersionKind) bool {
+	return !o.watched[kind] && time.Now().Before(o.absentUntil[kind])
 }

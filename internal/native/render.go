@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"net/url"
 	"reflect"
+	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
-	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -34,6 +36,7 @@ type Renderer struct {
 	Operands *Operands
 
 	masquerade *string
+	stuck      stuckFinder
 	recent     [2]rendering
 }
 
@@ -45,17 +48,25 @@ type rendering struct {
 
 // Facts gathers what rendering needs to know of the cluster.
 func (r *Renderer) Facts(ctx context.Context, v *cluster.View) (render.Facts, error) {
+	live, err := r.Operands.workloads(ctx)
+	if err != nil {
+		return render.Facts{}, err
+	}
+	return r.facts(ctx, v, live)
+}
+
+func (r *Renderer) facts(ctx context.Context, v *cluster.View, live liveWorkloads) (render.Facts, error) {
 	machines, err := r.Cluster.Machines(ctx)
 	if err != nil {
 		return render.Facts{}, err
 	}
-	node, err := r.Operands.read(ctx, appsv1.SchemeGroupVersion.WithKind("DaemonSet"), client.ObjectKey{Namespace: names.OVNNamespace, Name: names.OVNNode})
-	if err != nil {
-		return render.Facts{}, fmt.Errorf("reading DaemonSet %s: %w", names.OVNNode, err)
-	}
 	// Remembered, so that a deleted DaemonSet comes back with the subnets it had.
-	if node != nil {
-		r.masquerade = ptr.To(node.GetAnnotations()[names.MasqueradeAnnotation])
+	if node := live[nodeRef()]; node != nil {
+		r.masquerade = ptr.To(node.object.GetAnnotations()[names.MasqueradeAnnotation])
+	}
+	side, err := r.sideConfigMaps(ctx)
+	if err != nil {
+		return render.Facts{}, err
 	}
 	internal, err := url.Parse(v.Infrastructure.APIServerInternalURL)
 	if err != nil {
@@ -70,11 +81,41 @@ func (r *Renderer) Facts(ctx context.Context, v *cluster.View) (render.Facts, er
 		ControlPlaneReplicas:    3,
 		MasqueradeCIDRs:         r.masquerade,
 		UserIPsecMachineConfigs: machines.UserIPsec(),
+		NodeIdentity:            side[nodeIdentityConfig] == nil || side[nodeIdentityConfig]["enabled"] == "true",
+		RolledOut:               live.rolledOut(),
+	}
+	if v.Config != nil {
+		facts.Diagnostics = v.Config.Spec.NetworkDiagnostics
 	}
 	if v.Infrastructure.ControlPlaneTopology == configv1.SingleReplicaTopologyMode {
 		facts.ControlPlaneReplicas = 1
 	}
 	return facts, nil
+}
+
+const nodeIdentityConfig = "network-node-identity"
+
+// sideConfigMaps reads the ConfigMaps through which administrators tune the operands, by name.
+func (r *Renderer) sideConfigMaps(ctx context.Context) (map[string]map[string]string, error) {
+	present := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMapList"}}
+	if err := r.Cluster.Cached.List(ctx, present, client.InNamespace(names.Namespace)); err != nil {
+		return nil, fmt.Errorf("listing ConfigMaps: %w", err)
+	}
+	side := map[string]map[string]string{}
+	for i := range present.Items {
+		name := present.Items[i].Name
+		if !slices.Contains([]string{nodeIdentityConfig, "ovs-flows-config", "udp-aggregation-config", "ovn-kubernetes-config-overrides"}, name) {
+			continue
+		}
+		cm, err := cluster.Find[corev1.ConfigMap](ctx, r.Cluster.Live, names.Namespace, name)
+		if err != nil {
+			return nil, fmt.Errorf("reading ConfigMap %s: %w", name, err)
+		}
+		if cm != nil {
+			side[name] = cm.Data
+		}
+	}
+	return side, nil
 }
 
 // Objects returns a spec's operands, stamped as ours. Callers must not change them.

@@ -82,6 +82,10 @@ func (p *pass) relatedObjects() []configv1.ObjectReference {
 	}
 	for _, obj := range p.report.Objects {
 		kind := obj.GroupVersionKind()
+		// Handed the cluster back, stock deletes whatever is listed here and not its own.
+		if kind.Kind == "CustomResourceDefinition" {
+			continue
+		}
 		resource, _ := meta.UnsafeGuessKindToResource(kind)
 		related = append(related, configv1.ObjectReference{Group: kind.Group, Resource: resource.Resource, Namespace: obj.GetNamespace(), Name: obj.GetName()})
 	}

@@ -43,6 +43,7 @@ func ReleaseFrom(getenv func(string) string) native.Release {
 func newStartCommand(getenv func(string) string) *cobra.Command {
 	opts := Options{Identity: cmp.Or(getenv("POD_NAME"), string(uuid.NewUUID())), Release: ReleaseFrom(getenv), Registry: metrics.Registry}
 	var kubeconfig string
+	var dryRun bool
 	cmd := &cobra.Command{
 		Use:     "start",
 		Short:   "Run the operator",
@@ -57,11 +58,16 @@ func newStartCommand(getenv func(string) string) *cobra.Command {
 			if err != nil {
 				return fmt.Errorf("no cluster to run in; outside one, pass --kubeconfig: %w", err)
 			}
+			if dryRun {
+				return DryRun(cmd.Context(), config, opts.Release, cmd.OutOrStdout())
+			}
 			return Run(cmd.Context(), config, opts)
 		},
 	}
 	cmd.Flags().StringVar(&kubeconfig, "kubeconfig", getenv("KUBECONFIG"), "kubeconfig to use when running outside the cluster")
 	cmd.Flags().BoolVar(&opts.DriveStock, "drive-stock", false, "run beside the stock operator, and only advance the workflows that cnoctl submits")
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "list what taking over from the stock operator would change, and exit")
+	cmd.MarkFlagsMutuallyExclusive("dry-run", "drive-stock")
 	cmd.Flags().StringVar(&opts.MetricsAddress, "metrics-bind-address", "127.0.0.1:9104", `address of the Prometheus endpoint, or "0" for none`)
 	cmd.Flags().StringVar(&opts.ProbeAddress, "health-probe-bind-address", "127.0.0.1:9109", `address of /healthz and /readyz, or "0" for none`)
 	return cmd

@@ -46,6 +46,12 @@ func (p *pass) run(ctx context.Context) error {
 		return err
 	}
 	driver := native.NewDriver(p.renderer, p.view)
+	if err := driver.Inherit(ctx); err != nil {
+		return err
+	}
+	if err := p.upgrade(ctx); err != nil {
+		return err
+	}
 	// The second round takes up an edit that waited behind a workflow which has just ended.
 	for range 2 {
 		if err := p.intake(ctx, driver); err != nil {
@@ -87,6 +93,24 @@ func (p *pass) merge(ctx context.Context) error {
 	}
 	p.view.Operator = created
 	return nil
+}
+
+// upgrade begins a workflow if the operands are of another release than this operator.
+func (p *pass) upgrade(ctx context.Context) error {
+	ledger, running, wanted := p.view.Ledger, p.view.Operator.Status.Version, p.renderer.Release.Version
+	if running == "" || running == wanted || ledger.Applied == nil || ledger.Running() != nil || config.MTUMigration(ledger.Applied) != nil {
+		return nil
+	}
+	// The version is reported a moment after the workflow ends.
+	if last := ledger.Current; last != nil && last.Plan.Release == wanted && last.Phase != machine.Superseded {
+		return nil
+	}
+	w, err := ledger.Next(migrations.ForRelease(ledger.Applied, running, wanted), "the operator of release "+wanted, p.cluster.Now())
+	if err != nil {
+		return err
+	}
+	w.Approved = true
+	return p.runner.Replace(ctx, w)
 }
 
 // degrade notes a fault. The first one found is the one reported.

@@ -46,7 +46,7 @@ func (p *pass) failingTooLong() bool {
 
 func (p *pass) write(ctx context.Context, conditions []operv1.OperatorCondition) error {
 	version := ""
-	if p.rolledOut() {
+	if p.rolledOut() && !p.report.Behind {
 		version = p.renderer.Release.Version
 	}
 	if p.view.Operator != nil {
@@ -87,6 +87,13 @@ func (p *pass) snapshot() status.Snapshot {
 		p.failingSince = time.Time{}
 	} else if s.Updating = "a retry: " + native.ApplyMark(p.report.Failure).Message; p.failingTooLong() {
 		p.degrade(native.ApplyMark(p.report.Failure))
+	}
+	if p.report != nil && p.report.Broken != nil {
+		p.degrade(native.ApplyMark(p.report.Broken))
+	}
+	// While a network first comes up, its pods restart until those they depend on are there.
+	if p.report != nil && p.report.Stuck != nil && (s.Available || p.report.Stuck.Cause == workload.RolloutHung) {
+		p.degrade(p.report.Stuck)
 	}
 	s.Fault = p.fault
 	return s

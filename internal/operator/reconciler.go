@@ -20,6 +20,7 @@ import (
 const (
 	idleResync    = 3 * time.Minute
 	runningResync = 30 * time.Second
+	soon          = 100 * time.Millisecond
 	afterRace     = 10 * time.Millisecond
 )
 
@@ -67,13 +68,19 @@ func (r *Reconciler) reconcile(ctx context.Context) (again time.Duration, err er
 	if err := p.publish(ctx); err != nil {
 		return 0, err
 	}
-	switch {
-	case p.report != nil && p.report.Failure != nil:
-		return 0, p.report.Failure
-	case view.Ledger.Running() != nil:
-		return runningResync, nil
+	if again = idleResync; view.Ledger.Running() != nil {
+		again = runningResync
 	}
-	return idleResync, nil
+	if look := r.renderer.NextLook(); !look.IsZero() {
+		again = min(again, max(look.Sub(r.cluster.Now()), soon))
+	}
+	if p.report == nil {
+		return again, nil
+	}
+	if p.report.Early {
+		again = soon
+	}
+	return again, errors.Join(p.report.Failure, p.report.Broken)
 }
 
 func (r *Reconciler) moved(ctx context.Context, w *record.Workflow) {

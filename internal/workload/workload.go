@@ -3,9 +3,13 @@ package workload
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 
 	"github.com/cnoctl/cnoctl/internal/names"
@@ -21,12 +25,14 @@ type State struct {
 	Desired, Updated, Available int32
 	// Old counts the pods of an earlier template that still exist.
 	Old int32
+	// Selector picks the workload's pods.
+	Selector map[string]string
 }
 
 // OfDaemonSet reads a DaemonSet's progress.
 func OfDaemonSet(ds *appsv1.DaemonSet) State {
 	return State{
-		Kind: "DaemonSet", Namespace: ds.Namespace, Name: ds.Name, Critical: critical(ds.Annotations),
+		Kind: "DaemonSet", Namespace: ds.Namespace, Name: ds.Name, Critical: critical(ds.Annotations), Selector: matchLabels(ds.Spec.Selector),
 		Observed: ds.Status.ObservedGeneration >= ds.Generation,
 		Desired:  ds.Status.DesiredNumberScheduled, Updated: ds.Status.UpdatedNumberScheduled, Available: ds.Status.NumberAvailable,
 	}
@@ -35,11 +41,36 @@ func OfDaemonSet(ds *appsv1.DaemonSet) State {
 // OfDeployment reads a Deployment's progress.
 func OfDeployment(d *appsv1.Deployment) State {
 	return State{
-		Kind: "Deployment", Namespace: d.Namespace, Name: d.Name, Critical: critical(d.Annotations),
+		Kind: "Deployment", Namespace: d.Namespace, Name: d.Name, Critical: critical(d.Annotations), Selector: matchLabels(d.Spec.Selector),
 		Observed: d.Status.ObservedGeneration >= d.Generation,
 		Desired:  ptr.Deref(d.Spec.Replicas, 1), Updated: d.Status.UpdatedReplicas, Available: d.Status.AvailableReplicas,
 		Old: max(d.Status.Replicas-d.Status.UpdatedReplicas, 0),
 	}
+}
+
+// Is reports whether an object is a DaemonSet or a Deployment.
+func Is(obj *unstructured.Unstructured) bool {
+	return obj.GetKind() == "DaemonSet" || obj.GetKind() == "Deployment"
+}
+
+// Of reads the progress of an object for which Is holds.
+func Of(obj *unstructured.Unstructured) (State, error) {
+	// The template is most of the object, and says nothing of progress.
+	spec, _ := obj.Object["spec"].(map[string]any)
+	slim := maps.Clone(obj.Object)
+	slim["spec"] = map[string]any{"replicas": spec["replicas"], "selector": spec["selector"]}
+	if obj.GetKind() == "DaemonSet" {
+		var ds appsv1.DaemonSet
+		err := runtime.DefaultUnstructuredConverter.FromUnstructured(slim, &ds)
+		return OfDaemonSet(&ds), err
+	}
+	var d appsv1.Deployment
+	err := runtime.DefaultUnstructuredConverter.FromUnstructured(slim, &d)
+	return OfDeployment(&d), err
+}
+
+func matchLabels(selector *metav1.LabelSelector) map[string]string {
+	return ptr.Deref(selector, metav1.LabelSelector{}).MatchLabels
 }
 
 func critical(annotations map[string]string) bool {

@@ -1,0 +1,124 @@
+package native
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/util/csaupgrade"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/names"
+)
+
+const (
+	crdKind = "CustomResourceDefinition"
+	// recheckAfter is how long an answer is believed that no watch keeps fresh.
+	recheckAfter = time.Minute
+)
+
+// ensure applies an object unless it already stands as wanted, and returns it as it
+// now stands; nil if it was passed over. Replace overrides an earlier adoption.
+func (o *Operands) ensure(ctx context.Context, wanted *unstructured.Unstructured, replace bool) (*unstructured.Unstructured, error) {
+	key, kind := refOf(wanted), wanted.GroupVersionKind()
+	optional := annotated(wanted, names.IgnoreErrorsAnnotation)
+	switch {
+	case annotated(wanted, names.CreateWaitAnnotation), optional && o.absent(kind):
+		return nil, nil
+	case key.Kind == crdKind:
+		return nil, o.ensureCRD(ctx, wanted)
+	}
+	live, err := o.read(ctx, kind, key.ObjectKey)
+	if optional && cluster.Absent(err) {
+		o.absentUntil[kind] = time.Now().Add(recheckAfter)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if live != nil && o.stands(live, wanted, replace) {
+		return live, nil
+	}
+	applied, err := o.apply(ctx, wanted)
+	if err != nil {
+		return nil, err
+	}
+	if taken, err := o.takeFields(ctx, applied); err != nil || !taken {
+		return applied, err
+	}
+	return o.apply(ctx, wanted)
+}
+
+func (o *Operands) stands(live, wanted *unstructured.Unstructured, replace bool) bool {
+	return annotated(wanted, names.CreateOnlyAnnotation) ||
+		!replace && adoptedAs(live, wanted) ||
+		o.written[refOf(wanted)] == write{hashOf(wanted), live.GetResourceVersion()} ||
+		contains(live.Object, wanted.Object)
+}
+
+func (o *Operands) apply(ctx context.Context, wanted *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	applied := wanted.DeepCopy()
+	if err := o.live.Apply(ctx, client.ApplyConfigurationFromUnstructured(applied), client.FieldOwner(fieldManager), client.ForceOwnership); err != nil {
+		return nil, err
+	}
+	o.written[refOf(wanted)] = write{hashOf(wanted), applied.GetResourceVersion()}
+	return applied, nil
+}
+
+// ensureCRD creates a CRD only if it is absent: ours are minimal, and whoever owns the kind has the full schema.
+func (o *Operands) ensureCRD(ctx context.Context, wanted *unstructured.Unstructured) error {
+	if time.Now().After(o.crdsUntil) {
+		list := &metav1.PartialObjectMetadataList{}
+		list.SetGroupVersionKind(wanted.GroupVersionKind().GroupVersion().WithKind(crdKind + "List"))
+		if err := o.live.List(ctx, list); err != nil {
+			return err
+		}
+		o.crds, o.crdsUntil = sets.New[string](), time.Now().Add(recheckAfter)
+		for i := range list.Items {
+			o.crds.Insert(list.Items[i].Name)
+		}
+	}
+	if o.crds.Has(wanted.GetName()) {
+		return nil
+	}
+	if err := o.live.Create(ctx, wanted.DeepCopy(), client.FieldOwner(fieldManager)); client.IgnoreAlreadyExists(err) != nil {
+		return err
+	}
+	o.crds.Insert(wanted.GetName())
+	return nil
+}
+
+// takeFields makes us the owner of what an earlier operator or a GitOps tool wrote, and
+// reports whether there was any. The next apply then drops the fields that we do not render.
+func (o *Operands) takeFields(ctx context.Context, live *unstructured.Unstructured) (bool, error) {
+	former := sets.New[string]()
+	entries := live.GetManagedFields()
+	for i, entry := range entries {
+		earlier := strings.HasPrefix(entry.Manager, "cluster-network-operator") && entry.Manager != fieldManager
+		if entry.Subresource == "" && (earlier || cluster.IsGitOps(entry.Manager)) {
+			// The library merges only updates, and it makes no difference how the fields were written.
+			entries[i].Operation = metav1.ManagedFieldsOperationUpdate
+			former.Insert(entry.Manager)
+		}
+	}
+	if len(former) == 0 {
+		return false, nil
+	}
+	merged := live.DeepCopy()
+	merged.SetManagedFields(entries)
+	if err := csaupgrade.UpgradeManagedFields(merged, former, fieldManager); err != nil {
+		return false, err
+	}
+	patch, err := json.Marshal(metav1.PartialObjectMetadata{
+		ObjectMeta: metav1.ObjectMeta{ResourceVersion: live.GetResourceVersion(), ManagedFields: merged.GetManagedFields()},
+	})
+	if err != nil {
+		return false, err
+	}
+	return true, o.live.Patch(ctx, merged, client.RawPatch(types.MergePatchType, patch))
+}

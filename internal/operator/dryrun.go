@@ -1,0 +1,72 @@
+package operator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	operv1 "github.com/openshift/api/operator/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/native"
+	"github.com/cnoctl/cnoctl/internal/ui"
+	"github.com/cnoctl/cnoctl/migrations"
+)
+
+// DryRun lists what this operator would change on taking a cluster over. It writes nothing, and needs no lease.
+func DryRun(ctx context.Context, config *rest.Config, release native.Release, out io.Writer) error {
+	c, err := cluster.Connect(config)
+	if err != nil {
+		return err
+	}
+	view, err := c.Read(ctx)
+	if err != nil {
+		return err
+	}
+	if view.Ledger.Applied == nil || view.Operator == nil {
+		return errors.New("no configuration is applied, so there is nothing to take over: the operator would install the network")
+	}
+	driver := native.NewDriver(&native.Renderer{Release: release, Cluster: c, Operands: native.NewOperands(c.Live)}, view)
+	moves, err := driver.Takeover(ctx)
+	if err != nil {
+		return err
+	}
+	var rows [][]string
+	count := map[native.Action]int{}
+	for _, move := range moves {
+		rows = append(rows, []string{string(move.Action), move.Object})
+		count[move.Action]++
+	}
+	ui.Table(out, rows)
+	ui.Line(out, "%d adopted as they are, %d created, %d updated, %s restarted. Every other object is left alone. Nothing was written.",
+		count[native.Adopt], count[native.Create], count[native.Update], ui.Count(count[native.Restart], "workload"))
+	warnings, err := takeoverWarnings(ctx, c, view, release.Version)
+	for _, warning := range warnings {
+		ui.Line(out, "Warning: %s", warning)
+	}
+	return err
+}
+
+func takeoverWarnings(ctx context.Context, c *cluster.Cluster, view *cluster.View, release string) (warnings []string, err error) {
+	if running := view.Operator.Status.Version; running != "" && running != release {
+		warnings = append(warnings, fmt.Sprintf("the cluster runs release %s and RELEASE_VERSION is %s, so every workload would be replaced", running, release))
+	}
+	if view.Ledger.Running() != nil || view.Condition(operv1.OperatorStatusTypeProgressing).Status == operv1.ConditionTrue || view.Complaint() != "" {
+		warnings = append(warnings, "a change is under way or the operator is degraded; let it settle first, or half-applied objects are adopted as they are")
+	}
+	facts, err := c.Facts(ctx, view)
+	if err != nil {
+		return warnings, err
+	}
+	desired, _ := view.Desired()
+	switch plan, err := migrations.For(migrations.Request{Applied: view.Ledger.Applied, Desired: desired, Facts: facts}); {
+	case err != nil:
+		warnings = append(warnings, "the written configuration would be rejected: "+err.Error())
+	case plan.Len() > 0:
+		warnings = append(warnings, fmt.Sprintf("the written configuration is not yet applied, and would start a workflow: %s, %s per node",
+			plan.Kind, ui.Count(plan.RebootsPerNode, "reboot")))
+	}
+	return warnings, nil
+}
