@@ -1,6 +1,7 @@
 package native
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"testing"
@@ -46,7 +47,7 @@ func TestACacheThatStillShowsAPrunedObjectIsNotBelieved(t *testing.T) {
 	live := fake.NewClientBuilder().WithObjects(ours.DeepCopy(), theirs).Build()
 	o := NewOperands(live)
 	o.cached = fake.NewClientBuilder().WithObjects(ours.DeepCopy()).Build()
-	rt.Must(t, o.prune(t.Context(), []*unstructured.Unstructured{}))
+	rt.Must(t, o.prune(t.Context(), []*unstructured.Unstructured{}, func(context.Context, ref) (bool, error) { return false, nil }))
 	for obj, exists := range map[client.Object]bool{ours: false, theirs: true} {
 		got, err := o.read(t.Context(), corev1.SchemeGroupVersion.WithKind("ConfigMap"), client.ObjectKeyFromObject(obj))
 		if err != nil || (got != nil) != exists {

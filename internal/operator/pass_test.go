@@ -3,6 +3,7 @@ package operator
 import (
 	"strings"
 	"testing"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
@@ -88,7 +89,7 @@ func (b *bench) expect(phase machine.Phase, degraded string) *cluster.View {
 	b.writes = nil
 	result, err := b.Reconcile(b.Context(), reconcile.Request{})
 	rt.Must(b, err)
-	if len(b.writes) > 0 || b.view().Operator.ResourceVersion != v.Operator.ResourceVersion || result.RequeueAfter < runningResync {
+	if len(b.writes) > 0 || b.view().Operator.ResourceVersion != v.Operator.ResourceVersion || result.RequeueAfter < time.Second {
 		b.Fatalf("an idle pass wrote the status or %v, or comes back in %s", b.writes, result.RequeueAfter)
 	}
 	return v
