@@ -39,6 +39,18 @@ type Facts struct {
 	// RolledOut holds the workloads that are up, as "namespace/name". A webhook
 	// whose server is not among them carries the create-wait annotation.
 	RolledOut map[string]bool
+	// NodeIdentityCA is the PEM bundle that signs the node identity webhook's
+	// certificate. That webhook carries the create-wait annotation without it.
+	NodeIdentityCA string
+	// BootstrapComplete says that the installer's bootstrap node is gone. The
+	// node identity webhook waits for that too.
+	BootstrapComplete bool
+	// PrePull adds a DaemonSet that only fetches the OVN image, ahead of an upgrade.
+	PrePull bool
+	// Overrides holds the data of these ConfigMaps of the operator's namespace, by
+	// name: ovs-flows-config, udp-aggregation-config and
+	// ovn-kubernetes-config-overrides. A value that is not valid is ignored.
+	Overrides map[string]map[string]string
 }
 
 // Images names the container image of each operand.
@@ -114,5 +126,9 @@ func (f Facts) input(spec *operv1.NetworkSpec) operand.Input {
 		NodeIdentity:            f.NodeIdentity,
 		Diagnostics:             f.Diagnostics,
 		RolledOut:               f.RolledOut,
+		NodeIdentityCA:          f.NodeIdentityCA,
+		BootstrapComplete:       f.BootstrapComplete,
+		PrePull:                 f.PrePull,
+		Overrides:               f.Overrides,
 	}
 }

@@ -2,13 +2,12 @@ package access
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
 
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/cnoctl/cnoctl/internal/golden"
@@ -36,32 +35,21 @@ func TestGeneratedPermissionsPage(t *testing.T) {
 
 func TestGeneratedRunnerRoles(t *testing.T) {
 	const name = "cnoctl-runner"
-	byNamespace := map[string][]rbacv1.PolicyRule{}
-	for _, rule := range slices.Concat(Read(), Submit(), Drive(), ForceReset()) {
-		policy := rbacv1.PolicyRule{APIGroups: []string{rule.Group}, Resources: []string{rule.Resource}, Verbs: rule.Verbs, ResourceNames: strings.Fields(rule.Name)}
-		byNamespace[rule.Namespace] = append(byNamespace[rule.Namespace], policy)
-	}
+	subject := rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: "cnoctl", Name: name}
+	expectManifest(t, "drive-stock", roles(name, subject, slices.Concat(Read(), Submit(), Drive(), ForceReset())))
+}
+
+func TestGeneratedOperatorRoles(t *testing.T) { expectManifest(t, "operator", OperatorObjects()) }
+
+func expectManifest(t *testing.T, folder string, objects []client.Object) {
+	t.Helper()
 	documents := []string{"# Generated from internal/access by make docs.\n"}
-	for _, namespace := range slices.Sorted(maps.Keys(byNamespace)) {
-		kind := "Role"
-		if namespace == "" {
-			kind = "ClusterRole"
+	for _, obj := range objects {
+		text, err := yaml.Marshal(obj)
+		if err != nil {
+			t.Fatal(err)
 		}
-		meta := metav1.ObjectMeta{Name: name, Namespace: namespace}
-		for _, obj := range []any{
-			rbacv1.Role{TypeMeta: metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: kind}, ObjectMeta: meta, Rules: byNamespace[namespace]},
-			rbacv1.RoleBinding{
-				TypeMeta: metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: kind + "Binding"}, ObjectMeta: meta,
-				RoleRef:  rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: kind, Name: name},
-				Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: "cnoctl", Name: name}},
-			},
-		} {
-			text, err := yaml.Marshal(obj)
-			if err != nil {
-				t.Fatal(err)
-			}
-			documents = append(documents, string(text))
-		}
+		documents = append(documents, string(text))
 	}
-	golden.File(t, "../../manifests/drive-stock/rbac.yaml", strings.Join(documents, "---\n"))
+	golden.File(t, "../../manifests/"+folder+"/rbac.yaml", strings.Join(documents, "---\n"))
 }

@@ -15,8 +15,22 @@ const (
 	OVNConfigKey = "ovnkube.conf"
 	// OVNNodeServiceAccount runs OVNNode and the IPsec pods.
 	OVNNodeServiceAccount = "ovn-kubernetes-node"
+	// OVNControlPlaneServiceAccount runs OVNControlPlane.
+	OVNControlPlaneServiceAccount = "ovn-kubernetes-control-plane"
+	// OVNPrePuller is the DaemonSet that fetches the image ahead of an upgrade.
+	OVNPrePuller = "ovnkube-upgrades-prepuller"
 	// HostNetworkNamespace stands for host traffic in NetworkPolicies.
 	HostNetworkNamespace = "openshift-host-network"
+)
+
+// Node identity.
+const (
+	// NodeIdentityNamespace holds it.
+	NodeIdentityNamespace = "openshift-network-node-identity"
+	// NodeIdentity is its DaemonSet, ServiceAccount and OperatorPKI.
+	NodeIdentity = "network-node-identity"
+	// NodeIdentityWebhook is its ValidatingWebhookConfiguration, which fails closed.
+	NodeIdentityWebhook = "network-node-identity.openshift.io"
 )
 
 // IPsec.

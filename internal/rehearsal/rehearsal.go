@@ -15,6 +15,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"github.com/cnoctl/cnoctl/internal/access"
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/native"
 	"github.com/cnoctl/cnoctl/internal/operator"
@@ -62,10 +63,18 @@ func Start(ctx context.Context, opts Options) (*Rehearsal, error) {
 	return &Rehearsal{Server: server, Cluster: simulated, options: opts}, nil
 }
 
-// StartOperator runs our operator, if that is the one asked for, in this process, with its log beside the kubeconfig.
+// StartOperator runs our operator, if that is the one asked for, in this process.
+// It has the permissions that the manifests give it, and logs beside the kubeconfig.
 func (r *Rehearsal) StartOperator(ctx context.Context) error {
 	if r.options.Operator != Native {
 		return nil
+	}
+	if err := access.GrantOperator(ctx, r.Cluster.Client); err != nil {
+		return err
+	}
+	config, err := r.Server.ConfigFor(access.OperatorUser, access.OperatorGroups()...)
+	if err != nil {
+		return err
 	}
 	logFile, err := os.Create(filepath.Join(filepath.Dir(r.Server.Kubeconfig), "operator.log"))
 	if err != nil {
@@ -75,7 +84,7 @@ func (r *Rehearsal) StartOperator(ctx context.Context) error {
 	r.operatorLeft = make(chan struct{})
 	go func() {
 		defer close(r.operatorLeft)
-		err := operator.Run(ctx, r.Server.Config, operator.Options{
+		err := operator.Run(ctx, config, operator.Options{
 			Identity: "sandbox", Release: r.options.Release, MetricsAddress: "0", ProbeAddress: "0",
 			Registry: prometheus.NewRegistry(), Log: logr.FromSlogHandler(slog.NewTextHandler(logFile, nil)),
 		})

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/cnoctl/cnoctl/internal/access"
 	"github.com/cnoctl/cnoctl/internal/sandbox"
 )
 
@@ -57,7 +58,10 @@ func (s *Suite) New(t testing.TB, opts Options) *World {
 	Must(t, err)
 	t.Cleanup(removeLaterNamespaces(t, server.Client))
 	w := &World{Cluster: cluster, t: t, options: opts}
-	w.OperatorProxy, w.CLIProxy = w.proxy(server, ByOperator), w.proxy(server, ByCLI)
+	// The operator has the permissions that the manifests give it, and no more.
+	Must(t, access.GrantOperator(t.Context(), cluster.Client))
+	w.OperatorProxy = w.proxy(server, ByOperator, access.OperatorUser, access.OperatorGroups()...)
+	w.CLIProxy = w.proxy(server, ByCLI, "admin", "system:masters")
 	t.Cleanup(w.finish)
 	if !opts.Uninstalled {
 		w.StartOperator()
@@ -67,8 +71,8 @@ func (s *Suite) New(t testing.TB, opts Options) *World {
 	return w
 }
 
-func (w *World) proxy(server *sandbox.Server, by Writer) *sandbox.Proxy {
-	proxy, err := server.Proxy()
+func (w *World) proxy(server *sandbox.Server, by Writer, user string, groups ...string) *sandbox.Proxy {
+	proxy, err := server.ProxyFor(user, groups...)
 	Must(w.t, err)
 	w.t.Cleanup(proxy.Close)
 	proxy.SetHooks(sandbox.Hooks{After: func(write sandbox.Write) error {

@@ -23,6 +23,9 @@ type Input struct {
 	NodeIdentity                 bool
 	Diagnostics                  configv1.NetworkDiagnostics
 	RolledOut                    map[string]bool
+	NodeIdentityCA               string
+	BootstrapComplete, PrePull   bool
+	Overrides                    map[string]map[string]string
 }
 
 // Images mirrors render.Images.
