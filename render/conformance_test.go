@@ -113,13 +113,12 @@ func TestStandingBadNamesDoNotFailTheRender(t *testing.T) {
 }
 
 func TestKubeProxyRollsWithItsConfigAndIsProbedWhereItListens(t *testing.T) {
-	const calico = "{defaultNetwork: {type: Calico}, deployKubeProxy: true}"
-	before := objects(t, specWith(t, calico), facts())
-	after := objects(t, specWith(t, calico, "kubeProxyConfig: {iptablesSyncPeriod: 1m}"), facts())
+	before := renderWith(t, nil, calico)
+	after := renderWith(t, nil, calico, "kubeProxyConfig: {iptablesSyncPeriod: 1m}")
 	if cmp.Equal(before.template(t, names.KubeProxy), after.template(t, names.KubeProxy)) {
 		t.Error("a new config rolls no pod")
 	}
-	moved := objects(t, specWith(t, calico, `kubeProxyConfig: {proxyArguments: {healthz-port: ["10256"], healthz-bind-address: ["::1"]}}`), facts())
+	moved := renderWith(t, nil, calico, `kubeProxyConfig: {proxyArguments: {healthz-port: ["10256"], healthz-bind-address: ["::1"]}}`)
 	proxy, _ := moved.container(t, "kube-proxy")
 	if get := proxy.LivenessProbe.HTTPGet; get.Host != "::1" || get.Port.IntValue() != 10256 {
 		t.Errorf("probes %v", get)

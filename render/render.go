@@ -10,10 +10,19 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/cnoctl/cnoctl/render/internal/additional"
+	"github.com/cnoctl/cnoctl/render/internal/admission"
+	"github.com/cnoctl/cnoctl/render/internal/cniplugins"
+	"github.com/cnoctl/cnoctl/render/internal/dhcp"
+	"github.com/cnoctl/cnoctl/render/internal/diagnostics"
 	"github.com/cnoctl/cnoctl/render/internal/ipsec"
 	"github.com/cnoctl/cnoctl/render/internal/kubeproxy"
+	"github.com/cnoctl/cnoctl/render/internal/multinetworkpolicy"
+	"github.com/cnoctl/cnoctl/render/internal/multus"
+	"github.com/cnoctl/cnoctl/render/internal/networkmetrics"
 	"github.com/cnoctl/cnoctl/render/internal/operand"
 	"github.com/cnoctl/cnoctl/render/internal/ovn"
+	"github.com/cnoctl/cnoctl/render/internal/sdn"
+	"github.com/cnoctl/cnoctl/render/internal/whereabouts"
 )
 
 // Objects returns the objects for spec in the order to apply them: namespaces
@@ -34,8 +43,17 @@ func Objects(spec *operv1.NetworkSpec, facts Facts) ([]*unstructured.Unstructure
 	}{
 		{"OVN-Kubernetes", ovn.Objects},
 		{"IPsec", ipsec.Objects},
+		{"OpenShiftSDN", sdn.Objects},
 		{"kube-proxy", kubeproxy.Objects},
+		{"Multus", multus.Objects},
+		{"CNI plugins", cniplugins.Objects},
+		{"DHCP daemon", dhcp.Objects},
+		{"whereabouts", whereabouts.Objects},
+		{"multi-network policy", multinetworkpolicy.Objects},
+		{"Multus admission controller", admission.Objects},
+		{"network metrics", networkmetrics.Objects},
 		{"additional networks", additional.Objects},
+		{"network diagnostics", diagnostics.Objects},
 	}
 
 	if facts.APIServerHost == "" || facts.APIServerPort == "" {

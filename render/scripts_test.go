@@ -16,7 +16,7 @@ func TestScriptsPassShellcheck(t *testing.T) {
 	if len(scripts) == 0 {
 		t.Fatal("found no scripts")
 	}
-	args := append([]string{"--external-sources", "--source-path=SCRIPTDIR", "internal/operand/common.sh", "internal/operand/metrics.sh"}, scripts...)
+	args := append([]string{"--external-sources", "--source-path=SCRIPTDIR", "internal/operand/common.sh", "internal/operand/metrics.sh", "testdata/attach.sh"}, scripts...)
 	if out, err := exec.CommandContext(t.Context(), "shellcheck", args...).CombinedOutput(); err != nil {
 		t.Fatalf("shellcheck, which must be installed: %v\n%s", err, out)
 	}

@@ -53,6 +53,44 @@ const (
 	UserIPsecAnnotation = "user-ipsec-machine-config"
 )
 
+// OpenShiftSDN.
+const (
+	// SDNNamespace holds both of its DaemonSets.
+	SDNNamespace = "openshift-sdn"
+	// SDNNode is the DaemonSet that runs the pod network on each node.
+	SDNNode = "sdn"
+	// SDNController is the DaemonSet that hands each node its subnet.
+	SDNController = "sdn-controller"
+	// SDNMigrationConfig is the ConfigMap that overrides the MTU.
+	SDNMigrationConfig = "sdn-config-mtu-migration"
+	// SDNMigrationKey is in SDNMigrationConfig only during a migration.
+	SDNMigrationKey = "mtu.yaml"
+)
+
+// Multus and what comes with it.
+const (
+	// MultusNamespace holds them all.
+	MultusNamespace = "openshift-multus"
+	// Multus is the DaemonSet without which no pod gets a network.
+	Multus = "multus"
+	// MultusToolsServiceAccount runs the plugin installer, whereabouts and multi-network policy.
+	MultusToolsServiceAccount = "multus-ancillary-tools"
+	// MultusAdmission is the Deployment and Service behind MultusWebhook.
+	MultusAdmission = "multus-admission-controller"
+	// MultusWebhook checks NetworkAttachmentDefinitions, and fails closed.
+	MultusWebhook = "multus.openshift.io"
+)
+
+// Network diagnostics.
+const (
+	// DiagnosticsNamespace holds both workloads and the checks.
+	DiagnosticsNamespace = "openshift-network-diagnostics"
+	// CheckSource is the Deployment that makes the connections.
+	CheckSource = "network-check-source"
+	// CheckTarget is the DaemonSet and Service that answer them.
+	CheckTarget = "network-check-target"
+)
+
 // The standalone kube-proxy.
 const (
 	// KubeProxyNamespace holds it.

@@ -36,6 +36,16 @@ type Images struct {
 	NetworkMetrics, CheckSource, CheckTarget                            string
 }
 
+// Directories on the host.
+const (
+	// CNIBinDir is where the container runtime finds plugins.
+	CNIBinDir = "/var/lib/cni/bin"
+	// RuntimeCNIDir is where the container runtime finds its CNI file.
+	RuntimeCNIDir = "/etc/kubernetes/cni/net.d"
+	// MultusCNIDir is where Multus finds the default network's.
+	MultusCNIDir = "/var/run/multus/cni/net.d"
+)
+
 // Multus says whether Multus runs.
 func (in Input) Multus() bool { return !ptr.Deref(in.Spec.DisableMultiNetwork, false) }
 
@@ -52,7 +62,7 @@ func (in Input) WaitFor(namespace, workload string, object Object) Object {
 // one Multus reads, or without Multus the one the container runtime reads.
 func (in Input) CNIConfigDir() string {
 	if !in.Multus() {
-		return "/etc/kubernetes/cni/net.d"
+		return RuntimeCNIDir
 	}
-	return "/var/run/multus/cni/net.d"
+	return MultusCNIDir
 }

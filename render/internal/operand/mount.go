@@ -56,6 +56,13 @@ func OptionalSecretAt(name, at string) Mount {
 	return m
 }
 
+// Renaming shows one key of a ConfigMap, under another file name.
+func (m Mount) Renaming(key, file string) Mount {
+	m.source = *m.source.DeepCopy()
+	m.source.ConfigMap.Items = []corev1.KeyToPath{{Key: key, Path: file}}
+	return m
+}
+
 // ReadOnly forbids writing.
 func (m Mount) ReadOnly() Mount {
 	m.mount.ReadOnly = true

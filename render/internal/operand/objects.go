@@ -2,8 +2,11 @@ package operand
 
 import (
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/cnoctl/cnoctl/internal/names"
 )
 
 // Namespace returns a namespace that the cluster's default node selector does not affect.
@@ -34,6 +37,18 @@ func NamedNamespace(name string) *corev1.Namespace {
 	namespace := PrivilegedNamespace(name)
 	namespace.Labels["name"] = name
 	return namespace
+}
+
+// HostNetworkNamespace returns the namespace that stands for host traffic in
+// NetworkPolicies, and a quota that keeps it empty: a pod there would pass them.
+func HostNetworkNamespace() []Object {
+	namespace := Namespace(names.HostNetworkNamespace, map[string]string{"policy-group.network.openshift.io/host-network": ""})
+	delete(namespace.Annotations, "openshift.io/node-selector")
+	return []Object{namespace, &corev1.ResourceQuota{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "ResourceQuota"},
+		ObjectMeta: metav1.ObjectMeta{Namespace: names.HostNetworkNamespace, Name: "host-network-namespace-quotas"},
+		Spec:       corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{corev1.ResourcePods: resource.MustParse("0")}},
+	}}
 }
 
 // ConfigMap returns a ConfigMap that holds data.

@@ -59,13 +59,19 @@ func (w Workload) DaemonSet() *appsv1.DaemonSet {
 // ControlPlaneDeployment runs the pods on control-plane nodes. It never
 // surges, because there may be no node with the pods' host ports free.
 func (w Workload) ControlPlaneDeployment(replicas int32) *appsv1.Deployment {
-	const master = "node-role.kubernetes.io/master"
-	template := w.template()
-	template.Spec.PriorityClassName = "system-cluster-critical"
-	template.Spec.NodeSelector[master] = ""
-	for _, taint := range []string{master, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable, corev1.TaintNodeNetworkUnavailable} {
-		template.Spec.Tolerations = append(template.Spec.Tolerations, corev1.Toleration{Key: taint, Operator: corev1.TolerationOpExists})
+	deployment := w.Deployment(replicas, "")
+	OnControlPlane(&deployment.Spec.Template.Spec, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable, corev1.TaintNodeNetworkUnavailable)
+	deployment.Spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{
+		MaxSurge:       new(intstr.FromInt32(0)),
+		MaxUnavailable: new(intstr.FromInt32(1)),
 	}
+	return deployment
+}
+
+// Deployment runs the pods on any Linux node without a taint.
+func (w Workload) Deployment(replicas int32, priority string) *appsv1.Deployment {
+	template := w.template()
+	template.Spec.PriorityClassName = priority
 	return &appsv1.Deployment{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "apps/v1", Kind: "Deployment"},
 		ObjectMeta: w.meta(),
@@ -73,14 +79,19 @@ func (w Workload) ControlPlaneDeployment(replicas int32) *appsv1.Deployment {
 			Replicas: &replicas,
 			Selector: w.selector(),
 			Template: template,
-			Strategy: appsv1.DeploymentStrategy{
-				Type: appsv1.RollingUpdateDeploymentStrategyType,
-				RollingUpdate: &appsv1.RollingUpdateDeployment{
-					MaxSurge:       new(intstr.FromInt32(0)),
-					MaxUnavailable: new(intstr.FromInt32(1)),
-				},
-			},
+			Strategy: appsv1.DeploymentStrategy{Type: appsv1.RollingUpdateDeploymentStrategyType},
 		},
+	}
+}
+
+// OnControlPlane keeps a pod to the control-plane nodes, tolerating their taint and these alone.
+func OnControlPlane(pod *corev1.PodSpec, taints ...string) {
+	const master = "node-role.kubernetes.io/master"
+	pod.PriorityClassName = "system-cluster-critical"
+	pod.NodeSelector[master] = ""
+	pod.Tolerations = nil
+	for _, taint := range append([]string{master}, taints...) {
+		pod.Tolerations = append(pod.Tolerations, corev1.Toleration{Key: taint, Operator: corev1.TolerationOpExists})
 	}
 }
 
