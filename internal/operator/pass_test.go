@@ -11,6 +11,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/managedfields"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -36,7 +37,9 @@ type bench struct {
 func installing(t *testing.T) *bench {
 	b := &bench{T: t}
 	network := &operv1.Network{ObjectMeta: metav1.ObjectMeta{Name: names.Singleton}, Spec: *rt.Spec(1400)}
-	base := fake.NewClientBuilder().WithScheme(cluster.Scheme()).WithObjects(network).WithStatusSubresource(network, &configv1.ClusterOperator{}).Build()
+	// The fake's own converters cannot apply a NetworkPolicy.
+	base := fake.NewClientBuilder().WithTypeConverters(managedfields.NewDeducedTypeConverter()).
+		WithScheme(cluster.Scheme()).WithObjects(network).WithStatusSubresource(network, &configv1.ClusterOperator{}).Build()
 	api := rt.Intercept(base, func(name string) error {
 		b.writes = append(b.writes, name)
 		return nil
