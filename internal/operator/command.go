@@ -26,7 +26,7 @@ func NewCommand(getenv func(string) string) *cobra.Command {
 		Version:      version.String(),
 		SilenceUsage: true,
 	}
-	root.AddCommand(newStartCommand(getenv))
+	root.AddCommand(newStartCommand(getenv), newProbeMTUCommand(), newCheckTargetCommand(), newCheckEndpointsCommand(getenv))
 	return root
 }
 
@@ -61,10 +61,16 @@ func newStartCommand(getenv func(string) string) *cobra.Command {
 			if dryRun {
 				return DryRun(cmd.Context(), config, opts.Release, cmd.OutOrStdout())
 			}
+			opts.Image = getenv("NETWORK_OPERATOR_IMAGE")
+			// The CAs of someone's desk must not become the cluster's unasked.
+			if kubeconfig == "" {
+				opts.SystemCABundle = cmp.Or(opts.SystemCABundle, getenv("SSL_CERT_FILE"), imageCABundle)
+			}
 			return Run(cmd.Context(), config, opts)
 		},
 	}
 	cmd.Flags().StringVar(&kubeconfig, "kubeconfig", getenv("KUBECONFIG"), "kubeconfig to use when running outside the cluster")
+	cmd.Flags().StringVar(&opts.SystemCABundle, "system-ca-bundle", "", "file of public CAs for the cluster to trust (default: the image's; with --kubeconfig, none)")
 	cmd.Flags().BoolVar(&opts.DriveStock, "drive-stock", false, "run beside the stock operator, and only advance the workflows that cnoctl submits")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "list what taking over from the stock operator would change, and exit")
 	cmd.MarkFlagsMutuallyExclusive("dry-run", "drive-stock")

@@ -14,6 +14,8 @@ import (
 type proposal struct {
 	plan    migrations.Plan
 	refusal *migrations.Refusal
+	// hostMTU is what the planner knew when it refused; zero if nothing.
+	hostMTU uint32
 }
 
 // nextPlan returns the plan of the workflow that a proposal starts, or nil if it

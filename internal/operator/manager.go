@@ -41,6 +41,10 @@ type Options struct {
 	// lease at once; that matters because its node reboots in every migration.
 	Identity string
 	Release  native.Release
+	// Image is the operator's own, which the MTU prober runs.
+	Image string
+	// SystemCABundle is the file of public CAs. Without one, the cluster's trusted bundle is left as it is.
+	SystemCABundle string
 	// DriveStock leaves the network to the stock operator, and only advances cnoctl's workflows.
 	DriveStock bool
 	// MetricsAddress and ProbeAddress are host:port, or "0" for none.
@@ -116,7 +120,12 @@ func addNetworkController(mgr manager.Manager, opts Options) error {
 		return err
 	}
 	operands := native.NewOperands(c.Live)
-	return addLoop(mgr, "network", NewReconciler(c, operands, opts.Release, metrics), func(ctx context.Context, wake func()) error {
+	r := NewReconciler(c, operands, opts.Release, metrics)
+	if err := addSideControllers(mgr, r, opts); err != nil {
+		return err
+	}
+	return addLoop(mgr, "network", r, func(ctx context.Context, wake func()) error {
+		r.faults.Notify(wake)
 		go func() {
 			if err := operandCache.Start(ctx); err != nil {
 				opts.Log.Error(err, "watching the operands")

@@ -27,9 +27,10 @@ type pass struct {
 	runner runner.Runner
 
 	// What the pass found, for the status.
-	fault  *machine.Mark
-	queued bool
-	report *native.Report
+	fault   *machine.Mark
+	queued  bool
+	probing bool
+	report  *native.Report
 }
 
 func (p *pass) run(ctx context.Context) error {
@@ -139,6 +140,9 @@ func (p *pass) intake(ctx context.Context, driver *native.Driver) error {
 	if err != nil {
 		return err
 	}
+	if p.probing, err = p.awaitsProbe(ctx, proposed); p.probing || err != nil {
+		return err
+	}
 	if proposed.refusal != nil {
 		p.degrade(&machine.Mark{Cause: "InvalidOperatorConfig", Message: proposed.refusal.Error()})
 	}
@@ -169,7 +173,7 @@ func (p *pass) propose(ctx context.Context, driver *native.Driver, desired *oper
 		err = driver.Check(ctx, plan.Goal())
 	}
 	if refusal, refused := errors.AsType[*migrations.Refusal](err); refused {
-		return proposal{refusal: refusal}, nil
+		return proposal{refusal: refusal, hostMTU: facts.HostMTU.Value}, nil
 	}
 	return proposal{plan: plan}, err
 }

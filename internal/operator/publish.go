@@ -95,6 +95,10 @@ func (p *pass) snapshot() status.Snapshot {
 	if p.report != nil && p.report.Stuck != nil && (s.Available || p.report.Stuck.Cause == workload.RolloutHung) {
 		p.degrade(p.report.Stuck)
 	}
+	if p.probing {
+		s.Updating = "Job mtu-prober to report the host MTU"
+	}
+	p.degrade(p.faults.First())
 	s.Fault = p.fault
 	return s
 }

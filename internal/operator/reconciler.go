@@ -12,6 +12,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/native"
 	"github.com/cnoctl/cnoctl/internal/record"
 	"github.com/cnoctl/cnoctl/internal/runner"
+	"github.com/cnoctl/cnoctl/internal/side"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/status"
 )
@@ -29,6 +30,8 @@ type Reconciler struct {
 	cluster  *cluster.Cluster
 	renderer *native.Renderer
 	metrics  *status.Metrics
+	// faults are the side controllers'.
+	faults side.Faults
 	// failingSince is when applies began to fail; zero while they work.
 	failingSince time.Time
 }

@@ -1,0 +1,66 @@
+package operator
+
+import (
+	"cmp"
+	"context"
+
+	"k8s.io/client-go/metadata"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/ingresslabels"
+	"github.com/cnoctl/cnoctl/internal/pki"
+	"github.com/cnoctl/cnoctl/internal/probe"
+	"github.com/cnoctl/cnoctl/internal/proxyconfig"
+	"github.com/cnoctl/cnoctl/internal/side"
+	"github.com/cnoctl/cnoctl/internal/signer"
+	"github.com/cnoctl/cnoctl/internal/trustbundle"
+)
+
+// imageCABundle is where a RHEL image keeps the public CAs.
+const imageCABundle = "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem"
+
+// addSideControllers adds the controllers that need no workflow. Their faults reach Degraded through r.
+func addSideControllers(mgr manager.Manager, r *Reconciler, opts Options) error {
+	watcher, err := metadata.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
+		return err
+	}
+	api, now := client.WithFieldOwner(r.cluster.Live, "cluster-network-operator"), r.cluster.Now
+	// Network diagnostics run the operator's own image too.
+	job := probe.Job{Image: cmp.Or(opts.Image, opts.Release.Images.CheckSource), APIServerHost: opts.Release.APIServerHost, APIServerPort: opts.Release.APIServerPort}
+	for _, c := range []side.Controller{
+		pki.Controller(api, now), signer.Controller(api, now), probe.Controller(api, job, now), proxyconfig.Controller(api),
+		trustbundle.Publisher(api, opts.SystemCABundle), trustbundle.Injector(api), ingresslabels.Controller(api),
+	} {
+		err := addLoop(mgr, c.Name, c.Reconciler(&r.faults, now), func(ctx context.Context, wake func()) error {
+			for _, watch := range c.Watches {
+				if err := watch.Start(ctx, watcher, wake); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// awaitsProbe reports whether an install was refused only for want of a host MTU that the prober will bring.
+func (p *pass) awaitsProbe(ctx context.Context, proposed proposal) (bool, error) {
+	spec, refusal := &p.view.Operator.Spec, proposed.refusal
+	if refusal == nil || proposed.hostMTU != 0 || p.view.Ledger.Applied != nil || config.PodMTU(spec) != 0 ||
+		len(refusal.Faults) != 1 || refusal.Faults[0].Field != config.MTUField(spec) {
+		return false, nil
+	}
+	due, err := probe.Due(ctx, p.cluster.Live)
+	if due || err != nil {
+		return due, err
+	}
+	// The figure may have come since the planner looked; its arrival has then queued another pass.
+	host, err := p.cluster.HostMTU(ctx)
+	return host.Value != 0, err
+}
