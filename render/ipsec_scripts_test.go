@@ -17,10 +17,13 @@ func ipsecPod(t *testing.T, container string) *fakePod {
 	return newPod(t, objects(t, specWith(t, ovn("ipsecConfig: {mode: Full}")), facts()), container)
 }
 
-// keysPod has a signer that issues certificates for so many days.
 func keysPod(t *testing.T, days string) *fakePod {
 	t.Helper()
-	pod := ipsecPod(t, "ovn-keys")
+	return withSigner(ipsecPod(t, "ovn-keys"), days)
+}
+
+// withSigner gives a pod a signer that issues certificates for so many days.
+func withSigner(pod *fakePod, days string) *fakePod {
 	pod.write("/signer-ca/ca-bundle.crt", "the CA")
 	pod.fake("ovs-vsctl", `echo '"chassis-1"'`)
 	pod.fake("kubectl", `if [[ $1 == create ]]; then cat >csr.json; echo csr/one; exit; fi

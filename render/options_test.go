@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
@@ -92,7 +93,12 @@ func TestOVNKubeKnowsEveryFlagAndKey(t *testing.T) {
 	text, err := os.ReadFile("testdata/ovnkube-options.json")
 	must(t, err)
 	must(t, json.Unmarshal(text, &known))
-	all := objects(t, everything(t), facts(singleNode))
+	all := objects(t, everything(t), facts(singleNode, identityOn, func(f *render.Facts) {
+		f.Overrides = map[string]map[string]string{
+			"ovs-flows-config":                {"nodePort": "1", "sampling": "1", "cacheMaxFlows": "1", "cacheActiveTimeout": "1s"},
+			"ovn-kubernetes-config-overrides": {"advertised-udn-isolation-mode": "loose", "openflow-probe": "1", "allow-icmp-network-policy": "1"},
+		}
+	}))
 
 	// An unknown flag is fatal, so each must be in the older release too.
 	for _, container := range []string{nodeContainer, managerContainer} {
@@ -128,6 +134,9 @@ func fits(kind, value string) bool {
 	switch kind {
 	case "bool":
 		return value == "true" || value == "false"
+	case "duration":
+		_, err := time.ParseDuration(value)
+		return err == nil
 	case "int", "uint":
 		_, err := strconv.ParseUint(value, 10, 32)
 		return err == nil

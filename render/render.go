@@ -19,7 +19,9 @@ import (
 	"github.com/cnoctl/cnoctl/render/internal/multinetworkpolicy"
 	"github.com/cnoctl/cnoctl/render/internal/multus"
 	"github.com/cnoctl/cnoctl/render/internal/networkmetrics"
+	"github.com/cnoctl/cnoctl/render/internal/nodeidentity"
 	"github.com/cnoctl/cnoctl/render/internal/operand"
+	"github.com/cnoctl/cnoctl/render/internal/operatorpki"
 	"github.com/cnoctl/cnoctl/render/internal/ovn"
 	"github.com/cnoctl/cnoctl/render/internal/sdn"
 	"github.com/cnoctl/cnoctl/render/internal/whereabouts"
@@ -44,6 +46,8 @@ func Objects(spec *operv1.NetworkSpec, facts Facts) ([]*unstructured.Unstructure
 		{"OVN-Kubernetes", ovn.Objects},
 		{"IPsec", ipsec.Objects},
 		{"OpenShiftSDN", sdn.Objects},
+		{"node identity", nodeidentity.Objects},
+		{"certificates", operatorpki.Objects},
 		{"kube-proxy", kubeproxy.Objects},
 		{"Multus", multus.Objects},
 		{"CNI plugins", cniplugins.Objects},

@@ -22,7 +22,7 @@ var update = flag.Bool("update", false, "rewrite the golden file")
 func TestObjectsMatchTheGoldenFile(t *testing.T) {
 	const path = "testdata/ipsec-full.yaml"
 	var got strings.Builder
-	for _, o := range objects(t, specWith(t, ovn("mtu: 1354, ipsecConfig: {mode: Full}")), facts()).ofOVN() {
+	for _, o := range objects(t, specWith(t, ovn("mtu: 1354, ipsecConfig: {mode: Full}")), facts(identityOn)).ofOVN() {
 		if strings.HasSuffix(o.GetName(), "-scripts") { // reviewed in their own files
 			for file := range (rendered{o}).files(t, o.GetName()) {
 				must(t, unstructured.SetNestedField(o.Object, "...", "data", file))
@@ -165,6 +165,8 @@ func TestAChangeRollsExactlyThePodsThatReadIt(t *testing.T) {
 		"service network":  {to: "serviceNetwork: [172.31.0.0/16]", rolls: both},
 		"platform":         {fact: func(f *render.Facts) { f.Platform = "AWS" }, rolls: both},
 		"election timing":  {fact: singleNode, rolls: []string{controlPlane}},
+		"node identity":    {fact: identityOn, rolls: []string{node, ipsec}},
+		"UDP aggregation":  {fact: sideConfig("udp-aggregation-config", map[string]string{"disable-udp-aggregation": "true"}), rolls: nodes},
 		"API address":      {fact: func(f *render.Facts) { f.APIServerPort = "443" }, rolls: all},
 		"image":            {fact: func(f *render.Facts) { f.Images.OVN = "new" }, rolls: all},
 	} {

@@ -82,8 +82,8 @@ func operandRules() []Rule {
 		on(ownVerbs+" escalate bind", rbacv1.GroupName, "roles", "clusterroles"),
 		on(ownVerbs, rbacv1.GroupName, "rolebindings", "clusterrolebindings"),
 		on(ownVerbs, "admissionregistration.k8s.io", "validatingwebhookconfigurations"),
-		// Creating by server-side apply takes patch too. No delete: a CRD holds users' objects.
-		on(readVerbs+" create patch", "apiextensions.k8s.io", "customresourcedefinitions"),
+		// A CRD holds users' objects, so it is never changed or deleted.
+		on(readVerbs+" create", "apiextensions.k8s.io", "customresourcedefinitions"),
 		on(ownVerbs, machineGroup, "machineconfigs"),
 		on(ownVerbs, "k8s.cni.cncf.io", "network-attachment-definitions"),
 		on(ownVerbs, "network.openshift.io", "clusternetworks", "netnamespaces"),

@@ -330,7 +330,6 @@ rules:
   - list
   - watch
   - create
-  - patch
 - apiGroups:
   - machineconfiguration.openshift.io
   resources:

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/render/internal/nodeidentity"
 	"github.com/cnoctl/cnoctl/render/internal/operand"
 )
 
@@ -47,6 +48,12 @@ func daemonSet(in operand.Input, scripts *corev1.ConfigMap) operand.Object {
 			operand.SameHostPath("/var/run"),
 		}, more...)
 	}
+	// The signer knows by ovnkube's certificate which node is asking.
+	const ovnState = "/var/lib/ovn-ic/etc"
+	keysEnv := in.APIServerEnv()
+	if in.NodeIdentity {
+		keysEnv["NODE_CERTIFICATE"] = nodeidentity.OVNCertificate(ovnState)
+	}
 	ds := operand.Workload{
 		Namespace:      names.OVNNamespace,
 		Name:           names.IPsecHost,
@@ -58,7 +65,8 @@ func daemonSet(in operand.Input, scripts *corev1.ConfigMap) operand.Object {
 			Name:    "ovn-keys",
 			Image:   in.Images.OVN,
 			Command: operand.Script("keys.sh"),
-			Env:     in.APIServerEnv(),
+			Args:    nodeidentity.KubectlFlags(in, ovnState),
+			Env:     keysEnv,
 			CPU:     "10m", Memory: "100Mi",
 			Privileged: true,
 			// Optional, because a node with a good certificate does not need it.

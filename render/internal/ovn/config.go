@@ -18,6 +18,9 @@ const (
 	mtuKey         = "mtu"
 	routableMTUKey = "routable-mtu"
 
+	// Only the nodes aggregate packets.
+	aggregationKey = "enable-udp-aggregation"
+
 	// Only the cluster manager holds an election.
 	leaseDurationKey = "election-lease-duration"
 	renewDeadlineKey = "election-renew-deadline"
@@ -52,7 +55,7 @@ func (n network) defaultSettings() []setting {
 		text("encap-port", decimal(*n.ovn.GenevePort)),
 		enabled("enable-lflow-cache"),
 		number("lflow-cache-limit-kb", 1<<20),
-		enabled("enable-udp-aggregation"),
+		setting{aggregationKey, strconv.FormatBool(n.aggregatesUDP())},
 		text("udn-allowed-default-services", "default/kubernetes,openshift-dns/dns-default"),
 	)
 }

@@ -7,8 +7,6 @@ import (
 	"github.com/cnoctl/cnoctl/render/internal/operand"
 )
 
-const controlPlaneMetricsPort = 29108
-
 // controlPlane returns the cluster manager and its scripts.
 func (n network) controlPlane(conf iniFile) ([]operand.Object, error) {
 	scripts, err := operand.Scripts(names.OVNNamespace, names.OVNControlPlane+"-scripts", scriptFiles,
@@ -20,11 +18,11 @@ func (n network) controlPlane(conf iniFile) ([]operand.Object, error) {
 		Namespace:      names.OVNNamespace,
 		Name:           names.OVNControlPlane,
 		App:            names.OVNControlPlane,
-		ServiceAccount: controlPlaneAccount().Name,
+		ServiceAccount: names.OVNControlPlaneServiceAccount,
 		Version:        n.ReleaseVersion,
 		State:          n.state(),
-		ReadAtStart:    []map[string]string{scripts.Data, conf.data(mtuKey, routableMTUKey)},
-		Containers: []operand.Container{{
+		ReadAtStart:    []map[string]string{scripts.Data, conf.data(mtuKey, routableMTUKey, aggregationKey)},
+		Containers: append([]operand.Container{{
 			Name:    "ovnkube-cluster-manager",
 			Image:   n.Images.OVN,
 			Command: operand.Script("cluster-manager.sh"),
@@ -37,7 +35,7 @@ func (n network) controlPlane(conf iniFile) ([]operand.Object, error) {
 			// Declaring the port keeps the scheduler from putting both replicas on one node.
 			Ports:  []corev1.ContainerPort{{Name: "metrics-port", ContainerPort: controlPlaneMetricsPort, Protocol: corev1.ProtocolTCP}},
 			Mounts: []operand.Mount{operand.ScriptsMount(scripts.Name), overridesMount(), configMount()},
-		}},
+		}}, controlPlaneMetrics().Sidecars(n.Input)...),
 	}.ControlPlaneDeployment(int32(min(2, n.ControlPlaneReplicas)))
 	return []operand.Object{scripts, deployment}, nil
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/render/internal/nodeidentity"
 )
 
 const configDir = "/run/ovnkube-config"
@@ -97,8 +98,8 @@ func (n network) nodeFlags() []string {
 		"--inactivity-probe="+southboundProbeMillis,
 		"--ovn-empty-lb-events",
 		"--disable-snat-multiple-gws",
-		"--metrics-bind-address=127.0.0.1:29103",
-		"--ovn-metrics-bind-address=127.0.0.1:29105",
+		"--metrics-bind-address=127.0.0.1:"+decimal(nodeMetricsPort),
+		"--ovn-metrics-bind-address=127.0.0.1:"+decimal(ovnMetricsPort),
 		"--export-ovs-metrics",
 		"--metrics-enable-config-duration",
 		"--acl-logging-rate-limit="+decimal(ptr.Deref(n.audit().RateLimit, 20)),
@@ -106,24 +107,31 @@ func (n network) nodeFlags() []string {
 	if !n.forwardsGlobally() {
 		flags = append(flags, "--disable-forwarding")
 	}
-	return append(flags, flowFlags(n.Spec.ExportNetworkFlows)...)
+	if n.NodeIdentity {
+		flags = append(flags,
+			"--bootstrap-kubeconfig="+kubeletDir+"/kubeconfig",
+			"--cert-dir="+stateDir+nodeidentity.OVNCertDir,
+			"--cert-duration=24h",
+		)
+	}
+	return slices.Concat(flags, n.flowFlags(), n.overrideFlags())
 }
 
-func flowFlags(flows *operv1.ExportNetworkFlows) []string {
-	if flows == nil {
-		return nil
-	}
-	targets := func(name string, collectors []operv1.IPPort) []string {
+func (n network) flowFlags() []string {
+	flows := ptr.Deref(n.Spec.ExportNetworkFlows, operv1.ExportNetworkFlows{})
+	targets := func(name string, collectors []operv1.IPPort, more ...string) []string {
 		var addresses []string
 		for _, collector := range collectors {
 			addresses = append(addresses, string(collector))
 		}
-		return flag(name, strings.Join(addresses, ","))
+		return flag(name, strings.Join(append(addresses, more...), ","))
 	}
+	moreIPFIX, tuning := n.ipfixOverride()
 	return slices.Concat(
 		targets("netflow-targets", ptr.Deref(flows.NetFlow, operv1.NetFlowConfig{}).Collectors),
 		targets("sflow-targets", ptr.Deref(flows.SFlow, operv1.SFlowConfig{}).Collectors),
-		targets("ipfix-targets", ptr.Deref(flows.IPFIX, operv1.IPFIXConfig{}).Collectors),
+		targets("ipfix-targets", ptr.Deref(flows.IPFIX, operv1.IPFIXConfig{}).Collectors, moreIPFIX...),
+		tuning,
 	)
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/render/internal/nodeidentity"
 	"github.com/cnoctl/cnoctl/render/internal/operand"
 )
 
@@ -18,6 +19,10 @@ const (
 	nodeScripts = names.OVNNode + "-scripts"
 	// hostState holds the node's databases. Other operators rely on this path.
 	hostState = "/var/lib/ovn-ic/etc"
+	// stateDir is hostState in the containers.
+	stateDir = "/etc/ovn"
+	// kubeletDir has the credentials with which ovnkube asks for its own.
+	kubeletDir = "/var/lib/kubelet"
 	// cniFile is written by ovnkube once the node can take pods.
 	cniFile = "/etc/cni/net.d/10-ovn-kubernetes.conf"
 
@@ -51,7 +56,7 @@ func (n network) node(conf iniFile) ([]operand.Object, error) {
 			scripts.Data,
 			conf.data(mtuKey, routableMTUKey, leaseDurationKey, renewDeadlineKey, retryPeriodKey),
 		},
-		Containers: containers,
+		Containers: append(containers, nodeMetrics().Sidecars(n.Input)...),
 	}.DaemonSet()
 	daemonSet.Spec.Template.Spec.HostPID = true
 	if recorded := n.masquerade.String(); recorded != "" {
@@ -68,7 +73,7 @@ func ovnMounts(more ...operand.Mount) []operand.Mount {
 	return append([]operand.Mount{
 		operand.ScriptsMount(nodeScripts),
 		overridesMount(),
-		operand.HostPath(hostState, "/etc/ovn"),
+		operand.HostPath(hostState, stateDir),
 		operand.HostPath("/var/run/ovn-ic", "/run/ovn"),
 	}, more...)
 }
@@ -171,7 +176,7 @@ func (n network) ovnkube() operand.Container {
 	if n.forwardsGlobally() {
 		env["IP_FORWARDING"] = "1"
 	}
-	return operand.Container{
+	c := operand.Container{
 		Name:    "ovnkube-controller",
 		Image:   n.Images.OVN,
 		Command: operand.Script("node.sh"),
@@ -193,6 +198,10 @@ func (n network) ovnkube() operand.Container {
 			operand.SameHostPath("/etc/systemd/system").ReadOnly(),
 		),
 	}
+	if n.NodeIdentity {
+		c.Mounts = append(c.Mounts, operand.SameHostPath(kubeletDir).ReadOnly().FollowingHost())
+	}
+	return c
 }
 
 func (n network) dropICMP() operand.Container {
@@ -200,9 +209,10 @@ func (n network) dropICMP() operand.Container {
 		Name:    "drop-icmp",
 		Image:   n.Images.OVN,
 		Command: operand.Script("drop-icmp.sh", names.OVNNamespace, "app="+names.OVNNode),
+		Args:    nodeidentity.KubectlFlags(n.Input, stateDir),
 		Env:     n.APIServerEnv(),
 		CPU:     "5m", Memory: "20Mi",
 		Privileged: true,
-		Mounts:     []operand.Mount{operand.ScriptsMount(nodeScripts)},
+		Mounts:     []operand.Mount{operand.ScriptsMount(nodeScripts), operand.HostPath(hostState, stateDir).ReadOnly()},
 	}
 }

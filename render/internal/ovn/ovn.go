@@ -52,11 +52,15 @@ func Objects(in operand.Input) ([]operand.Object, error) {
 	}
 	return slices.Concat(
 		namespaces(),
+		n.crds(),
 		controlPlaneAccount().Objects(),
-		nodeAccount().Objects(),
+		n.nodeAccess(),
+		metricsAccess(),
+		monitoring(),
 		[]operand.Object{operand.ConfigMap(names.OVNNamespace, names.OVNConfig, conf.data())},
 		controlPlane,
 		node,
+		n.prePuller(),
 	), nil
 }
 
@@ -104,6 +108,8 @@ func namespaces() []operand.Object {
 	return []operand.Object{
 		operand.PrivilegedNamespace(names.OVNNamespace),
 		hostNetwork,
+		operand.DefaultDeny(names.OVNNamespace),
+		operand.DefaultDeny(names.HostNetworkNamespace),
 		// A pod here would pass every NetworkPolicy that admits host traffic.
 		&corev1.ResourceQuota{
 			TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "ResourceQuota"},

@@ -4,6 +4,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/render/internal/nodeidentity"
 	"github.com/cnoctl/cnoctl/render/internal/operand"
 )
 
@@ -32,7 +33,7 @@ func commonRules() []rbacv1.PolicyRule {
 		edit.On(coreGroup, "nodes/status", "pods/status"),
 		edit.On(ovnGroup, "adminpolicybasedexternalroutes/status", "egressfirewalls/status", "egressqoses/status"),
 		edit.On(policyGroup, "adminnetworkpolicies/status", "baselineadminnetworkpolicies/status"),
-		{APIGroups: []string{coreGroup, "events.k8s.io"}, Resources: []string{"events"}, Verbs: []string{"create", "patch", "update"}},
+		operand.EventsRule(),
 		{
 			APIGroups: []string{"security.openshift.io"}, Resources: []string{"securitycontextconstraints"},
 			ResourceNames: []string{"privileged"}, Verbs: []string{"use"},
@@ -60,12 +61,38 @@ func nodeAccount() operand.Account {
 	}
 }
 
+// nodeAccess grants the node's roles to its ServiceAccount or, with node
+// identity, to the holders of node certificates alone. The bindings' names
+// differ, so that both can stand while the pods change over.
+func (n network) nodeAccess() []operand.Object {
+	account := nodeAccount()
+	if !n.NodeIdentity {
+		return account.Objects()
+	}
+	nodes := operand.Group(nodeidentity.OVNGroup)
+	return append(operand.Account{Namespace: account.Namespace, Name: account.Name}.Objects(),
+		operand.ClusterRole(account.Role, account.ClusterRules...),
+		operand.ClusterRoleBinding("openshift-ovn-kubernetes-node-identity-limited", account.Role, nodes),
+		operand.Role(account.Namespace, account.Role, account.NamespaceRules...),
+		operand.RoleBinding(account.Namespace, "openshift-ovn-kubernetes-nodes-identity-limited", account.Role, nodes),
+	)
+}
+
+// metricsAccess is for the sidecars, which always use their pod's ServiceAccount.
+func metricsAccess() []operand.Object {
+	const role = "openshift-ovn-kubernetes-kube-rbac-proxy"
+	return []operand.Object{
+		operand.ClusterRole(role, operand.MetricsRules()...),
+		operand.ClusterRoleBinding("openshift-ovn-kubernetes-node-kube-rbac-proxy", role, nodeAccount().Subject(), controlPlaneAccount().Subject()),
+	}
+}
+
 func controlPlaneAccount() operand.Account {
 	edit, update := operand.Verbs{"patch", "update"}, operand.Verbs{"update"}
-	own := append(operand.Read(), "create", "patch", "update", "delete")
+	own := operand.ReadWrite()
 	return operand.Account{
 		Namespace: names.OVNNamespace,
-		Name:      "ovn-kubernetes-control-plane",
+		Name:      names.OVNControlPlaneServiceAccount,
 		Role:      "openshift-ovn-kubernetes-control-plane-limited",
 		ClusterRules: append(commonRules(),
 			operand.Read().On(cniGroup, "ipamclaims"),

@@ -1,5 +1,6 @@
 #!/bin/bash
 # Gives Open vSwitch a certificate for this node that lasts another six months.
+# Arguments go to kubectl.
 # shellcheck source=../../operand/common.sh
 source "${BASH_SOURCE[0]%/*}/common.sh" || exit
 
@@ -8,12 +9,13 @@ key=$dir/ipsec-privkey.pem
 cert=$dir/ipsec-cert.pem
 ca=$dir/ipsec-cacert.pem
 bundle=$root/signer-ca/ca-bundle.crt
+credentials=("$@")
 
 # submit REQUEST: files the request and prints the name it was given.
 submit() {
   # A label value is too short for a full node name.
   local host=${K8S_NODE%%.*}
-  kubectl create -o name -f - <<CSR
+  kubectl create -o name -f - "${credentials[@]}" <<CSR
 {
   "apiVersion": "certificates.k8s.io/v1",
   "kind": "CertificateSigningRequest",
@@ -24,13 +26,16 @@ CSR
 }
 
 collect() {
-  kubectl get "$1" -o 'jsonpath={.status.certificate}' | base64 -d >"$cert.new" && [[ -s $cert.new ]]
+  kubectl get "$1" -o 'jsonpath={.status.certificate}' "${credentials[@]}" | base64 -d >"$cert.new" && [[ -s $cert.new ]]
 }
 
 # The old key stays in use until the new one has its certificate.
 renew() {
   local chassis request name
   retry 60 1 test -s "$bundle" || die "ConfigMap signer-ca has no ca-bundle.crt; the network operator must create it"
+  if [[ -n ${NODE_CERTIFICATE:-} ]]; then
+    retry 120 1 test -s "$root$NODE_CERTIFICATE" || die "ovnkube-node has no certificate on this node yet"
+  fi
   # Peers know this node by its chassis ID.
   chassis=$(ovs-vsctl --retry -t 60 get Open_vSwitch . external-ids:system-id)
   chassis=${chassis//\"/}

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Usage: drop-icmp.sh NAMESPACE SELECTOR
+# Usage: drop-icmp.sh NAMESPACE SELECTOR [KUBECTL-FLAG...]
 # shellcheck source=../../operand/common.sh
 source "${BASH_SOURCE[0]%/*}/common.sh" || exit
 
@@ -24,7 +24,7 @@ RULES
       if [[ $address =~ ^[0-9.]+$ ]]; then
         nft add element ip ovn_drop_icmp nodes "{ $address }"
       fi
-    done < <(kubectl get pods -n "$1" -l "$2" --watch -o 'jsonpath={.status.hostIP}{"\n"}')
+    done < <(kubectl get pods -n "$1" -l "$2" --watch -o 'jsonpath={.status.hostIP}{"\n"}' "${@:3}")
     sleep 5
   done
 }
