@@ -79,11 +79,9 @@ func (l liveWorkloads) standing(kind, name string) standing {
 }
 
 func (l liveWorkloads) order(spec *operv1.NetworkSpec, release string) order {
-	if spec.DefaultNetwork.Type != operv1.NetworkTypeOVNKubernetes {
+	if spec == nil || spec.DefaultNetwork.Type != operv1.NetworkTypeOVNKubernetes {
 		return order{}
 	}
 	return orderOf(l.standing("DaemonSet", names.OVNNode), l.standing("Deployment", names.OVNControlPlane),
-		l.standing("DaemonSet", prePuller), release, config.IPFamilyMode(spec))
+		l.standing("DaemonSet", names.OVNPrePuller), release, config.IPFamilyMode(spec))
 }
-
-const prePuller = "ovnkube-upgrades-prepuller"

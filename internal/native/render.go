@@ -6,15 +6,11 @@ import (
 	"fmt"
 	"net/url"
 	"reflect"
-	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/names"
@@ -35,9 +31,10 @@ type Renderer struct {
 	Cluster  *cluster.Cluster
 	Operands *Operands
 
-	masquerade *string
-	stuck      stuckFinder
-	recent     [2]rendering
+	masquerade   *string
+	bootstrapped bool
+	stuck        stuckFinder
+	recent       [2]rendering
 }
 
 type rendering struct {
@@ -83,6 +80,8 @@ func (r *Renderer) facts(ctx context.Context, v *cluster.View, live liveWorkload
 		UserIPsecMachineConfigs: machines.UserIPsec(),
 		NodeIdentity:            side[nodeIdentityConfig] == nil || side[nodeIdentityConfig]["enabled"] == "true",
 		RolledOut:               live.rolledOut(),
+		PrePull:                 live.order(v.Ledger.Applied, r.Release.Version).prePull,
+		Overrides:               side,
 	}
 	if v.Config != nil {
 		facts.Diagnostics = v.Config.Spec.NetworkDiagnostics
@@ -90,32 +89,8 @@ func (r *Renderer) facts(ctx context.Context, v *cluster.View, live liveWorkload
 	if v.Infrastructure.ControlPlaneTopology == configv1.SingleReplicaTopologyMode {
 		facts.ControlPlaneReplicas = 1
 	}
-	return facts, nil
-}
-
-const nodeIdentityConfig = "network-node-identity"
-
-// sideConfigMaps reads the ConfigMaps through which administrators tune the operands, by name.
-func (r *Renderer) sideConfigMaps(ctx context.Context) (map[string]map[string]string, error) {
-	present := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMapList"}}
-	if err := r.Cluster.Cached.List(ctx, present, client.InNamespace(names.Namespace)); err != nil {
-		return nil, fmt.Errorf("listing ConfigMaps: %w", err)
-	}
-	side := map[string]map[string]string{}
-	for i := range present.Items {
-		name := present.Items[i].Name
-		if !slices.Contains([]string{nodeIdentityConfig, "ovs-flows-config", "udp-aggregation-config", "ovn-kubernetes-config-overrides"}, name) {
-			continue
-		}
-		cm, err := cluster.Find[corev1.ConfigMap](ctx, r.Cluster.Live, names.Namespace, name)
-		if err != nil {
-			return nil, fmt.Errorf("reading ConfigMap %s: %w", name, err)
-		}
-		if cm != nil {
-			side[name] = cm.Data
-		}
-	}
-	return side, nil
+	err = r.addIdentityFacts(ctx, &facts)
+	return facts, err
 }
 
 // Objects returns a spec's operands, stamped as ours. Callers must not change them.

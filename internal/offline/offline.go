@@ -26,6 +26,7 @@ func Facts(release native.Release, platform configv1.PlatformType) render.Facts 
 		APIServerHost:        cmp.Or(release.APIServerHost, "api-int.cluster.example"),
 		APIServerPort:        cmp.Or(release.APIServerPort, "6443"),
 		ControlPlaneReplicas: 3,
+		NodeIdentity:         true,
 	}
 }
 

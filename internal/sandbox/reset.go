@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -61,11 +62,14 @@ func (s *Server) takeInventory(ctx context.Context) (err error) {
 }
 
 // Reset stops the cluster and deletes everything made since the server started,
-// except namespaces. Stop any operator first, or it will put things back.
+// except namespaces and the operands' CRDs. Stop any operator first, or it will put things back.
 func (s *Server) Reset(ctx context.Context) error {
 	s.stopCluster()
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
+	if err := s.keepOperandCRDs(ctx); err != nil {
+		return err
+	}
 	resources := s.own.resources
 	return retryUntilDone(ctx, func() error {
 		objects, err := s.own.leftovers(ctx, resources)
@@ -86,6 +90,27 @@ func (s *Server) Reset(ctx context.Context) error {
 		}
 		return fmt.Errorf("reset: %s %s will not go", objects[0].resource.Resource, objects[0].Name)
 	})
+}
+
+// keepOperandCRDs makes the server's own those CRDs that an operator creates only
+// if absent. Serving twenty kinds afresh would cost every test several seconds.
+func (s *Server) keepOperandCRDs(ctx context.Context) error {
+	crds := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinitionList"}}
+	if err := s.Client.List(ctx, crds); err != nil {
+		return err
+	}
+	for _, listed := range crds.Items {
+		if _, createOnly := listed.Annotations["networkoperator.openshift.io/create-only"]; !createOnly || s.own.objects[listed.UID] {
+			continue
+		}
+		var crd apiextensionsv1.CustomResourceDefinition
+		if err := s.Client.Get(ctx, client.ObjectKey{Name: listed.Name}, &crd); err != nil {
+			return err
+		}
+		s.own.objects[crd.UID] = true
+		s.own.resources = append(s.own.resources, schema.GroupVersionResource{Group: crd.Spec.Group, Version: crd.Spec.Versions[0].Name, Resource: crd.Spec.Names.Plural})
+	}
+	return nil
 }
 
 // leftovers lists the objects that are not the server's own.
