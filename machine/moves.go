@@ -1,10 +1,14 @@
 package machine
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/looplab/fsm"
 )
 
 // Advance makes the move that follows a phase whose work is done.
@@ -25,8 +29,25 @@ func (r *Record[P]) CanReject() bool {
 // Reject ends a workflow that applied nothing.
 func (r *Record[P]) Reject(why string, now time.Time) error { return r.fire(reject, why, now) }
 
-// Abort ends a workflow at a person's request.
-func (r *Record[P]) Abort(why string, now time.Time) error { return r.fire(abort, why, now) }
+// TurnBack replaces the plan by the way back, from its first step. The workflow then ends as Aborted.
+func (r *Record[P]) TurnBack(back P, by string, now time.Time) error {
+	abort := &Abort[P]{By: by, Step: r.Step, Phase: r.Phase, Plan: r.Plan}
+	if err := r.fire(turnBack, "", now); err != nil {
+		return err
+	}
+	r.Abort, r.Plan, r.Step = abort, back, 1
+	r.Approved, r.Paused, r.PauseAfterStep, r.Released = true, nil, false, 0
+	return nil
+}
+
+// Aborting reports whether the plan is a way back.
+func (r *Record[P]) Aborting() bool { return r.Abort != nil }
+
+// Approve records consent.
+func (r *Record[P]) Approve(by string) { r.Approved, r.ApprovedBy, r.Blocked = true, by, nil }
+
+// Hold returns the mark that holds the workflow up, a pause before a block; nil if there is none.
+func (r *Record[P]) Hold() *Mark { return cmp.Or(r.Paused, r.Blocked) }
 
 // Supersede ends a workflow that something newer has replaced.
 func (r *Record[P]) Supersede(why string, now time.Time) error { return r.fire(supersede, why, now) }
@@ -61,24 +82,28 @@ func sameMark(a, b *Mark) bool {
 	return *a == *b
 }
 
-func (r *Record[P]) position() position { return position{step: r.Step, steps: r.Plan.Len()} }
+func (r *Record[P]) position() position {
+	return position{step: r.Step, steps: r.Plan.Len(), aborting: r.Aborting()}
+}
 
 func (r *Record[P]) fire(e event, message string, now time.Time) error {
 	m := newFSM(r.Phase, r.position().allows)
 	// No callback runs, so there is nothing for a caller's context to cancel.
-	if err := m.Event(context.Background(), string(e)); err != nil {
+	err := m.Event(context.Background(), string(e))
+	// Turning back in Validating stays in Validating, which the library reports as an error.
+	if _, stayed := errors.AsType[fsm.NoTransitionError](err); err != nil && !stayed {
 		return fmt.Errorf("workflow %s at step %d: %w", r.ID, r.Step, err)
 	}
 	now = stamp(now)
 	took := max(now.Sub(r.PhaseSince), 0) // runners on different machines disagree on the time
-	r.Timings = append(r.Timings, Timing{Step: r.Step, Phase: r.Phase, Seconds: took.Seconds()})
+	r.Timings = append(r.Timings, Timing{Step: r.Step, Phase: r.Phase, Seconds: took.Seconds(), Back: r.Aborting()})
 	if e == nextStep {
 		r.Step++
 	}
 	r.Phase, r.PhaseSince, r.ProgressedAt = Phase(m.Current()), now, now
 	r.Message, r.Progress, r.Blocked = message, "", nil
 	if r.Phase.Ended() {
-		r.EndedAt = now
+		r.EndedAt, r.Paused = now, nil
 	}
 	return nil
 }

@@ -120,3 +120,24 @@ func TestDecode(t *testing.T) {
 		}
 	}
 }
+
+func TestTurningBackFromAnyPhaseEndsAsAborted(t *testing.T) {
+	for _, phase := range running() {
+		r := New("1-a", "Test", steps(3), noon)
+		r.Phase, r.Step, r.Paused = phase, 2, &Mark{Cause: "Paused"}
+		if err := r.TurnBack(steps(1), "me", noon); err != nil || r.Phase != Validating || r.Step != 1 || r.Paused != nil || *r.Abort != (Abort[steps]{"me", 2, phase, 3}) {
+			t.Fatalf("from %s: %v, %+v", phase, err, r)
+		}
+		if r.CanReject() || r.TurnBack(steps(1), "me", noon) == nil {
+			t.Errorf("from %s: the way back can be left", phase)
+		}
+		for !r.Phase.Ended() {
+			if err := r.Advance(noon); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if r.Phase != Aborted {
+			t.Errorf("from %s: ended as %s", phase, r.Phase)
+		}
+	}
+}

@@ -32,10 +32,20 @@ type Record[P Plan] struct {
 	// Progress changes when the wait has moved far enough to be worth saving.
 	Progress string `json:"progress,omitempty"`
 	// Blocked is set while a person should look. It clears without losing the place.
-	Blocked     *Mark  `json:"blocked,omitempty"`
-	RequestedBy string `json:"requestedBy,omitempty"`
+	Blocked *Mark `json:"blocked,omitempty"`
+	// Paused is set while a person lets nothing further start.
+	Paused *Mark `json:"paused,omitempty"`
+	// PauseAfterStep holds every later step until it is released.
+	PauseAfterStep bool `json:"pauseAfterStep,omitempty"`
+	// Released is the last step that a person has let start.
+	Released int `json:"released,omitempty"`
+	// Abort is set once Plan is the way back.
+	Abort       *Abort[P] `json:"abort,omitempty"`
+	RequestedBy string    `json:"requestedBy,omitempty"`
 	// Approved is consent to carry the plan out.
 	Approved bool `json:"approved"`
+	// ApprovedBy is set where consent came later than the request.
+	ApprovedBy string `json:"approvedBy,omitempty"`
 	// Standing is the fault that was already reported when the workflow began, and so is no answer to it.
 	Standing string `json:"standing,omitempty"`
 	// Basis identifies the stored configuration that the workflow works on.
@@ -47,6 +57,14 @@ type Record[P Plan] struct {
 	ProgressedAt time.Time `json:"progressedAt"`
 	EndedAt      time.Time `json:"endedAt,omitzero"`
 	Timings      []Timing  `json:"timings,omitempty"`
+}
+
+// Abort says who turned a workflow back, where it stood, and the plan that it left.
+type Abort[P Plan] struct {
+	By    string `json:"by"`
+	Step  int    `json:"step"`
+	Phase Phase  `json:"phase"`
+	Plan  P      `json:"plan"`
 }
 
 // Mark says why a phase is held and what to do about it.
@@ -64,6 +82,8 @@ type Timing struct {
 	Step    int     `json:"step"`
 	Phase   Phase   `json:"phase"`
 	Seconds float64 `json:"seconds"`
+	// Back marks a step of the way back.
+	Back bool `json:"back,omitempty"`
 }
 
 // New returns a Pending record.

@@ -48,7 +48,8 @@ const (
 	nextStep  event = "nextStep"
 	finish    event = "finish"
 	reject    event = "reject"
-	abort     event = "abort"
+	turnBack  event = "turnBack"
+	undone    event = "undone"
 	supersede event = "supersede"
 )
 
@@ -57,19 +58,24 @@ type transition struct {
 	from  []Phase
 	to    Phase
 	// onDone marks the move made when the phase's work is done. Where a phase
-	// has two, the first whose guard passes is taken.
+	// has several, the first whose guard passes is taken.
 	onDone bool
 	guard  func(position) bool
 }
 
 // position is all that a guard may know.
-type position struct{ step, steps int }
+type position struct {
+	step, steps int
+	aborting    bool
+}
 
-func moreSteps(p position) bool { return p.step < p.steps }
-func lastStep(p position) bool  { return p.step >= p.steps }
+func moreSteps(p position) bool    { return p.step < p.steps }
+func lastStep(p position) bool     { return p.step >= p.steps && !p.aborting }
+func lastStepBack(p position) bool { return p.step >= p.steps && p.aborting }
+func forward(p position) bool      { return !p.aborting }
 
 // Once a step has taken effect, "rejected, nothing was applied" would be untrue.
-func firstStep(p position) bool { return p.step == 1 }
+func firstStep(p position) bool { return p.step == 1 && !p.aborting }
 
 // table holds every legal move.
 func table() []transition {
@@ -82,7 +88,8 @@ func table() []transition {
 		{event: nextStep, from: []Phase{Finalizing}, to: Validating, onDone: true, guard: moreSteps},
 		{event: finish, from: []Phase{Finalizing}, to: Succeeded, onDone: true, guard: lastStep},
 		{event: reject, from: []Phase{Pending, Validating, Rendering}, to: Rejected, guard: firstStep},
-		{event: abort, from: running(), to: Aborted},
+		{event: turnBack, from: running(), to: Validating, guard: forward},
+		{event: undone, from: []Phase{Finalizing}, to: Aborted, onDone: true, guard: lastStepBack},
 		{event: supersede, from: running(), to: Superseded},
 	}
 }

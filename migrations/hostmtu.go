@@ -15,7 +15,8 @@ const stateHostMTU = "check the smallest MTU of br-ex on any node and state it w
 
 func (r *route) hostMTUIsFresh() bool {
 	host := r.Facts.HostMTU
-	return host.Value != 0 && (host.ReadAt.IsZero() || r.Facts.Now.Sub(host.ReadAt) < freshFor)
+	confirmed := r.Hosts.MTU == host.Value
+	return host.Value != 0 && (confirmed || host.ReadAt.IsZero() || r.Facts.Now.Sub(host.ReadAt) < freshFor)
 }
 
 // hostMTUForMigration checks that the goal fits the hosts, and returns machine.to.

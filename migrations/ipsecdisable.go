@@ -19,7 +19,7 @@ func disableIPsec(r *route) error {
 	if config.IPsecMode(r.current()) == operv1.IPsecModeFull && wanted != operv1.IPsecModeFull {
 		r.add(IPsecDisable, Step{
 			Summary: "Turn encryption off, then remove the IPsec daemons",
-			Spec:    r.withIPsec(operv1.IPsecModeExternal),
+			Spec:    withIPsec(r.current(), operv1.IPsecModeExternal),
 		})
 	}
 	if config.IPsecMode(r.current()) == operv1.IPsecModeExternal && wanted == operv1.IPsecModeDisabled {
@@ -29,7 +29,7 @@ func disableIPsec(r *route) error {
 }
 
 func (r *route) removeHostSupport() Step {
-	step := Step{Summary: "Remove IPsec support from every host", Spec: r.withIPsec(operv1.IPsecModeDisabled)}
+	step := Step{Summary: "Remove IPsec support from every host", Spec: withIPsec(r.current(), operv1.IPsecModeDisabled)}
 	if len(r.Facts.ForeignIPsec) > 0 {
 		r.warn("the ipsec extension stays on the hosts, because MachineConfig %s is not ours to delete", strings.Join(r.Facts.ForeignIPsec, ", "))
 	}

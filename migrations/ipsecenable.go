@@ -61,7 +61,7 @@ func enableIPsec(r *route) error {
 		if err := r.needMachineConfigOperator(ipsecField, "IPsec"); err != nil {
 			return err
 		}
-		step := Step{Summary: "Install IPsec support on every host", Spec: r.withIPsec(operv1.IPsecModeExternal), Quiet: true}
+		step := Step{Summary: "Install IPsec support on every host", Spec: withIPsec(r.current(), operv1.IPsecModeExternal), Quiet: true}
 		r.expectHostSupport(&step)
 		r.add(IPsecEnable, step)
 	}
@@ -73,8 +73,8 @@ func enableIPsec(r *route) error {
 	return nil
 }
 
-func (r *route) withIPsec(mode operv1.IPsecMode) *operv1.NetworkSpec {
-	spec := r.current()
+func withIPsec(spec *operv1.NetworkSpec, mode operv1.IPsecMode) *operv1.NetworkSpec {
+	spec = spec.DeepCopy()
 	config.SetIPsecMode(spec, mode)
 	return spec
 }

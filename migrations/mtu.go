@@ -16,7 +16,7 @@ import (
 const MTUMigration Kind = "MTUMigration"
 
 func migrateMTU(r *route) error {
-	if config.ThirdParty(r.goal) || r.current().DefaultNetwork.Type != r.goal.DefaultNetwork.Type {
+	if !r.samePlugin() {
 		return nil
 	}
 	if config.PodMTU(r.current()) == 0 {
@@ -25,6 +25,8 @@ func migrateMTU(r *route) error {
 	}
 	running, wanted := config.MTUMigration(r.current()), config.MTUMigration(r.goal)
 	switch {
+	case r.changesHosts():
+		return r.migrateHardware(running)
 	case reflect.DeepEqual(running, wanted) && (running != nil || config.PodMTU(r.current()) == config.PodMTU(r.goal)):
 		return nil
 	case wanted != nil:
@@ -40,14 +42,19 @@ func migrateMTU(r *route) error {
 	if err != nil {
 		return err
 	}
-	r.plan.NeedsApproval = true
-	if err := r.startMigration(&operv1.MTUMigration{
-		Network: &operv1.MTUMigrationValues{From: ptr.To(config.PodMTU(r.current())), To: ptr.To(config.PodMTU(r.goal))},
-		Machine: &operv1.MTUMigrationValues{To: &machineTo},
-	}); err != nil {
+	if err := r.startOwnMigration(machineTo); err != nil {
 		return err
 	}
 	return r.finishMigration()
+}
+
+// startOwnMigration starts one that no edit has spelt out.
+func (r *route) startOwnMigration(machineTo uint32) error {
+	r.plan.NeedsApproval = true
+	return r.startMigration(&operv1.MTUMigration{
+		Network: &operv1.MTUMigrationValues{From: ptr.To(config.PodMTU(r.current())), To: ptr.To(config.PodMTU(r.goal))},
+		Machine: &operv1.MTUMigrationValues{To: &machineTo},
+	})
 }
 
 func (r *route) startMigration(migration *operv1.MTUMigration) error {
@@ -83,6 +90,7 @@ func (r *route) finishMigration() error {
 		Quiet:    true,
 		Requires: carrying(running),
 		Machines: carrying(nil),
+		NoReturn: "going straight back would put nodes on the old MTU beside nodes on the new; let it finish, then migrate back with cnoctl migrate mtu",
 	})
 	return nil
 }

@@ -28,6 +28,10 @@ type Plan struct {
 	Edit json.RawMessage `json:"edit,omitempty"`
 	// NeedsApproval is set when the plan reboots nodes for an edit that did not ask for it.
 	NeedsApproval bool `json:"needsApproval,omitempty"`
+	// Undoes is the goal that a way back gives up.
+	Undoes *operv1.NetworkSpec `json:"undoes,omitempty"`
+	// Uplink is the permanent host MTU that we had set before this plan sets another.
+	Uplink Uplink `json:"uplink,omitzero"`
 	// Release is the one that an Upgrade leads to.
 	Release string `json:"release,omitempty"`
 	// Unchecked is set when a running network's spec is replaced with no check for unsafe changes.
@@ -56,6 +60,20 @@ type Step struct {
 	Quiet bool `json:"quiet,omitempty"`
 	// Machines must hold before the step is over.
 	Machines Machines `json:"machines,omitzero"`
+	// Targets, if set, keeps the pools paused until each targets a config that meets it.
+	Targets Machines `json:"targets,omitzero"`
+	// AtRest holds the step back until no node is in the middle of an update.
+	AtRest bool `json:"atRest,omitempty"`
+	// Hosts makes the hosts' MTU permanent, or undoes that.
+	Hosts *HostConfig `json:"hosts,omitempty"`
+	// HostMTU is the hosts' own MTU once the step is over, if it changes.
+	HostMTU uint32 `json:"hostMTU,omitempty"`
+	// Confirm is what the administrator must do, and confirm, before the step starts.
+	Confirm string `json:"confirm,omitempty"`
+	// ManualReboot means that the administrator reboots the nodes, and not the MCO.
+	ManualReboot bool `json:"manualReboot,omitempty"`
+	// NoReturn is set if the step cannot be undone once it has begun. It gives the way forward.
+	NoReturn string `json:"noReturn,omitempty"`
 }
 
 // IsZero reports whether nothing is asked of the machines.

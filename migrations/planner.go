@@ -15,11 +15,17 @@ func changes() []func(*route) error {
 	return []func(*route) error{
 		install,
 		forceReset,
+		migrateNetworkType,
 		makeRoomForIPsec,
+		convertStack,
+		expandClusterNetwork,
 		disableIPsec, // frees 46 bytes for the MTU
 		migrateMTU,
 		enableIPsec, // needs them
+		moveInternalSubnets,
+		changeGatewayMode,
 		update,
+		mergeRounds,
 	}
 }
 
@@ -42,6 +48,8 @@ type route struct {
 	Request
 	plan Plan
 	goal *operv1.NetworkSpec
+	// described are the things that the closing update does, where a kind of change has named them.
+	described []string
 }
 
 func newRoute(req Request) (*route, error) {
@@ -93,6 +101,13 @@ func (r *route) add(kind Kind, step Step) {
 	if step.Reboots {
 		r.plan.RebootsPerNode++
 	}
+}
+
+func (r *route) last() *Step { return &r.plan.Steps[r.plan.Len()-1] }
+
+// samePlugin reports whether one of our two plugins runs now and in the goal.
+func (r *route) samePlugin() bool {
+	return !config.ThirdParty(r.goal) && r.plan.Goal().DefaultNetwork.Type == r.goal.DefaultNetwork.Type
 }
 
 // name gives the plan its kind, unless an earlier change has.

@@ -21,7 +21,11 @@ type Request struct {
 	Written *operv1.NetworkSpec
 	// Force lifts the check for unsafe changes.
 	Force bool
-	Facts Facts
+	// Hosts is the hosts' new MTU, if that is to change. Without an Interface, the administrator makes it permanent.
+	Hosts Uplink
+	// FewestReboots merges rounds of reboots by pausing the pools.
+	FewestReboots bool
+	Facts         Facts
 }
 
 // Facts is what a planner may know of the cluster.
@@ -38,7 +42,13 @@ type Facts struct {
 	UserIPsec bool
 	// ForeignIPsec names other people's MachineConfigs that install the ipsec extension.
 	ForeignIPsec []string
-	Now          time.Time
+	// Roles are those that a MachineConfig needs a copy for, to reach every machine.
+	Roles []string
+	// Uplink is the permanent host MTU that an earlier plan set.
+	Uplink Uplink
+	// Proxy is set if the cluster has a cluster-wide proxy.
+	Proxy bool
+	Now   time.Time
 }
 
 // HostMTU is the smallest host MTU known, and where that figure came from.

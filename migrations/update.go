@@ -1,6 +1,8 @@
 package migrations
 
 import (
+	"strings"
+
 	operv1 "github.com/openshift/api/operator/v1"
 
 	"github.com/cnoctl/cnoctl/internal/config"
@@ -18,8 +20,32 @@ func update(r *route) error {
 	if faults := config.UnsafeChanges(current, r.goal, r.Facts.cluster()); len(faults) > 0 {
 		return &Refusal{Verdict: string(config.Unsafe), Faults: faults}
 	}
-	r.add(Update, r.directStep("Apply the changed configuration", current, r.goal))
+	summary := "Apply the changed configuration"
+	if len(r.described) > 0 {
+		summary += ": " + strings.Join(r.described, ", ")
+	}
+	r.add(Update, r.directStep(summary, current, r.goal))
 	return nil
+}
+
+// describe names a change that the closing update makes, so that several share one rollout.
+func (r *route) describe(kind Kind, what string) {
+	r.name(kind)
+	r.described = append(r.described, what)
+}
+
+// ovnConfigs returns the OVNKubernetes blocks as they stand and in the goal, if both specs have one.
+func (r *route) ovnConfigs() (from, to *operv1.OVNKubernetesConfig, both bool) {
+	both = r.samePlugin() && r.goal.DefaultNetwork.Type == operv1.NetworkTypeOVNKubernetes
+	return r.plan.Goal().DefaultNetwork.OVNKubernetesConfig, r.goal.DefaultNetwork.OVNKubernetesConfig, both
+}
+
+// hostsPlugin is the plugin that the MCO sets hosts up for.
+func hostsPlugin(spec *operv1.NetworkSpec) string {
+	if spec.Migration != nil && spec.Migration.NetworkType != "" {
+		return spec.Migration.NetworkType
+	}
+	return string(spec.DefaultNetwork.Type)
 }
 
 // directStep goes straight to a spec, and waits for machines only where the change reaches them.
@@ -32,8 +58,8 @@ func (r *route) directStep(summary string, from, to *operv1.NetworkSpec) Step {
 		step.Machines.DualStack = &dual
 	}
 	// A third-party plugin publishes its own type, in its own time.
-	if from.DefaultNetwork.Type != to.DefaultNetwork.Type && !config.ThirdParty(to) {
-		step.Machines.NetworkType = string(to.DefaultNetwork.Type)
+	if hostsPlugin(from) != hostsPlugin(to) && !config.ThirdParty(to) {
+		step.Machines.NetworkType = hostsPlugin(to)
 	}
 	step.Reboots = !step.Machines.IsZero()
 	return step

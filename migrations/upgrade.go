@@ -12,5 +12,8 @@ const Upgrade Kind = "Upgrade"
 // ForRelease plans an upgrade, or a downgrade.
 func ForRelease(applied *operv1.NetworkSpec, from, to string) Plan {
 	spec := config.Recorded(applied)
-	return Plan{Kind: Upgrade, From: spec, Release: to, Steps: []Step{{Summary: "Roll the operands from release " + from + " to " + to, Spec: spec}}}
+	return Plan{Kind: Upgrade, From: spec, Release: to, Steps: []Step{{
+		Summary: "Roll the operands from release " + from + " to " + to, Spec: spec,
+		NoReturn: "the release is the running operator's; deploy the earlier operator to go back",
+	}}}
 }

@@ -11,6 +11,9 @@ type readMachines func(context.Context) (*mco.Snapshot, error)
 
 // waitForMachines is done when every node has booted a config that carries the step.
 func (s scope) waitForMachines(ctx context.Context) (Result, error) {
+	if s.Step().ManualReboot {
+		return s.waitForManualReboots(ctx)
+	}
 	return s.finished(ctx, s.machines.Machines)
 }
 

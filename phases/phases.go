@@ -71,14 +71,22 @@ type Result struct {
 	Blocked *machine.Mark
 }
 
-// machineReader reads the machines' state, from a cache or straight from the API server.
-type machineReader interface {
+// fleet is the machines, which are reached in the same way under either operator.
+type fleet interface {
+	// Machines reads from a cache, and FreshMachines straight from the API server.
 	Machines(context.Context) (*mco.Snapshot, error)
 	FreshMachines(context.Context) (*mco.Snapshot, error)
+	HoldPools(ctx context.Context, workflow string) error
+	ReleasePools(context.Context) error
+	HasHostConfig(context.Context, migrations.HostConfig) (bool, error)
+	SetHostConfig(context.Context, migrations.HostConfig) error
+	RecordHostMTU(ctx context.Context, mtu uint32, workflow string) error
+	NotRebooted(ctx context.Context, token string) ([]string, error)
+	ForgetBoots(context.Context) error
 }
 
 // Run runs the phase that the task's workflow is in.
-func Run(ctx context.Context, driver Driver, machines machineReader, task Task) (Result, error) {
+func Run(ctx context.Context, driver Driver, machines fleet, task Task) (Result, error) {
 	s := scope{Task: task, driver: driver, machines: machines}
 	switch phase := task.Workflow.Phase; phase {
 	case machine.Pending:
@@ -101,7 +109,7 @@ func Run(ctx context.Context, driver Driver, machines machineReader, task Task) 
 type scope struct {
 	Task
 	driver   Driver
-	machines machineReader
+	machines fleet
 }
 
 func failed(format string, args ...any) Result {

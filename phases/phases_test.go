@@ -25,10 +25,19 @@ func (d *fakeDriver) Render(context.Context, Task) (Result, error) {
 	d.called = true
 	return Result{Done: d.err == nil}, d.err
 }
+func (*fakeDriver) Holds(t Task) bool                                      { return t.Accepted() }
 func (d *fakeDriver) RollOut(ctx context.Context, t Task) (Result, error)  { return d.Render(ctx, t) }
 func (d *fakeDriver) Finalize(ctx context.Context, t Task) (Result, error) { return d.Render(ctx, t) }
 
 type fakeMachines struct{ cached, live *mcotest.Cluster }
+
+// readOnly has no way to change the machines, and panics if a phase tries.
+type readOnly struct {
+	fakeMachines
+	writer
+}
+
+type writer struct{ fleet }
 
 func (m fakeMachines) Machines(ctx context.Context) (*mco.Snapshot, error) {
 	return mco.NewObserver(m.cached).Observe(ctx, m.cached)
@@ -107,7 +116,7 @@ func TestPhasesAnswerFromPresentState(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			driver := &fakeDriver{}
-			result, err := Run(t.Context(), driver, c.machines, c.task)
+			result, err := Run(t.Context(), driver, readOnly{fakeMachines: c.machines}, c.task)
 			rt.Must(t, err)
 			if verdict(result) != c.want || driver.called != c.acts {
 				t.Errorf("got %s (%s), driver called: %v", verdict(result), result.Message, driver.called)
@@ -117,7 +126,7 @@ func TestPhasesAnswerFromPresentState(t *testing.T) {
 }
 
 func TestAnUnapprovedPlanSaysWhatToRun(t *testing.T) {
-	for want, to := range map[string]*operv1.NetworkSpec{"cnoctl migrate mtu --to 1354": rt.Spec(1354), "cnoctl ipsec enable": rt.Spec(1400, rt.Encrypted)} {
+	for want, to := range map[string]*operv1.NetworkSpec{"cnoctl migrate mtu --to 1354": rt.Spec(1354), "cnoctl approve, or": rt.Spec(1400, rt.Encrypted)} {
 		task := taskAt(t, to, 1, machine.Pending, 0)
 		task.Workflow.Approved = false
 		result, err := Run(t.Context(), nil, nil, task)

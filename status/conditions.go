@@ -39,10 +39,17 @@ type Snapshot struct {
 // Describe says in one line what a workflow is doing, or how it ended.
 func Describe(w *workflow) string {
 	text := w.Kind
+	if w.Aborting() && !w.Phase.Ended() {
+		text += " is being aborted:"
+	}
 	if !w.Phase.Ended() {
 		text += fmt.Sprintf(" step %d of %d (%s)", w.Step, w.Plan.Len(), w.Plan.Steps[w.Step-1].Summary)
 	}
 	switch {
+	case w.Paused != nil:
+		return text + ": " + explain(w.Paused)
+	case w.Phase == machine.Aborted && w.Aborting():
+		return text + " was aborted by " + w.Abort.By + ", and undone"
 	case w.Blocked != nil:
 		return fmt.Sprintf("%s: %s; %s", text, w.Message, explain(w.Blocked))
 	case w.Message != "":
@@ -71,8 +78,8 @@ func WorkflowConditions(s Snapshot) []operv1.OperatorCondition {
 		message += "; a newer edit waits until this workflow ends"
 	}
 	blocked := condition(WorkflowBlocked, false, asExpected, "")
-	if w.Blocked != nil {
-		blocked = condition(WorkflowBlocked, true, w.Blocked.Cause, explain(w.Blocked))
+	if hold := w.Hold(); hold != nil {
+		blocked = condition(WorkflowBlocked, true, hold.Cause, explain(hold))
 	}
 	return []operv1.OperatorCondition{condition(WorkflowComplete, w.Phase == machine.Succeeded, string(w.Phase), message), blocked}
 }

@@ -60,7 +60,7 @@ func (m *Metrics) Observe(s Snapshot) {
 		m.phase.WithLabelValues(w.Kind, string(phase))
 	}
 	m.phase.WithLabelValues(w.Kind, string(w.Phase)).Set(1)
-	if w.Blocked != nil {
-		m.blocked.WithLabelValues(w.Blocked.Cause).Set(1)
+	if hold := w.Hold(); hold != nil {
+		m.blocked.WithLabelValues(hold.Cause).Set(1)
 	}
 }

@@ -39,6 +39,7 @@ func Read() []Rule {
 		{Verbs: read, Group: configGroup, Resource: "clusteroperators"},
 		{Verbs: verbs("get"), Group: configGroup, Resource: "clusterversions"},
 		{Verbs: verbs("get"), Group: configGroup, Resource: "featuregates"},
+		{Verbs: verbs("get"), Group: configGroup, Resource: "proxies"},
 		{Verbs: verbs("get"), Group: operatorGroup, Resource: "machineconfigurations"},
 		{Verbs: read, Group: machineGroup, Resource: "machineconfigs"},
 		{Verbs: read, Group: machineGroup, Resource: "machineconfigpools"},
@@ -69,6 +70,10 @@ func Drive() []Rule {
 	return []Rule{
 		{Verbs: verbs("patch"), Group: operatorGroup, Resource: "networks/status", Name: names.Singleton},
 		EditClusterConfig(),
+		PausePools(),
+		{Verbs: verbs("create patch delete"), Group: machineGroup, Resource: "machineconfigs"},
+		{Verbs: verbs("patch"), Resource: "configmaps", Namespace: names.Namespace, Name: names.HostMTUConfigMap},
+		{Verbs: verbs("patch delete"), Resource: "configmaps", Namespace: names.Namespace, Name: names.BootsConfigMap},
 		{Verbs: verbs("get"), Resource: "configmaps", Namespace: names.OVNNamespace, Name: names.OVNConfig},
 		{Verbs: verbs("list"), Group: "k8s.cni.cncf.io", Resource: "network-attachment-definitions"},
 		{Verbs: verbs("create"), Group: leaseGroup, Resource: "leases", Namespace: names.Namespace},
@@ -79,6 +84,11 @@ func Drive() []Rule {
 // EditClusterConfig is what it takes to change pools, and the other fields of the cluster config.
 func EditClusterConfig() Rule {
 	return Rule{Verbs: verbs("patch"), Group: configGroup, Resource: "networks", Name: names.Singleton}
+}
+
+// PausePools is what pause, abort and a merged round of reboots take.
+func PausePools() Rule {
+	return Rule{Verbs: verbs("patch"), Group: machineGroup, Resource: "machineconfigpools"}
 }
 
 // ForceReset is what force-reset needs on top.

@@ -14,13 +14,19 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/control"
 	"github.com/cnoctl/cnoctl/internal/ui"
+	"github.com/cnoctl/cnoctl/machine"
 )
 
 // changeFlags are the flags of every command that changes something.
 type changeFlags struct {
-	dryRun, yes, wait bool
-	timeout           durationFlag
-	hostMTU           mtuFlag
+	dryRun, yes, wait             bool
+	timeout                       durationFlag
+	hostMTU                       mtuFlag
+	pauseAfterStep, fewestReboots bool
+	// wanted is the ending that counts as done, if that is not Succeeded.
+	wanted machine.Phase
+	// releases is set for resume, the one command that lifts a pause.
+	releases bool
 	// watchOnly keeps a command from ever advancing the workflow that it follows.
 	watchOnly bool
 }
@@ -32,13 +38,29 @@ func (f *changeFlags) addConsentTo(cmd *cobra.Command) *cobra.Command {
 }
 
 func (f *changeFlags) addTo(cmd *cobra.Command) *cobra.Command {
+	f.addStepwiseTo(cmd)
+	return f.addPlanningTo(f.addFollowingTo(cmd))
+}
+
+func (f *changeFlags) addStepwiseTo(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.pauseAfterStep, "pause-after-step", false, "hold between steps until cnoctl resume")
+}
+
+// into returns the change with what the flags add to it.
+func (f *changeFlags) into(change control.Change) control.Change {
+	change.HostMTU, change.PauseAfterStep, change.FewestReboots = uint32(f.hostMTU), f.pauseAfterStep, f.fewestReboots
+	return change
+}
+
+func (f *changeFlags) addFollowingTo(cmd *cobra.Command) *cobra.Command {
 	f.addConsentTo(cmd)
 	cmd.Flags().BoolVar(&f.wait, "wait", true, "follow the workflow to its end")
 	cmd.Flags().Var(&f.timeout, "timeout", "stop following after this long, with exit status 4; the workflow keeps its place")
-	return f.addPlanningTo(cmd)
+	return cmd
 }
 
 func (f *changeFlags) addPlanningTo(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().BoolVar(&f.fewestReboots, "fewest-reboots", false, "merge rounds of reboots where that is safe, by pausing the pools")
 	cmd.Flags().Var(&f.hostMTU, "host-mtu", "the smallest MTU that the hosts have now, where the cluster's reading is missing or old")
 	return cmd
 }
@@ -55,8 +77,7 @@ func (a *app) change(ctx context.Context, change control.Change, flags *changeFl
 	if err != nil {
 		return err
 	}
-	change.HostMTU = uint32(flags.hostMTU)
-	proposal, err := session.Propose(ctx, change)
+	proposal, err := session.Propose(ctx, flags.into(change))
 	if err != nil {
 		return err
 	}
@@ -105,7 +126,7 @@ func (a *app) carryOut(ctx context.Context, session *control.Session, proposal *
 		if workflow == nil {
 			return a.result(changeResult{Plan: plan}, func(w io.Writer) { ui.Line(w, "Written. This change needs no workflow.") })
 		}
-	} else if err := a.restore(ctx, session, workflow, flags); err != nil {
+	} else if err := a.unblock(ctx, session, workflow, flags); err != nil {
 		return err
 	}
 	return a.follow(ctx, session, workflow.ID, flags, func(st *control.Status) any { return changeResult{Plan: plan, Workflow: st.Workflow} })

@@ -67,7 +67,7 @@ func (a *app) exit(cmd *cobra.Command, err error) int {
 	case exitRefused:
 		ui.Line(a.Err, "Refused: %s", f.Error)
 	case exitUnderWay:
-		ui.Line(a.Err, "%s", f.Error)
+		ui.Line(a.Err, "Still under way: %s", f.Error)
 	default:
 		ui.Line(a.Err, "Error: %s", f.Error)
 	}

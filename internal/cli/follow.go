@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,11 +40,13 @@ func (a *app) follow(ctx context.Context, session *control.Session, id string, f
 	switch phase := st.Workflow.Phase; {
 	case control.Stuck(st):
 		return fmt.Errorf("%s; next: %s", st.Workflow.Blocked.Message, st.Workflow.Blocked.Next)
+	case flags.wait && control.Held(st.Workflow.Record):
+		return &underWayError{fmt.Errorf("%s; next: %s", st.Workflow.Blocked.Message, st.Workflow.Blocked.Next)}
 	case !phase.Ended():
 		ui.Line(a.Err, "%s", carryOn(ctx, session))
 	case phase == machine.Rejected:
 		return &control.Refused{Reason: "workflow " + id + " was rejected, and nothing was applied"}
-	case phase != machine.Succeeded:
+	case phase != cmp.Or(flags.wanted, machine.Succeeded):
 		return fmt.Errorf("workflow %s ended as %s", id, phase)
 	}
 	return nil
@@ -51,9 +54,9 @@ func (a *app) follow(ctx context.Context, session *control.Session, id string, f
 
 // stoppedWaiting prints the last status after a timeout or an interrupt.
 func (a *app) stoppedWaiting(ctx context.Context, session *control.Session, st *control.Status, present func(*control.Status) any) error {
-	why := "Timed out."
+	why := "timed out."
 	if ctx.Err() != nil {
-		why = "Interrupted."
+		why = "interrupted."
 	} else if st == nil {
 		st, _ = session.Status(ctx) // there is no other status to show
 	}

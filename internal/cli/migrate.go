@@ -2,33 +2,77 @@ package cli
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
 	"github.com/cnoctl/cnoctl/internal/control"
+	"github.com/cnoctl/cnoctl/migrations"
 )
 
 func (a *app) migrateCommand() *cobra.Command {
-	cmd := group("migrate", "Change a setting that needs a migration", a.migrateMTUCommand())
+	cmd := group("migrate", "Change a setting that needs a migration",
+		a.migrateMTUCommand(), a.dualStackCommand(), a.singleStackCommand(), a.clusterNetworkCommand(),
+		a.subnetsCommand(), a.gatewayCommand(), a.networkTypeCommand())
 	cmd.Example = "  cnoctl migrate mtu --to 1354"
 	return cmd
 }
 
-func (a *app) migrateMTUCommand() *cobra.Command {
+// editCommand completes a command that makes one change, which is worked out once the flags are read.
+func (a *app) editCommand(cmd *cobra.Command, change func() control.Change) *cobra.Command {
 	var flags changeFlags
-	var to mtuFlag
-	cmd := &cobra.Command{
-		Use:   "mtu --to N",
-		Short: "Change the pod MTU",
-		Long: `Change the pod MTU in two rounds of reboots. After the first, every node accepts
-the larger MTU and sends the smaller, so no two nodes ever disagree.`,
-		Example: "  cnoctl migrate mtu --to 1354 --dry-run\n  cnoctl migrate mtu --to 1354",
-		Args:    cobra.NoArgs,
-		RunE: a.run(func(ctx context.Context, _ []string) error {
-			return a.change(ctx, control.Change{Edit: control.SetPodMTU(uint32(to))}, &flags)
-		}),
-	}
-	cmd.Flags().Var(&to, "to", "the new pod MTU")
-	cobra.CheckErr(cmd.MarkFlagRequired("to"))
+	cmd.Args = cobra.NoArgs
+	cmd.RunE = a.run(func(ctx context.Context, _ []string) error { return a.change(ctx, change(), &flags) })
 	return flags.addTo(cmd)
+}
+
+func (a *app) migrateMTUCommand() *cobra.Command {
+	var to, machineMTU mtuFlag
+	var uplink string
+	cmd := a.editCommand(&cobra.Command{
+		Use:   "mtu --to N",
+		Short: "Change the pod MTU, and the hosts' if asked",
+		Long: `Change the pod MTU in two rounds of reboots. After the first, every node accepts
+the larger MTU and sends the smaller, so no two nodes ever disagree.
+
+With --machine-mtu the hosts' MTU changes too, and must be made permanent between
+the rounds: by a MachineConfig if you name the --interface, which is a third round,
+or else by you, through DHCP or NMState, while the workflow waits.`,
+		Example: "  cnoctl migrate mtu --to 1354 --dry-run\n  cnoctl migrate mtu --to 8900 --machine-mtu 9000 --interface bond0",
+		PreRunE: func(*cobra.Command, []string) error {
+			if uplink != "" && machineMTU == 0 {
+				return errors.New("--interface needs --machine-mtu")
+			}
+			return nil
+		},
+	}, func() control.Change {
+		return control.Change{Edit: control.SetPodMTU(uint32(to)), Hosts: migrations.Uplink{Interface: uplink, MTU: uint32(machineMTU)}}
+	})
+	cmd.Flags().Var(&to, "to", "the new pod MTU")
+	cmd.Flags().Var(&machineMTU, "machine-mtu", "the new MTU of the hosts")
+	cmd.Flags().StringVar(&uplink, "interface", "", "the hosts' interface under br-ex, the same on every node; a bond, not its members")
+	cobra.CheckErr(cmd.MarkFlagRequired("to"))
+	return cmd
+}
+
+func (a *app) gatewayCommand() *cobra.Command {
+	mode := choice{options: []string{"local", "shared"}}
+	cmd := a.editCommand(&cobra.Command{
+		Use:     "gateway --to local|shared",
+		Short:   "Send pods' outside traffic through the host's routing, or past it",
+		Example: "  cnoctl migrate gateway --to local",
+	}, func() control.Change { return control.Change{Edit: control.SetGatewayMode(mode.value == "local")} })
+	cmd.Flags().Var(&mode, "to", "local goes through the host's routing table")
+	cobra.CheckErr(cmd.MarkFlagRequired("to"))
+	return cmd
+}
+
+func (a *app) networkTypeCommand() *cobra.Command {
+	return a.editCommand(&cobra.Command{
+		Use:   "ovn-kubernetes",
+		Short: "Replace OpenShiftSDN by OVN-Kubernetes, with an outage",
+		Long: `Prepare the hosts in one round of reboots, switch the plugin, and wait for you to
+reboot every node by hand. The cluster is down from the switch until you have.`,
+		Example: "  cnoctl migrate ovn-kubernetes --dry-run",
+	}, func() control.Change { return control.Change{Edit: control.UseOVNKubernetes()} })
 }

@@ -10,15 +10,17 @@ import (
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/record"
 	"github.com/cnoctl/cnoctl/internal/ui"
+	"github.com/cnoctl/cnoctl/machine"
 )
 
 func (a *app) resumeCommand() *cobra.Command {
-	var flags changeFlags
+	flags := changeFlags{releases: true}
 	return flags.addTo(&cobra.Command{
 		Use:   "resume",
 		Short: "Pick up the workflow that is under way",
-		Long: `Pick up the workflow that is under way and follow it to its end. If an MTU
-migration was started by hand instead, offer to finish it.`,
+		Long: `Pick up the workflow that is under way, because it is paused, waits for your
+confirmation or has lost its runner, and follow it to its end. If an MTU migration
+was started by hand instead, offer to finish it.`,
 		Example: "  cnoctl resume",
 		Args:    cobra.NoArgs,
 		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.resume(ctx, &flags) }),
@@ -34,18 +36,36 @@ func (a *app) resume(ctx context.Context, flags *changeFlags) error {
 	if err != nil {
 		return err
 	}
-	change := control.Change{HostMTU: uint32(flags.hostMTU)}
 	switch running := st.Workflow != nil && !control.Ended(st); {
 	case running && !st.Workflow.Record.Approved:
 		return &control.Refused{Reason: st.Workflow.Message}
 	case running:
+		if st.Workflow.Record.Aborting() {
+			flags.wanted = machine.Aborted
+		}
 		return a.carryOut(ctx, session, &control.Proposal{Plan: st.Workflow.Record.Plan, Running: st.Workflow.Record}, flags)
 	case st.Network.MigratingFrom == 0:
 		return a.result(changeResult{Plan: ui.Plan{Steps: []ui.Step{}}, Workflow: st.Workflow},
 			func(w io.Writer) { ui.Line(w, "Nothing to do: no workflow is under way.") })
 	}
-	change.Edit = control.SetPodMTU(st.Network.MTU)
-	return a.change(ctx, change, flags)
+	return a.change(ctx, control.Change{Edit: control.SetPodMTU(st.Network.MTU)}, flags)
+}
+
+// unblock deals with whatever holds up a workflow that a command has come back to.
+func (a *app) unblock(ctx context.Context, session *control.Session, w *record.Workflow, flags *changeFlags) error {
+	if err := a.restore(ctx, session, w, flags); err != nil || !flags.releases || w.Paused == nil && !control.Held(w) {
+		return err
+	}
+	if !control.Held(w) {
+		return session.Release(ctx, w.ID, 0)
+	}
+	if duty := w.Plan.Steps[w.Step-1].Confirm; duty != "" {
+		ui.Line(a.prose(), "Step %d needs you to %s. Going ahead confirms that you have.", w.Step, duty)
+		if err := a.confirm(ctx, flags); err != nil {
+			return err
+		}
+	}
+	return session.Release(ctx, w.ID, w.Step)
 }
 
 // restore puts an interrupted step back. That overrides someone's edit, so it asks first.

@@ -64,7 +64,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root := group("cnoctl", "Change an OpenShift cluster's network safely, in one command",
 		a.migrateCommand(), a.ipsecCommand(), a.forceResetCommand(),
 		a.applyCommand(), a.planCommand(), a.validateCommand(), a.renderCommand(),
-		a.statusCommand(), a.historyCommand(), a.resumeCommand(), a.cleanupCommand(),
+		a.statusCommand(), a.historyCommand(), a.approveCommand(), a.pauseCommand(), a.resumeCommand(), a.abortCommand(), a.cleanupCommand(),
 		a.demoCommand(), a.sandboxCommand(), a.versionCommand(),
 	)
 	root.Long = `cnoctl changes an OpenShift cluster's network. Every change shows its plan,

@@ -33,6 +33,16 @@ func (c *Cluster) Facts(ctx context.Context, v *View) (migrations.Facts, error) 
 		ForeignIPsec: machines.ForeignIPsec(),
 		Now:          c.Now(),
 	}
+	if facts.Roles = machines.Roles(); machines.HasMachineConfig(names.HostMTUMachineConfig("worker")) {
+		if facts.Uplink, err = c.uplink(ctx, "worker"); err != nil {
+			return migrations.Facts{}, err
+		}
+	}
+	proxy, err := Find[configv1.Proxy](ctx, c.Live, "", names.Singleton)
+	if err != nil {
+		return migrations.Facts{}, fmt.Errorf("reading the proxy config: %w", err)
+	}
+	facts.Proxy = proxy != nil && proxy.Spec.HTTPProxy+proxy.Spec.HTTPSProxy != ""
 	if v.Config != nil {
 		facts.Published = v.Config.Status
 	}

@@ -55,9 +55,13 @@ func (c *Cluster) probedMTU(ctx context.Context) (migrations.HostMTU, error) {
 			readAt = write.Time.Time
 		}
 	}
+	how := "probed on one node"
+	if workflow := cm.Annotations[sourceAnnotation]; workflow != "" {
+		how = "set by workflow " + workflow
+	}
 	return migrations.HostMTU{
 		Value:  uint32(value),
-		Source: fmt.Sprintf("ConfigMap %s/%s, probed on one node", names.Namespace, names.HostMTUConfigMap),
+		Source: fmt.Sprintf("ConfigMap %s/%s, %s", names.Namespace, names.HostMTUConfigMap, how),
 		ReadAt: readAt.UTC(),
 	}, nil
 }

@@ -22,7 +22,7 @@ func FromFile(file *configfile.File) (Change, error) {
 	if len(file.Faults) > 0 {
 		return Change{}, &migrations.Refusal{Verdict: string(config.Invalid), Faults: file.Judge(nil, config.Cluster{}).Errors}
 	}
-	return Change{file: file, Edit: func(spec *operv1.NetworkSpec) error {
+	return Change{file: file, Edit: func(spec *operv1.NetworkSpec, _ uint32) error {
 		base := spec
 		if file.Operator != nil && file.Operator.Whole {
 			base = &operv1.NetworkSpec{OperatorSpec: operv1.OperatorSpec{ManagementState: spec.ManagementState, ObservedConfig: spec.ObservedConfig}}

@@ -35,7 +35,7 @@ func Ended(st *Status) bool { return st.Workflow.Phase.Ended() }
 // UnderWay is the test for following a workflow until it has taken effect, or cannot just now.
 func UnderWay(st *Status) bool {
 	w := st.Workflow.Record
-	return record.TookEffect(w) || w.Phase == machine.Validating && w.Message != "" || w.Blocked != nil || !st.OperatorRunning
+	return record.TookEffect(w) || w.Phase == machine.Validating && w.Message != "" || w.Hold() != nil || !st.OperatorRunning
 }
 
 // Stuck reports whether a workflow is blocked on something that no waiting cures.
@@ -95,7 +95,7 @@ func (s *Session) Follow(ctx context.Context, f Following) (last *Status, err er
 				st.Notes = nil
 			}
 			f.Watcher.Show(st)
-			if s.over(st, f.Until) || settled && Stuck(st) {
+			if s.over(st, f.Until) || settled && Stuck(st) || f.Drive && Held(st.Workflow.Record) {
 				return st, nil
 			}
 		}

@@ -88,13 +88,13 @@ func (p *Proposal) meetRunning() (bool, error) {
 			return false, nil
 		}
 		return false, refused("workflow %s is under way (%s); let it finish, or pass --even-if-migrating", w.ID, status.Describe(w))
-	case !change.metBy(w.Plan.Goal()):
+	case w.Aborting() || !change.madeBy(w.Plan):
 		// A file may put a bad rollout right.
 		if change.file != nil && record.Replaceable(w) {
 			return false, nil
 		}
-		return false, refused("workflow %s is under way (%s), and one runs at a time; follow it with: cnoctl status --watch", w.ID, status.Describe(w))
-	case !change.Force && change.metBy(w.Plan.From):
+		return false, refused("workflow %s is under way (%s), and one runs at a time; follow it with cnoctl status --watch, or go back with cnoctl abort", w.ID, status.Describe(w))
+	case !change.Force && change.Hosts.MTU == 0 && change.metBy(w.Plan.From):
 		p.Plan = migrations.Plan{Kind: migrations.Update, From: w.Plan.Goal()}
 	default:
 		p.Plan, p.Running = w.Plan, w
@@ -121,7 +121,10 @@ func (s *Session) plan(ctx context.Context, p *Proposal) error {
 	if change.HostMTU != 0 {
 		facts.HostMTU = migrations.HostMTU{Value: change.HostMTU, Source: "--host-mtu"}
 	}
-	p.Plan, err = migrations.For(migrations.Request{Applied: ledger.Applied, Desired: p.desired, Written: written, Force: change.Force, Facts: facts})
+	p.Plan, err = migrations.For(migrations.Request{
+		Applied: ledger.Applied, Desired: p.desired, Written: written, Facts: facts,
+		Force: change.Force, Hosts: change.Hosts, FewestReboots: change.FewestReboots,
+	})
 	if err != nil {
 		return err
 	}
@@ -142,7 +145,7 @@ func (p *Proposal) edit() (written *operv1.NetworkSpec, err error) {
 		current = &p.view.Config.Spec
 	}
 	written = config.Merge(current, &p.view.Operator.Spec)
-	if p.desired, err = p.change.edited(written); err != nil {
+	if p.desired, err = p.change.edited(written, p.view.Ledger.Applied); err != nil {
 		return nil, err
 	}
 	if p.desiredCluster, err = p.change.clusterConfig(current, p.desired); err != nil {

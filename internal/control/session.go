@@ -50,6 +50,9 @@ func (s *Session) Authorize(ctx context.Context, change Change) error {
 	if change.file != nil && change.file.Cluster != nil {
 		rules = append(rules, access.EditClusterConfig())
 	}
+	if change.Steers {
+		rules = append(rules, access.PausePools())
+	}
 	if change.Force {
 		rules = append(rules, access.ForceReset()...)
 	}

@@ -54,13 +54,17 @@ type Workflow struct {
 	Step  int           `json:"step"`
 	Steps int           `json:"steps"`
 	// Summary says what the step does.
-	Summary        string        `json:"summary,omitempty"`
-	Message        string        `json:"message"`
-	Blocked        *machine.Mark `json:"blocked,omitempty"`
-	RebootsPerNode int           `json:"rebootsPerNode"`
-	RequestedBy    string        `json:"requestedBy,omitempty"`
-	StartedAt      time.Time     `json:"startedAt"`
-	EndedAt        time.Time     `json:"endedAt,omitzero"`
+	Summary string        `json:"summary,omitempty"`
+	Message string        `json:"message"`
+	Blocked *machine.Mark `json:"blocked,omitempty"`
+	Paused  *machine.Mark `json:"paused,omitempty"`
+	// AbortedBy is set once the steps are those of the way back.
+	AbortedBy      string    `json:"abortedBy,omitempty"`
+	ApprovedBy     string    `json:"approvedBy,omitempty"`
+	RebootsPerNode int       `json:"rebootsPerNode"`
+	RequestedBy    string    `json:"requestedBy,omitempty"`
+	StartedAt      time.Time `json:"startedAt"`
+	EndedAt        time.Time `json:"endedAt,omitzero"`
 
 	Record *record.Workflow `json:"-"`
 }
@@ -72,8 +76,11 @@ func WorkflowOf(w *record.Workflow) *Workflow {
 	}
 	shown := &Workflow{
 		ID: w.ID, Kind: w.Kind, Phase: w.Phase, Step: min(w.Step, w.Plan.Len()), Steps: w.Plan.Len(),
-		Message: status.Describe(w), Blocked: w.Blocked, RebootsPerNode: w.Plan.RebootsPerNode,
+		Message: status.Describe(w), Blocked: w.Blocked, Paused: w.Paused, ApprovedBy: w.ApprovedBy, RebootsPerNode: w.Plan.RebootsPerNode,
 		RequestedBy: w.RequestedBy, StartedAt: w.CreatedAt, EndedAt: w.EndedAt, Record: w,
+	}
+	if w.Aborting() {
+		shown.AbortedBy = w.Abort.By
 	}
 	if shown.Step > 0 {
 		shown.Summary = w.Plan.Steps[shown.Step-1].Summary

@@ -45,6 +45,10 @@ func samePlan(confirmed, fresh *Proposal) error {
 	if err := errors.Join(err1, err2); err != nil || before == after {
 		return err
 	}
+	return errChanged()
+}
+
+func errChanged() error {
 	return refused("the cluster has changed since the plan was shown; run the command again")
 }
 
@@ -57,7 +61,7 @@ func (s *Session) begin(ctx context.Context, p *Proposal, user string) (*record.
 	if err != nil {
 		return nil, err
 	}
-	w.Approved, w.Standing = true, p.view.Complaint()
+	w.Approved, w.Standing, w.PauseAfterStep = true, p.view.Complaint(), p.change.PauseAfterStep
 	return w, run.Replace(ctx, w)
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/mco"
 	"github.com/cnoctl/cnoctl/internal/mco/mcotest"
+	"github.com/cnoctl/cnoctl/internal/names"
 )
 
 func TestRollNamesWhatHoldsItUp(t *testing.T) {
@@ -128,12 +129,20 @@ func TestFaultsOutsideTheRollAreNamed(t *testing.T) {
 	}
 }
 
+func pausedByUs(c *mcotest.Cluster, pools ...string) {
+	for _, name := range pools {
+		if pool := c.Pools[name]; pool != nil {
+			pool.Annotations = map[string]string{names.PausedByAnnotation: "1-a"}
+		}
+	}
+}
+
 func TestOurOwnPauseIsNeitherBlockNorStall(t *testing.T) {
 	c := mcotest.New(3, 3)
 	toTargets(c)
 	c.Pools["master"].Spec.Paused, c.Pools["worker"].Spec.Paused = true, true
 	w := after(3 * time.Hour)
-	w.OwnPaused = []string{"master", "worker"}
+	pausedByUs(c, "master", "worker")
 	want{message: nobodyMoved}.check(t, observe(t, c).Reached(migrate, w))
 }
 

@@ -249,7 +249,7 @@ func TestQuietNeedsEveryPoolAtRest(t *testing.T) {
 			c := mcotest.New(3, 3)
 			tc.stage(c)
 			w := after(time.Minute)
-			w.OwnPaused = []string{"master"}
+			pausedByUs(c, "master")
 			tc.want.check(t, observe(t, c).Quiet(w))
 		})
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/migrations"
 )
 
@@ -28,12 +29,10 @@ type Verdict struct {
 type Wait struct {
 	// Since is when it began. No deadline counts from earlier.
 	Since, Now time.Time
-	// OwnPaused names the pools that the workflow itself paused.
-	OwnPaused []string
 }
 
-func (w Wait) pausedByOthers(p *pool) bool {
-	return p.Spec.Paused && !slices.Contains(w.OwnPaused, p.Name)
+func (Wait) pausedByOthers(p *pool) bool {
+	return p.Spec.Paused && p.Annotations[names.PausedByAnnotation] == ""
 }
 
 // overdue reports that more than limit has passed since the last progress.

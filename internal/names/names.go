@@ -9,6 +9,7 @@ const (
 	CheckpointKey    = "workflow"
 	JournalConfigMap = "network-workflow-journal"
 	JournalKey       = "journal"
+	BootsConfigMap   = "network-workflow-boots"
 	HostMTUConfigMap = "mtu"
 	HostMTUKey       = "mtu"
 	// OperatorLease is the stock operator's too, so the two never run together.
@@ -32,6 +33,10 @@ const (
 	HashAnnotation = "cnoctl.io/hash"
 	// AdoptedAnnotation, on an object that is still as the stock operator applied it, is the digest of the one that we would apply.
 	AdoptedAnnotation = "cnoctl.io/adopted"
+	// ApproveAnnotation on the operator config approves the waiting workflow whose ID it holds.
+	ApproveAnnotation = "cnoctl.io/approve"
+	// PausedByAnnotation marks a machine config pool that we paused.
+	PausedByAnnotation = "cnoctl.io/paused-by"
 	// OperatorAnnotation on the ClusterOperator says that our operator runs the cluster.
 	OperatorAnnotation = "cnoctl.io/operator"
 	// NativeHolderSuffix ends the identity under which our operator holds its lease.
@@ -43,3 +48,13 @@ const (
 	CauseInterrupted = "Interrupted"
 	CauseStepRefused = "StepRefused"
 )
+
+// Causes of a hold that cnoctl resume lifts.
+const (
+	CausePaused               = "Paused"
+	CausePausedAfterStep      = "PausedAfterStep"
+	CauseAwaitingConfirmation = "AwaitingConfirmation"
+)
+
+// HostMTUMachineConfig names the MachineConfig that makes a role's host MTU permanent. It sorts after an administrator's usual one, and so wins.
+func HostMTUMachineConfig(role string) string { return "99-" + role + "-cnoctl-host-mtu" }

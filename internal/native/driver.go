@@ -100,7 +100,7 @@ func (d *Driver) Render(ctx context.Context, t phases.Task) (phases.Result, erro
 func (d *Driver) begin(ctx context.Context, t phases.Task) error {
 	plan := t.Workflow.Plan
 	// A step that changes nothing looks accepted from the start, which proves no earlier edit.
-	if len(plan.Edit) > 0 && (!t.Accepted() || config.Equivalent(t.Before(), t.Step().Spec)) {
+	if len(plan.Edit) > 0 && (!t.Accepted() || t.Workflow.Aborting() || config.Equivalent(t.Before(), t.Step().Spec)) {
 		edited, err := specdiff.Apply(&d.view.Operator.Spec, plan.Edit)
 		if err != nil {
 			return err
@@ -168,6 +168,10 @@ func ApplyMark(failure error) *machine.Mark {
 
 // changedBy returns the objects, as namespace/name, that a step renders differently from the one before.
 func (d *Driver) changedBy(ctx context.Context, t phases.Task) (map[string]bool, error) {
+	// A new plugin's pods come up only with the reboots.
+	if t.Step().ManualReboot {
+		return nil, nil
+	}
 	hashes := map[ref]string{}
 	// A spec that no longer renders counts as having rendered nothing.
 	if before := t.Before(); before != nil && t.Workflow.Plan.Kind != migrations.Upgrade {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	operv1 "github.com/openshift/api/operator/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -56,6 +57,9 @@ func (p *pass) run(ctx context.Context) error {
 	// The second round takes up an edit that waited behind a workflow which has just ended.
 	for range 2 {
 		if err := p.intake(ctx, driver); err != nil {
+			return err
+		}
+		if err := p.approve(ctx); err != nil {
 			return err
 		}
 		ran := p.view.Ledger.Running() != nil
@@ -112,6 +116,16 @@ func (p *pass) upgrade(ctx context.Context) error {
 	}
 	w.Approved = true
 	return p.runner.Replace(ctx, w)
+}
+
+// approve takes an annotation as consent. It names one workflow, so it never carries over to a later plan.
+func (p *pass) approve(ctx context.Context) error {
+	w := p.view.Ledger.Running()
+	if w == nil || w.Approved || strings.TrimSpace(p.view.Operator.Annotations[names.ApproveAnnotation]) != w.ID {
+		return nil
+	}
+	w.Approve("annotation " + names.ApproveAnnotation)
+	return p.view.Ledger.Save(ctx)
 }
 
 // degrade notes a fault. The first one found is the one reported.

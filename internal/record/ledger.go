@@ -227,3 +227,12 @@ func (l *Ledger) Find(id string) (*Workflow, error) {
 
 // ErrNotOnRecord reports a workflow that the journal does not hold.
 var ErrNotOnRecord = errors.New("not on record")
+
+// CheckFresh returns ErrStale if someone has saved a workflow since this reading.
+func (l *Ledger) CheckFresh(ctx context.Context) error {
+	fresh, err := l.store.Open(ctx)
+	if err == nil && placeOf(fresh.Current).after(placeOf(l.Current)) {
+		return ErrStale
+	}
+	return err
+}

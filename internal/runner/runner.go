@@ -29,6 +29,12 @@ type Runner struct {
 func (r Runner) Advance(ctx context.Context, driver phases.Driver) error {
 	for w := r.Ledger.Running(); w != nil; w = r.Ledger.Running() {
 		task := phases.Task{Workflow: w, Applied: r.Ledger.Applied, Platform: r.Platform, Now: r.Cluster.Now()}
+		if err := r.tendPools(ctx, task); err != nil {
+			return err
+		}
+		if w.Paused != nil {
+			return r.Ledger.Sync(ctx)
+		}
 		result, err := phases.Run(ctx, driver, r.Cluster, task)
 		switch {
 		case err != nil:
@@ -48,7 +54,33 @@ func (r Runner) Advance(ctx context.Context, driver phases.Driver) error {
 			return err
 		}
 	}
-	return r.Ledger.Sync(ctx)
+	if err := r.Ledger.Sync(ctx); err != nil {
+		return err
+	}
+	return r.releasePools(ctx)
+}
+
+// tendPools keeps pools paused for exactly as long as the record says. It runs before
+// every phase and after the last, so no way out of a workflow can forget them.
+func (r Runner) tendPools(ctx context.Context, task phases.Task) error {
+	switch w := task.Workflow; {
+	case w.Paused != nil && w.Plan.RebootsPerNode > 0:
+		return r.Cluster.HoldPools(ctx, w.ID)
+	case task.HoldsPools():
+		return nil
+	}
+	return r.releasePools(ctx)
+}
+
+func (r Runner) releasePools(ctx context.Context) error {
+	if held, err := r.Cluster.HeldPools(ctx); err != nil || len(held) == 0 {
+		return err
+	}
+	// cnoctl pause may have paused them since the record was read.
+	if err := r.Ledger.CheckFresh(ctx); err != nil {
+		return err
+	}
+	return r.Cluster.ReleasePools(ctx)
 }
 
 // Hold notes what the running workflow waits for.
@@ -64,6 +96,9 @@ func (r Runner) Hold(ctx context.Context, result phases.Result) error {
 func (r Runner) CloseOrphan(ctx context.Context) error {
 	if !r.Ledger.Orphaned() {
 		return nil
+	}
+	if err := r.Cluster.ReleasePools(ctx); err != nil {
+		return err
 	}
 	return r.move(ctx, func(now time.Time) error {
 		return r.Ledger.Current.Supersede("applied-cluster was deleted by hand", now)

@@ -50,6 +50,9 @@ func (d *Driver) Render(ctx context.Context, t phases.Task) (phases.Result, erro
 	if absent, err := d.absent(ctx); err != nil || absent != nil {
 		return phases.Result{Message: awaited, Blocked: absent}, err
 	}
+	if behind, err := d.wouldSkipHostSupport(ctx, t); err != nil || behind.message != "" {
+		return phases.Result{Message: behind.message}, err
+	}
 	if patched, err := d.cluster.Edit(ctx, d.view, wanted); err != nil || patched {
 		return phases.Result{Message: awaited}, err
 	}

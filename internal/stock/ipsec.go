@@ -31,6 +31,10 @@ func (d *Driver) hostSupport(ctx context.Context, t phases.Task) (lag, error) {
 	if !wanted {
 		return lag{message: "the network operator to delete the IPsec MachineConfigs", wake: "host support is to go"}, nil
 	}
+	return d.machineConfigOperatorLag(ctx)
+}
+
+func (d *Driver) machineConfigOperatorLag(ctx context.Context) (lag, error) {
 	mco, err := cluster.Find[configv1.ClusterOperator](ctx, d.cluster.Live, "", "machine-config")
 	if err != nil {
 		return lag{}, fmt.Errorf("reading ClusterOperator machine-config: %w", err)
@@ -39,6 +43,20 @@ func (d *Driver) hostSupport(ctx context.Context, t phases.Task) (lag, error) {
 		return lag{message: fmt.Sprintf("ClusterOperator machine-config, which is %s; until it settles, the network operator makes no IPsec MachineConfig", why)}, nil
 	}
 	return lag{message: "the network operator to create the IPsec MachineConfigs", wake: "machine-config settled at " + mco.ResourceVersion}, nil
+}
+
+// wouldSkipHostSupport holds a merged round back while the MCO is busy. Once paused pools have work pending
+// it stays degraded, so stock must make the MachineConfigs in the very pass that accepts the step.
+func (d *Driver) wouldSkipHostSupport(ctx context.Context, t phases.Task) (lag, error) {
+	step := t.Step()
+	if t.Accepted() || step.Targets.IsZero() || config.IPsecMode(step.Spec) == operv1.IPsecModeDisabled || !slices.Contains(step.MachineConfigs, names.IPsecMasterMachineConfig) {
+		return lag{}, nil
+	}
+	behind, err := d.machineConfigOperatorLag(ctx)
+	if behind.wake != "" {
+		return lag{}, nil
+	}
+	return behind, err
 }
 
 // busy says why stock would skip the IPsec MachineConfigs; empty if it would not.

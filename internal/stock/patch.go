@@ -16,6 +16,9 @@ import (
 func specFor(t phases.Task, written *operv1.NetworkSpec) (*operv1.NetworkSpec, error) {
 	plan, step := t.Workflow.Plan, t.Step().Spec
 	others := []*operv1.NetworkSpec{plan.Goal()}
+	if plan.Undoes != nil {
+		others = append(others, plan.Undoes)
+	}
 	if plan.From != nil {
 		others = append(others, plan.From, t.Before())
 	}
@@ -41,8 +44,8 @@ func specFor(t phases.Task, written *operv1.NetworkSpec) (*operv1.NetworkSpec, e
 // its mirror image. Stock only takes a migration that starts from its applied MTU;
 // the mirror leads that back, and gives nodes the same pair of MTUs meanwhile.
 func reachable(migration *operv1.MTUMigration, applied *operv1.NetworkSpec) *operv1.MTUMigration {
-	from, to := *migration.Network.From, *migration.Network.To
-	if config.MTUMigration(applied) != nil || from == to || config.PodMTU(applied) != to {
+	from, to := *migration.Network.From, config.PodMTU(applied)
+	if config.MTUMigration(applied) != nil || from == to || to == 0 {
 		return migration.DeepCopy()
 	}
 	return &operv1.MTUMigration{

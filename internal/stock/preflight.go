@@ -67,6 +67,9 @@ func unsupported(plan migrations.Plan, release string) string {
 	if err != nil || running.Major() < 4 {
 		return ""
 	}
+	if plan.Kind == migrations.NetworkTypeMigration && running.AtLeast(version.MajorMinor(4, 17)) {
+		return fmt.Sprintf("OpenShift %s has no OpenShiftSDN, and no migration from it; the last release with both is 4.16", release)
+	}
 	for i, step := range plan.Steps {
 		for _, f := range features() {
 			before := plan.SpecAfter(i)

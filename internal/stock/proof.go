@@ -66,10 +66,7 @@ func (d *Driver) ipFamilies(ctx context.Context, t phases.Task) (lag, error) {
 	if !isOVN(spec) || !isOVN(t.Before()) || config.DualStack(spec) == config.DualStack(t.Before()) {
 		return lag{}, nil
 	}
-	mode := "single-stack"
-	if config.DualStack(spec) {
-		mode = "dual-stack"
-	}
+	mode := config.IPFamilyMode(spec)
 	node, err := d.daemonSet(ctx, names.OVNNode)
 	if err != nil || node != nil && node.Annotations[names.IPFamilyModeAnnotation] == mode {
 		return lag{}, err
@@ -87,6 +84,10 @@ func (d *Driver) rolledOut(ctx context.Context, t phases.Task) (lag, error) {
 	}
 	if behind, err := d.attachmentsLag(ctx, t.Step().Spec); err != nil || behind.message != "" {
 		return behind, err
+	}
+	// A new plugin's pods come up only with the reboots, which may begin once Multus knows of it.
+	if t.Step().ManualReboot {
+		return d.workloadsLag(ctx, func(s workload.State) bool { return s.Name == "multus" })
 	}
 	return d.workloadsLag(ctx, anyWorkload)
 }

@@ -35,6 +35,9 @@ func elapsed(wf *control.Workflow, now time.Time) string {
 // PrintWorkflow writes all that is on record of one workflow.
 func PrintWorkflow(w io.Writer, wf *control.Workflow, plan Plan, now time.Time) {
 	Table(w, append(workflowRows(wf, now), []string{"Requested by:", wf.RequestedBy}, []string{"Took:", elapsed(wf, now)}))
+	if wf.ApprovedBy != "" {
+		Line(w, "Approved by %s", wf.ApprovedBy)
+	}
 	if len(plan.Steps) == 0 {
 		return
 	}
@@ -44,7 +47,11 @@ func PrintWorkflow(w io.Writer, wf *control.Workflow, plan Plan, now time.Time) 
 	rows := [][]string{{"STEP", "PHASE", "TOOK"}}
 	for _, timing := range wf.Record.Timings {
 		d := time.Duration(timing.Seconds * float64(time.Second))
-		rows = append(rows, []string{strconv.Itoa(timing.Step), string(timing.Phase), d.Round(10 * time.Millisecond).String()})
+		step := strconv.Itoa(timing.Step)
+		if timing.Back {
+			step = "back " + step
+		}
+		rows = append(rows, []string{step, string(timing.Phase), d.Round(10 * time.Millisecond).String()})
 	}
 	Table(w, rows)
 }
@@ -55,6 +62,8 @@ func Outcome(st *control.Status, now time.Time) string {
 	switch {
 	case wf.Phase == machine.Succeeded:
 		return fmt.Sprintf("%s %s Succeeded in %s: %s", wf.Kind, wf.ID, elapsed(wf, now), network(st.Network))
+	case wf.Phase == machine.Aborted:
+		return fmt.Sprintf("%s %s Aborted, and undone: %s", wf.Kind, wf.ID, network(st.Network))
 	case wf.Phase.Ended():
 		return fmt.Sprintf("%s %s %s", wf.Kind, wf.ID, phase(wf))
 	}

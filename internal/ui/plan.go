@@ -31,6 +31,10 @@ type Step struct {
 	Reboots        bool              `json:"reboots"`
 	Changes        []specdiff.Change `json:"changes"`
 	MachineConfigs []string          `json:"machineConfigs,omitempty"`
+	ManualReboot   bool              `json:"manualReboot,omitempty"`
+	// Confirm is what the administrator must do before the step.
+	Confirm  string `json:"confirm,omitempty"`
+	NoReturn bool   `json:"noReturn,omitempty"`
 }
 
 // PlanOf presents a plan.
@@ -48,7 +52,10 @@ func PlanOf(plan migrations.Plan) (Plan, error) {
 		if err != nil {
 			return Plan{}, err
 		}
-		shown.Steps = append(shown.Steps, Step{Summary: step.Summary, Reboots: step.Reboots, Changes: changes, MachineConfigs: step.MachineConfigs})
+		shown.Steps = append(shown.Steps, Step{
+			Summary: step.Summary, Reboots: step.Reboots, Changes: changes, MachineConfigs: step.MachineConfigs,
+			ManualReboot: step.ManualReboot, Confirm: step.Confirm, NoReturn: step.NoReturn != "",
+		})
 	}
 	return shown, nil
 }
@@ -58,8 +65,14 @@ func (p Plan) Print(w io.Writer, nodes int, now time.Time) {
 	Line(w, "Plan: %s, %s, %s", p.Kind, Count(len(p.Steps), "step"), p.reboots(nodes))
 	for i, step := range p.Steps {
 		suffix := ""
-		if step.Reboots {
+		if step.Reboots && p.Kind != migrations.Abort && !step.ManualReboot {
 			suffix = " (reboots every node)"
+		}
+		if step.Confirm != "" {
+			Line(w, "     Here the workflow waits for you to %s.", step.Confirm)
+		}
+		if step.NoReturn && !p.Steps[max(i-1, 0)].NoReturn && p.RebootsPerNode > 0 {
+			Line(w, "     Point of no return: once the next step has begun, abort cannot undo it.")
 		}
 		Line(w, "  %d. %s%s", i+1, step.Summary, suffix)
 	}
@@ -85,6 +98,8 @@ func (p Plan) reboots(nodes int) string {
 	switch {
 	case p.RebootsPerNode == 0:
 		return "no reboots"
+	case p.Kind == migrations.Abort:
+		return "at most " + Count(p.RebootsPerNode, "reboot") + " per node"
 	case nodes == 0:
 		return Count(p.RebootsPerNode, "reboot") + " per node"
 	}

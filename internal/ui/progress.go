@@ -32,7 +32,9 @@ func showsPools(wf *control.Workflow) bool {
 
 // alerts are the lines that ask for a person's attention.
 func alerts(st *control.Status) (lines []string) {
-	if blocked := st.Workflow.Blocked; blocked != nil {
+	if paused := st.Workflow.Paused; paused != nil {
+		lines = append(lines, "Paused: "+paused.Message, "Next: "+paused.Next)
+	} else if blocked := st.Workflow.Blocked; blocked != nil {
 		lines = append(lines, "Blocked: "+blocked.Message, "Next: "+blocked.Next)
 	}
 	if !st.Workflow.Phase.Ended() {
@@ -122,7 +124,7 @@ func (p *screenProgress) pools(st *control.Status) []string {
 }
 
 func stepsDone(wf *control.Workflow) int {
-	if wf.Phase == machine.Succeeded {
+	if wf.Phase == machine.Succeeded || wf.Phase == machine.Aborted {
 		return wf.Steps
 	}
 	return wf.Step - 1
@@ -131,7 +133,7 @@ func stepsDone(wf *control.Workflow) int {
 func stepTook(wf *control.Workflow, step int) string {
 	var seconds float64
 	for _, timing := range wf.Record.Timings {
-		if timing.Step == step {
+		if timing.Step == step && timing.Back == wf.Record.Aborting() {
 			seconds += timing.Seconds
 		}
 	}

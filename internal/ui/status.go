@@ -57,7 +57,12 @@ func workflowRows(wf *control.Workflow, now time.Time) [][]string {
 		rows = append(rows, []string{"Step:", fmt.Sprintf("%d of %d: %s", wf.Step, wf.Steps, wf.Summary)})
 	}
 	rows = append(rows, []string{"Phase:", phase(wf)})
-	if wf.Blocked != nil {
+	if wf.AbortedBy != "" {
+		rows = append(rows, []string{"Aborted by:", fmt.Sprintf("%s, at step %d, %s", wf.AbortedBy, wf.Record.Abort.Step, wf.Record.Abort.Phase)})
+	}
+	if wf.Paused != nil {
+		rows = append(rows, []string{"Paused:", wf.Paused.Message}, []string{"Next:", wf.Paused.Next})
+	} else if wf.Blocked != nil {
 		rows = append(rows, []string{"Blocked:", wf.Blocked.Message}, []string{"Next:", wf.Blocked.Next})
 	}
 	return rows

@@ -1,0 +1,149 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cnoctl/cnoctl/internal/control"
+	"github.com/cnoctl/cnoctl/internal/ui"
+	"github.com/cnoctl/cnoctl/machine"
+)
+
+func (a *app) nothingToDo(why string) error {
+	return a.result(changeResult{Plan: ui.Plan{Steps: []ui.Step{}}}, func(w io.Writer) { ui.Line(w, "Nothing to do: %s.", why) })
+}
+
+func (a *app) approveCommand() *cobra.Command {
+	var flags changeFlags
+	cmd := &cobra.Command{
+		Use:   "approve [ID]",
+		Short: "Consent to the plan that an edit is waiting with",
+		Long: `An edit that needs reboots it did not ask for, such as a bare change of mtu, waits
+in Pending with its plan. This shows that plan, asks, and follows it. With an ID,
+only that very plan is approved.`,
+		Example: "  cnoctl approve --dry-run\n  cnoctl approve 4-9e687e --yes",
+		Args:    cobra.MaximumNArgs(1),
+		RunE:    a.run(func(ctx context.Context, args []string) error { return a.approve(ctx, strings.Join(args, ""), &flags) }),
+	}
+	flags.addStepwiseTo(cmd)
+	return flags.addFollowingTo(cmd)
+}
+
+func (a *app) approve(ctx context.Context, id string, flags *changeFlags) error {
+	session, err := a.openFor(ctx, control.Change{}, flags)
+	if err != nil {
+		return err
+	}
+	proposal, err := session.ProposeApproval(ctx, flags.into(control.Change{}))
+	switch {
+	case err != nil:
+		return err
+	case id != "" && (proposal == nil || proposal.Running.ID != id):
+		return &control.Refused{Reason: fmt.Sprintf("workflow %q is not awaiting approval; see: cnoctl status", id)}
+	case proposal == nil:
+		return a.nothingToDo("no plan awaits approval")
+	case proposal.Running.Approved:
+		return a.carryOut(ctx, session, proposal, flags)
+	}
+	return a.steer(ctx, session, proposal, flags, func() (string, error) {
+		return proposal.Running.ID, session.Approve(ctx, proposal.Running.ID, flags.pauseAfterStep)
+	})
+}
+
+// steer shows a plan, asks, acts, and follows the workflow that act names.
+func (a *app) steer(ctx context.Context, session *control.Session, proposal *control.Proposal, flags *changeFlags, act func() (string, error)) error {
+	plan, err := ui.PlanOf(proposal.Plan)
+	if err != nil {
+		return err
+	}
+	plan.Print(a.prose(), proposal.Nodes, time.Now())
+	if proposal.Obstacles != nil {
+		return proposal.Obstacles
+	}
+	if flags.dryRun {
+		return a.result(changeResult{Plan: plan, Workflow: control.WorkflowOf(proposal.Running)}, printDryRun)
+	}
+	if err := a.confirm(ctx, flags); err != nil {
+		return err
+	}
+	id, err := act()
+	if err != nil {
+		return err
+	}
+	return a.follow(ctx, session, id, flags, func(st *control.Status) any { return changeResult{Plan: plan, Workflow: st.Workflow} })
+}
+
+func (a *app) abortCommand() *cobra.Command {
+	flags := changeFlags{wanted: machine.Aborted}
+	return flags.addFollowingTo(&cobra.Command{
+		Use:   "abort",
+		Short: "Go back to where the running workflow started",
+		Long: `Plan the way back from wherever the workflow stands, ask, and follow it. Nodes that
+had not yet taken the change do not reboot. Past the point of no return this is
+refused, with the way forward. It also undoes an MTU migration begun by hand.`,
+		Example: "  cnoctl abort --dry-run\n  cnoctl abort",
+		Args:    cobra.NoArgs,
+		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.abort(ctx, &flags) }),
+	})
+}
+
+func (a *app) abort(ctx context.Context, flags *changeFlags) error {
+	session, err := a.openFor(ctx, control.Change{Steers: true}, flags)
+	if err != nil {
+		return err
+	}
+	proposal, err := session.ProposeAbort(ctx)
+	switch {
+	case err != nil:
+		return err
+	case proposal == nil:
+		return a.nothingToDo("no workflow is under way")
+	case proposal.Running != nil:
+		return a.carryOut(ctx, session, proposal, flags)
+	}
+	return a.steer(ctx, session, proposal, flags, func() (string, error) { return session.Abort(ctx, proposal) })
+}
+
+func (a *app) pauseCommand() *cobra.Command {
+	var flags changeFlags
+	cmd := flags.addConsentTo(&cobra.Command{
+		Use:   "pause",
+		Short: "Let no further node or step start",
+		Long: `Pause the running workflow, and the machine config pools that are not paused already.
+A node that is being updated finishes. This is always safe, so it does not ask.`,
+		Example: "  cnoctl pause\n  cnoctl resume",
+		Args:    cobra.NoArgs,
+		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.pause(ctx, &flags) }),
+	})
+	cmd.Flag("yes").Usage = "accepted for the sake of scripts; pause never asks"
+	return cmd
+}
+
+func (a *app) pause(ctx context.Context, flags *changeFlags) error {
+	session, err := a.openFor(ctx, control.Change{Steers: true}, flags)
+	if err != nil {
+		return err
+	}
+	st, err := session.Status(ctx)
+	switch {
+	case err != nil:
+		return err
+	case st.Workflow == nil || control.Ended(st) || !st.Workflow.Record.Approved:
+		return a.nothingToDo("no workflow is under way")
+	case flags.dryRun:
+		ui.Line(a.prose(), "Plan: pause workflow %s (%s)", st.Workflow.ID, st.Workflow.Message)
+		return a.result(st, printDryRun)
+	}
+	if err := session.Pause(ctx, st.Workflow.ID); err != nil {
+		return err
+	}
+	if st, err = session.Status(ctx); err != nil {
+		return err
+	}
+	return a.result(st, func(w io.Writer) { ui.PrintStatus(w, st, time.Now()) })
+}

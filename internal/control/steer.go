@@ -1,0 +1,105 @@
+package control
+
+import (
+	"context"
+
+	"k8s.io/client-go/util/retry"
+
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/internal/record"
+	"github.com/cnoctl/cnoctl/machine"
+)
+
+// Steering writes a wish into the record. Acting on it is for whoever holds the lease.
+
+// steer changes the running workflow, if it is still the one that the user was shown. Change reports whether it did anything.
+func (s *Session) steer(ctx context.Context, id string, change func(*cluster.View, *record.Workflow) (bool, error)) error {
+	backoff := retry.DefaultRetry
+	backoff.Steps = 50 // a runner saves several times in quick succession
+	return retry.OnError(backoff, record.Raced, func() error {
+		view, err := s.read(ctx)
+		if err != nil {
+			return err
+		}
+		w := view.Ledger.Running()
+		if w == nil || w.ID != id {
+			return refused("workflow %s has ended meanwhile; see: cnoctl status", id)
+		}
+		if view.Ledger.Orphaned() {
+			return nil // its runner closes it
+		}
+		if changed, err := change(view, w); err != nil || !changed {
+			return err
+		}
+		return view.Ledger.Save(ctx)
+	})
+}
+
+// ProposeApproval returns the plan that awaits approval, after the preflight; nil if none does.
+func (s *Session) ProposeApproval(ctx context.Context, change Change) (*Proposal, error) {
+	view, err := s.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	w := view.Ledger.Running()
+	if w == nil {
+		return nil, nil
+	}
+	machines, err := s.Cluster.Machines(ctx)
+	if err != nil {
+		return nil, err
+	}
+	p := &Proposal{Plan: w.Plan, Running: w, Nodes: len(machines.BootIDs()), change: change, view: view}
+	if w.Approved {
+		return p, nil
+	}
+	return p, s.preflight(ctx, p, machines)
+}
+
+// Approve consents to a workflow's plan.
+func (s *Session) Approve(ctx context.Context, id string, pauseAfterStep bool) error {
+	user := s.whoAmI(ctx)
+	return s.steer(ctx, id, func(_ *cluster.View, w *record.Workflow) (bool, error) {
+		if w.Approved {
+			return false, nil
+		}
+		w.Approve(user)
+		w.PauseAfterStep = pauseAfterStep
+		return true, nil
+	})
+}
+
+// Pause keeps any further node and step from starting. The pools are paused from
+// here, since the operator's own node may be the one that is rebooting.
+func (s *Session) Pause(ctx context.Context, id string) error {
+	mark := &machine.Mark{Cause: names.CausePaused, Message: "paused by " + s.whoAmI(ctx), Next: "cnoctl resume", Since: s.Cluster.Now().UTC()}
+	reboots := false
+	err := s.steer(ctx, id, func(_ *cluster.View, w *record.Workflow) (bool, error) {
+		if reboots = w.Plan.RebootsPerNode > 0; w.Paused != nil {
+			return false, nil
+		}
+		w.Paused = mark
+		return true, nil
+	})
+	if err != nil || !reboots {
+		return err
+	}
+	return s.Cluster.HoldPools(ctx, id)
+}
+
+// Release lifts a pause, and lets start a step that the user was shown to be waiting for them; 0 for none.
+func (s *Session) Release(ctx context.Context, id string, step int) error {
+	return s.steer(ctx, id, func(_ *cluster.View, w *record.Workflow) (bool, error) {
+		changed := w.Paused != nil
+		if w.Paused = nil; step == w.Step && w.Released < step {
+			w.Released, w.Blocked, changed = step, nil, true
+		}
+		return changed, nil
+	})
+}
+
+// Held reports whether a workflow's step waits for cnoctl resume before it starts.
+func Held(w *record.Workflow) bool {
+	return w.Blocked != nil && (w.Blocked.Cause == names.CauseAwaitingConfirmation || w.Blocked.Cause == names.CausePausedAfterStep)
+}

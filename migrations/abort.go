@@ -1,0 +1,117 @@
+package migrations
+
+import (
+	"fmt"
+	"slices"
+
+	operv1 "github.com/openshift/api/operator/v1"
+
+	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/specdiff"
+)
+
+// Abort is the way back from another plan.
+const Abort Kind = "Abort"
+
+// Back plans the way back from a plan of which some steps have taken effect, the
+// last of them perhaps only in part. It goes as far as the start or, if a step with
+// no return is over, as far as that. Written is the user's spec as it reads now.
+// While such a step is under way, it gives a *Refusal with the way forward.
+func Back(plan Plan, inEffect int, lastIsOver bool, written *operv1.NetworkSpec, facts Facts) (Plan, error) {
+	floor := 0
+	for i, step := range plan.Steps[:inEffect] {
+		if step.NoReturn != "" {
+			floor = i + 1
+		}
+	}
+	target := plan.SpecAfter(floor).DeepCopy()
+	switch {
+	case floor > 0 && (floor == inEffect && !lastIsOver || target.Migration != nil):
+		return Plan{}, refuse(config.Unsafe, fmt.Sprint("step ", floor), "is past the point of no return: %s", plan.Steps[floor-1].NoReturn)
+	case target == nil:
+		return Plan{}, refuse(config.Unsafe, "step 1", "has no earlier configuration to go back to")
+	}
+	// A migration that was begun by hand is undone too.
+	if migration := config.MTUMigration(target); migration != nil && plan.Kind == MTUMigration {
+		target.Migration = nil
+		config.SetPodMTU(target, *migration.Network.From)
+	}
+	current := plan.SpecAfter(inEffect)
+	desired, err := specdiff.Carry(written, target, plan.Goal(), current)
+	if err != nil {
+		return Plan{}, err
+	}
+	r := &route{
+		Request: Request{Applied: current, Desired: desired, Written: written, Facts: facts},
+		plan:    Plan{Kind: Abort, From: current, Undoes: plan.Goal()},
+		goal:    config.Recorded(target),
+	}
+	if floor > 0 {
+		r.warn("step %d and those before it stay in effect", floor)
+	}
+	r.undoHostConfig(plan, floor, inEffect)
+	r.undoMigration()
+	return r.restOfTheWayBack()
+}
+
+func (r *route) restOfTheWayBack() (Plan, error) {
+	undone := r.plan.Len()
+	for _, change := range changes() {
+		if err := change(r); err != nil {
+			return Plan{}, err
+		}
+	}
+	switch {
+	case r.plan.Len() == 0:
+		r.add(Update, Step{Summary: "Withdraw the change", Spec: r.goal})
+	case undone == 0:
+		// The pools are busy with the very change that is being undone.
+		r.plan.Steps[0].Quiet = false
+	}
+	if r.plan.RebootsPerNode > 0 {
+		r.warn("a node that never took the change does not reboot")
+	}
+	r.plan.NeedsApproval = false
+	return r.finish()
+}
+
+// undoHostConfig comes first: without the migration, hosts would jump between two permanent MTUs.
+func (r *route) undoHostConfig(plan Plan, floor, inEffect int) {
+	if config.MTUMigration(plan.From) != nil || slices.ContainsFunc(plan.Steps[floor:], func(s Step) bool { return s.Confirm != "" }) {
+		r.warn("if you have already changed the hosts' MTU through DHCP, NMState or kernel arguments, undo that before going ahead")
+	}
+	taken := plan.Steps[floor:inEffect]
+	i := slices.IndexFunc(taken, func(s Step) bool { return s.Hosts != nil })
+	if i < 0 {
+		return
+	}
+	r.Facts.Roles = taken[i].Hosts.Roles
+	step := r.hostStep("Undo the hosts' permanent MTU", plan.Uplink)
+	step.Machines.NoFiles = []HostFile{taken[i].Hosts.Uplink.File()}
+	r.add(MTUMigration, step)
+}
+
+// undoMigration returns nodes from Migrating to Old, which may stand side by side.
+// Stock will not drop a migration unless the MTU is its target, so the target is
+// first moved back. The pools stay paused throughout, or that alone would reboot every node.
+func (r *route) undoMigration() {
+	running := config.MTUMigration(r.current())
+	if running == nil || config.MTUMigration(r.goal) != nil {
+		return
+	}
+	from, spec := *running.Network.From, r.current()
+	hosts := max(*running.Machine.To, from+config.Overhead(spec))
+	back := &operv1.MTUMigration{Network: &operv1.MTUMigrationValues{From: &from, To: &from}, Machine: &operv1.MTUMigrationValues{To: &hosts}}
+	spec.Migration = &operv1.NetworkMigration{MTU: back}
+	r.add(MTUMigration, Step{
+		Summary: fmt.Sprintf("Pause the pools, and turn the migration back to MTU %d", from), Spec: spec, Targets: carrying(back),
+		// A node that came up now with the smaller host MTU would meet pods that send the old, larger one.
+		AtRest: hosts != *running.Machine.To,
+	})
+	spec = r.current()
+	spec.Migration = nil
+	r.add(MTUMigration, Step{
+		Summary: fmt.Sprintf("Drop the migration, unpause the pools, and return the nodes that had begun it to MTU %d", from),
+		Spec:    spec, Reboots: true, Targets: carrying(nil), Machines: carrying(nil),
+	})
+}

@@ -1,0 +1,33 @@
+package phases
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/cnoctl/cnoctl/machine"
+)
+
+// waitForManualReboots is done when every node has a new boot ID and is Ready.
+func (s scope) waitForManualReboots(ctx context.Context) (Result, error) {
+	left, err := s.machines.NotRebooted(ctx, fmt.Sprintf("%s/%d", s.Workflow.ID, s.Workflow.Step))
+	if err != nil {
+		return Result{}, err
+	}
+	snapshot, err := s.machines.Machines(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	if len(left) == 0 {
+		return Result{Done: snapshot.NotReadyNodes() == 0, Message: "every node to be Ready again"}, nil
+	}
+	const buckets = 32
+	total := len(snapshot.BootIDs())
+	return Result{
+		Message:  fmt.Sprintf("you to reboot %d of %d nodes, such as %s", len(left), total, left[0]),
+		Progress: fmt.Sprint("rebooted ", (total-len(left))*buckets/max(total, 1)),
+		Blocked: &machine.Mark{
+			Cause: "ManualReboot", Message: "every node must be rebooted by hand, and its pods have no network until it is",
+			Next: "on each node, run: systemctl reboot",
+		},
+	}, nil
+}
