@@ -51,15 +51,15 @@ func TestCleanupLeavesNoTraceEvenAfterStockReportsAgain(t *testing.T) {
 	h.Equal(t, "traces", w.traces(), []string{"ClusterOperator", "applied-cluster", "events", "journal", "lease", "operator config"})
 	applied := w.Applied()
 
-	w.readOnly("cleanup", "--dry-run").Expect(exitDone, h.JournalName)
+	w.CnoctlReadOnly("cleanup", "--dry-run").Expect(exitDone, h.JournalName)
 	w.Cnoctl("cleanup", "--yes").Expect(exitDone, "Removed")
 
 	h.Equal(t, "traces", w.traces(), nil)
 	stockReports()
 	h.Equal(t, "traces after stock's next passes", w.traces(), nil)
 	h.Equal(t, "the applied spec", w.Applied(), applied)
-	w.readOnly("cleanup", "--yes").Expect(exitDone, "Nothing to do")
-	w.readOnly("resume").Expect(exitDone, "Nothing to do")
+	w.CnoctlReadOnly("cleanup", "--yes").Expect(exitDone, "Nothing to do")
+	w.CnoctlReadOnly("resume").Expect(exitDone, "Nothing to do")
 }
 
 func TestCleanupIsRefusedWhereOurOperatorRuns(t *testing.T) {

@@ -79,19 +79,6 @@ func ipsecPatch(mode string) string {
 	return fmt.Sprintf(`{"defaultNetwork":{"ovnKubernetesConfig":{"ipsecConfig":{"mode":%q}}}}`, mode)
 }
 
-// readOnly runs a command that may ask what it is allowed, and must try no other write.
-func (w world) readOnly(args ...string) h.Result {
-	w.t.Helper()
-	before := len(w.CLIProxy.Writes())
-	result := w.Cnoctl(args...)
-	for _, write := range w.CLIProxy.Writes()[before:] {
-		if !strings.HasSuffix(write.Path, "reviews") {
-			w.t.Errorf("cnoctl %v wrote: %s", args, write)
-		}
-	}
-	return result
-}
-
 // specPatches returns what the writes merged into the operator config's spec.
 func (w world) specPatches(writes []h.Write) (patches []string) {
 	for _, write := range writes {

@@ -48,6 +48,8 @@ func onRealStock(t testing.TB) world {
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	defer cancel()
 	h.Must(t, stock.WaitInstalled(ctx, w.Client))
+	// A second pass follows the install, and still changes workloads.
+	w.Eventually("stock is idle", w.idle)
 	return w
 }
 

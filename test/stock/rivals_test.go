@@ -17,8 +17,8 @@ func TestAMigrationStartedByHandIsShownAndFinishedOnlyAfterItsFirstRound(t *test
 	w.PatchOperatorConfig(startPatch(1400, roomyMTU))
 	w.AwaitStage("worker-1", sandbox.StagePicked)
 
-	w.readOnly("status").Expect(exitDone, "from 1400 to 1354 was started by hand", "cnoctl migrate mtu --to 1354")
-	w.readOnly(migrate(1300)...).Expect(exitRefused, "1354")
+	w.CnoctlReadOnly("status").Expect(exitDone, "from 1400 to 1354 was started by hand", "cnoctl migrate mtu --to 1354")
+	w.CnoctlReadOnly(migrate(1300)...).Expect(exitRefused, "1354")
 	cmd := w.StartCnoctl("resume", "--yes")
 	w.awaitSaying("1 Validating", "pool worker 1/2")
 	h.Equal(t, "patches while a node is on the old MTU", w.specPatches(w.Writes()), nil)
@@ -36,8 +36,8 @@ func TestARemovedMigrationThatStockRefusesIsPutBack(t *testing.T) {
 
 	cmd.Wait().Expect(exitFailure, interrupted, "mixed: worker", "cnoctl resume")
 	w.AwaitCondition("Degraded", "True")
-	w.readOnly("status").Expect(exitDone, interrupted, "mixed: worker", "MTU without migration")
-	w.readOnly("resume").Expect(exitRefused, "--yes")
+	w.CnoctlReadOnly("status").Expect(exitDone, interrupted, "mixed: worker", "MTU without migration")
+	w.CnoctlReadOnly("resume").Expect(exitRefused, "--yes")
 	w.ReleaseNode("worker-1")
 	w.Cnoctl("resume", "--yes").Expect(exitDone, "puts the step back", "Succeeded")
 	w.expectMigrated()
@@ -54,7 +54,7 @@ func TestARemovedMigrationThatStockAcceptsIsPutBack(t *testing.T) {
 	w.PatchOperatorConfig(finishPatch(roomyMTU))
 
 	w.Eventually("stock ends the migration", func() bool { return w.ClusterConfig().Status.Migration == nil })
-	w.readOnly("status").Expect(exitDone, interrupted, "mixed: worker")
+	w.CnoctlReadOnly("status").Expect(exitDone, interrupted, "mixed: worker")
 	cmd = w.StartCnoctl("resume", "--yes")
 	w.Eventually("the migration is published again", func() bool { return w.JSON(w.ClusterConfig().Status) == published })
 	w.Release(sandbox.HopOperator)

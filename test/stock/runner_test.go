@@ -176,12 +176,12 @@ func TestWithoutARunnerTheWorkflowHoldsItsPlace(t *testing.T) {
 
 	w.ReleaseNode("worker-1")
 	w.AwaitRound(1)
-	w.readOnly("status").Expect(exitDone, "nobody is advancing this workflow")
+	w.CnoctlReadOnly("status").Expect(exitDone, "nobody is advancing this workflow")
 	h.Equal(t, "the place", w.Checkpoint().Place(), "1 WaitingForMachines")
 
 	w.Cnoctl("resume").Expect(exitDone, "Succeeded")
 	w.expectMigrated()
-	w.readOnly("history").Expect(exitDone, "MTUMigration", "Succeeded")
+	w.CnoctlReadOnly("history").Expect(exitDone, "MTUMigration", "Succeeded")
 	h.Equal(t, "the operator", h.Decode[struct{ Operator string }](t, w.Cnoctl("status", "-o", "json").Stdout).Operator, "stock")
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 
@@ -21,7 +22,7 @@ type scenario struct {
 func scenarios() []scenario {
 	return []scenario{
 		{"migrate-mtu", lowerMTU},
-		{"ipsec", func(w world) { makeRoomForIPsec(w); enableIPsec(w); disableIPsec(w) }},
+		{"ipsec", switchIPsecOnAndOff},
 		{"bare-abort", abortByHand},
 		{"force-reset", forceGenevePort},
 	}
@@ -30,11 +31,14 @@ func scenarios() []scenario {
 // runScenarios chains them on one cluster, because a real install takes a minute.
 func runScenarios(t *testing.T, w world) {
 	for _, s := range scenarios() {
+		steady := true
 		t.Run(s.name, func(t *testing.T) {
 			w.ReportTo(t)
+			steady = false
 			s.run(world{World: w.World, t: t, idle: w.idle})
+			steady = true
 		})
-		if t.Failed() {
+		if !steady {
 			return
 		}
 	}
@@ -60,7 +64,16 @@ func lowerMTU(w world) {
 		h.Equal(w.t, boot.Node+" after the first round", boot.Pod, sandbox.MTU{Accepts: from, Sends: to})
 		h.Equal(w.t, boot.Node+" was back before the second round", boot.Finish < boots[nodes].Start, true)
 	}
-	w.readOnly(migrate(to)...).Expect(exitDone, "Nothing to do")
+	w.CnoctlReadOnly(migrate(to)...).Expect(exitDone, "Nothing to do")
+}
+
+func switchIPsecOnAndOff(w world) {
+	makeRoomForIPsec(w)
+	start := time.Now()
+	enableIPsec(w)
+	enabled := time.Now()
+	disableIPsec(w)
+	w.t.Logf("on in %.0f s, off in %.0f s", enabled.Sub(start).Seconds(), time.Since(enabled).Seconds())
 }
 
 func makeRoomForIPsec(w world) {
@@ -172,7 +185,7 @@ func forceGenevePort(w world) {
 	w.PatchOVN(`{"genevePort":` + w.JSON(port) + `}`)
 	const refusal = "cannot change ovn-kubernetes genevePort"
 	w.Eventually("stock refuses", func() bool { return strings.Contains(w.Condition("Degraded").Message, refusal) })
-	w.readOnly("status").Expect(exitDone, refusal)
+	w.CnoctlReadOnly("status").Expect(exitDone, refusal)
 
 	w.Cnoctl("force-reset", "--yes").Expect(exitDone, "genevePort", "Succeeded")
 

@@ -30,8 +30,8 @@ func TestADeadStockIsNamedBeforeAndDuringAChange(t *testing.T) {
 	const down = "the network operator is not running"
 	w := onModel(t, sandbox.Options{})
 	w.stockDies()
-	w.readOnly(migrate(roomyMTU)...).Expect(exitRefused, down)
-	w.readOnly("status").Expect(exitDone, down)
+	w.CnoctlReadOnly(migrate(roomyMTU)...).Expect(exitRefused, down)
+	w.CnoctlReadOnly("status").Expect(exitDone, down)
 	w.ReviveStock()
 	w.Eventually("stock is back", func() bool { return w.Cnoctl(migrate(roomyMTU, "--dry-run")...).Code == exitDone && w.idle() })
 
@@ -54,7 +54,7 @@ func TestAnUnmanagedStockIsNamedAndHoldsBackSuccess(t *testing.T) {
 	w := onModel(t, sandbox.Options{})
 	enable := []string{"ipsec", "enable", "--mode", "external", "--yes"}
 	w.PatchOperatorConfig(unmanaged)
-	w.readOnly(enable...).Expect(exitRefused, "Unmanaged")
+	w.CnoctlReadOnly(enable...).Expect(exitRefused, "Unmanaged")
 	w.PatchOperatorConfig(managed)
 
 	w.HoldNode("worker-0", sandbox.StagePicked)
@@ -74,7 +74,7 @@ func TestAnAdditionalNetworkThatFailsEveryPassIsNamedAndStockIsWokenAfterwards(t
 	network := `{"additionalNetworks":[{"name":"storage","namespace":"absent","type":"Raw","rawCNIConfig":"{\"cniVersion\":\"0.3.1\",\"type\":\"bridge\"}"}]}`
 	w.PatchOperatorConfig(network)
 	w.Eventually("stock records the network", func() bool { return len(w.Applied().AdditionalNetworks) == 1 })
-	w.readOnly(migrate(roomyMTU)...).Expect(exitRefused, named)
+	w.CnoctlReadOnly(migrate(roomyMTU)...).Expect(exitRefused, named)
 	w.PatchOperatorConfig(`{"additionalNetworks":null}`)
 	w.Eventually("stock drops the network", func() bool { return len(w.Applied().AdditionalNetworks) == 0 && w.idle() })
 
@@ -134,6 +134,6 @@ func TestARefusalIsQuotedAndOurPatchWithdrawn(t *testing.T) {
 
 func TestIPsecIsRefusedByNameOnARelease414(t *testing.T) {
 	w := onModel(t, sandbox.Options{Version: "4.14.30"})
-	w.readOnly("ipsec", "enable", "--yes").Expect(exitRefused, "OpenShift 4.14.30 has no ipsecConfig.mode", "4.15")
-	w.readOnly(migrate(roomyMTU, "--dry-run")...).Expect(exitDone)
+	w.CnoctlReadOnly("ipsec", "enable", "--yes").Expect(exitRefused, "OpenShift 4.14.30 has no ipsecConfig.mode", "4.15")
+	w.CnoctlReadOnly(migrate(roomyMTU, "--dry-run")...).Expect(exitDone)
 }
