@@ -50,6 +50,12 @@ rules:
   verbs:
   - get
 - apiGroups:
+  - config.openshift.io
+  resources:
+  - proxies
+  verbs:
+  - get
+- apiGroups:
   - operator.openshift.io
   resources:
   - machineconfigurations
@@ -134,6 +140,20 @@ rules:
   verbs:
   - patch
 - apiGroups:
+  - machineconfiguration.openshift.io
+  resources:
+  - machineconfigpools
+  verbs:
+  - patch
+- apiGroups:
+  - machineconfiguration.openshift.io
+  resources:
+  - machineconfigs
+  verbs:
+  - create
+  - patch
+  - delete
+- apiGroups:
   - k8s.cni.cncf.io
   resources:
   - network-attachment-definitions
@@ -201,6 +221,23 @@ rules:
   - events
   verbs:
   - create
+- apiGroups:
+  - ""
+  resourceNames:
+  - mtu
+  resources:
+  - configmaps
+  verbs:
+  - patch
+- apiGroups:
+  - ""
+  resourceNames:
+  - network-workflow-boots
+  resources:
+  - configmaps
+  verbs:
+  - patch
+  - delete
 - apiGroups:
   - coordination.k8s.io
   resources:
