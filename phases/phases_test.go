@@ -108,7 +108,7 @@ func TestPhasesAnswerFromPresentState(t *testing.T) {
 		"one pool is not enough":                 {mtu(1, machine.WaitingForMachines, 1), fakeMachines{half, nil}, "waiting", false},
 		"every pool is":                          {mtu(1, machine.WaitingForMachines, 1), fakeMachines{all, nil}, "done", false},
 		"a plain update reads no machines":       {taskAt(t, rt.Spec(1400, rt.Debug), 1, machine.WaitingForMachines, 1), fakeMachines{}, "done", false},
-		"an undone step does not roll out":       {mtu(1, machine.RollingOut, 0), fakeMachines{}, "blocked", false},
+		"an undone step does not roll out":       {mtu(1, machine.RollingOut, 0), fakeMachines{idle, idle}, "blocked", false},
 		"an undone step is never reached":        {mtu(1, machine.WaitingForMachines, 0), fakeMachines{all, all}, "blocked", false},
 		"an undone step never succeeds":          {mtu(2, machine.Finalizing, 1), fakeMachines{idle, idle}, "blocked", false},
 		"success needs a fresh reading":          {mtu(2, machine.Finalizing, 2), fakeMachines{idle, all}, "waiting", true},

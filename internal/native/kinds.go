@@ -19,6 +19,7 @@ func ownedKinds() []schema.GroupVersionKind {
 	all = append(all, kinds("monitoring.coreos.com", "v1", "ServiceMonitor", "PrometheusRule")...)
 	all = append(all, kinds("apps", "v1", "DaemonSet", "Deployment")...)
 	all = append(all, kinds("network.openshift.io", "v1", "NetNamespace", "ClusterNetwork")...)
+	all = append(all, kinds("network.operator.openshift.io", "v1", "OperatorPKI")...)
 	all = append(all, kinds("machineconfiguration.openshift.io", "v1", "MachineConfig")...)
 	all = append(all, kinds("networking.k8s.io", "v1", "NetworkPolicy")...)
 	all = append(all, kinds("rbac.authorization.k8s.io", "v1", "RoleBinding", "ClusterRoleBinding", "Role", "ClusterRole")...)

@@ -32,7 +32,7 @@ load_overrides() {
     [[ -f $root/env/$key ]] || continue
     set -a +u
     # shellcheck source=/dev/null
-    source "$root/env/$key"
+    source <(tr -d '\r' <"$root/env/$key")
     set +a -u
   done
 }
