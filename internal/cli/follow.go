@@ -48,6 +48,9 @@ func (a *app) follow(ctx context.Context, session *control.Session, id string, f
 		return &control.Refused{Reason: "workflow " + id + " was rejected, and nothing was applied"}
 	case phase != cmp.Or(flags.wanted, machine.Succeeded):
 		return fmt.Errorf("workflow %s ended as %s", id, phase)
+	case st.Degraded != "":
+		// A broken additional network holds no workflow up, so the outcome does not show it.
+		ui.Line(a.Err, "Warning: the operator is degraded: %s", st.Degraded)
 	}
 	return nil
 }

@@ -42,7 +42,7 @@ func reportSeconds(b *testing.B) {
 // The operator's timer is minutes long and only starts a pass, so passes are started from outside.
 func BenchmarkIdleOperatorWrites(b *testing.B) {
 	b.Cleanup(func() { h.Must(b, suite.StopServer()) })
-	w := suite.New(b, h.Options{Cluster: sandbox.Options{Masters: 3, Workers: 3}})
+	w := suite.New(b, h.Options{Full: true, Cluster: sandbox.Options{Masters: 3, Workers: 3}})
 	w.Cnoctl("ipsec", "enable", "--yes").Expect(0)
 	w.AwaitPass()
 	idle := func() {

@@ -18,7 +18,7 @@ func rawNetwork(name string) string {
 }
 
 func TestPlanShowsObjectsRestartsAndRebootsAndWritesNothing(t *testing.T) {
-	w := suite.New(t, h.Options{})
+	w := suite.New(t, withMultus())
 	withFile(w, `{"spec":{"additionalNetworks":[`+rawNetwork("old")+`]}}`, "apply", "--yes").Expect(exitDone, "Succeeded")
 	writes := w.RecordWrites()
 
@@ -47,7 +47,7 @@ func TestPlanShowsObjectsRestartsAndRebootsAndWritesNothing(t *testing.T) {
 }
 
 func TestApplySendsEachFieldToTheObjectThatOwnsIt(t *testing.T) {
-	w := suite.New(t, h.Options{})
+	w := suite.New(t, withMultus())
 	const file = `apiVersion: operator.openshift.io/v1
 kind: Network
 metadata: {name: cluster}

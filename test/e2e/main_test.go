@@ -10,6 +10,7 @@ import (
 
 	operv1 "github.com/openshift/api/operator/v1"
 
+	"github.com/cnoctl/cnoctl/internal/sandbox"
 	h "github.com/cnoctl/cnoctl/test/harness"
 )
 
@@ -82,6 +83,10 @@ func outcomes(w *h.World) (list []string) {
 
 func withOVN(ovn operv1.OVNKubernetesConfig) *operv1.NetworkSpec {
 	return &operv1.NetworkSpec{DefaultNetwork: operv1.DefaultNetworkDefinition{Type: operv1.NetworkTypeOVNKubernetes, OVNKubernetesConfig: &ovn}}
+}
+
+func withMultus() h.Options {
+	return h.Options{Cluster: sandbox.Options{OperatorConfig: &operv1.NetworkSpec{DisableMultiNetwork: new(false)}}}
 }
 
 func withMTU(mtu uint32) *operv1.NetworkSpec { return withOVN(operv1.OVNKubernetesConfig{MTU: &mtu}) }

@@ -23,7 +23,7 @@ func clusterOperatorConditions(w *h.World) map[string]string {
 }
 
 func TestInstallPublishesTheNetworkAndKeepsDefaultsOutOfTheUsersConfig(t *testing.T) {
-	w := suite.New(t, h.Options{})
+	w := suite.New(t, h.Options{Full: true})
 	w.AwaitPass()
 
 	h.Equal(t, "the cluster config's status", w.ClusterConfig().Status, configv1.NetworkStatus{

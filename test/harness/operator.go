@@ -25,10 +25,18 @@ type Operator func(ctx context.Context, proxy *sandbox.Proxy, log io.Writer) err
 
 // Native is our operator, in this process.
 func Native(ctx context.Context, proxy *sandbox.Proxy, log io.Writer) error {
-	return operator.Run(ctx, proxy.Config, operator.Options{
-		Identity: podName, Release: operator.ReleaseFrom(noEnvironment), MetricsAddress: "0", ProbeAddress: "0",
-		Registry: prometheus.NewRegistry(), Log: logr.FromSlogHandler(slog.NewTextHandler(log, nil)),
-	})
+	return NativeWith(nil)(ctx, proxy, log)
+}
+
+// NativeWith is Native with an environment, such as RELEASE_VERSION.
+func NativeWith(env map[string]string) Operator {
+	release := operator.ReleaseFrom(func(name string) string { return env[name] })
+	return func(ctx context.Context, proxy *sandbox.Proxy, log io.Writer) error {
+		return operator.Run(ctx, proxy.Config, operator.Options{
+			Identity: podName, Release: release, MetricsAddress: "0", ProbeAddress: "0",
+			Registry: prometheus.NewRegistry(), Log: logr.FromSlogHandler(slog.NewTextHandler(log, nil)),
+		})
+	}
 }
 
 func noEnvironment(string) string { return "" }
@@ -73,6 +81,13 @@ func (w *World) StartOperator() {
 			w.t.Errorf("the operator failed or left unasked: %v", err)
 		}
 	}()
+}
+
+// ReplaceOperator stops the operator, if it runs, and starts another from now on.
+func (w *World) ReplaceOperator(next Operator) {
+	w.StopOperator()
+	w.options.Operator = next
+	w.StartOperator()
 }
 
 // StopOperator asks the operator to stop, and waits until it has.

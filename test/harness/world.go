@@ -8,7 +8,9 @@ import (
 	"testing"
 	"time"
 
+	operv1 "github.com/openshift/api/operator/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cnoctl/cnoctl/internal/access"
@@ -18,11 +20,13 @@ import (
 const rebootTime = 20 * time.Millisecond
 
 // Options describe a world. The zero value is one master and two workers, with
-// our operator in this process and the network installed.
+// our operator in this process and the pod network alone installed.
 type Options struct {
 	Cluster  sandbox.Options
 	Operator Operator
-	// Uninstalled leaves it to the test to start the operator.
+	// Full leaves Multus, diagnostics and node identity on, as on a real cluster. It is several times slower.
+	Full bool
+	// Uninstalled leaves it to the test to start the operator, on a cluster that is Full.
 	Uninstalled bool
 	// ExpectViolation turns round the final check that no packet would have been lost.
 	ExpectViolation bool
@@ -52,6 +56,10 @@ func (s *Suite) New(t testing.TB, opts Options) *World {
 	if opts.Operator == nil {
 		opts.Operator = Native
 	}
+	light := !opts.Full && !opts.Uninstalled
+	if light {
+		opts.Cluster.OperatorConfig = Light(opts.Cluster.OperatorConfig)
+	}
 	server := s.Server(t)
 	t.Cleanup(func() { Must(t, server.Reset(context.Background())) })
 	cluster, err := server.StartCluster(t.Context(), opts.Cluster)
@@ -63,12 +71,31 @@ func (s *Suite) New(t testing.TB, opts Options) *World {
 	w.OperatorProxy = w.proxy(server, ByOperator, access.OperatorUser, access.OperatorGroups()...)
 	w.CLIProxy = w.proxy(server, ByCLI, "admin", "system:masters")
 	t.Cleanup(w.finish)
+	if light {
+		w.DisableNodeIdentity()
+	}
 	if !opts.Uninstalled {
 		w.StartOperator()
 		w.AwaitCondition("Available", "True")
 		w.AwaitCondition("Progressing", "False")
 	}
 	return w
+}
+
+// Light returns a copy of a spec, which may be nil, with diagnostics off, and Multus too unless the spec sets it.
+func Light(spec *operv1.NetworkSpec) *operv1.NetworkSpec {
+	spec = cmp.Or(spec.DeepCopy(), &operv1.NetworkSpec{})
+	spec.DisableMultiNetwork = cmp.Or(spec.DisableMultiNetwork, new(true))
+	spec.DisableNetworkDiagnostics = true
+	return spec
+}
+
+// DisableNodeIdentity turns node identity off, as an administrator would.
+func (w *World) DisableNodeIdentity() {
+	w.t.Helper()
+	Must(w.t, w.Client.Create(w.t.Context(), &corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{Namespace: Namespace, Name: "network-node-identity"}, Data: map[string]string{"enabled": "false"},
+	}))
 }
 
 func (w *World) proxy(server *sandbox.Server, by Writer, user string, groups ...string) *sandbox.Proxy {
