@@ -64,6 +64,9 @@ func (r *route) checkHardwareChange() error {
 	switch {
 	case r.Hosts.Interface != "" && !interfaceName.MatchString(r.Hosts.Interface):
 		return refuse(config.Invalid, "--interface", "%q is no interface name: up to 15 letters, digits, dots, hyphens and underscores", r.Hosts.Interface)
+	case r.Hosts.Interface == "" && r.Facts.Uplink.Interface != "" && r.Facts.Uplink.MTU != r.Hosts.MTU:
+		return refuse(config.Unsafe, "--machine-mtu", "would not last: MachineConfig %s keeps %[2]s at %[3]d, whatever DHCP says; pass --interface %[2]s to change that too",
+			names.HostMTUMachineConfig("worker"), r.Facts.Uplink.Interface, r.Facts.Uplink.MTU)
 	case to+overhead > r.Hosts.MTU:
 		return refuse(config.Unsafe, machineMTUField, "is %d, but pods of MTU %d need hosts of %d + %d = %d", r.Hosts.MTU, to, to, overhead, to+overhead)
 	}
