@@ -44,10 +44,18 @@ func (s scope) gate(ctx context.Context, read readMachines) (Result, error) {
 			return resultOf(verdict), nil
 		}
 	}
-	if step.Quiet {
-		return resultOf(snapshot.Quiet(s.wait())), nil
+	if !step.Quiet {
+		return Result{Done: true}, nil
 	}
-	return Result{Done: true}, nil
+	quiet := resultOf(snapshot.Quiet(s.wait()))
+	if quiet.Done || s.Workflow.Phase != machine.Rendering || !s.HoldsPools() {
+		return quiet, nil
+	}
+	// Once the step has paused the pools, it is its own MachineConfigs that leave them behind their targets.
+	if paused, err := s.machines.HoldsAnyPool(ctx); err != nil || paused {
+		return Result{Done: paused}, err
+	}
+	return quiet, nil
 }
 
 // confirmed asks the cache first, and the API server only to confirm a yes.

@@ -77,6 +77,7 @@ type fleet interface {
 	Machines(context.Context) (*mco.Snapshot, error)
 	FreshMachines(context.Context) (*mco.Snapshot, error)
 	HoldPools(ctx context.Context, workflow string) error
+	HoldsAnyPool(context.Context) (bool, error)
 	ReleasePools(context.Context) error
 	HasHostConfig(context.Context, migrations.HostConfig) (bool, error)
 	SetHostConfig(context.Context, migrations.HostConfig) error

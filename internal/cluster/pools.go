@@ -44,9 +44,17 @@ func (c *Cluster) ReleasePools(ctx context.Context) error {
 }
 
 // HeldPools names the pools that we paused, as far as the cache knows.
-func (c *Cluster) HeldPools(ctx context.Context) (pools []string, err error) {
+func (c *Cluster) HeldPools(ctx context.Context) ([]string, error) { return heldPools(ctx, c.Cached) }
+
+// HoldsAnyPool asks the API server whether a pool is paused by us.
+func (c *Cluster) HoldsAnyPool(ctx context.Context) (bool, error) {
+	pools, err := heldPools(ctx, c.Live)
+	return len(pools) > 0, err
+}
+
+func heldPools(ctx context.Context, reader client.Reader) (pools []string, err error) {
 	var list mcfgv1.MachineConfigPoolList
-	if err := c.Cached.List(ctx, &list); err != nil && !Absent(err) {
+	if err := reader.List(ctx, &list); err != nil && !Absent(err) {
 		return nil, fmt.Errorf("listing machine config pools: %w", err)
 	}
 	for i := range list.Items {

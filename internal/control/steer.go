@@ -90,12 +90,23 @@ func (s *Session) Pause(ctx context.Context, id string) error {
 
 // Release lifts a pause, and lets start a step that the user was shown to be waiting for them; 0 for none.
 func (s *Session) Release(ctx context.Context, id string, step int) error {
-	return s.steer(ctx, id, func(_ *cluster.View, w *record.Workflow) (bool, error) {
+	err := s.steer(ctx, id, func(_ *cluster.View, w *record.Workflow) (bool, error) {
 		changed := w.Paused != nil
 		if w.Paused = nil; step == w.Step && w.Released < step {
 			w.Released, w.Blocked, changed = step, nil, true
 		}
 		return changed, nil
+	})
+	if err != nil {
+		return err
+	}
+	// Beside stock there may be no runner to do this, if the command does not wait.
+	return retry.OnError(retry.DefaultBackoff, record.Raced, func() error {
+		view, err := s.read(ctx)
+		if err != nil || view.Ledger.Orphaned() {
+			return err
+		}
+		return s.runner(view).TendPools(ctx)
 	})
 }
 

@@ -35,7 +35,7 @@ func (r Runner) Advance(ctx context.Context, driver phases.Driver) error {
 		if w.Paused != nil {
 			return r.Ledger.Sync(ctx)
 		}
-		result, err := phases.Run(ctx, driver, r.Cluster, task)
+		result, err := phases.Run(ctx, driver, fleet{r.Cluster, r}, task)
 		switch {
 		case err != nil:
 			return err
@@ -81,6 +81,22 @@ func (r Runner) releasePools(ctx context.Context) error {
 		return err
 	}
 	return r.Cluster.ReleasePools(ctx)
+}
+
+// fleet is the cluster as phases reach it: one that has judged by an outdated record releases no pool.
+type fleet struct {
+	*cluster.Cluster
+	runner Runner
+}
+
+func (f fleet) ReleasePools(ctx context.Context) error { return f.runner.releasePools(ctx) }
+
+// TendPools pauses or releases the pools as the record says, and runs no phase.
+func (r Runner) TendPools(ctx context.Context) error {
+	if w := r.Ledger.Running(); w != nil {
+		return r.tendPools(ctx, phases.Task{Workflow: w})
+	}
+	return r.releasePools(ctx)
 }
 
 // Hold notes what the running workflow waits for.
