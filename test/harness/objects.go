@@ -34,7 +34,9 @@ type Workflow struct {
 		Cause   string `json:"cause"`
 		Message string `json:"message"`
 	} `json:"blocked"`
-	Plan struct {
+	// Abort is set once the workflow is on its way back.
+	Abort *struct{} `json:"abort"`
+	Plan  struct {
 		From *operv1.NetworkSpec `json:"from"`
 	} `json:"plan"`
 }

@@ -118,7 +118,10 @@ func (w *World) expectCheckpointsInOrder() {
 	for _, write := range w.Writes() {
 		// Two programs' answers may be logged in either order.
 		if stored, ok := write.Stored(); ok && write.By == ByOperator {
-			if before, seen := latest[stored.ID]; seen && place(stored) < place(before) {
+			before, seen := latest[stored.ID]
+			// The way back starts again at step 1, and is never left.
+			turned := before.Abort == nil && stored.Abort != nil
+			if seen && !turned && (place(stored) < place(before) || before.Abort != nil && stored.Abort == nil) {
 				w.t.Errorf("workflow %s went back from %s to %s", stored.ID, before.Place(), stored.Place())
 			}
 			latest[stored.ID] = stored
