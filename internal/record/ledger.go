@@ -228,11 +228,18 @@ func (l *Ledger) Find(id string) (*Workflow, error) {
 // ErrNotOnRecord reports a workflow that the journal does not hold.
 var ErrNotOnRecord = errors.New("not on record")
 
-// CheckFresh returns ErrStale if someone has saved a workflow since this reading.
+// CheckFresh returns ErrStale if someone has saved a workflow, or changed the applied spec, since this reading.
 func (l *Ledger) CheckFresh(ctx context.Context) error {
 	fresh, err := l.store.Open(ctx)
-	if err == nil && placeOf(fresh.Current).after(placeOf(l.Current)) {
+	if err == nil && (placeOf(fresh.Current).after(placeOf(l.Current)) || fresh.appliedText() != l.appliedText()) {
 		return ErrStale
 	}
 	return err
+}
+
+func (l *Ledger) appliedText() string {
+	if l.appliedCM == nil {
+		return ""
+	}
+	return l.appliedCM.Data[names.AppliedKey]
 }
