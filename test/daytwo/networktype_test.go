@@ -1,0 +1,39 @@
+package daytwo_test
+
+import (
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/internal/sandbox"
+	h "github.com/cnoctl/cnoctl/test/harness"
+)
+
+func TestOpenShiftSDNGivesWayOnceEveryNodeIsRebootedByHand(t *testing.T) {
+	sdn := sandbox.DefaultClusterConfig()
+	sdn.NetworkType = "OpenShiftSDN"
+	// The cluster is down from the switch until the last reboot, as the plan warns.
+	opts := h.Options{Cluster: sandbox.Options{Version: "4.16.0", ClusterConfig: sdn}, ExpectViolation: true}
+	inBothModes(t, opts, scenario{"offline", func(w world) {
+		w.awaitRest()
+		expectReboots := w.countReboots()
+		cmd := w.StartCnoctl("migrate", "ovn-kubernetes", "--yes")
+		w.awaitMessage(cmd, "reboot 3 of 3 nodes")
+		expectReboots(1)
+		w.Cnoctl("abort", "--yes").Expect(exitRefused, "point of no return", "reboot every node")
+
+		w.Reboot("master-0")
+		w.Reboot("worker-0")
+		w.awaitMessage(cmd, "reboot 1 of 3 nodes, such as worker-1")
+		w.Reboot("worker-1")
+
+		cmd.Wait().Expect(exitDone, "2 reboots per node", "the cluster is down", "Succeeded")
+		expectReboots(2)
+		w.ExpectPodMTU(1400)
+		h.Equal(w.t, "the published type", w.ClusterConfig().Status.NetworkType, "OVNKubernetes")
+		h.Equal(w.t, "DaemonSet sdn", h.Find[appsv1.DaemonSet](w.World, "openshift-sdn", "sdn"), nil)
+		h.Equal(w.t, "the noted boot IDs", h.Find[corev1.ConfigMap](w.World, h.Namespace, names.BootsConfigMap), nil)
+	}})
+}
