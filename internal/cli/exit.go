@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"strings"
@@ -63,13 +64,10 @@ func (a *app) exit(cmd *cobra.Command, err error) int {
 		return reported.code
 	}
 	f := classify(err)
-	switch f.ExitCode {
-	case exitRefused:
-		ui.Line(a.Err, "Refused: %s", f.Error)
-	case exitUnderWay:
-		ui.Line(a.Err, "Still under way: %s", f.Error)
-	default:
-		ui.Line(a.Err, "Error: %s", f.Error)
+	label := cmp.Or(map[int]string{exitRefused: "Refused: ", exitUnderWay: "Still under way: "}[f.ExitCode], "Error: ")
+	for line := range strings.SplitSeq(f.Error, "\n") {
+		ui.Line(a.Err, "%s%s", label, line)
+		label = "  "
 	}
 	for _, fault := range f.Errors {
 		ui.Line(a.Err, "  %s", fault)

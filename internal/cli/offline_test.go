@@ -95,3 +95,12 @@ func TestTheRendererLeavesFilesAloneOnBadInput(t *testing.T) {
 		}
 	}
 }
+
+func TestANearMissOfANetworkTypeIsPointedOut(t *testing.T) {
+	for name, warned := range map[string]bool{"OVNKubernets": true, "OVN-Kubernetes": true, "Calico": false} {
+		file := saved(t, "spec: {serviceNetwork: [172.30.0.0/16], clusterNetwork: [{cidr: 10.128.0.0/14, hostPrefix: 23}], defaultNetwork: {type: "+name+"}}")
+		if code, stdout, _ := withoutCluster(t, "validate -f "+file); code != exitDone || strings.Contains(stdout, "did you mean OVNKubernetes") != warned {
+			t.Errorf("%s: exit status %d, %s", name, code, stdout)
+		}
+	}
+}

@@ -2,7 +2,9 @@ package config
 
 import (
 	"fmt"
+	"strings"
 
+	"github.com/agnivade/levenshtein"
 	operv1 "github.com/openshift/api/operator/v1"
 )
 
@@ -57,6 +59,8 @@ func validate(spec, applied *operv1.NetworkSpec, c Cluster) *validation {
 		v.checkSDN()
 	case v.spec.DefaultNetwork.Type == "":
 		v.warn(typeField, "is empty, so no plugin is deployed; name one, such as OVNKubernetes")
+	default:
+		v.warnOfMisspeltType()
 	}
 	v.checkMTU()
 	v.checkMigration()
@@ -123,3 +127,14 @@ func (r *report) refusals() []Fault {
 }
 
 func indexed(field string, i int) string { return fmt.Sprintf("%s[%d]", field, i) }
+
+// Any name may be a vendor's, so a slip of the finger would install a cluster with no network.
+func (v *validation) warnOfMisspeltType() {
+	const slip, longest = 2, 32
+	given := string(v.spec.DefaultNetwork.Type)
+	for _, known := range []operv1.NetworkType{operv1.NetworkTypeOVNKubernetes, operv1.NetworkTypeOpenShiftSDN} {
+		if len(given) < longest && levenshtein.ComputeDistance(strings.ToLower(given), strings.ToLower(string(known))) <= slip {
+			v.warn(typeField, "%q counts as a third-party plugin, which is not deployed; did you mean %s?", given, known)
+		}
+	}
+}

@@ -27,12 +27,12 @@ retry() {
 # load_overrides KEY...: exports the assignments under those keys of the
 # administrator's env-overrides ConfigMap. A later key wins.
 load_overrides() {
-  local key
+  local key text
   for key; do
     [[ -f $root/env/$key ]] || continue
     set -a +u
-    # shellcheck source=/dev/null
-    source <(tr -d '\r' <"$root/env/$key")
+    text=$(<"$root/env/$key")
+    eval "${text//$'\r'/}"
     set +a -u
   done
 }
