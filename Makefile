@@ -14,9 +14,12 @@ help: ## List the targets
 build: ## Build the programs into bin/
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
 
-# One package at a time, because several start an API server of their own.
+# Packages that start an API server run one at a time. CI runs the whole of go vet on its own.
+WITH_API_SERVER = ./test/... ./internal/mco ./internal/sandbox ./internal/sandbox/realstock
+
 test: ## Run every test; the first run installs kube-apiserver and etcd
-	$(WITH_SERVERS) go test -p 1 -timeout 15m ./...
+	$(WITH_SERVERS) go test -vet=off $$(go list ./... | grep -vxF "$$(go list $(WITH_API_SERVER))")
+	$(WITH_SERVERS) go test -vet=off -p 1 -timeout 15m $(WITH_API_SERVER)
 
 # SUITE picks stock or daytwo, each one install. RUN picks scenarios, as in RUN=force-reset. BENCH=. also times IPsec beside the bare patch.
 test-stock: ## Run the scenarios against a build of the stock operator in STOCK_DIR

@@ -45,7 +45,7 @@ func (a *app) planCommand() *cobra.Command {
 }
 
 func (a *app) apply(ctx context.Context, path string, flags *changeFlags) error {
-	file, err := a.readConfigFile(path)
+	file, err := a.readConfigFile(ctx, path)
 	if err != nil {
 		return err
 	}

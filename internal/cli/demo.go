@@ -39,7 +39,7 @@ Your own kubeconfig is never read.`,
 }
 
 func (a *app) demo(ctx context.Context, flags *sandboxFlags) error {
-	opts, err := a.rehearsalOptions(flags)
+	opts, err := a.rehearsalOptions(ctx, flags)
 	if err != nil {
 		return err
 	}

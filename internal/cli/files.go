@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+	"errors"
 	"io"
 	"os"
 
@@ -9,21 +11,34 @@ import (
 	"github.com/cnoctl/cnoctl/internal/configfile"
 )
 
-// readFile hands a file, or standard input for "-", to a reader.
-func readFile[T any](a *app, path string, read func(io.Reader) (T, error)) (value T, err error) {
-	if path == "-" {
-		return read(a.In)
+// readFile hands a file, or standard input for "-", to a reader. Ctrl-C ends the wait for a pipe or a terminal.
+func readFile[T any](ctx context.Context, a *app, path string, read func(io.Reader) (T, error)) (none T, err error) {
+	from := a.In
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return none, err
+		}
+		defer func() { _ = file.Close() }() // only read
+		from = file
 	}
-	file, err := os.Open(path)
-	if err != nil {
+	var value T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		value, err = read(from)
+		done <- err
+	}()
+	select {
+	case err := <-done:
 		return value, err
+	case <-ctx.Done():
+		return none, errors.New("interrupted")
 	}
-	defer func() { _ = file.Close() }() // only read
-	return read(file)
 }
 
-func (a *app) readConfigFile(path string) (*configfile.File, error) {
-	return readFile(a, path, configfile.Read)
+func (a *app) readConfigFile(ctx context.Context, path string) (*configfile.File, error) {
+	return readFile(ctx, a, path, configfile.Read)
 }
 
 func addFileFlag(cmd *cobra.Command, path *string) {

@@ -104,3 +104,18 @@ func TestANearMissOfANetworkTypeIsPointedOut(t *testing.T) {
 		}
 	}
 }
+
+func TestFilesThatAreCostlyToParseAreRefusedByALimit(t *testing.T) {
+	for _, text := range []string{"{} " + strings.Repeat("{} ", 5000), strings.Repeat("%TAG !a! b\n", 101) + "---\nspec: {}"} {
+		if code, stdout, _ := withoutCluster(t, "validate -f "+saved(t, text)); code != exitRefused || !strings.Contains(stdout, "limit") {
+			t.Errorf("exit status %d: %.200s", code, stdout)
+		}
+	}
+}
+
+func TestJSONEscapesWhatCouldSteerATerminal(t *testing.T) {
+	file := saved(t, `{"spec": {"serviceNetwork": ["172.30.0.0/16"], "clusterNetwork": [{"cidr": "10.128.0.0/14"}], "defaultNetwork": {"type": "é\u009b\u202e"}}}`)
+	if _, stdout, _ := withoutCluster(t, "validate -o json -f "+file); !strings.Contains(stdout, `"é\u009b\u202e"`) {
+		t.Errorf("got %q", stdout)
+	}
+}

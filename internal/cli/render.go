@@ -31,7 +31,7 @@ func (a *app) renderCommand() *cobra.Command {
 		Long:    renderHelp,
 		Example: "  cnoctl render -f sample-config.yaml --host-mtu 1500",
 		Args:    cobra.NoArgs,
-		RunE:    a.run(func(context.Context, []string) error { return a.render(&flags, "-") }),
+		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.render(ctx, &flags, "-") }),
 	}
 	addFileFlag(cmd, &flags.file)
 	return flags.addTo(cmd)
@@ -48,7 +48,7 @@ func ExecuteRenderer(ctx context.Context, env Env, args []string) int {
 		Example: "  cluster-network-renderer --config sample-config.yaml --out out.yaml",
 		Version: version.String(),
 		Args:    cobra.NoArgs,
-		RunE:    a.run(func(context.Context, []string) error { return a.render(&flags, out) }),
+		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.render(ctx, &flags, out) }),
 	}
 	cmd.Flags().StringVar(&flags.file, "config", "", `the configuration file, or "-" for standard input`)
 	cmd.Flags().StringVar(&out, "out", "-", `the file to write, or "-" for standard output`)
@@ -56,11 +56,11 @@ func ExecuteRenderer(ctx context.Context, env Env, args []string) int {
 	return a.execute(ctx, flags.addTo(cmd), args)
 }
 
-func (a *app) render(flags *offlineFlags, out string) error {
+func (a *app) render(ctx context.Context, flags *offlineFlags, out string) error {
 	if sameFile(out, flags.file) || sameFile(out, flags.applied) {
 		return &usageError{errors.New("--out would overwrite an input file")}
 	}
-	objects, err := a.renderObjects(flags)
+	objects, err := a.renderObjects(ctx, flags)
 	if err != nil {
 		return err
 	}
@@ -88,8 +88,8 @@ func sameFile(a, b string) bool {
 	return err1 == nil && err2 == nil && first.Mode().IsRegular() && os.SameFile(first, second)
 }
 
-func (a *app) renderObjects(flags *offlineFlags) ([]*unstructured.Unstructured, error) {
-	in, err := a.readOffline(flags)
+func (a *app) renderObjects(ctx context.Context, flags *offlineFlags) ([]*unstructured.Unstructured, error) {
+	in, err := a.readOffline(ctx, flags)
 	if err != nil {
 		return nil, err
 	}

@@ -3,7 +3,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +16,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/cnoctl/cnoctl/internal/control"
+	"github.com/cnoctl/cnoctl/internal/ui"
 )
 
 // Env is the process that a command runs in.
@@ -139,10 +139,7 @@ func (a *app) result(value any, text func(io.Writer)) error {
 		return nil
 	}
 	a.printed = true
-	encoder := json.NewEncoder(a.Out)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	return ui.JSON(a.Out, value)
 }
 
 // prose is where text for people goes: stdout, unless that is kept for JSON.

@@ -30,7 +30,7 @@ func newSandboxFlags(operators ...string) *sandboxFlags {
 	}
 }
 
-func (a *app) rehearsalOptions(f *sandboxFlags) (rehearsal.Options, error) {
+func (a *app) rehearsalOptions(ctx context.Context, f *sandboxFlags) (rehearsal.Options, error) {
 	opts := rehearsal.Options{
 		Server: sandbox.ServerOptions{Dir: f.dir, Assets: a.Getenv("KUBEBUILDER_ASSETS"), Log: a.Err},
 		Cluster: sandbox.Options{
@@ -48,7 +48,7 @@ func (a *app) rehearsalOptions(f *sandboxFlags) (rehearsal.Options, error) {
 	if f.config == "" {
 		return opts, nil
 	}
-	file, err := a.readConfigFile(f.config)
+	file, err := a.readConfigFile(ctx, f.config)
 	if err != nil {
 		return opts, err
 	}
@@ -80,7 +80,7 @@ cleans up when interrupted.`,
 }
 
 func (a *app) sandbox(ctx context.Context, flags *sandboxFlags) error {
-	opts, err := a.rehearsalOptions(flags)
+	opts, err := a.rehearsalOptions(ctx, flags)
 	if err != nil {
 		return err
 	}
@@ -94,7 +94,7 @@ func (a *app) sandbox(ctx context.Context, flags *sandboxFlags) error {
 // unlessInterrupted drops an error that only comes of being told to stop.
 func unlessInterrupted(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
-		return nil
+		return nil //nolint:nilerr // stopping is what was asked for
 	}
 	return err
 }

@@ -56,17 +56,17 @@ type offlineInput struct {
 
 func (in offlineInput) judge() config.Result { return in.file.Judge(in.applied, in.cluster) }
 
-func (a *app) readOffline(f *offlineFlags) (in offlineInput, err error) {
+func (a *app) readOffline(ctx context.Context, f *offlineFlags) (in offlineInput, err error) {
 	if f.file == "-" && f.applied == "-" {
 		return in, &usageError{errors.New("only one of the two files can be standard input")}
 	}
 	in.cluster = config.Cluster{Platform: configv1.PlatformType(f.platform), HostMTU: uint32(f.hostMTU)}
 	if f.applied != "" {
-		if in.applied, err = readFile(a, f.applied, configfile.ReadApplied); err != nil {
+		if in.applied, err = readFile(ctx, a, f.applied, configfile.ReadApplied); err != nil {
 			return in, fmt.Errorf("--applied: %w", err)
 		}
 	}
-	in.file, err = a.readConfigFile(f.file)
+	in.file, err = a.readConfigFile(ctx, f.file)
 	return in, err
 }
 
@@ -81,8 +81,8 @@ incomplete (a fragment with nothing to merge it onto). Anything but ok exits wit
   oc -n openshift-network-operator get configmap applied-cluster -o yaml |
     cnoctl validate -f patch.yaml --applied -`,
 		Args: cobra.NoArgs,
-		RunE: a.run(func(context.Context, []string) error {
-			in, err := a.readOffline(&flags)
+		RunE: a.run(func(ctx context.Context, _ []string) error {
+			in, err := a.readOffline(ctx, &flags)
 			if err != nil {
 				return err
 			}

@@ -39,7 +39,7 @@ func (c *comparison) compareConversion(toDual bool) {
 	if platform := c.cluster.Platform; toDual && !slices.Contains(convertible, platform) {
 		where := fmt.Sprintf("on platform %q", platform)
 		if platform == "" {
-			where = "when the platform is not known"
+			where = "when the platform is not known (offline, pass --platform)"
 		}
 		c.refuse(serviceField, "cannot change from %q to %q %s: only BareMetal, None and VSphere convert to dual stack; %s", from, to, where, undoInClusterConfig)
 	}

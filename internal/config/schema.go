@@ -15,6 +15,7 @@ func (r *report) schema(field, format string, args ...any) {
 }
 
 func (v *validation) checkSchema() {
+	checkEnum(v, "spec.managementState", v.spec.ManagementState, operv1.Managed, operv1.Unmanaged, operv1.Force, operv1.Removed)
 	levels := []operv1.LogLevel{operv1.Normal, operv1.Debug, operv1.Trace, operv1.TraceAll}
 	checkEnum(v, "spec.logLevel", v.spec.LogLevel, levels...)
 	checkEnum(v, "spec.operatorLogLevel", v.spec.OperatorLogLevel, levels...)

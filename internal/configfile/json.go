@@ -23,7 +23,9 @@ func parseJSON(text []byte) (nodes []*yaml.Node, ok bool) {
 		if err != nil {
 			return nil, false
 		}
-		nodes = append(nodes, node)
+		if nodes = append(nodes, node); len(nodes) > MaxObjects {
+			return nodes, true // enough to be refused
+		}
 	}
 	_, err := p.decoder.Token()
 	return nodes, errors.Is(err, io.EOF)

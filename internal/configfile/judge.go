@@ -3,6 +3,8 @@ package configfile
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
+	"regexp"
 	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -109,10 +111,17 @@ func likelyTypes(spec *operv1.NetworkSpec) []operv1.NetworkType {
 	return []operv1.NetworkType{thirdParty, ovn, sdn}
 }
 
+var portRange = regexp.MustCompile(`^\d{1,5}-\d{1,5}$`)
+
 // addClusterFaults adds what only the rules of the cluster config refuse.
 func addClusterFaults(result *config.Result, cluster *configv1.NetworkSpec, applied *operv1.NetworkSpec, c config.Cluster, missing []string) {
 	if config.DualStack(applied) {
 		c.Platform = "" // it evidently runs there
+	}
+	if ports := cluster.ServiceNodePortRange; ports != "" && !portRange.MatchString(ports) {
+		result.Warnings = append(result.Warnings, config.Fault{
+			Field: "spec.serviceNodePortRange", Message: fmt.Sprintf("%q is not a range such as 30000-32767, so the API server would refuse it", ports),
+		})
 	}
 	known := map[string]bool{}
 	if result.Verdict == config.Invalid {

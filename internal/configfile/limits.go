@@ -19,6 +19,8 @@ const (
 	MaxValues = 200_000
 	// MaxListLength bounds the entries of a list and the keys of an object.
 	MaxListLength = 10_000
+	// MaxTagDirectives bounds how often %TAG occurs.
+	MaxTagDirectives = 100
 	// MaxObjects bounds the documents of a file, counting each item of a List.
 	MaxObjects = 1000
 )

@@ -25,6 +25,10 @@ func parse(data []byte) ([]*value, error) {
 	if err := checkPunctuation(text); err != nil {
 		return nil, err
 	}
+	// The YAML parser compares each of these directives with every earlier one.
+	if count := bytes.Count(text, []byte("%TAG")); count > MaxTagDirectives {
+		return nil, fmt.Errorf("the file has %d %%TAG directives, and the limit is %d", count, MaxTagDirectives)
+	}
 	// Like kubectl, take as YAML whatever is not JSON.
 	nodes, isJSON := parseJSON(text)
 	if !isJSON {

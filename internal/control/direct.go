@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/specdiff"
@@ -53,4 +54,24 @@ func (s *Session) writeDirect(ctx context.Context, p *Proposal) error {
 	}
 	_, err := s.Cluster.Edit(ctx, p.view, p.desired)
 	return err
+}
+
+// checkNothingDirect refuses a file that the running workflow meets in all but its direct edits, which would else be dropped.
+func (p *Proposal) checkNothingDirect() error {
+	if p.change.file == nil || p.view.Config == nil {
+		return nil
+	}
+	written, err := p.edit()
+	if err != nil {
+		return err
+	}
+	changes, err := specdiff.Changes(&p.view.Config.Spec, config.WithPools(p.desiredCluster, written))
+	if err != nil || len(changes) == 0 && p.desired.ManagementState == written.ManagementState {
+		return err
+	}
+	return refused("workflow %s is under way; apply this file once it has ended, or make the edit with oc", p.view.Ledger.Current.ID)
+}
+
+func (p *Proposal) editsClusterConfig() bool {
+	return p.view.Config != nil && !equality.Semantic.DeepEqual(p.desiredCluster, &p.view.Config.Spec)
 }

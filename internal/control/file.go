@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -67,7 +68,9 @@ func (s *Session) examine(ctx context.Context, p *Proposal) error {
 	if err != nil {
 		return err
 	}
-	if p.Effects, err = effects.Of(p.Plan, facts); err != nil {
+	factsAfter := facts
+	factsAfter.Diagnostics = p.desiredCluster.NetworkDiagnostics
+	if p.Effects, err = effects.Of(p.Plan, facts, factsAfter); err != nil {
 		p.Plan.Warnings = append(p.Plan.Warnings, fmt.Sprintf("the objects that change cannot be listed: %v", err))
 	}
 	return nil
@@ -75,8 +78,8 @@ func (s *Session) examine(ctx context.Context, p *Proposal) error {
 
 func (s *Session) dryRun(ctx context.Context, p *Proposal) error {
 	trial := *p.view
-	if err := s.Cluster.EditClusterConfig(ctx, &trial, p.desiredCluster, client.DryRunAll); err != nil {
-		return err
-	}
-	return s.Cluster.EditOperatorConfig(ctx, &trial, p.desired, client.DryRunAll)
+	return cmp.Or(
+		s.Cluster.EditOperatorConfig(ctx, &trial, p.desired, client.DryRunAll),
+		s.Cluster.EditClusterConfig(ctx, &trial, p.desiredCluster, client.DryRunAll),
+	)
 }

@@ -52,8 +52,10 @@ func (s *Session) Propose(ctx context.Context, change Change) (*Proposal, error)
 		return nil, &Refused{Details: mixed, Reason: "an MTU migration is half done, and a forced change now would put nodes on the old MTU " +
 			"beside nodes on the new; let it finish, or pass --even-if-migrating. Mixed pools:"}
 	}
-	if done, err := p.meetRunning(); done || err != nil {
-		return p, err
+	if done, err := p.meetRunning(); err != nil {
+		return nil, err
+	} else if done {
+		return p, p.checkNothingDirect()
 	}
 	if err := s.plan(ctx, p); err != nil || p.Empty() {
 		return p, err
@@ -131,6 +133,9 @@ func (s *Session) plan(ctx context.Context, p *Proposal) error {
 	// The running workflow may have nothing left to change, and still be in the way.
 	if w := ledger.Running(); p.Plan.Len() == 0 && w != nil && w.Approved {
 		p.Plan = p.Plan.Recheck()
+	}
+	if p.Plan.Len() > 0 && p.desired.ManagementState != written.ManagementState {
+		return refused("the file changes managementState along with other fields, which an unmanaged operator would not apply; change it on its own")
 	}
 	if err := record.CheckSize(p.Plan); err != nil {
 		return err

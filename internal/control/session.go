@@ -47,9 +47,6 @@ func Open(ctx context.Context, config *rest.Config) (*Session, error) {
 // Authorize refuses a user who lacks a permission that a change needs, before anything is written.
 func (s *Session) Authorize(ctx context.Context, change Change) error {
 	rules := slices.Concat(access.Read(), access.Submit(), s.backend.Permissions())
-	if change.file != nil && change.file.Cluster != nil {
-		rules = append(rules, access.EditClusterConfig())
-	}
 	if change.Steers {
 		rules = append(rules, access.PausePools())
 	}

@@ -7,6 +7,7 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	"k8s.io/client-go/util/retry"
 
+	"github.com/cnoctl/cnoctl/internal/access"
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/record"
 	"github.com/cnoctl/cnoctl/internal/runner"
@@ -29,6 +30,12 @@ func (s *Session) Submit(ctx context.Context, confirmed *Proposal) (w *record.Wo
 		}
 		if p.Obstacles != nil {
 			return p.Obstacles
+		}
+		// Our operator would make this edit, but only for someone who could.
+		if p.editsClusterConfig() {
+			if err := s.require(ctx, []access.Rule{access.EditClusterConfig()}); err != nil {
+				return err
+			}
 		}
 		if err := s.writeDirect(ctx, p); err != nil || p.Plan.Len() == 0 {
 			return err

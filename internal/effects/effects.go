@@ -24,15 +24,15 @@ type Effects struct {
 
 type objects map[string]*unstructured.Unstructured
 
-// Of returns a plan's effects on a cluster with these facts.
-func Of(plan migrations.Plan, facts render.Facts) (*Effects, error) {
+// Of returns a plan's effects on a cluster with these facts, which the same edit may change.
+func Of(plan migrations.Plan, facts, factsAfter render.Facts) (*Effects, error) {
 	created, changed, deleted, restarted := map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}
 	before, err := rendered(plan.From, facts)
 	if err != nil {
 		return nil, err
 	}
-	for _, step := range plan.Steps {
-		after, err := rendered(step.Spec, facts)
+	for step := min(1, plan.Len()); step <= plan.Len(); step++ {
+		after, err := rendered(plan.SpecAfter(step), factsAfter)
 		if err != nil {
 			return nil, err
 		}

@@ -20,7 +20,8 @@ const (
 
 const (
 	// Singleton is the name of both Network objects and of the other cluster-wide configs.
-	Singleton       = "cluster"
+	Singleton = "cluster"
+	// ClusterOperator is the one through which the network operator reports.
 	ClusterOperator = "network"
 	// FieldManager marks what we write on objects that users own.
 	FieldManager = "cnoctl"
@@ -31,7 +32,7 @@ const (
 	ManagedLabel = "cnoctl.io/managed"
 	// HashAnnotation is a digest of an operand as we last applied it.
 	HashAnnotation = "cnoctl.io/hash"
-	// AdoptedAnnotation, on an object that is still as the stock operator applied it, is the digest of the one that we would apply.
+	// AdoptedAnnotation marks an object that is still as stock applied it, with the digest of the one that we would apply.
 	AdoptedAnnotation = "cnoctl.io/adopted"
 	// ApproveAnnotation on the operator config approves the waiting workflow whose ID it holds.
 	ApproveAnnotation = "cnoctl.io/approve"

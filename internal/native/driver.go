@@ -151,7 +151,7 @@ func (d *Driver) await(ctx context.Context, done func(workload.State) bool) (pha
 		return phases.Result{}, err
 	}
 	if report.Failure != nil {
-		return phases.Result{Message: "every operand to be applied", Blocked: ApplyMark(report.Failure)}, nil
+		return phases.Result{Message: "every operand to be applied", Blocked: ApplyMark(report.Failure)}, nil //nolint:nilerr // the mark reports it
 	}
 	lagging := report.Lagging(done)
 	message, key := workload.Describe(lagging)

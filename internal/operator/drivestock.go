@@ -35,7 +35,7 @@ func addStockRunner(mgr manager.Manager, opts Options) error {
 			},
 		})
 		if ctx.Err() != nil {
-			return nil
+			return nil //nolint:nilerr // stopping is what was asked for
 		}
 		return err
 	}))

@@ -148,7 +148,7 @@ func (p *pass) intake(ctx context.Context, driver *native.Driver) error {
 		}
 	}
 	if ledger.Unreadable != nil {
-		return nil
+		return nil //nolint:nilerr // reported as Degraded
 	}
 	proposed, err := p.propose(ctx, driver, desired)
 	if err != nil {

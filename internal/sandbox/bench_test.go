@@ -17,10 +17,10 @@ func BenchmarkRound(b *testing.B) {
 			began := time.Now()
 			w := onServer(b, sandbox.Options{Masters: 3, Workers: nodes - 3})
 			seeding := time.Since(began)
-			pool := w.install(1400).pool("worker")
+			pool := w.install().pool("worker")
 			w.change(pool, func() { pool.Spec.MaxUnavailable = new(intstr.FromString("10%")) })
 			for round := 1; b.Loop(); round++ {
-				w.begin(1400, 1400-round, 1500)
+				w.begin(1400-round, 1500)
 				w.awaitRound(round)
 			}
 			w.expectNoViolation()

@@ -71,7 +71,7 @@ func seedCluster(ctx context.Context, live, cached client.Client, clk clock.Pass
 		if cluster.stock, err = stockmodel.New(env, live, spec.Version); err != nil {
 			return nil, err
 		}
-		cluster.loops = append(loops, cluster.stock.Loop())
+		cluster.loops = append(cluster.loops, cluster.stock.Loop())
 	}
 	return cluster, nil
 }

@@ -75,7 +75,7 @@ func inMemory(t *testing.T, opts sandbox.Options) *world {
 		}
 		return store.writes != before || !next.IsZero()
 	}}
-	return w.install(1400)
+	return w.install()
 }
 
 // settle runs a cluster in memory until nothing more will happen.

@@ -26,7 +26,8 @@ func (w *world) controllerConfig() *mcfgv1.ControllerConfig {
 
 func (w *world) target(pool string) string { return w.pool(pool).Spec.Configuration.Name }
 
-func (w *world) targetText(pool string) string {
+func (w *world) workerTargetText() string {
+	const pool = "worker"
 	return string(get[mcfgv1.MachineConfig](w, "", w.target(pool)).Spec.Config.Raw)
 }
 
@@ -38,12 +39,12 @@ func (w *world) expectCounts(want map[string]int) {
 func TestPoolsSayUpdatedUntilAChangeHasPassedEveryHop(t *testing.T) {
 	w := inMemory(t, small())
 	old := w.target("worker")
-	w.expect(strings.Contains(w.targetText("worker"), "mtu-migration") && strings.Contains(w.targetText("worker"), "ipsec"), "the decoys are missing")
+	w.expect(strings.Contains(w.workerTargetText(), "mtu-migration") && strings.Contains(w.workerTargetText(), "ipsec"), "the decoys are missing")
 	hops := []sandbox.Hop{sandbox.HopOperator, sandbox.HopTemplate, sandbox.HopRender, sandbox.HopNodeController}
 	for _, hop := range hops {
 		w.Hold(hop)
 	}
-	w.begin(1400, 1354, 1500)
+	w.begin(1354, 1500)
 	for passed, hop := range hops {
 		w.settle()
 		config, pool := w.controllerConfig(), w.pool("worker")
@@ -55,7 +56,7 @@ func TestPoolsSayUpdatedUntilAChangeHasPassedEveryHop(t *testing.T) {
 	}
 	w.settle()
 	w.expectReboots(1)
-	w.expect(strings.Contains(w.targetText("worker"), `\nEnvironment=TARGET_MTU=1500\nEnvironment=CNI_TARGET_MTU=1354\n`), "unit: %s", w.targetText("worker"))
+	w.expect(strings.Contains(w.workerTargetText(), `\nEnvironment=TARGET_MTU=1500\nEnvironment=CNI_TARGET_MTU=1354\n`), "unit: %s", w.workerTargetText())
 	w.finish(1354)
 	w.settle()
 	w.expect(w.target("worker") == old, "equal content did not give the first name again")
@@ -65,7 +66,7 @@ func TestHopOneStallsWhileMastersRoll(t *testing.T) {
 	w := inMemory(t, sandbox.Options{Masters: 3, Workers: 1})
 	must(t, w.AddMachineConfig(w.ctx, "50-other", "master"))
 	w.until("masters roll", func() bool { return w.poolIs("master", updating) })
-	w.begin(1400, 1354, 1500)
+	w.begin(1354, 1500)
 	w.until("hop 1 runs", func() bool { return w.controllerConfig().Spec.Network != nil })
 	w.expectCounts(map[string]int{"master-0": 1, "master-1": 1, "master-2": 1, "worker-0": 0})
 }
@@ -79,7 +80,7 @@ func TestHopOneStallsOnADegradedPoolUntilItGivesUp(t *testing.T) {
 		return conditions[len(conditions)-1].Status == configv1.ConditionTrue
 	}
 	w.expect(!operatorDegraded(), "the ClusterOperator degraded at once")
-	w.begin(1400, 1354, 1500)
+	w.begin(1354, 1500)
 	w.until("hop 1 runs", func() bool { return w.controllerConfig().Spec.Network != nil })
 	w.expect(operatorDegraded(), "hop 1 ran before its wait timed out")
 	w.Heal("worker-1")
@@ -91,7 +92,7 @@ func TestHopOneStallsOnADegradedPoolUntilItGivesUp(t *testing.T) {
 func TestOnePoolCanFinishBeforeAnotherRenders(t *testing.T) {
 	w := inMemory(t, small())
 	w.HoldRender("worker")
-	w.begin(1400, 1354, 1500)
+	w.begin(1354, 1500)
 	w.settle()
 	w.expect(w.poolIs("master", updated) && w.poolIs("worker", updated), "both pools should say Updated")
 	w.expectCounts(map[string]int{"master-0": 1, "worker-0": 0, "worker-1": 0})
@@ -139,9 +140,9 @@ func TestANodeCanBeHeldAtEachStage(t *testing.T) {
 func TestANodeUnderWayRebootsAgainWhenTheTargetMoves(t *testing.T) {
 	w := inMemory(t, small())
 	w.HoldNode("worker-0", sandbox.StageDrained)
-	w.begin(1400, 1354, 1500)
+	w.begin(1354, 1500)
 	w.settle()
-	w.begin(1400, 1300, 1500)
+	w.begin(1300, 1500)
 	w.settle()
 	w.ReleaseNode("worker-0")
 	w.settle()
@@ -151,7 +152,7 @@ func TestANodeUnderWayRebootsAgainWhenTheTargetMoves(t *testing.T) {
 func TestAnAbortRebootsOnlyTheNodesThatStarted(t *testing.T) {
 	w := inMemory(t, small())
 	w.HoldNode("worker-0", sandbox.StageBack)
-	w.begin(1400, 1354, 1500)
+	w.begin(1354, 1500)
 	w.settle()
 	w.finish(1400)
 	w.settle()
@@ -165,7 +166,7 @@ func TestTwoChangesRenderTwiceUnlessThePoolIsPaused(t *testing.T) {
 	for paused, reboots := range map[bool]int{false: 2, true: 1} {
 		w := inMemory(t, small())
 		w.pause("worker", paused)
-		w.begin(1400, 1354, 1500)
+		w.begin(1354, 1500)
 		must(t, w.AddMachineConfig(w.ctx, "50-other", "worker"))
 		w.settle()
 		w.expect(w.poolIs("worker", updated) != paused && !w.poolIs("worker", updating), "paused %v: %v", paused, w.pool("worker").Status)
@@ -179,7 +180,7 @@ func TestPoolsLeaveOutWindowsNodesAndNodesInTwoCustomPools(t *testing.T) {
 	w := inMemory(t, sandbox.Options{Masters: 1, Workers: 1, Pools: map[string]int{"infra": 1, "spare": 0}})
 	must(t, w.AddNode(w.ctx, "windows", sandbox.NodeOptions{Windows: true}))
 	must(t, w.AddNode(w.ctx, "torn", sandbox.NodeOptions{Pools: []string{"infra", "gpu"}}))
-	w.begin(1400, 1354, 1500)
+	w.begin(1354, 1500)
 	w.settle()
 	w.expectCounts(map[string]int{"master-0": 1, "worker-0": 1, "infra-0": 1, "torn": 0})
 	for pool, count := range map[string]int32{"worker": 1, "infra": 1, "spare": 0, "gpu": 0} {
@@ -192,7 +193,7 @@ func TestNodesJoinAndLeaveMidRoll(t *testing.T) {
 	w := inMemory(t, small())
 	w.HoldNode("worker-1", sandbox.StageRebooting)
 	w.HoldNode("old", sandbox.StageJoining)
-	w.begin(1400, 1354, 1500)
+	w.begin(1354, 1500)
 	w.settle()
 	must(t, w.AddNode(w.ctx, "old", sandbox.NodeOptions{OldConfig: true}))
 	must(t, w.AddNode(w.ctx, "new", sandbox.NodeOptions{}))
@@ -209,7 +210,7 @@ func TestAnUnavailableNodeSilentlyStopsItsPool(t *testing.T) {
 	w := inMemory(t, small())
 	must(t, w.Cordon(w.ctx, "worker-1"))
 	must(t, w.SetNotReady(w.ctx, "master-0"))
-	w.begin(1400, 1354, 1500)
+	w.begin(1354, 1500)
 	w.settle()
 	w.expectReboots(0)
 	w.expect(w.poolIs("worker", updating) && !w.poolIs("worker", degraded), "pool: %v", w.pool("worker").Status)
@@ -226,7 +227,7 @@ func TestAnUnavailableNodeSilentlyStopsItsPool(t *testing.T) {
 func TestABlockedDrainDegradesLaterAndRecovers(t *testing.T) {
 	w := inMemory(t, small())
 	w.BlockDrain("worker-0")
-	w.begin(1400, 1354, 1500)
+	w.begin(1354, 1500)
 	w.awaitMaster()
 	node := w.node("worker-0")
 	w.expect(node.Spec.Unschedulable && node.Annotations[mco.State] == "Working", "early: %v", node.Annotations)
@@ -247,7 +248,7 @@ func TestFailuresToRenderLeaveThePoolUpdated(t *testing.T) {
 	w := inMemory(t, small())
 	w.FailTemplates("bad template")
 	w.DegradeRender("worker", "bad merge")
-	w.begin(1400, 1354, 1500)
+	w.begin(1354, 1500)
 	w.settle()
 	w.expectReboots(0)
 	w.HealTemplates()

@@ -43,7 +43,7 @@ func clientFrom(t *testing.T, kubeconfig string) client.WithWatch {
 func TestCorrectMigrationRebootsTwiceAndLosesNothing(t *testing.T) {
 	w := onServer(t, sandbox.Options{})
 	w.expect(w.poolIs("master", updated) && w.pool("worker").Status.ReadyMachineCount == 3, "not settled: %v", w.pool("worker").Status)
-	w.install(1400).begin(1400, 1354, 1500)
+	w.install().begin(1354, 1500)
 	w.awaitRound(1)
 	w.expectMTUs(plain(1500), sandbox.MTU{Accepts: 1400, Sends: 1354})
 	w.finish(1354)
@@ -57,7 +57,7 @@ func TestCorrectMigrationRebootsTwiceAndLosesNothing(t *testing.T) {
 }
 
 func TestTheNaiveChangeLosesPacketsOnTheServerToo(t *testing.T) {
-	w := onServer(t, sandbox.Options{Masters: 1, Workers: 1}).install(1400)
+	w := onServer(t, sandbox.Options{Masters: 1, Workers: 1}).install()
 	w.configure(1354, 0)
 	must(t, w.AddMachineConfig(w.ctx, "50-reboot", "worker"))
 	w.until("packets are lost", func() bool { return w.violated("among pods") })
@@ -66,7 +66,7 @@ func TestTheNaiveChangeLosesPacketsOnTheServerToo(t *testing.T) {
 func TestResetLeavesOnlyTheServersOwnObjects(t *testing.T) {
 	w := onServer(t, sandbox.Options{
 		Masters: 1, NoMachineControllers: true, Platform: configv1.AWSPlatformType, OperatorConfig: &operv1.NetworkSpec{},
-	}).install(1400)
+	}).install()
 	_, err := server.StartCluster(w.ctx, sandbox.Options{})
 	w.expect(err != nil, "a second cluster started")
 	made := []client.Object{

@@ -53,7 +53,7 @@ func TestRebootingStraightIntoANewMTULosesPackets(t *testing.T) {
 
 func TestFinishingBeforeTheFirstRoundEndsLosesPackets(t *testing.T) {
 	w := inMemory(t, sandbox.Options{Masters: 1, Workers: 3})
-	w.begin(1400, 1354, 1500)
+	w.begin(1354, 1500)
 	w.until("a worker has migrated", func() bool { return w.Machines()["worker-0"].Migrating })
 	w.finish(1354)
 	w.settle()
@@ -86,7 +86,7 @@ func TestHardwareIncreaseNeedsAPermanentHostMTU(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := inMemory(t, small())
-			w.begin(1400, 9000, 9100)
+			w.begin(9000, 9100)
 			w.settle()
 			tc.makePermanent(w)
 			w.settle()

@@ -41,7 +41,7 @@ func TestADeploymentRunsOnlyWhereItsSelectorAllows(t *testing.T) {
 }
 
 func TestACrashLoopShowsInAPodAndInTheDaemonSet(t *testing.T) {
-	w := onServer(t, sandbox.Options{Hosted: true}).install(1400)
+	w := onServer(t, sandbox.Options{Hosted: true}).install()
 	must(t, w.CrashLoop(w.ctx, ovnNamespace, "ovnkube-node", "worker-1"))
 	w.until("a pod is unavailable", func() bool { return w.daemonSet().Status.NumberUnavailable == 1 })
 	pod := get[corev1.Pod](w, ovnNamespace, "ovnkube-node-worker-1")

@@ -109,10 +109,10 @@ func podTemplate(nodeSelector map[string]string) (*metav1.LabelSelector, corev1.
 	}
 }
 
-func (w *world) install(mtu int) *world {
+func (w *world) install() *world {
 	w.t.Helper()
 	must(w.t, client.IgnoreAlreadyExists(w.Client.Create(w.ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: ovnNamespace}})))
-	w.configure(mtu, 0)
+	w.configure(1400, 0)
 	ds := &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{Namespace: ovnNamespace, Name: "ovnkube-node"}}
 	ds.Spec.Selector, ds.Spec.Template = podTemplate(map[string]string{corev1.LabelOSStable: "linux"})
 	must(w.t, w.Client.Create(w.ctx, ds))
@@ -148,7 +148,8 @@ func (w *world) publish(from, to, machine int) {
 	}})
 }
 
-func (w *world) begin(from, to, machine int) {
+func (w *world) begin(to, machine int) {
+	const from = 1400
 	w.t.Helper()
 	w.configure(max(from, to), min(from, to))
 	w.publish(from, to, machine)

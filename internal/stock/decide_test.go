@@ -152,3 +152,14 @@ func TestAReleaseIsRefusedWhatItCannotDo(t *testing.T) {
 		}
 	}
 }
+
+func TestARefusedValueThatTheEditUndoesIsTakenOut(t *testing.T) {
+	written := specWith(t, ovn(`"genevePort":7000`))
+	task := taskFor(t, `{"logLevel":"Debug"}`, false, 1)
+	task.Workflow.Plan.Edit = json.RawMessage(`{"logLevel":"Debug","defaultNetwork":{"ovnKubernetesConfig":{"genevePort":6081}}}`)
+	wanted, err := specFor(task, written)
+	must(t, err)
+	if !config.Equivalent(wanted, task.Step().Spec) {
+		t.Errorf("stock would still refuse %+v", wanted.DefaultNetwork.OVNKubernetesConfig)
+	}
+}

@@ -26,6 +26,11 @@ func specFor(t phases.Task, written *operv1.NetworkSpec) (*operv1.NetworkSpec, e
 	if err != nil {
 		return nil, err
 	}
+	if t.Workflow.Step == 1 && !t.Accepted() {
+		if wanted, err = withEdit(t, wanted, others); err != nil {
+			return nil, err
+		}
+	}
 	switch {
 	case config.MTUMigration(step) != nil:
 		// Stock ignores mtu during a migration, and the documented patch leaves it alone.
@@ -38,6 +43,23 @@ func specFor(t phases.Task, written *operv1.NetworkSpec) (*operv1.NetworkSpec, e
 		config.SetPodMTU(wanted, config.PodMTU(step))
 	}
 	return wanted, nil
+}
+
+// withEdit adds what the plan's edit undoes: a value that stock has refused is in no
+// step, yet while it stands stock accepts nothing. An edit that only spells out defaults is left out.
+func withEdit(t phases.Task, wanted *operv1.NetworkSpec, others []*operv1.NetworkSpec) (*operv1.NetworkSpec, error) {
+	step := t.Step().Spec
+	edited, err := specdiff.Apply(wanted, t.Workflow.Plan.Edit)
+	if err != nil {
+		return nil, err
+	}
+	if edited, err = specdiff.Carry(edited, step, others...); err != nil {
+		return nil, err
+	}
+	if config.Equivalent(config.Defaulted(edited, step, config.Cluster{}), config.Defaulted(wanted, step, config.Cluster{})) {
+		return wanted, nil
+	}
+	return edited, nil
 }
 
 // reachable returns the migration itself or, where someone has ended it too early,

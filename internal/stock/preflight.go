@@ -73,7 +73,7 @@ func unsupported(plan migrations.Plan, release string) string {
 	for i, step := range plan.Steps {
 		for _, f := range features() {
 			before := plan.SpecAfter(i)
-			if before != nil && !(plan.Unchecked && i == 0) && running.LessThan(version.MustParseMajorMinor(f.since)) && f.usedBy(before, step.Spec) {
+			if before != nil && (!plan.Unchecked || i > 0) && running.LessThan(version.MustParseMajorMinor(f.since)) && f.usedBy(before, step.Spec) {
 				return fmt.Sprintf("OpenShift %s %s; this change needs %s or later", release, f.lacking, f.since)
 			}
 		}

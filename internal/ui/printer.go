@@ -2,6 +2,7 @@
 package ui
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"strconv"
@@ -29,6 +30,26 @@ func Clean(text string) string {
 // Line writes one cleaned line.
 func Line(w io.Writer, format string, args ...any) {
 	fmt.Fprintln(w, Clean(fmt.Sprintf(format, args...)))
+}
+
+// JSON writes an indented value. The encoder escapes only ASCII's control characters, and terminals know others.
+func JSON(w io.Writer, value any) error {
+	var encoded, clean strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	for _, r := range encoded.String() {
+		if r == '\n' || r > 0xffff || unicode.IsGraphic(r) {
+			clean.WriteRune(r)
+		} else {
+			fmt.Fprintf(&clean, `\u%04x`, r)
+		}
+	}
+	_, err := io.WriteString(w, clean.String())
+	return err
 }
 
 // Table writes rows in aligned columns.

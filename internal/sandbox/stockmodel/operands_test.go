@@ -101,7 +101,7 @@ func TestWorkloadsRollOnlyForTheirOwnSettings(t *testing.T) {
 		{w.edit, ovn(`{"policyAuditConfig":{"rateLimit":5}}`), 1, 0},
 		{w.edit, `{"useMultiNetworkPolicy":true}`, 0, 1},
 		{w.editCluster, `{"clusterNetwork":[{"cidr":"10.128.0.0/13","hostPrefix":23}]}`, 1, 1},
-		{w.edit, migration(1400, 1354, 1500), 0, 0},
+		{w.edit, migration(1400, 1354), 0, 0},
 	} {
 		node, controlPlane := w.node().Generation, w.controlPlane().Generation
 		step.edit(step.spec)

@@ -64,7 +64,7 @@ func TestDeletingAppliedForcesAChangeOnlyAtTheNextRetry(t *testing.T) {
 func TestAFailingOperandIsHeldBackAndKeepsTheMigrationFromTheStatus(t *testing.T) {
 	w := installed(t, sandbox.Options{})
 	w.edit(missingNamespace)
-	w.edit(migration(1400, 1354, 1500))
+	w.edit(migration(1400, 1354))
 	w.run(140 * time.Second)
 	w.expectApplied(`"mtu":1354`, true)
 	w.expectCondition("Degraded", "False")
@@ -106,7 +106,7 @@ func TestANewProcessWaitsOutTheLeaseAndFinishesThePass(t *testing.T) {
 	first := holder()
 	w.expect(strings.HasPrefix(first, "network-operator_"), "the holder is %s", first)
 	w.HoldStock(sandbox.StockBeforeConfig)
-	w.edit(migration(1400, 1354, 1500))
+	w.edit(migration(1400, 1354))
 	w.run(200 * time.Second)
 	w.expect(w.StockHeld() && !w.StockIdle(), "stock is not held")
 	w.expect(w.ExpireStockLease(w.ctx) != nil, "a live Lease was expired")
@@ -151,8 +151,8 @@ func TestBadEditsAreRefusedAtOnce(t *testing.T) {
 	for want, act := range map[string]func(*world){
 		"MTU without migration":                          func(w *world) { w.edit(ovn(`{"mtu":1300}`)) },
 		"is invalid (invalid configuration: [invalid MT": func(w *world) { w.edit(ovn(`{"mtu":100}`)) },
-		"From(1300) not equal":                           func(w *world) { w.edit(migration(1300, 1200, 1500)) },
-		"has to be at least 1546":                        func(w *world) { w.edit(migration(1400, 1400, 1500)); w.edit(ipsec("Full")) },
+		"From(1300) not equal":                           func(w *world) { w.edit(migration(1300, 1200)) },
+		"has to be at least 1546":                        func(w *world) { w.edit(migration(1400, 1400)); w.edit(ipsec("Full")) },
 		"required fields is missing":                     func(w *world) { w.edit(`{"migration":{"mtu":{}}}`) },
 		"type migration is not supported":                func(w *world) { w.edit(`{"migration":{"networkType":"Calico"}}`) },
 		"is not large enough":                            func(w *world) { w.edit(ovn(`{"ipv4":{"internalJoinSubnet":"100.70.0.0/23"}}`)) },
@@ -176,7 +176,7 @@ func TestBadEditsAreRefusedAtOnce(t *testing.T) {
 
 func TestAMigrationCanBeTurnedBackToWhereItBegan(t *testing.T) {
 	w := installed(t, withoutTimers())
-	for _, spec := range []string{migration(1400, 1354, 1500), migration(1400, 1400, 1500), `{"migration":null}`} {
+	for _, spec := range []string{migration(1400, 1354), migration(1400, 1400), `{"migration":null}`} {
 		w.edit(spec)
 		w.run(onePass)
 		w.expectCondition("Degraded", "False")

@@ -230,7 +230,7 @@ func (w *world) replay(trace string, snapshots map[time.Duration]string) {
 func table(changes []change) string {
 	var text strings.Builder
 	for _, c := range changes {
-		text.WriteString(fmt.Sprintln(c.at.Round(10*time.Millisecond), c.field, c.value))
+		fmt.Fprintln(&text, c.at.Round(10*time.Millisecond), c.field, c.value)
 	}
 	return text.String()
 }
@@ -306,7 +306,7 @@ func TestTheModelReplaysTheRecordedTraces(t *testing.T) {
 func TestTheModelFailsInTheRecordedWords(t *testing.T) {
 	for name, act := range map[string]func(*world){
 		"13-mtu-cleared-without-mtu": func(w *world) {
-			w.edit(migration(1400, 1354, 1500))
+			w.edit(migration(1400, 1354))
 			w.run(onePass)
 			w.edit(`{"migration":null}`)
 			w.run(time.Second)

@@ -267,8 +267,8 @@ func ovn(config string) string { return `{"defaultNetwork":{"ovnKubernetesConfig
 
 func ipsec(mode string) string { return ovn(`{"ipsecConfig":{"mode":"` + mode + `"}}`) }
 
-func migration(from, to, machine int) string {
-	return fmt.Sprintf(`{"migration":{"mtu":{"network":{"from":%d,"to":%d},"machine":{"to":%d}}}}`, from, to, machine)
+func migration(from, to int) string {
+	return fmt.Sprintf(`{"migration":{"mtu":{"network":{"from":%d,"to":%d},"machine":{"to":1500}}}}`, from, to)
 }
 
 func (w *world) poke() {
