@@ -53,6 +53,18 @@ func Read() []Rule {
 	}
 }
 
+// Inspect is what the preflight and the search for a held drain use. Without it they say what they could not check.
+func Inspect() []Rule {
+	list := verbs("list")
+	return []Rule{
+		{Verbs: list, Group: "policy", Resource: "poddisruptionbudgets"},
+		{Verbs: list, Resource: "pods"},
+		{Verbs: list, Group: "k8s.cni.cncf.io", Resource: "network-attachment-definitions"},
+		{Verbs: list, Group: "k8s.ovn.org", Resource: "userdefinednetworks"},
+		{Verbs: list, Group: "k8s.ovn.org", Resource: "clusteruserdefinednetworks"},
+	}
+}
+
 // Submit is what it takes, beside Read, to start a workflow.
 func Submit() []Rule {
 	return []Rule{

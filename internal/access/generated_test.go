@@ -20,6 +20,7 @@ func TestGeneratedPermissionsPage(t *testing.T) {
 		rules []Rule
 	}{
 		{"To read: `status`, `history` and every `--dry-run`", Read()},
+		{"Optional: without one, cnoctl says what it could not check and goes on", Inspect()},
 		{"To start a workflow, on top of reading", Submit()},
 		{"To advance a workflow beside the stock operator, on top of both", Drive()},
 		{"For `force-reset`, on top of those", ForceReset()},
@@ -36,7 +37,7 @@ func TestGeneratedPermissionsPage(t *testing.T) {
 func TestGeneratedRunnerRoles(t *testing.T) {
 	const name = "cnoctl-runner"
 	subject := rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: "cnoctl", Name: name}
-	expectManifest(t, "drive-stock", roles(name, subject, slices.Concat(Read(), Submit(), Drive(), ForceReset())))
+	expectManifest(t, "drive-stock", roles(name, subject, slices.Concat(Read(), Inspect(), Submit(), Drive(), ForceReset())))
 }
 
 func TestGeneratedOperatorRoles(t *testing.T) { expectManifest(t, "operator", OperatorObjects()) }

@@ -64,6 +64,7 @@ func configRules() []Rule {
 		on(readVerbs+" patch", machineGroup, "machineconfigpools"),
 		on(readVerbs, "", "nodes"),
 		on("get list", "", "pods"),
+		on("list", "policy", "poddisruptionbudgets"),
 		on("list", "nmstate.io", "nodenetworkstates"),
 		on("create patch", "", "events"),
 		on("create patch", "events.k8s.io", "events"),

@@ -23,6 +23,7 @@ type changeFlags struct {
 	timeout                       durationFlag
 	hostMTU                       mtuFlag
 	pauseAfterStep, fewestReboots bool
+	ignoreBudgets                 bool
 	// wanted is the ending that counts as done, if that is not Succeeded.
 	wanted machine.Phase
 	// releases is set for resume, the one command that lifts a pause.
@@ -48,6 +49,7 @@ func (f *changeFlags) addStepwiseTo(cmd *cobra.Command) {
 
 // into returns the change with what the flags add to it.
 func (f *changeFlags) into(change control.Change) control.Change {
+	change.IgnoreBudgets = f.ignoreBudgets
 	change.HostMTU, change.PauseAfterStep, change.FewestReboots = uint32(f.hostMTU), f.pauseAfterStep, f.fewestReboots
 	return change
 }
@@ -61,6 +63,7 @@ func (f *changeFlags) addFollowingTo(cmd *cobra.Command) *cobra.Command {
 
 func (f *changeFlags) addPlanningTo(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().BoolVar(&f.fewestReboots, "fewest-reboots", false, "merge rounds of reboots where that is safe, by pausing the pools")
+	cmd.Flags().BoolVar(&f.ignoreBudgets, "ignore-budgets", false, ignoreBudgetsUsage)
 	cmd.Flags().Var(&f.hostMTU, "host-mtu", "the smallest MTU that the hosts have now, where the cluster's reading is missing or old")
 	return cmd
 }

@@ -65,7 +65,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.migrateCommand(), a.ipsecCommand(), a.forceResetCommand(),
 		a.applyCommand(), a.planCommand(), a.validateCommand(), a.renderCommand(),
 		a.statusCommand(), a.historyCommand(), a.approveCommand(), a.pauseCommand(), a.resumeCommand(), a.abortCommand(), a.cleanupCommand(),
-		a.demoCommand(), a.sandboxCommand(), a.versionCommand(),
+		a.checkCommand(), a.demoCommand(), a.sandboxCommand(), a.versionCommand(),
 	)
 	root.Long = `cnoctl changes an OpenShift cluster's network. Every change shows its plan,
 survives any crash, and finishes only when the machines prove it.

@@ -31,6 +31,7 @@ only that very plan is approved.`,
 		RunE:    a.run(func(ctx context.Context, args []string) error { return a.approve(ctx, strings.Join(args, ""), &flags) }),
 	}
 	flags.addStepwiseTo(cmd)
+	cmd.Flags().BoolVar(&flags.ignoreBudgets, "ignore-budgets", false, ignoreBudgetsUsage)
 	return flags.addFollowingTo(cmd)
 }
 

@@ -23,6 +23,8 @@ type Change struct {
 	Force bool
 	// EvenIfMigrating lets a forced change cut a migration short.
 	EvenIfMigrating bool
+	// IgnoreBudgets makes a warning of a disruption budget that can never allow an eviction.
+	IgnoreBudgets bool
 	// HostMTU is the administrator's word for the smallest host MTU; 0 if not given.
 	HostMTU uint32
 

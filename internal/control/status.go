@@ -65,6 +65,8 @@ type Workflow struct {
 	RequestedBy    string    `json:"requestedBy,omitempty"`
 	StartedAt      time.Time `json:"startedAt"`
 	EndedAt        time.Time `json:"endedAt,omitzero"`
+	// Estimate is set while nodes reboot, once there is evidence for one.
+	Estimate *Estimate `json:"estimate,omitempty"`
 
 	Record *record.Workflow `json:"-"`
 }
@@ -134,13 +136,17 @@ func (s *Session) statusOf(ctx context.Context, id string) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Status{
+	st := &Status{
 		Runner: runner, Degraded: view.Complaint(),
 		Operator: operator.Mode, OperatorRunning: operator.Alive, Network: networkOf(view.Ledger.Applied), Workflow: WorkflowOf(w),
 		Pools:     append([]mco.PoolProgress{}, machines.Progress(awaited(w))...),
 		Notes:     s.notes(view, operator, runner, machines),
 		announced: w != view.Ledger.Current || w != nil && view.Condition(status.WorkflowComplete).Reason == string(w.Phase),
-	}, nil
+	}
+	if w != nil {
+		st.Workflow.Estimate = estimate(w, st.Pools, machines.Pace, s.Cluster.Now())
+	}
+	return st, nil
 }
 
 // awaited is the goal that pools are measured against.

@@ -160,7 +160,7 @@ func degraded(p *pool) *Block {
 		if len(nodes) > 1 {
 			message += fmt.Sprintf(" (and %d more)", len(nodes)-1)
 		}
-		return &Block{NodeDegraded, because(message, first.reason), describeNode + first.name}
+		return Block{NodeDegraded, because(message, first.reason), describeNode + first.name}.explaining(first)
 	}
 	c := p.degradation()
 	if c == nil {
@@ -178,10 +178,12 @@ func drainBlocked(p *pool, w Wait) *Block {
 	if len(nodes) == 0 || !w.overdue(p.lastProgress(), drainLimit) {
 		return nil
 	}
-	return &Block{DrainBlocked,
-		fmt.Sprintf("pool %s: draining %s has taken over %.0f minutes; a PodDisruptionBudget may forbid an eviction",
-			p.Name, counted("node", nodeNames(nodes)), drainLimit.Minutes()),
-		controllerLogs}
+	message := fmt.Sprintf("pool %s: draining %s has taken over %.0f minutes", p.Name, counted("node", nodeNames(nodes)), drainLimit.Minutes())
+	held := slices.IndexFunc(nodes, func(n *node) bool { return len(n.drain.holds) > 0 })
+	if held < 0 {
+		message += "; a PodDisruptionBudget may forbid an eviction"
+	}
+	return Block{DrainBlocked, message, controllerLogs}.explaining(nodes[max(held, 0)])
 }
 
 // outOfService returns the members that are unavailable for no reason of the MCO's.

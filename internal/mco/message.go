@@ -2,6 +2,7 @@ package mco
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode"
 )
@@ -37,6 +38,11 @@ func tally(pools []*pool, arrived memberTest) Verdict {
 	}
 	return Verdict{Message: few(exact), Key: few(coarse)}
 }
+
+var tallyStart = regexp.MustCompile(`^pool \S+ \d+/\d+`)
+
+// IsTally reports whether a Verdict's message only counts nodes, as Progress does too.
+func IsTally(message string) bool { return tallyStart.MatchString(message) }
 
 // few lists the first few items and counts the rest.
 func few(items []string) string {

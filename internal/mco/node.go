@@ -23,6 +23,8 @@ type node struct {
 	pressure     corev1.NodeConditionType
 	created      time.Time
 	readyChanged time.Time
+	// drain is filled in for a few of the nodes whose drain is pending.
+	drain drainLookup
 }
 
 func readNode(n *corev1.Node) node {

@@ -13,6 +13,7 @@ import (
 	"context"
 	"fmt"
 	"sync/atomic"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
@@ -30,15 +31,16 @@ const (
 
 // Observer gathers Snapshots. It is safe for concurrent use.
 type Observer struct {
-	live client.Reader
+	live   client.Reader
+	drains *drainInspector
 	// memo holds the digests of the last Snapshot. A stored map is never changed.
 	memo atomic.Pointer[map[string]*config]
 }
 
-// NewObserver returns an Observer that reads MachineConfig bodies from live,
-// which must not be a cache: the bodies are too large to keep.
+// NewObserver returns an Observer that reads MachineConfig bodies and pods from live,
+// which must not be a cache: they are too large to keep.
 func NewObserver(live client.Reader) *Observer {
-	o := &Observer{live: live}
+	o := &Observer{live: live, drains: &drainInspector{live: live, now: time.Now, recent: map[string]drainLookup{}}}
 	o.memo.Store(&map[string]*config{})
 	return o
 }
@@ -75,6 +77,7 @@ func (o *Observer) Observe(ctx context.Context, from client.Reader) (*Snapshot, 
 		return nil, err
 	}
 	s.setConfigs(configs)
+	o.drains.inspect(ctx, s.pools)
 	return s, nil
 }
 

@@ -23,6 +23,9 @@ type NodeActivity struct {
 	Activity string `json:"activity"`
 	// Reason explains the last two.
 	Reason string `json:"reason,omitempty"`
+	// Drain says what holds the node's drain up, and HeldBy has the first few such pods.
+	Drain  string `json:"drain,omitempty"`
+	HeldBy []Hold `json:"heldBy,omitempty"`
 }
 
 // Progress describes each pool with members, sorted by name. A member is done if it
@@ -38,7 +41,10 @@ func (s *Snapshot) Progress(goal migrations.Machines) []PoolProgress {
 		progress := PoolProgress{Name: p.Name, Total: len(p.members), Done: countIn(p, arrived), Paused: p.Spec.Paused}
 		for _, n := range p.members {
 			if activity, reason := n.activity(); activity != "" {
-				progress.Active = append(progress.Active, NodeActivity{n.name, activity, reason})
+				progress.Active = append(progress.Active, NodeActivity{
+					Name: n.name, Activity: activity, Reason: reason,
+					Drain: n.drain.explanation(), HeldBy: n.drain.holds[:min(len(n.drain.holds), maxNames)],
+				})
 			}
 		}
 		all = append(all, progress)

@@ -51,9 +51,24 @@ func PrintWorkflow(w io.Writer, wf *control.Workflow, plan Plan, now time.Time) 
 		if timing.Back {
 			step = "back " + step
 		}
-		rows = append(rows, []string{step, string(timing.Phase), d.Round(10 * time.Millisecond).String()})
+		rows = append(rows, []string{step, string(timing.Phase), exactly(d)})
+	}
+	if !wf.Phase.Ended() {
+		step := strconv.Itoa(wf.Step)
+		if wf.Record.Aborting() {
+			step = "back " + step
+		}
+		rows = append(rows, []string{step, string(wf.Phase), exactly(max(now.Sub(wf.Record.PhaseSince), 0)) + " so far"})
 	}
 	Table(w, rows)
+}
+
+// exactly keeps fractions of a second for short times alone.
+func exactly(d time.Duration) string {
+	if d >= 10*time.Second {
+		return d.Round(time.Second).String()
+	}
+	return d.Round(10 * time.Millisecond).String()
 }
 
 // Outcome says in one line how a workflow ended, or that it goes on.

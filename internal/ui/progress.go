@@ -45,47 +45,8 @@ func alerts(st *control.Status) (lines []string) {
 	return lines
 }
 
-// logProgress prints what has changed since the last reading.
-type logProgress struct {
-	w     io.Writer
-	now   func() time.Time
-	shown []string
-}
-
-func (p *logProgress) Show(st *control.Status) {
-	wf := st.Workflow
-	if wf.Phase.Ended() {
-		return
-	}
-	lines := []string{
-		fmt.Sprintf("%s step %d/%d: %s", wf.Kind, wf.Step, wf.Steps, wf.Summary),
-		fmt.Sprintf("step %d/%d %s", wf.Step, wf.Steps, phase(wf)),
-	}
-	if showsPools(wf) {
-		for _, pool := range st.Pools {
-			if busy := activity(pool); busy != "" {
-				lines = append(lines, fmt.Sprintf("pool %s %d/%d: %s", pool.Name, pool.Done, pool.Total, busy))
-			}
-		}
-	}
-	p.print(append(lines, alerts(st)...))
-}
-
-func (p *logProgress) Trouble(err error) { p.print([]string{troubleLine(err)}) }
-
 func troubleLine(err error) string {
 	return fmt.Sprintf("Cannot read the cluster (%v); still trying", err)
-}
-
-func (p *logProgress) Close() {}
-
-func (p *logProgress) print(lines []string) {
-	for _, line := range lines {
-		if !slices.Contains(p.shown, line) {
-			Line(p.w, "%s %s", p.now().Format(time.TimeOnly), line)
-		}
-	}
-	p.shown = lines
 }
 
 // screenProgress keeps a block at the foot of the terminal up to date.
@@ -108,9 +69,12 @@ func (p *screenProgress) Show(st *control.Status) {
 	}
 	p.lines = nil
 	if !wf.Phase.Ended() {
-		p.lines = []string{fmt.Sprintf("▸ Step %d/%d  %s (%s so far)", wf.Step, wf.Steps, wf.Summary, elapsed(wf, p.now())), "  " + phase(wf)}
+		p.lines = []string{fmt.Sprintf("▸ Step %d/%d  %s (%s so far)", wf.Step, wf.Steps, wf.Summary, elapsed(wf, p.now())), "  " + phaseBesidePools(wf)}
 		for _, line := range slices.Concat(p.pools(st), alerts(st)) {
 			p.lines = append(p.lines, "  "+line)
+		}
+		if wf.Estimate != nil {
+			p.lines = append(p.lines, "  Time left: "+timeLeft(wf.Estimate))
 		}
 	}
 	p.draw(above, p.lines)
@@ -120,7 +84,11 @@ func (p *screenProgress) pools(st *control.Status) []string {
 	if !showsPools(st.Workflow) {
 		return nil
 	}
-	return poolLines(st.Pools, true)
+	lines := poolLines(st.Pools, true)
+	for _, pool := range st.Pools {
+		lines = append(lines, nodeAlerts(st.Workflow, pool)...)
+	}
+	return lines
 }
 
 func stepsDone(wf *control.Workflow) int {

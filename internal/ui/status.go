@@ -3,6 +3,8 @@ package ui
 import (
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,6 +19,9 @@ func PrintStatus(w io.Writer, st *control.Status, now time.Time) {
 		rows = append(rows, []string{"Workflow:", "none so far"})
 	} else {
 		rows = append(rows, workflowRows(wf, now)...)
+		if wf.Estimate != nil {
+			rows = append(rows, []string{"Time left:", timeLeft(wf.Estimate)})
+		}
 		if !wf.Phase.Ended() && st.Runner != "" {
 			rows = append(rows, []string{"Run by:", st.Runner})
 		}
@@ -30,6 +35,11 @@ func PrintStatus(w io.Writer, st *control.Status, now time.Time) {
 	label := "Pools:"
 	for _, line := range poolLines(st.Pools, false) {
 		rows, label = append(rows, []string{label, line}), ""
+	}
+	for _, pool := range st.Pools {
+		for _, line := range nodeAlerts(st.Workflow, pool) {
+			rows = append(rows, []string{"", line})
+		}
 	}
 	Table(w, rows)
 }
@@ -95,17 +105,22 @@ func poolLines(pools []mco.PoolProgress, blocks bool) []string {
 	return lines
 }
 
-// activity names what a pool's busy nodes are doing, two at most.
+// activity names what a pool's busy nodes are doing, or counts them where they are many.
 func activity(pool mco.PoolProgress) string {
 	var parts []string
 	if pool.Paused {
 		parts = append(parts, "paused")
 	}
-	for _, node := range pool.Active[:min(len(pool.Active), 2)] {
-		parts = append(parts, node.Name+" "+node.Activity)
+	counts := map[string]int{}
+	for _, node := range pool.Active {
+		if len(pool.Active) <= maxNodes {
+			parts = append(parts, node.Name+" "+node.Activity)
+		} else {
+			counts[node.Activity]++
+		}
 	}
-	if more := len(pool.Active) - 2; more > 0 {
-		parts = append(parts, fmt.Sprintf("and %d more", more))
+	for _, doing := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, fmt.Sprintf("%d %s", counts[doing], doing))
 	}
 	return strings.Join(parts, ", ")
 }

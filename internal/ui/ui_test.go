@@ -100,7 +100,7 @@ func TestALogRepeatsNothing(t *testing.T) {
 	out.Reset()
 	progress.Show(migrating(t, 1, machine.WaitingForMachines, "a"))
 	progress.Show(migrating(t, 1, machine.WaitingForMachines, "b"))
-	want := "12:00:00 step 1/2 WaitingForMachines: waiting for b\n12:00:00 pool worker 5/10: b draining\n"
+	want := "12:00:00   WaitingForMachines: waiting for b\n12:00:00   pool worker 5/10: b draining\n"
 	if diff := cmp.Diff(want, out.String()); diff != "" {
 		t.Error(diff)
 	}

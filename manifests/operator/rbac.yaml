@@ -130,6 +130,12 @@ rules:
   - get
   - list
 - apiGroups:
+  - policy
+  resources:
+  - poddisruptionbudgets
+  verbs:
+  - list
+- apiGroups:
   - nmstate.io
   resources:
   - nodenetworkstates

@@ -4,11 +4,13 @@ package mcotest
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -24,6 +26,8 @@ type Cluster struct {
 	Configs    map[string]*mcfgv1.MachineConfig
 	Pools      map[string]*mcfgv1.MachineConfigPool
 	Nodes      map[string]*corev1.Node
+	Pods       []corev1.Pod
+	Budgets    []policyv1.PodDisruptionBudget
 
 	version int
 }
@@ -66,8 +70,8 @@ func (c *Cluster) Get(_ context.Context, key client.ObjectKey, obj client.Object
 	return apierrors.NewNotFound(schema.GroupResource{Resource: fmt.Sprintf("%T", obj)}, key.Name)
 }
 
-// List implements client.Reader for pools, nodes and the metadata of MachineConfigs.
-func (c *Cluster) List(_ context.Context, list client.ObjectList, _ ...client.ListOption) error {
+// List implements client.Reader for pools, nodes, budgets, one node's pods and the metadata of MachineConfigs.
+func (c *Cluster) List(_ context.Context, list client.ObjectList, opts ...client.ListOption) error {
 	switch out := list.(type) {
 	case *metav1.PartialObjectMetadataList:
 		for _, mc := range c.Configs {
@@ -82,6 +86,11 @@ func (c *Cluster) List(_ context.Context, list client.ObjectList, _ ...client.Li
 		for _, n := range c.Nodes {
 			out.Items = append(out.Items, *n)
 		}
+	case *policyv1.PodDisruptionBudgetList:
+		out.Items = c.Budgets
+	case *corev1.PodList:
+		node, _ := new(client.ListOptions).ApplyOptions(opts).FieldSelector.RequiresExactMatch("spec.nodeName")
+		out.Items = slices.DeleteFunc(slices.Clone(c.Pods), func(p corev1.Pod) bool { return p.Spec.NodeName != node })
 	default:
 		return fmt.Errorf("cannot list %T", list)
 	}

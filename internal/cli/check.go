@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"context"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cnoctl/cnoctl/internal/ui"
+)
+
+const ignoreBudgetsUsage = "only warn of disruption budgets that can never allow an eviction, such as KubeVirt's"
+
+func (a *app) checkCommand() *cobra.Command {
+	return group("check", "Examine a cluster before a change", a.checkClusterCommand())
+}
+
+func (a *app) checkClusterCommand() *cobra.Command {
+	var ignoreBudgets bool
+	cmd := &cobra.Command{
+		Use:   "cluster",
+		Short: "Say whether the cluster is fit for a change that reboots its nodes",
+		Long: `Run the checks that come before every change that reboots nodes, and write nothing.
+Each finding says what to do. The exit status is 3 if one is a blocker, and 0 with warnings alone.`,
+		Example: "  cnoctl check cluster\n  cnoctl check cluster -o json | jq -r '.findings[].cause'",
+		Args:    cobra.NoArgs,
+		RunE: a.run(func(ctx context.Context, _ []string) error {
+			session, err := a.open(ctx)
+			if err != nil {
+				return err
+			}
+			report, err := session.CheckCluster(ctx, ignoreBudgets)
+			if err != nil {
+				return err
+			}
+			if err := a.result(report, func(w io.Writer) { ui.PrintReport(w, report) }); err != nil || report.Ready {
+				return err
+			}
+			return &reportedError{exitRefused}
+		}),
+	}
+	cmd.Flags().BoolVar(&ignoreBudgets, "ignore-budgets", false, ignoreBudgetsUsage)
+	return cmd
+}

@@ -1,0 +1,169 @@
+package preflight
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/cnoctl/cnoctl/internal/names"
+)
+
+// hostMTUFreshFor is how long the planner lets a reading justify an increase.
+const hostMTUFreshFor = 24 * time.Hour
+
+func permissions(f Facts) (found []Finding) {
+	for _, missing := range f.MissingPermissions {
+		found = append(found, Finding{Blocker, MissingPermission, "you lack " + missing, "have it granted, or log in as a cluster administrator"})
+	}
+	return found
+}
+
+func operator(f Facts) (found []Finding) {
+	for _, mark := range f.Operator {
+		found = append(found, Finding{Blocker, mark.Cause, mark.Message, mark.Next})
+	}
+	if f.OperatorDown && !slices.ContainsFunc(found, func(f Finding) bool { return f.Cause == OperatorDown }) {
+		found = append(found, Finding{Warning, OperatorDown,
+			"the network operator is not running, and a change would wait until it is back", "oc -n " + names.Namespace + " get pods"})
+	}
+	return found
+}
+
+func upgrade(f Facts) []Finding {
+	v := f.Version
+	// An upgrade that has failed part way stays Partial.
+	partial := len(v.History) > 0 && v.History[0].State == configv1.PartialUpdate
+	if !partial && !slices.ContainsFunc(v.Conditions, func(c configv1.ClusterOperatorStatusCondition) bool {
+		return c.Type == configv1.OperatorProgressing && c.Status == configv1.ConditionTrue
+	}) {
+		return nil
+	}
+	return []Finding{{Blocker, UpgradeUnderWay,
+		fmt.Sprintf("an upgrade to %s is under way, and it reboots nodes too", v.Desired.Version), "let it finish; follow it with: oc adm upgrade"}}
+}
+
+func machines(f Facts) (found []Finding) {
+	for _, block := range f.Machines {
+		found = append(found, Finding{Blocker, block.Cause, block.Message, block.Next})
+	}
+	return found
+}
+
+func budgets(f Facts) (found []Finding) {
+	var never, now []string
+	for i := range f.Budgets {
+		switch name, st := f.Budgets[i].Namespace+"/"+f.Budgets[i].Name, f.Budgets[i].Status; {
+		case st.DisruptionsAllowed > 0:
+		// An eviction lowers the allowance at once, and the count of healthy pods only later.
+		case st.ExpectedPods > 0 && st.CurrentHealthy >= st.ExpectedPods && len(st.DisruptedPods) == 0:
+			never = append(never, name)
+		case st.ExpectedPods > 0 || uncountable(st):
+			now = append(now, name)
+		}
+	}
+	if len(never) > 0 {
+		finding := Finding{Blocker, BudgetNeverAllows,
+			counted("PodDisruptionBudget", never) + " can never allow an eviction: none is allowed with every pod healthy, so a drain would wait for ever",
+			"add a replica or relax the budget (" + describeBudget(never[0]) + ")"}
+		if f.IgnoreBudgets {
+			finding.Severity = Warning
+		} else {
+			finding.Next += "; if something else moves these pods, as KubeVirt does, pass --ignore-budgets"
+		}
+		found = append(found, finding)
+	}
+	if len(now) > 0 {
+		found = append(found, Finding{Warning, BudgetAtZero,
+			"no eviction is allowed just now by " + counted("PodDisruptionBudget", now) + ", so a drain may wait for pods to recover", describeBudget(now[0])})
+	}
+	return found
+}
+
+// uncountable reports a budget whose controller gave up, and so allows nothing.
+func uncountable(st policyv1.PodDisruptionBudgetStatus) bool {
+	c := meta.FindStatusCondition(st.Conditions, policyv1.DisruptionAllowedCondition)
+	return c != nil && c.Reason == policyv1.SyncFailedReason
+}
+
+func describeBudget(key string) string {
+	namespace, name, _ := strings.Cut(key, "/")
+	return fmt.Sprintf("oc -n %s describe poddisruptionbudget %s", namespace, name)
+}
+
+func underWay(f Facts) []Finding {
+	switch {
+	case f.Workflow != "":
+		return []Finding{{Warning, WorkflowUnderWay, "workflow " + f.Workflow + " has not ended, and one runs at a time", "cnoctl status"}}
+	case f.MigratingTo != 0:
+		return []Finding{{Warning, MigrationUnderWay,
+			fmt.Sprintf("an MTU migration to %d was started by hand", f.MigratingTo), fmt.Sprintf("finish it with: cnoctl migrate mtu --to %d", f.MigratingTo)}}
+	case len(f.MixedPools) > 0:
+		return []Finding{{Warning, MigrationUnderWay,
+			"an MTU migration has not finished with " + counted("pool", f.MixedPools), "let the pools finish; follow them with: cnoctl status"}}
+	}
+	return nil
+}
+
+func hostMTU(f Facts) []Finding {
+	const next = "to raise the pod MTU, check the smallest MTU of br-ex on any node and state it with --host-mtu"
+	switch host := f.HostMTU; {
+	case host == nil:
+	case host.Value == 0:
+		return []Finding{{Warning, HostMTUUnknown, "the host MTU is unknown", next}}
+	case !host.ReadAt.IsZero() && f.Now.Sub(host.ReadAt) >= hostMTUFreshFor:
+		return []Finding{{Warning, HostMTUOld, fmt.Sprintf("the host MTU of %s is too old to justify an increase", host), next}}
+	}
+	return nil
+}
+
+func secondaryNetworks(f Facts) (found []Finding) {
+	if len(f.Attachments) > 0 {
+		found = append(found, Finding{Warning, SecondaryNetwork,
+			"an MTU migration does not reach " + counted("NetworkAttachmentDefinition", f.Attachments),
+			"check that each one's MTU will still fit its hosts: oc get network-attachment-definitions -A -o yaml"})
+	}
+	if len(f.OwnMTU) > 0 {
+		found = append(found, Finding{Warning, UserDefinedNetwork,
+			"an MTU migration does not change the MTU set in " + counted("user-defined network", f.OwnMTU),
+			"check that each one's MTU will still fit its hosts: oc get userdefinednetworks,clusteruserdefinednetworks -A -o yaml"})
+	}
+	return found
+}
+
+func windowsNodes(f Facts) []Finding {
+	if len(f.Windows) == 0 {
+		return nil
+	}
+	return []Finding{{Warning, WindowsNodes, "a change to the hosts does not reach " + counted("Windows node", f.Windows),
+		"make the same change there yourself: oc get nodes -l kubernetes.io/os=windows"}}
+}
+
+func gitOps(f Facts) []Finding {
+	if len(f.Rivals) == 0 {
+		return nil
+	}
+	return []Finding{{Warning, GitOpsOwner,
+		"the fields to be written are also managed by " + strings.Join(f.Rivals, " and ") + ", and a GitOps sync would undo the change halfway",
+		"suspend the sync until the workflow ends, then commit the new values"}}
+}
+
+func namespaces(f Facts) []Finding {
+	if len(f.MissingNamespaces) == 0 {
+		return nil
+	}
+	return []Finding{{Warning, AdditionalNetwork,
+		"additional networks cannot be created in the missing " + counted("namespace", f.MissingNamespaces), "oc create namespace " + f.MissingNamespaces[0]}}
+}
+
+func notChecked(f Facts) (found []Finding) {
+	for _, resource := range f.Forbidden {
+		found = append(found, Finding{Warning, NotChecked, resource + " were not checked: you may not list them",
+			"have list on them granted in all namespaces, or ask someone who has it to run: cnoctl check cluster"})
+	}
+	return found
+}

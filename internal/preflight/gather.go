@@ -1,0 +1,169 @@
+package preflight
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	operv1 "github.com/openshift/api/operator/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/mco"
+	"github.com/cnoctl/cnoctl/machine"
+	"github.com/cnoctl/cnoctl/migrations"
+)
+
+// Scope says what a change does, and so what must be checked.
+type Scope struct {
+	Reboots, MigratesMTU bool
+	// Fields are those that the change writes in the user's spec.
+	Fields []string
+	// Networks are the additional networks whose namespaces should exist.
+	Networks []operv1.AdditionalNetworkDefinition
+	// Unplanned adds what a planner would otherwise report: the host MTU, and whatever is under way.
+	Unplanned     bool
+	IgnoreBudgets bool
+}
+
+// Facts are what Judge goes by. Whatever is out of scope stays zero, and gives no finding.
+type Facts struct {
+	// The caller supplies these three.
+	MissingPermissions []string
+	Operator           []machine.Mark
+	OperatorDown       bool
+
+	Now           time.Time
+	Version       configv1.ClusterVersionStatus
+	Machines      []mco.Block
+	Windows       []string
+	Budgets       []policyv1.PodDisruptionBudget
+	IgnoreBudgets bool
+	// Attachments and OwnMTU name the networks that an MTU migration passes by.
+	Attachments, OwnMTU []string
+	Rivals              []string
+	MissingNamespaces   []string
+	HostMTU             *migrations.HostMTU
+	// Workflow names the running one.
+	Workflow    string
+	MigratingTo uint32
+	MixedPools  []string
+	// Forbidden names the resources that the user may not list.
+	Forbidden []string
+}
+
+type gatherer struct {
+	Facts
+	scope    Scope
+	cluster  *cluster.Cluster
+	view     *cluster.View
+	machines *mco.Snapshot
+}
+
+// Gather reads the facts in a scope. It writes nothing.
+func Gather(ctx context.Context, c *cluster.Cluster, view *cluster.View, machines *mco.Snapshot, scope Scope) (Facts, error) {
+	g := &gatherer{Facts: Facts{Now: c.Now(), IgnoreBudgets: scope.IgnoreBudgets}, scope: scope, cluster: c, view: view, machines: machines}
+	if len(scope.Fields) > 0 {
+		g.Rivals = view.Rivals(scope.Fields)
+	}
+	for _, part := range []struct {
+		wanted bool
+		read   func(context.Context) error
+	}{{scope.Reboots, g.forReboots}, {scope.MigratesMTU, g.forMigration}, {scope.Unplanned, g.forPlanning}, {true, g.namespaces}} {
+		if !part.wanted {
+			continue
+		}
+		if err := part.read(ctx); err != nil {
+			return Facts{}, err
+		}
+	}
+	return g.Facts, nil
+}
+
+func (g *gatherer) forReboots(ctx context.Context) error {
+	g.Machines, g.Windows = g.machines.Obstacles(mco.Wait{Now: g.Now}), g.machines.WindowsNodes()
+	version, err := cluster.Find[configv1.ClusterVersion](ctx, g.cluster.Live, "", "version")
+	if err != nil {
+		return fmt.Errorf("reading the cluster version: %w", err)
+	}
+	if version != nil {
+		g.Version = version.Status
+	}
+	// With a single control plane node the MCO drains nothing, not even added workers.
+	if g.view.Infrastructure.ControlPlaneTopology == configv1.SingleReplicaTopologyMode {
+		return nil
+	}
+	var list policyv1.PodDisruptionBudgetList
+	err = g.list(ctx, "poddisruptionbudgets.policy", &list)
+	g.Budgets = list.Items
+	return err
+}
+
+func (g *gatherer) forMigration(ctx context.Context) error {
+	exempt, err := g.cluster.RebootExemption(ctx)
+	if err != nil {
+		return err
+	}
+	if exempt != nil {
+		g.Machines = append(g.Machines, *exempt)
+	}
+	if err := g.attachments(ctx); err != nil {
+		return err
+	}
+	return g.userDefinedNetworks(ctx)
+}
+
+func (g *gatherer) forPlanning(ctx context.Context) error {
+	ledger := g.view.Ledger
+	if w := ledger.Running(); w != nil {
+		g.Workflow = fmt.Sprintf("%s (%s, %s)", w.ID, w.Kind, w.Phase)
+	}
+	if ledger.Applied != nil && config.MTUMigration(ledger.Applied) != nil {
+		g.MigratingTo = config.PodMTU(ledger.Applied)
+	}
+	g.MixedPools = g.machines.MixedPools()
+	host, err := g.cluster.HostMTU(ctx)
+	g.HostMTU = &host
+	return err
+}
+
+func (g *gatherer) namespaces(ctx context.Context) error {
+	var wanted []string
+	for _, network := range g.scope.Networks {
+		wanted = append(wanted, cmp.Or(network.Namespace, corev1.NamespaceDefault))
+	}
+	slices.Sort(wanted)
+	for _, name := range slices.Compact(wanted) {
+		// An illegal name cannot even be asked for.
+		if len(validation.IsDNS1123Label(name)) > 0 {
+			continue
+		}
+		namespace, err := cluster.Find[corev1.Namespace](ctx, g.cluster.Live, "", name)
+		if err != nil {
+			return fmt.Errorf("reading namespace %q: %w", name, err)
+		}
+		if namespace == nil {
+			g.MissingNamespaces = append(g.MissingNamespaces, name)
+		}
+	}
+	return nil
+}
+
+// list reads a resource that the cluster need not have, and the user need not be allowed.
+func (g *gatherer) list(ctx context.Context, resource string, list client.ObjectList) error {
+	switch err := g.cluster.Live.List(ctx, list); {
+	case apierrors.IsForbidden(err):
+		g.Forbidden = append(g.Forbidden, resource)
+	case err != nil && !cluster.Absent(err):
+		return fmt.Errorf("listing %s: %w", resource, err)
+	}
+	return nil
+}

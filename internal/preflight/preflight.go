@@ -1,0 +1,90 @@
+// Package preflight says whether a cluster is fit for a change, and what to do if it is not.
+//
+// Gather reads the Facts that a Scope calls for. Judge is pure.
+package preflight
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Severity says whether a finding stops a change.
+type Severity string
+
+// The two severities.
+const (
+	Blocker Severity = "blocker"
+	Warning Severity = "warning"
+)
+
+// The causes of a Finding, beside those of an mco.Block and those that a driver gives.
+const (
+	UpgradeUnderWay    = "UpgradeUnderWay"    // the cluster is between two releases
+	MissingPermission  = "MissingPermission"  // the user could not carry a change through
+	BudgetNeverAllows  = "BudgetNeverAllows"  // a disruption budget is at zero with every pod healthy
+	BudgetAtZero       = "BudgetAtZero"       // a disruption budget is at zero just now
+	SecondaryNetwork   = "SecondaryNetwork"   // an MTU migration leaves an attachment as it is
+	UserDefinedNetwork = "UserDefinedNetwork" // a user-defined network has an MTU of its own
+	WindowsNodes       = "WindowsNodes"       // the MCO does not manage some nodes
+	GitOpsOwner        = "GitOpsOwner"        // another tool may write our edits back
+	AdditionalNetwork  = "AdditionalNetwork"  // an additional network's namespace does not exist
+	HostMTUUnknown     = "HostMTUUnknown"     // nothing shows the hosts' MTU
+	HostMTUOld         = "HostMTUOld"         // the reading is too old to justify an increase
+	WorkflowUnderWay   = "WorkflowUnderWay"   // one runs at a time
+	MigrationUnderWay  = "MigrationUnderWay"  // an MTU migration stands that no workflow is running
+	OperatorDown       = "OperatorDown"       // nothing moves until the operator is back
+	NotChecked         = "NotChecked"         // an optional permission is missing
+)
+
+// Finding is one thing to know before a change. Its JSON form is promised.
+type Finding struct {
+	Severity Severity `json:"severity"`
+	// Cause is one CamelCase word from a fixed set.
+	Cause   string `json:"cause"`
+	Message string `json:"message"`
+	// Next says what to do.
+	Next string `json:"next"`
+}
+
+func (f Finding) String() string { return f.Message + "; next: " + f.Next }
+
+// Report is the outcome of a preflight. Its JSON form is promised.
+type Report struct {
+	// Ready is true if no finding is a blocker.
+	Ready bool `json:"ready"`
+	// Findings has the blockers first.
+	Findings []Finding `json:"findings"`
+}
+
+// Of returns the findings of one severity.
+func (r Report) Of(severity Severity) []Finding {
+	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return f.Severity != severity })
+}
+
+// Judge turns facts into findings.
+func Judge(f Facts) Report {
+	var all Report
+	for _, check := range []func(Facts) []Finding{
+		permissions, operator, upgrade, machines, budgets, underWay, hostMTU,
+		secondaryNetworks, windowsNodes, gitOps, namespaces, notChecked,
+	} {
+		all.Findings = append(all.Findings, check(f)...)
+	}
+	blockers := all.Of(Blocker)
+	return Report{Ready: len(blockers) == 0, Findings: append(append([]Finding{}, blockers...), all.Of(Warning)...)}
+}
+
+const maxNames = 3
+
+// counted gives "node a", or "5 nodes (a, b, c and 2 more)".
+func counted(noun string, names []string) string {
+	if len(names) == 1 {
+		return noun + " " + names[0]
+	}
+	list := strings.Join(names[:min(len(names), maxNames)], ", ")
+	if more := len(names) - maxNames; more > 0 {
+		list += fmt.Sprintf(" and %d more", more)
+	}
+	return fmt.Sprintf("%d %ss (%s)", len(names), noun, list)
+}

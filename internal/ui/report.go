@@ -1,0 +1,21 @@
+package ui
+
+import (
+	"io"
+
+	"github.com/cnoctl/cnoctl/internal/preflight"
+)
+
+// PrintReport writes a preflight's findings, then its verdict.
+func PrintReport(w io.Writer, report preflight.Report) {
+	for _, f := range report.Findings {
+		Line(w, "%s %s: %s", f.Severity, f.Cause, f.Message)
+		Line(w, "  next: %s", f.Next)
+	}
+	verdict := "Ready"
+	if !report.Ready {
+		verdict = "Not ready"
+	}
+	Line(w, "%s for a change that reboots nodes: %s, %s.", verdict,
+		Count(len(report.Of(preflight.Blocker)), "blocker"), Count(len(report.Of(preflight.Warning)), "warning"))
+}
