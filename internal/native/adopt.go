@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	operv1 "github.com/openshift/api/operator/v1"
-	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -33,6 +34,7 @@ const (
 	Create  Action = "create"
 	Update  Action = "update"
 	Restart Action = "update and restart"
+	Delete  Action = "delete"
 )
 
 // Move is one object's part in a takeover.
@@ -91,12 +93,41 @@ func (d *Driver) Takeover(ctx context.Context) ([]Move, error) {
 		}
 		moves = append(moves, Move{Action: actionFor(live, wanted), Object: refOf(wanted).String(), live: live, wanted: wanted})
 	}
-	// Our own label has it pruned, once stillNeeded allows.
-	leftover, err := d.peek(ctx, containerizedIPsec().WithVersion("v1"), containerizedIPsec().ObjectKey)
-	if leftover != nil {
-		moves = append(moves, Move{Action: Adopt, Object: containerizedIPsec().String() + " (until every host supports IPsec)", live: leftover, wanted: leftover})
+	leftovers, err := d.ipsecLeftovers(ctx, objects)
+	return append(moves, leftovers...), err
+}
+
+// ipsecLeftovers are what stock removes only some passes after a change of IPsec mode.
+// Our own label has them pruned, once the nodes have rolled out and stillNeeded allows.
+func (d *Driver) ipsecLeftovers(ctx context.Context, rendered []*unstructured.Unstructured) (moves []Move, err error) {
+	machineConfig := schema.GroupKind{Group: mcfgv1.GroupName, Kind: "MachineConfig"}
+	for _, leftover := range []struct {
+		ref
+		note string
+	}{
+		{containerizedIPsec(), "once no host needs it"},
+		{appsRef("DaemonSet", names.OVNNamespace, names.IPsecHost), "once no node encrypts"},
+		{ref{machineConfig, client.ObjectKey{Name: names.IPsecMasterMachineConfig}}, "reboots the masters"},
+		{ref{machineConfig, client.ObjectKey{Name: names.IPsecWorkerMachineConfig}}, "reboots the workers"},
+	} {
+		if slices.ContainsFunc(rendered, func(obj *unstructured.Unstructured) bool { return refOf(obj) == leftover.ref }) {
+			continue
+		}
+		live, err := d.peek(ctx, leftover.WithVersion("v1"), leftover.ObjectKey)
+		if err != nil {
+			return nil, err
+		}
+		// An administrator's own MachineConfig may have the same name.
+		if live != nil && (workload.Is(live) || ownedByStock(live)) {
+			moves = append(moves, Move{Action: Delete, Object: fmt.Sprintf("%s (%s)", leftover.ref, leftover.note), live: live, wanted: live})
+		}
 	}
-	return moves, err
+	return moves, nil
+}
+
+func ownedByStock(obj *unstructured.Unstructured) bool {
+	owner := metav1.GetControllerOfNoCopy(obj)
+	return owner != nil && owner.APIVersion == operv1.GroupVersion.String() && owner.Kind == "Network" && !annotated(obj, names.UserIPsecAnnotation)
 }
 
 func (d *Driver) peek(ctx context.Context, kind schema.GroupVersionKind, key client.ObjectKey) (*unstructured.Unstructured, error) {
@@ -154,21 +185,29 @@ func (d *Driver) stillNeeded(ctx context.Context, key ref) (bool, error) {
 	return !machines.Reached(migrations.Machines{IPsec: migrations.HostSupportPresent}, mco.Wait{}).Done, nil
 }
 
-// replacedConfigMaps returns the ConfigMaps that pods of ours mount. Stock's content may not suit our start scripts.
-func (l liveWorkloads) replacedConfigMaps(objects []*unstructured.Unstructured) map[ref]bool {
+// replacedConfigMaps returns the ConfigMaps that pods of ours mount. Stock's content may not suit our
+// start scripts, nor ours those of a workload that is adopted or held back.
+func (l liveWorkloads) replacedConfigMaps(objects []*unstructured.Unstructured, held func(ref) bool) map[ref]bool {
 	replaced := map[ref]bool{}
 	for _, wanted := range objects {
-		if live := l[refOf(wanted)]; !workload.Is(wanted) || live != nil && adoptedAs(live.object, wanted) {
+		if live := l[refOf(wanted)]; live != nil && (adoptedAs(live.object, wanted) || held(refOf(wanted))) {
 			continue
 		}
-		field, _, _ := unstructured.NestedFieldNoCopy(wanted.Object, "spec", "template", "spec", "volumes")
-		volumes, _ := field.([]any)
-		for _, volume := range volumes {
-			fields, _ := volume.(map[string]any)
-			if name, found, _ := unstructured.NestedString(fields, "configMap", "name"); found {
-				replaced[ref{corev1.SchemeGroupVersion.WithKind("ConfigMap").GroupKind(), client.ObjectKey{Namespace: wanted.GetNamespace(), Name: name}}] = true
-			}
+		for _, mounted := range mountedConfigMaps(wanted) {
+			replaced[mounted] = true
 		}
 	}
 	return replaced
+}
+
+func mountedConfigMaps(obj *unstructured.Unstructured) (mounted []ref) {
+	field, _, _ := unstructured.NestedFieldNoCopy(obj.Object, "spec", "template", "spec", "volumes")
+	volumes, _ := field.([]any)
+	for _, volume := range volumes {
+		fields, _ := volume.(map[string]any)
+		if name, found, _ := unstructured.NestedString(fields, "configMap", "name"); found {
+			mounted = append(mounted, ref{schema.GroupKind{Kind: "ConfigMap"}, client.ObjectKey{Namespace: obj.GetNamespace(), Name: name}})
+		}
+	}
+	return mounted
 }

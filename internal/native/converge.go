@@ -82,11 +82,15 @@ func (d *Driver) converge(ctx context.Context) (*Report, error) {
 
 func (d *Driver) applyAll(ctx context.Context, spec *operv1.NetworkSpec, objects []*unstructured.Unstructured) (*Report, error) {
 	report := &Report{Objects: objects}
-	order, replaced := d.live.order(spec, d.renderer.Release.Version), d.live.replacedConfigMaps(objects)
+	order := d.live.order(spec, d.renderer.Release.Version)
+	heldBack := func(key ref) bool { return order.holds(key) || d.frozen(spec, d.live[key].object) }
+	replaced, failed := d.live.replacedConfigMaps(objects, heldBack), map[ref]bool{}
 	var failures, broken []error
 	for _, obj := range objects {
 		key := refOf(obj)
-		if live := d.live[key]; live != nil && (order.holds(key) || d.frozen(spec, live.object)) {
+		// Pods that restarted before their ConfigMap changed would keep the old content for good.
+		unready := slices.ContainsFunc(mountedConfigMaps(obj), func(cm ref) bool { return failed[cm] })
+		if live := d.live[key]; live != nil && (heldBack(key) || unready) {
 			held := live.state
 			held.Observed = held.Observed && !order.holds(key)
 			report.Workloads, report.Behind = append(report.Workloads, held), true
@@ -98,7 +102,7 @@ func (d *Driver) applyAll(ctx context.Context, spec *operv1.NetworkSpec, objects
 			state, err = workload.Of(applied)
 			report.Workloads = append(report.Workloads, state)
 		}
-		switch {
+		switch failed[key] = err != nil; {
 		case cluster.Unreachable(err):
 			return nil, err
 		case err == nil || annotated(obj, names.IgnoreErrorsAnnotation):

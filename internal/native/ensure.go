@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/csaupgrade"
+	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
@@ -44,12 +45,11 @@ func (o *Operands) ensure(ctx context.Context, wanted *unstructured.Unstructured
 	if live != nil && o.stands(live, wanted, replace) {
 		return live, nil
 	}
-	applied, err := o.apply(ctx, wanted)
-	if err != nil {
-		return nil, err
-	}
-	if taken, err := o.takeFields(ctx, applied); err != nil || !taken {
-		return applied, err
+	// First, so that pods restart once. Afterwards the object would stand, and a failure here would never be made good.
+	if live != nil {
+		if err := retry.RetryOnConflict(retry.DefaultRetry, func() error { return o.takeFields(ctx, wanted) }); err != nil {
+			return nil, err
+		}
 	}
 	return o.apply(ctx, wanted)
 }
@@ -93,9 +93,15 @@ func (o *Operands) ensureCRD(ctx context.Context, wanted *unstructured.Unstructu
 	return nil
 }
 
-// takeFields makes us the owner of what an earlier operator or a GitOps tool wrote, and
-// reports whether there was any. The next apply then drops the fields that we do not render.
-func (o *Operands) takeFields(ctx context.Context, live *unstructured.Unstructured) (bool, error) {
+// takeFields makes us the owner of what an earlier operator or a GitOps tool wrote.
+// The next apply then drops the fields that we do not render.
+func (o *Operands) takeFields(ctx context.Context, wanted *unstructured.Unstructured) error {
+	// The cache does not keep the owners.
+	live := &unstructured.Unstructured{}
+	live.SetGroupVersionKind(wanted.GroupVersionKind())
+	if err := o.live.Get(ctx, client.ObjectKeyFromObject(wanted), live); err != nil {
+		return client.IgnoreNotFound(err)
+	}
 	former := sets.New[string]()
 	entries := live.GetManagedFields()
 	for i, entry := range entries {
@@ -107,18 +113,18 @@ func (o *Operands) takeFields(ctx context.Context, live *unstructured.Unstructur
 		}
 	}
 	if len(former) == 0 {
-		return false, nil
+		return nil
 	}
 	merged := live.DeepCopy()
 	merged.SetManagedFields(entries)
 	if err := csaupgrade.UpgradeManagedFields(merged, former, fieldManager); err != nil {
-		return false, err
+		return err
 	}
 	patch, err := json.Marshal(metav1.PartialObjectMetadata{
 		ObjectMeta: metav1.ObjectMeta{ResourceVersion: live.GetResourceVersion(), ManagedFields: merged.GetManagedFields()},
 	})
 	if err != nil {
-		return false, err
+		return err
 	}
-	return true, o.live.Patch(ctx, merged, client.RawPatch(types.MergePatchType, patch))
+	return o.live.Patch(ctx, merged, client.RawPatch(types.MergePatchType, patch))
 }

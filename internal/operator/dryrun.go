@@ -40,8 +40,8 @@ func DryRun(ctx context.Context, config *rest.Config, release native.Release, ou
 		count[move.Action]++
 	}
 	ui.Table(out, rows)
-	ui.Line(out, "%d adopted as they are, %d created, %d updated, %s restarted. Every other object is left alone. Nothing was written.",
-		count[native.Adopt], count[native.Create], count[native.Update], ui.Count(count[native.Restart], "workload"))
+	ui.Line(out, "%d adopted as they are, %d created, %d updated, %d deleted, %s restarted. Every other object is left alone. Nothing was written.",
+		count[native.Adopt], count[native.Create], count[native.Update], count[native.Delete], ui.Count(count[native.Restart], "workload"))
 	warnings, err := takeoverWarnings(ctx, c, view, release.Version)
 	for _, warning := range warnings {
 		ui.Line(out, "Warning: %s", warning)
