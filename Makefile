@@ -21,11 +21,11 @@ test: ## Run every test; the first run installs kube-apiserver and etcd
 	$(WITH_SERVERS) go test -vet=off $$(go list ./... | grep -vxF "$$(go list $(WITH_API_SERVER))")
 	$(WITH_SERVERS) go test -vet=off -p 1 -timeout 15m $(WITH_API_SERVER)
 
-# SUITE picks stock or daytwo, each one install. RUN picks scenarios, as in RUN=force-reset. BENCH=. also times IPsec beside the bare patch.
+# SUITE picks stock or daytwo, each one install. RUN picks scenarios, as in RUN=force-reset. BENCH=. times IPsec beside the bare patch instead.
 test-stock: ## Run the scenarios against a build of the stock operator in STOCK_DIR
 	$(if $(STOCK_DIR),,$(error set STOCK_DIR to the folder that holds the stock operator and its bindata))
-	$(WITH_SERVERS) STOCK_DIR='$(abspath $(STOCK_DIR))' go test -tags realstock -p 1 -count 1 -v -timeout 40m \
-		-run '^TestRealStock$$/$(RUN)' -bench '$(BENCH)' -benchtime 1x $(addprefix ./test/,$(or $(SUITE),stock daytwo))
+	$(WITH_SERVERS) STOCK_DIR='$(abspath $(STOCK_DIR))' go test -vet=off -tags realstock -p 1 -count 1 -v -timeout 40m \
+		-run '$(if $(BENCH),^$$,^TestRealStock$$/$(RUN))' -bench '$(BENCH)' -benchtime 1x $(addprefix ./test/,$(or $(SUITE),stock daytwo))
 
 demo: build ## Watch a simulated cluster install its network and migrate it
 	bin/cnoctl demo

@@ -1,22 +1,17 @@
 package migrations
 
 import (
-	"time"
-
 	operv1 "github.com/openshift/api/operator/v1"
 
 	"github.com/cnoctl/cnoctl/internal/config"
 )
-
-// freshFor is how long a reading of the host MTU may justify an increase.
-const freshFor = 24 * time.Hour
 
 const stateHostMTU = "check the smallest MTU of br-ex on any node and state it with cnoctl's --host-mtu"
 
 func (r *route) hostMTUIsFresh() bool {
 	host := r.Facts.HostMTU
 	confirmed := r.Hosts.MTU == host.Value
-	return host.Value != 0 && (confirmed || host.ReadAt.IsZero() || r.Facts.Now.Sub(host.ReadAt) < freshFor)
+	return host.Value != 0 && (confirmed || host.ReadAt.IsZero() || r.Facts.Now.Sub(host.ReadAt) < config.HostMTUFreshFor)
 }
 
 // hostMTUForMigration checks that the goal fits the hosts, and returns machine.to.

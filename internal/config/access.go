@@ -2,9 +2,13 @@ package config
 
 import (
 	"strings"
+	"time"
 
 	operv1 "github.com/openshift/api/operator/v1"
 )
+
+// HostMTUFreshFor is how long a reading of the host MTU may justify an increase.
+const HostMTUFreshFor = 24 * time.Hour
 
 // IPsecOverhead is what IPsec (AES-GCM in transport mode) adds to a packet.
 const IPsecOverhead = 46

@@ -4,17 +4,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 
+	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/names"
 )
-
-// hostMTUFreshFor is how long the planner lets a reading justify an increase.
-const hostMTUFreshFor = 24 * time.Hour
 
 func permissions(f Facts) (found []Finding) {
 	for _, missing := range f.MissingPermissions {
@@ -115,7 +112,7 @@ func hostMTU(f Facts) []Finding {
 	case host == nil:
 	case host.Value == 0:
 		return []Finding{{Warning, HostMTUUnknown, "the host MTU is unknown", next}}
-	case !host.ReadAt.IsZero() && f.Now.Sub(host.ReadAt) >= hostMTUFreshFor:
+	case !host.ReadAt.IsZero() && f.Now.Sub(host.ReadAt) >= config.HostMTUFreshFor:
 		return []Finding{{Warning, HostMTUOld, fmt.Sprintf("the host MTU of %s is too old to justify an increase", host), next}}
 	}
 	return nil

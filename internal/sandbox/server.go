@@ -13,11 +13,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
@@ -25,7 +27,7 @@ import (
 
 const (
 	startTimeout = time.Minute
-	stopTimeout  = 10 * time.Second
+	stopTimeout  = 3 * time.Second
 )
 
 // ServerOptions says where a server keeps and finds things. All are optional.
@@ -146,8 +148,16 @@ func (s *Server) startPlane(binaries Binaries) error {
 		Set("enable-priority-and-fairness", "false").
 		// Without this, an open watch holds up shutdown for a minute.
 		Set("shutdown-watch-termination-grace-period", "1s")
-	s.onStop(s.plane.Stop)
+	s.onStop(s.stopPlane)
 	return s.plane.Start()
+}
+
+// stopPlane counts a server that had to be killed as stopped: its data is thrown
+// away. envtest reports the kill in an error that has no type.
+func (s *Server) stopPlane() error {
+	return utilerrors.FilterOut(s.plane.Stop(), func(err error) bool {
+		return strings.HasPrefix(err.Error(), "timeout waiting for process") && !strings.Contains(err.Error(), "unable to kill")
+	})
 }
 
 func (s *Server) connect() (err error) {

@@ -19,7 +19,7 @@ func TestTheWorkflowOutlivesCnoctlAndTheSameCommandReattaches(t *testing.T) {
 		w.Eventually("cnoctl shows progress", func() bool { return cmd.Stderr.String() != "" })
 	}
 	interrupted.Interrupt()
-	interrupted.Wait().Expect(exitUnderWay, "Interrupted")
+	interrupted.Wait().Expect(exitUnderWay, "interrupted")
 
 	w.ReleaseNode("worker-1")
 	again.Wait().Expect(exitDone, id+" is already making this change", "Succeeded")

@@ -55,11 +55,7 @@ func (s *Suite) StopServer() error {
 	if s.server = nil; server == nil {
 		return nil
 	}
-	// envtest kills an API server that is slow to stop, and says so in an error that has no type.
-	if err := server.Stop(); err != nil && err.Error() != "timeout waiting for process kube-apiserver to stop" {
-		return err
-	}
-	return nil
+	return server.Stop()
 }
 
 // Program returns the path of a program built from cmd/.

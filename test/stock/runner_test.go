@@ -171,8 +171,8 @@ func TestASecondRunnerFollowsAndASecondChangeIsRefused(t *testing.T) {
 func TestWithoutARunnerTheWorkflowHoldsItsPlace(t *testing.T) {
 	w, cmd := halfMigrated(t)
 	cmd.Interrupt()
-	cmd.Wait().Expect(exitUnderWay, "Interrupted", "holds its place")
-	w.Cnoctl(migrate(roomyMTU, "--timeout", "500ms")...).Expect(exitUnderWay, "Timed out", "pool worker 1/2", "cnoctl resume")
+	cmd.Wait().Expect(exitUnderWay, "interrupted", "holds its place")
+	w.Cnoctl(migrate(roomyMTU, "--timeout", "500ms")...).Expect(exitUnderWay, "timed out", "pool worker 1/2", "cnoctl resume")
 
 	w.ReleaseNode("worker-1")
 	w.AwaitRound(1)
