@@ -69,7 +69,7 @@ func TestAGitOpsOwnerIsNamedAndKeepsItsOtherFields(t *testing.T) {
  "spec":{"logLevel":"Debug","defaultNetwork":{"ovnKubernetesConfig":{"mtu":1400}}}}`)
 	w.Eventually("stock takes the edit", func() bool { return w.Applied().LogLevel == "Debug" })
 
-	w.Cnoctl(migrate(roomyMTU)...).Expect(exitDone, "argocd-controller also manages the fields")
+	w.Cnoctl(migrate(roomyMTU)...).Expect(exitDone, "also managed by argocd-controller")
 
 	h.Equal(t, "patches", w.specPatches(w.Writes()), []string{startPatch(1400, roomyMTU), finishPatch(roomyMTU)})
 	h.Equal(t, "the log level", w.OperatorConfig().Spec.LogLevel, "Debug")
