@@ -1386,7 +1386,7 @@ spec:
   template:
     metadata:
       annotations:
-        cnoctl.io/config-hash: 950796222ba51a3e12406e2d75715d57510d02c687552c3ecaedeff8d79cdc4e
+        cnoctl.io/config-hash: 86cdbd7a6ea9485375462105daa7b28a402fdc8733dfbeccdc44d0fbc07f96f8
         networkoperator.openshift.io/cluster-network-cidr: 10.128.0.0/14
         networkoperator.openshift.io/hybrid-overlay-status: disabled
         networkoperator.openshift.io/ip-family-mode: single-stack
@@ -1550,7 +1550,7 @@ spec:
     metadata:
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        cnoctl.io/config-hash: 090310dae57d187aab4b0021edcb48760b73bd9f18b13a0f2a5544d71defadf9
+        cnoctl.io/config-hash: 1c50d76e83433f8eab2593514973f584467c8ac0736c48155539c06801f9a18a
         networkoperator.openshift.io/cluster-network-cidr: 10.128.0.0/14
         networkoperator.openshift.io/hybrid-overlay-status: disabled
         networkoperator.openshift.io/ip-family-mode: single-stack
@@ -2093,7 +2093,7 @@ spec:
     metadata:
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        cnoctl.io/config-hash: 13ba038a525222084108d761d8562b3e2047a0540f7e2bc9315440a475e0d9c0
+        cnoctl.io/config-hash: f664b8b012664d3481090b14bbd80d78d0e148c62cdd0fac8bbd8c157383d38b
         target.workload.openshift.io/management: '{"effect": "PreferredDuringScheduling"}'
       labels:
         app: ovn-ipsec
@@ -2260,7 +2260,7 @@ spec:
     metadata:
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        cnoctl.io/config-hash: 1336b13050c0ebcdd9dd35ddc0cae750476914458221d6bcd1a169bf6d852c8a
+        cnoctl.io/config-hash: 11c96ab9dc2d8c8fb612c1acddfa04b62648db090129d430c74839415498bb2d
         openshift.io/required-scc: hostnetwork-v2
         target.workload.openshift.io/management: '{"effect": "PreferredDuringScheduling"}'
       labels:
