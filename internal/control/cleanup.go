@@ -20,15 +20,15 @@ func (s *Session) Traces(ctx context.Context) ([]cluster.Trace, error) {
 	if err != nil || view.Operator == nil {
 		return nil, err
 	}
+	if w := view.Ledger.Running(); w != nil && !view.Ledger.Orphaned() {
+		return nil, refused("workflow %s is under way (%s); finish it first with: cnoctl resume", w.ID, status.Describe(w))
+	}
 	traces, err := s.backend.Traces(ctx, s.Cluster, view)
 	if errors.Is(err, cluster.ErrRecordsInUse) {
 		return nil, refused("%v", err)
 	}
 	if err != nil {
 		return nil, err
-	}
-	if w := view.Ledger.Running(); w != nil && !view.Ledger.Orphaned() {
-		return nil, refused("workflow %s is under way (%s); finish it first with: cnoctl resume", w.ID, status.Describe(w))
 	}
 	runner, err := s.Runner(ctx)
 	if runner != "" {
