@@ -67,7 +67,7 @@ func readerOf(t *testing.T, w *h.World, groups ...string) string {
 }
 
 func TestCheckClusterFindsWhatAChangeWouldRefuseOrWarnOf(t *testing.T) {
-	w := suite.New(t, h.Options{})
+	w := suite.New(t, h.Options{Full: true})
 	guardedPod(t, w, "worker-0") // nothing is drained beside a single control plane node
 	w.CnoctlReadOnly("check", "cluster").Expect(exitDone, "0 blockers, 0 warnings")
 
