@@ -112,6 +112,8 @@ func (p *logProgress) closeStep(wf *control.Workflow) {
 // showPool reports whether the pool is small or still enough for single nodes to matter.
 func (p *logProgress) showPool(pool mco.PoolProgress) (settled bool) {
 	now, log := p.now(), p.pools[pool.Name]
+	// Someone who attaches halfway wants the count at once.
+	joinedLate := log == nil && pool.Done > 0
 	if log == nil {
 		if pool.Done == 0 && activity(pool) == "" {
 			return false // the change has not reached it
@@ -123,7 +125,7 @@ func (p *logProgress) showPool(pool mco.PoolProgress) (settled bool) {
 		log.done, log.movedAt = pool.Done, now
 	}
 	line, news := poolNews(pool)
-	if news != "" && news != log.news || pool.Done < pool.Total && now.Sub(log.saidAt) >= heartbeat {
+	if joinedLate || news != "" && news != log.news || pool.Done < pool.Total && now.Sub(log.saidAt) >= heartbeat {
 		log.news, log.saidAt = cmp.Or(news, log.news), now
 		p.say("  " + line)
 	}
