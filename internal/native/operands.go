@@ -30,9 +30,9 @@ type Operands struct {
 	live   client.Client
 	cached client.Reader
 	// watch starts watching a kind; nil where nothing is cached.
-	watch func(context.Context, client.Object) error
+	watch func(context.Context, client.Object) (synced func() bool, err error)
 
-	watched     map[schema.GroupVersionKind]bool
+	synced      map[schema.GroupVersionKind]func() bool
 	absentUntil map[schema.GroupVersionKind]time.Time
 	written     map[ref]write
 	crds        sets.Set[string]
@@ -66,7 +66,7 @@ const deleted = "deleted"
 func NewOperands(live client.Client) *Operands {
 	return &Operands{
 		live: live, cached: live,
-		watched: map[schema.GroupVersionKind]bool{}, absentUntil: map[schema.GroupVersionKind]time.Time{}, written: map[ref]write{},
+		synced: map[schema.GroupVersionKind]func() bool{}, absentUntil: map[schema.GroupVersionKind]time.Time{}, written: map[ref]write{},
 	}
 }
 
@@ -84,33 +84,46 @@ func managed() client.MatchingLabels { return client.MatchingLabels{names.Manage
 // Watch reads through the informers from now on, and calls wake when an operand changes.
 func (o *Operands) Watch(informers cache.Cache, wake func()) {
 	o.cached = informers
-	o.watch = func(ctx context.Context, kind client.Object) error {
-		return cluster.OnChange(ctx, informers, kind, wake)
-	}
-}
-
-// watchOwned starts the watches of all our kinds together. Started by their first
-// reads, each would wait for the one before, and hold up every restart.
-func (o *Operands) watchOwned(ctx context.Context) {
-	if o.watch == nil || len(o.watched) > 0 {
-		return
-	}
-	for _, kind := range ownedKinds() {
-		_, _ = o.blank(ctx, kind) // the kind's first read tries again, and reports a failure
-	}
-}
-
-// blank returns an empty object of a kind, which is watched from now on.
-func (o *Operands) blank(ctx context.Context, kind schema.GroupVersionKind) (*unstructured.Unstructured, error) {
-	obj := &unstructured.Unstructured{}
-	obj.SetGroupVersionKind(kind)
-	if o.watch != nil && !o.watched[kind] {
-		if err := o.watch(ctx, obj.DeepCopy()); err != nil {
+	o.watch = func(ctx context.Context, kind client.Object) (func() bool, error) {
+		if err := cluster.OnChange(ctx, informers, kind, wake); err != nil {
 			return nil, err
 		}
-		o.watched[kind] = true
+		informer, err := informers.GetInformer(ctx, kind, cache.BlockUntilSynced(false))
+		if err != nil {
+			return nil, err
+		}
+		// A deletion from before the cache filled raises no event.
+		go func() {
+			select {
+			case <-informer.HasSyncedChecker().Done():
+				wake()
+			case <-ctx.Done():
+			}
+		}()
+		return informer.HasSynced, nil
 	}
-	return obj, nil
+}
+
+// cacheFilled watches a kind from now on. Until its cache has filled, the API server
+// is read instead: waiting for each kind in turn would hold up every start by seconds.
+func (o *Operands) cacheFilled(ctx context.Context, kind schema.GroupVersionKind) (bool, error) {
+	if o.watch == nil {
+		return true, nil
+	}
+	if o.synced[kind] == nil {
+		synced, err := o.watch(ctx, blank(kind))
+		if err != nil {
+			return false, err
+		}
+		o.synced[kind] = synced
+	}
+	return o.synced[kind](), nil
+}
+
+func blank(kind schema.GroupVersionKind) *unstructured.Unstructured {
+	obj := &unstructured.Unstructured{}
+	obj.SetGroupVersionKind(kind)
+	return obj
 }
 
 // stamp marks a rendered object as ours, with a digest of its content.
@@ -128,13 +141,13 @@ func hashOf(obj *unstructured.Unstructured) string { return obj.GetAnnotations()
 
 // read returns the object as it stands, or nil. The cache is believed only if it has caught up with our last write.
 func (o *Operands) read(ctx context.Context, kind schema.GroupVersionKind, key client.ObjectKey) (*unstructured.Unstructured, error) {
-	o.watchOwned(ctx)
-	obj, err := o.blank(ctx, kind)
+	filled, err := o.cacheFilled(ctx, kind)
 	if err != nil {
 		return nil, err
 	}
+	obj := blank(kind)
 	last, wrote := o.written[ref{kind.GroupKind(), key}]
-	if err := o.cached.Get(ctx, key, obj); err == nil {
+	if filled && o.cached.Get(ctx, key, obj) == nil {
 		order, err := resourceversion.CompareResourceVersion(obj.GetResourceVersion(), last.resourceVersion)
 		if !wrote || err == nil && (order > 0 || order == 0 && last.hash != deleted) {
 			return obj, nil

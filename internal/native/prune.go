@@ -60,9 +60,11 @@ func (o *Operands) list(ctx context.Context, kind schema.GroupVersionKind) ([]un
 	}
 	list := &unstructured.UnstructuredList{}
 	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-	_, err := o.blank(ctx, kind)
-	if err == nil {
+	filled, err := o.cacheFilled(ctx, kind)
+	if filled {
 		err = o.cached.List(ctx, list, managed(), client.UnsafeDisableDeepCopy)
+	} else if err == nil {
+		err = o.live.List(ctx, list, managed())
 	}
 	if cluster.Absent(err) {
 		o.absentUntil[kind] = time.Now().Add(recheckAfter)
@@ -73,5 +75,5 @@ func (o *Operands) list(ctx context.Context, kind schema.GroupVersionKind) ([]un
 
 // absent reports whether a kind was missing a moment ago. Each look for one costs a discovery request.
 func (o *Operands) absent(kind schema.GroupVersionKind) bool {
-	return !o.watched[kind] && time.Now().Before(o.absentUntil[kind])
+	return o.synced[kind] == nil && time.Now().Before(o.absentUntil[kind])
 }
