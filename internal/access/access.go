@@ -137,6 +137,10 @@ func (r Rule) Object() string {
 
 // Missing returns a line for each rule that the user lacks, with the verbs that are missing.
 func Missing(ctx context.Context, c client.Writer, rules []Rule) ([]string, error) {
+	// One question settles it for a cluster administrator.
+	if denied, err := deniedVerbs(ctx, c, Rule{Group: "*", Resource: "*", Verbs: []string{"*"}}); err == nil && len(denied) == 0 {
+		return nil, nil
+	}
 	lines := make([]string, len(rules))
 	var group errgroup.Group
 	for i, rule := range rules {
