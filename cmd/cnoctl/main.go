@@ -16,6 +16,6 @@ func main() {
 	// The libraries' logs would tear the progress display; errors that matter are returned.
 	log.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())
-	env := cli.Env{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Getenv: os.Getenv}
+	env := cli.Env{Program: os.Args[0], In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Getenv: os.Getenv}
 	os.Exit(cli.Execute(signals.SetupSignalHandler(), env, os.Args[1:]))
 }

@@ -21,6 +21,8 @@ import (
 
 // Env is the process that a command runs in.
 type Env struct {
+	// Program is the name that the process was started by.
+	Program  string
 	In       io.Reader
 	Out, Err io.Writer
 	Getenv   func(string) string
@@ -40,7 +42,9 @@ type app struct {
 // Execute runs a command line and returns its exit code.
 func Execute(ctx context.Context, env Env, args []string) int {
 	a := newApp(env)
-	return a.execute(ctx, a.rootCommand(), args)
+	root := a.rootCommand()
+	root.SetOut(a.Out) // the completion command takes its writer when it is made
+	return a.execute(ctx, root, a.fitToShell(root, args))
 }
 
 func (a *app) execute(ctx context.Context, root *cobra.Command, args []string) int {

@@ -12,6 +12,12 @@ import (
 	"github.com/cnoctl/cnoctl/machine"
 )
 
+type versionResult struct {
+	Version       string `json:"version"`
+	Go            string `json:"go"`
+	RecordVersion int    `json:"recordVersion"`
+}
+
 func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "version",
@@ -19,11 +25,7 @@ func (a *app) versionCommand() *cobra.Command {
 		Example: "  cnoctl version",
 		Args:    cobra.NoArgs,
 		RunE: a.run(func(context.Context, []string) error {
-			build := struct {
-				Version       string `json:"version"`
-				Go            string `json:"go"`
-				RecordVersion int    `json:"recordVersion"`
-			}{version.String(), runtime.Version(), machine.Version}
+			build := versionResult{version.String(), runtime.Version(), machine.Version}
 			return a.result(build, func(w io.Writer) {
 				ui.Line(w, "cnoctl %s (%s, record format %d)", build.Version, build.Go, build.RecordVersion)
 			})

@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+// The names under which kubectl and oc run a plugin, and ask it to complete a line.
+const (
+	pluginProgram    = "kubectl-cno"
+	completerProgram = "kubectl_complete-cno"
+)
+
+// fitToShell adds completion and the groups' examples, and names the commands as the
+// user typed them. It returns the arguments to run.
+func (a *app) fitToShell(root *cobra.Command, args []string) []string {
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"})
+	for _, shell := range completion.Commands() {
+		shell.Example = "  cnoctl completion " + shell.Name() + " > FILE"
+	}
+	completion.Example = "  source <(cnoctl completion bash)"
+	cobra.CheckErr(root.RegisterFlagCompletionFunc("context", a.completeContext))
+	visit(root, addCompletion)
+	visit(root, func(cmd *cobra.Command) {
+		if cmd.Example == "" {
+			cmd.Example = firstExamples(cmd.Commands())
+		}
+	})
+	switch strings.TrimSuffix(filepath.Base(a.Program), ".exe") {
+	case completerProgram:
+		return append([]string{cobra.ShellCompRequestCmd}, args...)
+	case pluginProgram:
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl cno"}
+		root.RemoveCommand(completion) // kubectl's own completion covers a plugin
+		visit(root, func(cmd *cobra.Command) { cmd.Example = strings.ReplaceAll(cmd.Example, " cnoctl ", " kubectl cno ") })
+	}
+	return args
+}
+
+func visit(cmd *cobra.Command, do func(*cobra.Command)) {
+	do(cmd)
+	for _, sub := range cmd.Commands() {
+		visit(sub, do)
+	}
+}
+
+func firstExamples(commands []*cobra.Command) string {
+	var lines []string
+	for _, cmd := range commands {
+		line, _, _ := strings.Cut(cmd.Example, "\n")
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// addCompletion offers a choice's values, and files only where a command takes an argument.
+func addCompletion(cmd *cobra.Command) {
+	if cmd.Use == cmd.Name() {
+		cmd.ValidArgsFunction = cobra.NoFileCompletions
+	}
+	cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
+		if choice, ok := flag.Value.(*choice); ok {
+			cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(choice.options, cobra.ShellCompDirectiveNoFileComp)))
+		}
+	})
+}
+
+func (a *app) completeContext(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	config, _ := a.connection.ToRawKubeConfigLoader().RawConfig() // an unreadable one offers nothing
+	return slices.Sorted(maps.Keys(config.Contexts)), cobra.ShellCompDirectiveNoFileComp
+}
