@@ -1,12 +1,16 @@
 .DEFAULT_GOAL := help
-.PHONY: help build test test-stock demo lint bench docs clean
+.PHONY: help build test test-stock demo lint bench dist docs clean
 
 VERSION ?= $(shell git describe --always --dirty 2>/dev/null)
 LDFLAGS = -X github.com/cnoctl/cnoctl/internal/version.stamp=$(VERSION)
 
+# Trading memory for time speeds up the compiler, the linter and the API server alike.
+export GOGC ?= 400
+
 # Prefixes for a command that needs the servers or the linters; the first use installs them.
 WITH_SERVERS = tools="$$(hack/tools.sh test)" && PATH="$$tools:$$PATH" KUBEBUILDER_ASSETS="$$tools"
-WITH_LINTERS = tools="$$(hack/tools.sh lint)" && PATH="$$tools:$$PATH"
+# The linter's cache holds paths, so one shared between checkouts reports another's findings.
+WITH_LINTERS = tools="$$(hack/tools.sh lint)" && PATH="$$tools:$$PATH" GOLANGCI_LINT_CACHE='$(CURDIR)/_output/lint'
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -34,8 +38,14 @@ lint: ## Check the Go code and the shell scripts
 	$(WITH_LINTERS) golangci-lint run ./...
 	$(WITH_LINTERS) shellcheck .ci/run hack/*.sh
 
-bench: ## Measure the end-to-end targets
-	$(WITH_SERVERS) go test -p 1 -timeout 30m -run '^$$' -bench . -benchtime 1x ./test/bench/
+# NODES=3,200 picks the sizes, and BENCH=Operators one benchmark.
+bench: ## Measure the operator, and with STOCK_DIR the stock one beside it
+	$(WITH_SERVERS) go test ./test/bench/ -timeout 2h -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -v \
+		$(if $(NODES),-nodes $(NODES)) $(if $(STOCK_DIR),-stock '$(abspath $(STOCK_DIR))')
+
+# PLATFORMS=linux/amd64 builds fewer.
+dist: ## Build the release archives and their checksums into dist/
+	go run ./hack/dist -version '$(VERSION)' -ldflags '-s -w $(LDFLAGS)' $(PLATFORMS)
 
 docs: ## Regenerate the generated docs and manifests
 	go test $$(grep -rl --include='*_test.go' internal/golden . | xargs -n1 dirname | sort -u) -run Generated -update

@@ -75,9 +75,14 @@ func crdFile(name string) string {
 	return filepath.Join(folder, "zz_generated.crd-manifests", base+".crd.yaml")
 }
 
-// findCRDs returns the folder that CRDFiles are relative to.
-func findCRDs(ctx context.Context) (string, error) {
-	if program, err := os.Executable(); err == nil {
+// FindCRDs returns the folder that CRDFiles are relative to.
+func FindCRDs(ctx context.Context) (string, error) {
+	program, err := os.Executable()
+	if err == nil {
+		// On macOS it is the link through which the program was started.
+		program, err = filepath.EvalSymlinks(program)
+	}
+	if err == nil {
 		dir := filepath.Join(filepath.Dir(program), "crds")
 		if info, err := os.Stat(dir); err == nil && info.IsDir() {
 			return dir, nil

@@ -38,6 +38,8 @@ type ServerOptions struct {
 	Assets string
 	// Log receives notices of downloads, and errors that the simulators keep meeting.
 	Log io.Writer
+	// Flags are further flags of kube-apiserver, by name.
+	Flags map[string]string
 }
 
 // Server is a kube-apiserver and its etcd, on loopback, with RBAC.
@@ -85,9 +87,9 @@ func (s *Server) start(ctx context.Context, opts ServerOptions) error {
 	}
 	var crds []*apiextensionsv1.CustomResourceDefinition
 	var group errgroup.Group
-	group.Go(func() error { return s.startPlane(binaries) })
+	group.Go(func() error { return s.startPlane(binaries, opts.Flags) })
 	group.Go(func() (err error) {
-		if s.crdDir, err = findCRDs(ctx); err == nil {
+		if s.crdDir, err = FindCRDs(ctx); err == nil {
 			crds, err = readCRDs(s.crdDir, serverCRDs())
 		}
 		return err
@@ -129,7 +131,7 @@ func (s *Server) prepareFiles(dir string) (path string, err error) {
 
 // startPlane uses envtest's ControlPlane and not its Environment, which
 // USE_EXISTING_CLUSTER would point at the user's cluster.
-func (s *Server) startPlane(binaries Binaries) error {
+func (s *Server) startPlane(binaries Binaries, flags map[string]string) error {
 	s.plane.Etcd = &envtest.Etcd{
 		Path: binaries.Etcd, DataDir: filepath.Join(s.scratch, "etcd"), StartTimeout: startTimeout, StopTimeout: stopTimeout,
 	}
@@ -148,6 +150,9 @@ func (s *Server) startPlane(binaries Binaries) error {
 		Set("enable-priority-and-fairness", "false").
 		// Without this, an open watch holds up shutdown for a minute.
 		Set("shutdown-watch-termination-grace-period", "1s")
+	for name, value := range flags {
+		s.plane.APIServer.Configure().Set(name, value)
+	}
 	s.onStop(s.stopPlane)
 	return s.plane.Start()
 }

@@ -40,6 +40,9 @@ func (r *Running) Kill() {
 	<-r.done
 }
 
+// Pid is the process's ID.
+func (r *Running) Pid() int { return r.cmd.Process.Pid }
+
 // AwaitLine waits for a line of standard output with this start.
 func (r *Running) AwaitLine(start string) {
 	r.result.t.Helper()

@@ -6,11 +6,12 @@ package harness
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/go-logr/logr"
@@ -23,8 +24,11 @@ import (
 // Suite is what the tests of one package share: an API server and the built
 // programs, each made on first use. Its tests must not run in parallel.
 type Suite struct {
+	// ServerFlags are further flags of the next API server to start.
+	ServerFlags map[string]string
+
 	server *sandbox.Server
-	bin    string
+	built  []string
 }
 
 // Main is the body of TestMain.
@@ -32,7 +36,7 @@ func (s *Suite) Main(m *testing.M) {
 	ctrllog.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())
 	m.Run()
-	if err := errors.Join(s.StopServer(), os.RemoveAll(s.bin)); err != nil {
+	if err := s.StopServer(); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
@@ -42,7 +46,7 @@ func (s *Suite) Main(m *testing.M) {
 func (s *Suite) Server(t testing.TB) *sandbox.Server {
 	t.Helper()
 	if s.server == nil {
-		server, err := sandbox.StartServer(context.Background(), sandbox.ServerOptions{Assets: os.Getenv("KUBEBUILDER_ASSETS"), Log: os.Stderr})
+		server, err := sandbox.StartServer(context.Background(), sandbox.ServerOptions{Assets: os.Getenv("KUBEBUILDER_ASSETS"), Log: os.Stderr, Flags: s.ServerFlags})
 		Must(t, err)
 		s.server = server
 	}
@@ -58,21 +62,19 @@ func (s *Suite) StopServer() error {
 	return server.Stop()
 }
 
-// Program returns the path of a program built from cmd/.
+// Program returns the path of a program built from cmd/. It stays in _output, so
+// that the next package's tests need not link it again.
 func (s *Suite) Program(t testing.TB, name string) string {
 	t.Helper()
-	if s.bin == "" {
-		bin, err := os.MkdirTemp("", "cnoctl-programs-")
-		Must(t, err)
-		s.bin = bin
-	}
-	path := filepath.Join(s.bin, name)
-	if _, err := os.Stat(path); err == nil {
+	_, file, _, _ := runtime.Caller(0)
+	path := filepath.Join(filepath.Dir(file), "..", "..", "_output", "test", name)
+	if slices.Contains(s.built, name) {
 		return path
 	}
-	build := exec.CommandContext(t.Context(), "go", "build", "-ldflags", "-s -w", "-o", path, "github.com/cnoctl/cnoctl/cmd/"+name)
+	build := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-ldflags", "-s -w", "-o", path, "github.com/cnoctl/cnoctl/cmd/"+name)
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("building %s: %v\n%s", name, err, output)
 	}
+	s.built = append(s.built, name)
 	return path
 }

@@ -49,6 +49,21 @@ type World struct {
 // New starts a world that lasts until the test ends.
 func (s *Suite) New(t testing.TB, opts Options) *World {
 	t.Helper()
+	server := s.Server(t)
+	t.Cleanup(func() { Must(t, server.Reset(context.Background())) })
+	return newWorld(t, server, opts)
+}
+
+// NewAlone is New on a server that has served nothing else, and stops with the test.
+func (s *Suite) NewAlone(t testing.TB, opts Options) *World {
+	t.Helper()
+	Must(t, s.StopServer())
+	t.Cleanup(func() { Must(t, s.StopServer()) })
+	return newWorld(t, s.Server(t), opts)
+}
+
+func newWorld(t testing.TB, server *sandbox.Server, opts Options) *World {
+	t.Helper()
 	if opts.Cluster.Masters == 0 && opts.Cluster.Workers == 0 {
 		opts.Cluster.Masters, opts.Cluster.Workers = 1, 2
 	}
@@ -60,8 +75,6 @@ func (s *Suite) New(t testing.TB, opts Options) *World {
 	if light {
 		opts.Cluster.OperatorConfig = Light(opts.Cluster.OperatorConfig)
 	}
-	server := s.Server(t)
-	t.Cleanup(func() { Must(t, server.Reset(context.Background())) })
 	cluster, err := server.StartCluster(t.Context(), opts.Cluster)
 	Must(t, err)
 	t.Cleanup(removeLaterNamespaces(t, server.Client))

@@ -17,8 +17,8 @@ import (
 	"github.com/cnoctl/cnoctl/internal/sandbox"
 )
 
-// prepareCluster adds what stock needs beyond the seed, and returns the cluster's version.
-func prepareCluster(ctx context.Context, server *sandbox.Server) (string, error) {
+// Prepare adds what stock needs beyond the seed, and returns the cluster's version. Start calls it.
+func Prepare(ctx context.Context, server *sandbox.Server) (string, error) {
 	var version configv1.ClusterVersion
 	if err := server.Client.Get(ctx, client.ObjectKey{Name: "version"}, &version); err != nil {
 		return "", fmt.Errorf("start a cluster first: %w", err)

@@ -29,6 +29,8 @@ const (
 type Options struct {
 	// Dir holds the program cluster-network-operator and its folder bindata. It is only read.
 	Dir string
+	// Kubeconfig is the server's own by default.
+	Kubeconfig string
 	// Log receives the program's output. By default that is dropped.
 	Log io.Writer
 }
@@ -48,7 +50,7 @@ func Start(ctx context.Context, server *sandbox.Server, opts Options) (*Process,
 	if err != nil {
 		return nil, err
 	}
-	release, err := prepareCluster(ctx, server)
+	release, err := Prepare(ctx, server)
 	if err != nil {
 		return nil, fmt.Errorf("prepare the cluster for stock: %w", err)
 	}
@@ -56,7 +58,7 @@ func Start(ctx context.Context, server *sandbox.Server, opts Options) (*Process,
 	if err != nil {
 		return nil, err
 	}
-	cmd, err := command(server, dir, scratch, release)
+	cmd, err := command(server, cmp.Or(opts.Kubeconfig, server.Kubeconfig), dir, scratch, release)
 	if err == nil {
 		cmd.Stdout = cmp.Or(opts.Log, io.Discard)
 		cmd.Stderr = cmd.Stdout
@@ -84,7 +86,7 @@ func findBuild(dir string) (string, error) {
 
 // command runs stock in a mount namespace of its own, with an /etc that holds
 // only a CA bundle. Each program execs the next, so signals reach stock.
-func command(server *sandbox.Server, dir, scratch, release string) (*exec.Cmd, error) {
+func command(server *sandbox.Server, kubeconfig, dir, scratch, release string) (*exec.Cmd, error) {
 	bundle := filepath.Join(scratch, caBundle)
 	if err := os.MkdirAll(filepath.Dir(bundle), 0o700); err != nil {
 		return nil, err
@@ -98,7 +100,7 @@ func command(server *sandbox.Server, dir, scratch, release string) (*exec.Cmd, e
 	}
 	cmd := exec.Command("unshare", "--map-root-user", "--mount", "--propagation", "private",
 		"/bin/sh", "-c", `mount --bind "$0" /etc && exec "$@"`, filepath.Join(scratch, "etc"),
-		filepath.Join(dir, program), "start", "--kubeconfig", server.Kubeconfig, "--namespace", namespace, "--listen", listener.Addr().String())
+		filepath.Join(dir, program), "start", "--kubeconfig", kubeconfig, "--namespace", namespace, "--listen", listener.Addr().String())
 	cmd.Dir, cmd.Env = dir, environment(scratch, release)
 	return cmd, listener.Close()
 }
@@ -118,6 +120,9 @@ func environment(scratch, release string) []string {
 	}
 	return env
 }
+
+// Pid is the process's ID.
+func (p *Process) Pid() int { return p.cmd.Process.Pid }
 
 // Done is closed when the process has ended, for whatever reason.
 func (p *Process) Done() <-chan struct{} { return p.done }
