@@ -119,5 +119,10 @@ func (a *app) serveSandbox(ctx context.Context, r *rehearsal.Rehearsal, opts reh
 		return err
 	}
 	<-ctx.Done()
+	violations := r.Cluster.Violations()
+	ui.Line(a.Err, "stopping: the simulator saw %s and %s", ui.Count(len(r.Cluster.Boots()), "reboot"), ui.Count(len(violations), "violation"))
+	for _, violation := range violations {
+		ui.Line(a.Err, "  %s", violation)
+	}
 	return nil
 }

@@ -54,9 +54,24 @@ func machineControllerCRDs() []string {
 		"config/v1/0000_10_config-operator_01_schedulers-SelfManagedHA-Default",
 		"machineconfiguration/v1/0000_80_machine-config_01_containerruntimeconfigs-Default",
 		"machineconfiguration/v1/0000_80_machine-config_01_kubeletconfigs",
+		"machineconfiguration/v1/0000_80_machine-config_01_machineconfignodes-Default",
 		"machineconfiguration/v1/0000_80_machine-config_01_machineosbuilds",
 		"machineconfiguration/v1/0000_80_machine-config_01_machineosconfigs",
+		"machineconfiguration/v1alpha1/0000_80_machine-config_01_internalreleaseimages-SelfManagedHA",
 	}
+}
+
+// installMachineControllerCRDs serves each kind as v1. The controllers wait for
+// that version, even of a kind that is still alpha in the pinned module.
+func (s *Server) installMachineControllerCRDs(ctx context.Context) error {
+	crds, err := readCRDs(s.crdDir, machineControllerCRDs())
+	if err != nil {
+		return err
+	}
+	for _, crd := range crds {
+		crd.Spec.Versions[0].Name = "v1"
+	}
+	return s.installCRDs(ctx, crds)
 }
 
 // CRDFiles returns every CRD file that the sandbox may read, relative to the

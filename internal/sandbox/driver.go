@@ -52,11 +52,7 @@ func (s *Server) StartCluster(ctx context.Context, opts Options) (*Cluster, erro
 		return nil, errors.New("the server already has a cluster; reset it first")
 	}
 	if opts.NoMachineControllers {
-		crds, err := readCRDs(s.crdDir, machineControllerCRDs())
-		if err != nil {
-			return nil, err
-		}
-		if err := s.installCRDs(ctx, crds); err != nil {
+		if err := s.installMachineControllerCRDs(ctx); err != nil {
 			return nil, err
 		}
 	}

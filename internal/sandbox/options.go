@@ -81,7 +81,7 @@ func (o Options) spec() seed.Spec {
 	spec := seed.Spec{
 		Masters: o.Masters, Workers: o.Workers, Pools: o.Pools, Hosted: o.Hosted, OperatorConfig: o.OperatorConfig,
 		HostMTU: cmp.Or(o.HostMTU, 1500), Platform: cmp.Or(o.Platform, configv1.NonePlatformType), Version: cmp.Or(o.Version, "4.22.0"),
-		ClusterConfig: *DefaultClusterConfig(),
+		ClusterConfig: *DefaultClusterConfig(), RealControllers: o.NoMachineControllers,
 	}
 	if o.Masters == 0 && o.Workers == 0 {
 		spec.Workers = 3

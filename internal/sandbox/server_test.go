@@ -76,7 +76,13 @@ func TestResetLeavesOnlyTheServersOwnObjects(t *testing.T) {
 	for _, obj := range made {
 		must(t, w.Client.Create(w.ctx, obj))
 	}
-	made = append(made, w.node("master-0"), w.pool("worker"), w.daemonSet(), get[operv1.Network](w, "", "cluster"),
+	// What the MCO's real controllers cannot start without.
+	config := w.controllerConfig().Spec
+	w.expect(config.Infra.Status.PlatformStatus.Type == configv1.AWSPlatformType, "the ControllerConfig has %+v", config.Infra)
+	must(t, w.Client.List(w.ctx, &metav1.PartialObjectMetadataList{
+		TypeMeta: metav1.TypeMeta{APIVersion: "machineconfiguration.openshift.io/v1", Kind: "InternalReleaseImageList"},
+	}))
+	made = append(made, get[corev1.Secret](w, config.PullSecret.Namespace, config.PullSecret.Name), w.node("master-0"), w.pool("worker"), w.daemonSet(), get[operv1.Network](w, "", "cluster"),
 		get[apiextensionsv1.CustomResourceDefinition](w, "", "kubeletconfigs.machineconfiguration.openshift.io"))
 	must(t, server.Reset(w.ctx))
 	for _, obj := range made {

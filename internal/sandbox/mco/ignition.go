@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/url"
+	"slices"
 	"strings"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
@@ -72,7 +73,7 @@ func parseIgnition(mc *mcfgv1.MachineConfig) (ignition, error) {
 	if err := json.Unmarshal(mc.Spec.Config.Raw, &ign); err != nil {
 		return ign, fmt.Errorf("parsing Ignition config of %s failed: %w", mc.Name, err)
 	}
-	if v := ign.Ignition.Version; !strings.HasPrefix(v, "3.") {
+	if v := ign.Ignition.Version; !slices.Contains([]string{"2.0.0", "2.1.0", "2.2.0", "3.0.0", "3.1.0", "3.2.0", "3.3.0", "3.4.0", ignitionVersion}, v) {
 		return ign, fmt.Errorf("parsing Ignition config of %s failed: unknown version %q", mc.Name, v)
 	}
 	return ign, nil

@@ -76,7 +76,7 @@ func pick(pool *mcfgv1.MachineConfigPool, members []*corev1.Node) []*corev1.Node
 		switch desired := node.Annotations[DesiredConfig]; {
 		case desired == pool.Spec.Configuration.Name && isFailing(node):
 			room--
-		case desired != pool.Spec.Configuration.Name && desired != "" && isReady(node):
+		case desired != pool.Spec.Configuration.Name && isReady(node):
 			candidates = append(candidates, node)
 		}
 	}
@@ -131,10 +131,11 @@ func setDegraded(pool *mcfgv1.MachineConfigPool, members []*corev1.Node, now tim
 	if len(reports) > 0 {
 		reason = fmt.Sprintf("%d nodes are reporting degraded status on sync", len(reports))
 	}
-	// Degraded follows the stored conditions, so it comes one pass after them.
-	degraded := PoolIs(pool, mcfgv1.MachineConfigPoolNodeDegraded) || PoolIs(pool, mcfgv1.MachineConfigPoolRenderDegraded)
-	setPoolCondition(pool, mcfgv1.MachineConfigPoolNodeDegraded, len(reports) > 0, reason, strings.Join(reports, ", "), now)
-	setPoolCondition(pool, mcfgv1.MachineConfigPoolDegraded, degraded, "", "", now)
+	message := strings.Join(reports, ", ")
+	setPoolCondition(pool, mcfgv1.MachineConfigPoolNodeDegraded, len(reports) > 0, reason, message, now)
+	// RenderDegraded is another controller's, so Degraded follows it a pass later.
+	degraded := len(reports) > 0 || PoolIs(pool, mcfgv1.MachineConfigPoolRenderDegraded)
+	setPoolCondition(pool, mcfgv1.MachineConfigPoolDegraded, degraded, "", message, now)
 }
 
 func count(nodes []*corev1.Node, is func(*corev1.Node) bool) int32 {

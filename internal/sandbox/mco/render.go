@@ -3,17 +3,13 @@ package mco
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -115,53 +111,4 @@ func references(sources []*mcfgv1.MachineConfig) []corev1.ObjectReference {
 		refs[i] = corev1.ObjectReference{APIVersion: mcfgv1.GroupVersion.String(), Kind: "MachineConfig", Name: mc.Name}
 	}
 	return refs
-}
-
-func merge(pool *mcfgv1.MachineConfigPool, sources []*mcfgv1.MachineConfig) (*mcfgv1.MachineConfig, error) {
-	if len(sources) == 0 {
-		return nil, errors.New("no MachineConfigs found matching selector")
-	}
-	spec := mcfgv1.MachineConfigSpec{KernelType: "default"}
-	files, units := map[string]file{}, map[string]unit{}
-	for _, mc := range sources {
-		ign, err := parseIgnition(mc)
-		if err != nil {
-			return nil, err
-		}
-		for _, f := range ign.Storage.Files {
-			files[f.Path] = f
-		}
-		for _, u := range ign.Systemd.Units {
-			old := units[u.Name]
-			units[u.Name] = unit{
-				Name: u.Name, Enabled: cmp.Or(u.Enabled, old.Enabled), Mask: cmp.Or(u.Mask, old.Mask),
-				Contents: cmp.Or(u.Contents, old.Contents), Dropins: append(old.Dropins, u.Dropins...),
-			}
-		}
-		spec.Extensions = append(spec.Extensions, mc.Spec.Extensions...)
-		spec.KernelArguments = append(spec.KernelArguments, mc.Spec.KernelArguments...)
-		spec.KernelType = cmp.Or(mc.Spec.KernelType, spec.KernelType)
-		spec.OSImageURL = cmp.Or(mc.Spec.OSImageURL, spec.OSImageURL)
-	}
-	var err error
-	if spec.Config, err = encodeIgnition(valuesByKey(files), valuesByKey(units)); err != nil {
-		return nil, err
-	}
-	content, err := json.Marshal(spec)
-	if err != nil {
-		return nil, err
-	}
-	sum := sha256.Sum256(content)
-	return &mcfgv1.MachineConfig{Spec: spec, ObjectMeta: metav1.ObjectMeta{
-		Name:            fmt.Sprintf("rendered-%s-%x", pool.Name, sum[:16]),
-		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(pool, mcfgv1.GroupVersion.WithKind("MachineConfigPool"))},
-	}}, nil
-}
-
-func valuesByKey[V any](m map[string]V) []V {
-	var values []V
-	for _, key := range slices.Sorted(maps.Keys(m)) {
-		values = append(values, m[key])
-	}
-	return values
 }

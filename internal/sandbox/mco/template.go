@@ -18,9 +18,10 @@ import (
 type templater struct{ sim.Env }
 
 // Template is hop 2. It rewrites each role's base MachineConfigs in place from
-// the ControllerConfig, whose status says Running and then Completed.
+// the ControllerConfig, whose status says Running and then Completed. An edit
+// to a base MachineConfig stands until the ControllerConfig next changes.
 func Template(env sim.Env) *sim.Loop {
-	return sim.NewLoop(env, sim.HopTemplate, sim.On(&mcfgv1.ControllerConfig{}, &mcfgv1.MachineConfig{}), templater{env}.sync)
+	return sim.NewLoop(env, sim.HopTemplate, sim.On(&mcfgv1.ControllerConfig{}), templater{env}.sync)
 }
 
 func (t templater) sync(ctx context.Context, pass *sim.Pass) error {
@@ -34,15 +35,15 @@ func (t templater) sync(ctx context.Context, pass *sim.Pass) error {
 		}
 		return t.report(ctx, pass, &config, mcfgv1.TemplateControllerFailing, pass.TemplateFault)
 	}
-	stale, err := t.stale(ctx, &config.Spec)
-	if err != nil {
-		return err
-	}
-	if len(stale) == 0 && templatesAre(&config, mcfgv1.TemplateControllerCompleted) || !pass.Due("sync", t.Delays.Template) {
+	if templatesAre(&config, mcfgv1.TemplateControllerCompleted) || !pass.Due("sync", t.Delays.Template) {
 		return nil
 	}
 	if !templatesAre(&config, mcfgv1.TemplateControllerRunning) {
 		return t.report(ctx, pass, &config, mcfgv1.TemplateControllerRunning, fmt.Sprintf("syncing towards (%d) generation", config.Generation))
+	}
+	stale, err := t.stale(ctx, &config.Spec)
+	if err != nil {
+		return err
 	}
 	for _, mc := range stale {
 		if mc.ResourceVersion == "" {

@@ -69,17 +69,20 @@ func Pool(role string) *mcfgv1.MachineConfigPool {
 }
 
 func mcoObjects(spec Spec, now time.Time) []client.Object {
+	// The installer sets the network type, so that installing reboots nothing.
+	config := &mcfgv1.ControllerConfig{ObjectMeta: named(mco.ControllerConfigName), Spec: mcfgv1.ControllerConfigSpec{
+		NetworkType: spec.ClusterConfig.NetworkType, IPFamilies: mcfgv1.IPFamiliesIPv4,
+		Images: map[string]string{}, KubeAPIServerServingCAData: []byte("none"), RootCAData: []byte("none"),
+	}}
 	objects := []client.Object{
-		Pool("master"), Pool("worker"),
+		Pool("master"), Pool("worker"), config,
 		&configv1.ClusterOperator{ObjectMeta: named("machine-config"), Status: configv1.ClusterOperatorStatus{
 			Conditions: append(healthy(now), condition(configv1.OperatorDegraded, configv1.ConditionFalse, now)),
 			Versions:   []configv1.OperandVersion{{Name: "operator", Version: spec.Version}},
 		}},
-		// The installer sets the network type, so that installing reboots nothing.
-		&mcfgv1.ControllerConfig{ObjectMeta: named(mco.ControllerConfigName), Spec: mcfgv1.ControllerConfigSpec{
-			NetworkType: spec.ClusterConfig.NetworkType, IPFamilies: mcfgv1.IPFamiliesIPv4,
-			Images: map[string]string{}, KubeAPIServerServingCAData: []byte("none"), RootCAData: []byte("none"),
-		}},
+	}
+	if spec.RealControllers {
+		objects = append(objects, equipForRealControllers(config, spec)...)
 	}
 	for pool := range spec.Pools {
 		objects = append(objects, Pool(pool))

@@ -19,19 +19,25 @@ import (
 type Spec struct {
 	Masters, Workers int
 	// Pools gives the number of nodes in each custom pool.
-	Pools          map[string]int
-	HostMTU        int
-	Platform       configv1.PlatformType
-	Version        string
-	Hosted         bool
-	ClusterConfig  configv1.NetworkSpec
-	OperatorConfig *operv1.NetworkSpec
+	Pools    map[string]int
+	HostMTU  int
+	Platform configv1.PlatformType
+	Version  string
+	Hosted   bool
+	// RealControllers adds what the MCO's own template, render and node controllers read.
+	RealControllers bool
+	ClusterConfig   configv1.NetworkSpec
+	OperatorConfig  *operv1.NetworkSpec
 }
 
 // Cluster creates everything, with the machines settled on their rendered
 // configs. The client must read its own writes.
 func Cluster(ctx context.Context, c client.Client, clk clock.PassiveClock, spec Spec) error {
-	for _, name := range []string{"kube-system", "openshift-network-operator", "openshift-config", "openshift-config-managed"} {
+	namespaces := []string{"kube-system", "openshift-network-operator", "openshift-config", "openshift-config-managed"}
+	if spec.RealControllers {
+		namespaces = append(namespaces, "openshift-machine-config-operator") // for their events
+	}
+	for _, name := range namespaces {
 		if err := c.Create(ctx, &corev1.Namespace{ObjectMeta: named(name)}); client.IgnoreAlreadyExists(err) != nil {
 			return fmt.Errorf("create namespace %s: %w", name, err)
 		}
