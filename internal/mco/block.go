@@ -253,11 +253,7 @@ func (s *Snapshot) stalled(p *pool, w Wait) *Block {
 // stalledBeforeNodes counts any pool's progress, as the MCO finishes one roll
 // before it looks at new input.
 func (s *Snapshot) stalledBeforeNodes(lag string, w Wait) *Block {
-	var progress time.Time
-	for _, p := range s.pools {
-		progress = later(progress, p.lastProgress())
-	}
-	if !w.overdue(progress, stallLimit) {
+	if !w.overdue(s.LastProgress(), stallLimit) {
 		return nil
 	}
 	return &Block{Stalled, fmt.Sprintf("waited over %.0f minutes for %s", stallLimit.Minutes(), lag), describeMCOStatus}

@@ -2,6 +2,7 @@ package mco
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/cnoctl/cnoctl/migrations"
 )
@@ -52,6 +53,15 @@ func (s *Snapshot) Progress(goal migrations.Machines) []PoolProgress {
 	return all
 }
 
+// LastProgress is the latest sign of movement in any pool; zero if there is none.
+func (s *Snapshot) LastProgress() time.Time {
+	var progress time.Time
+	for _, p := range s.pools {
+		progress = later(progress, p.lastProgress())
+	}
+	return progress
+}
+
 func (n *node) activity() (activity, reason string) {
 	switch {
 	case n.degraded():
@@ -72,9 +82,17 @@ func (n *node) activity() (activity, reason string) {
 
 // MixedPools describes the pools that are part way into or out of an MTU migration:
 // their target, or a config that a member is on or bound for, differs from what the
-// cluster network config publishes. A config that cannot be read counts as differing.
+// cluster network config publishes. A config that cannot be read counts as differing,
+// but only while something else shows a migration.
 func (s *Snapshot) MixedPools() []string {
 	published := migrationFor(s.published().mtu)
+	migrating := published.present
+	for _, c := range s.configs {
+		migrating = migrating || c.migration.present
+	}
+	if !migrating {
+		return nil
+	}
 	agrees := func(name string) bool {
 		c := s.configs[name]
 		return name == "" || c != nil && !c.undecodable && c.migration == published

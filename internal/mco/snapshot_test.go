@@ -90,6 +90,11 @@ func TestMixedPoolsAreThosePartWayThroughAMigration(t *testing.T) {
 	}{
 		{"no migration", func(c *cluster) { c.Render(unrelated); c.AddNode("new", "worker") }, nil},
 		{"fully migrated", toNodes, nil},
+		{"a missing config is no migration", func(c *cluster) { c.Annotate("worker-0", c.Target("worker"), "absent", "Degraded") }, nil},
+		{"a missing config during one", func(c *cluster) {
+			toNodes(c)
+			c.Annotate("worker-0", "absent", "absent", "Degraded")
+		}, []string{"worker (2 of 3 nodes carry the migration)"}},
 		{"half way", func(c *cluster) { toTargets(c); c.Roll("master"); c.Update("worker", "worker-0") }, []string{"worker (1 of 3 nodes carry the migration)"}},
 		{"published only", func(c *cluster) { c.Publish(&numbers) }, []string{"master (0 of 1 nodes carry the migration)", "worker (0 of 3 nodes carry the migration)"}},
 		{"removed by hand", func(c *cluster) { toNodes(c); c.Publish(nil) }, []string{"master (1 of 1 nodes carry the migration)", "worker (3 of 3 nodes carry the migration)"}},
