@@ -1,27 +1,22 @@
 package status
 
 import (
-	"github.com/prometheus/client_golang/prometheus"
+	"sync/atomic"
 
-	"github.com/cnoctl/cnoctl/machine"
+	"github.com/prometheus/client_golang/prometheus"
 )
 
-// Metrics are the workflow's Prometheus metrics. Every label has a fixed set of values.
+// Metrics are the workflow's Prometheus metrics. No label names a node or a workflow,
+// so the number of series does not grow with the cluster or with time.
 type Metrics struct {
-	phase, blocked *prometheus.GaugeVec
-	phaseSeconds   *prometheus.HistogramVec
-	outcomes       *prometheus.CounterVec
+	gauges       gauges
+	phaseSeconds *prometheus.HistogramVec
+	outcomes     *prometheus.CounterVec
 }
 
 // NewMetrics registers the metrics.
 func NewMetrics(registry prometheus.Registerer) (*Metrics, error) {
 	m := &Metrics{
-		phase: prometheus.NewGaugeVec(prometheus.GaugeOpts{
-			Name: "cnoctl_workflow_phase", Help: "1 for the phase of the running workflow, or of the last.",
-		}, []string{"kind", "phase"}),
-		blocked: prometheus.NewGaugeVec(prometheus.GaugeOpts{
-			Name: "cnoctl_workflow_blocked", Help: "1 while the running workflow needs a person, by cause.",
-		}, []string{"cause"}),
 		phaseSeconds: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "cnoctl_workflow_phase_duration_seconds", Help: "How long finished phases took.",
 			Buckets: prometheus.ExponentialBuckets(0.1, 4, 11),
@@ -30,7 +25,7 @@ func NewMetrics(registry prometheus.Registerer) (*Metrics, error) {
 			Name: "cnoctl_workflows_total", Help: "Workflows that have ended, by outcome.",
 		}, []string{"kind", "outcome"}),
 	}
-	for _, collector := range []prometheus.Collector{m.phase, m.blocked, m.phaseSeconds, m.outcomes} {
+	for _, collector := range []prometheus.Collector{&m.gauges, m.phaseSeconds, m.outcomes} {
 		if err := registry.Register(collector); err != nil {
 			return nil, err
 		}
@@ -48,19 +43,20 @@ func (m *Metrics) Moved(w *workflow) {
 	}
 }
 
-// Observe sets the gauges.
-func (m *Metrics) Observe(s Snapshot) {
-	m.phase.Reset()
-	m.blocked.Reset()
-	w := s.Workflow
-	if w == nil {
-		return
-	}
-	for _, phase := range machine.Phases() {
-		m.phase.WithLabelValues(w.Kind, string(phase))
-	}
-	m.phase.WithLabelValues(w.Kind, string(w.Phase)).Set(1)
-	if hold := w.Hold(); hold != nil {
-		m.blocked.WithLabelValues(hold.Cause).Set(1)
+// Observe replaces every gauge.
+func (m *Metrics) Observe(r Reading) { m.gauges.present.Store(new(r.series())) }
+
+// gauges are replaced as a whole, so that no scrape sees parts of two readings.
+type gauges struct{ present atomic.Pointer[series] }
+
+// Describe describes nothing, which lets the set of series change.
+func (*gauges) Describe(chan<- *prometheus.Desc) {}
+
+// Collect sends the series of the last reading.
+func (g *gauges) Collect(out chan<- prometheus.Metric) {
+	if present := g.present.Load(); present != nil {
+		for _, metric := range *present {
+			out <- metric
+		}
 	}
 }

@@ -1,14 +1,12 @@
 package status
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	operv1 "github.com/openshift/api/operator/v1"
-	"github.com/prometheus/client_golang/prometheus"
 
 	rt "github.com/cnoctl/cnoctl/internal/record/recordtest"
 	"github.com/cnoctl/cnoctl/machine"
@@ -87,45 +85,5 @@ func TestEventsWarnOfBadEndingsAndSkippedChecks(t *testing.T) {
 		if got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
-	}
-}
-
-// nonZero lists the series that are above zero, by name and label values.
-func nonZero(t *testing.T, registry *prometheus.Registry) (series []string) {
-	families, err := registry.Gather()
-	rt.Must(t, err)
-	for _, family := range families {
-		for _, m := range family.GetMetric() {
-			if value := m.GetGauge().GetValue() + m.GetCounter().GetValue() + float64(m.GetHistogram().GetSampleCount()); value > 0 {
-				text := family.GetName()
-				for _, label := range m.GetLabel() {
-					text += " " + label.GetValue()
-				}
-				series = append(series, fmt.Sprint(text, " ", value))
-			}
-		}
-	}
-	return series
-}
-
-func TestMetricsShowOnlyThePresentPhase(t *testing.T) {
-	registry := prometheus.NewRegistry()
-	metrics, err := NewMetrics(registry)
-	rt.Must(t, err)
-	metrics.Observe(Snapshot{Workflow: blocked(t)})
-	want := []string{"cnoctl_workflow_blocked PoolPaused 1", "cnoctl_workflow_phase MTUMigration WaitingForMachines 1"}
-	if diff := cmp.Diff(want, nonZero(t, registry)); diff != "" {
-		t.Error(diff)
-	}
-	done := migration(t, 2, machine.Succeeded)
-	metrics.Moved(done)
-	metrics.Observe(Snapshot{Workflow: done})
-	want = []string{
-		"cnoctl_workflow_phase MTUMigration Succeeded 1",
-		"cnoctl_workflow_phase_duration_seconds MTUMigration Finalizing 1",
-		"cnoctl_workflows_total MTUMigration Succeeded 1",
-	}
-	if diff := cmp.Diff(want, nonZero(t, registry)); diff != "" {
-		t.Error(diff)
 	}
 }

@@ -39,7 +39,7 @@ func OperatorGroups() []string {
 
 // Operator is what our own operator needs.
 func Operator() []Rule {
-	return slices.Concat(configRules(), operandRules(), controllerRules())
+	return slices.Concat(configRules(), operandRules(), controllerRules(), metricsRules())
 }
 
 func on(list, group string, resources ...string) (rules []Rule) {
@@ -94,7 +94,7 @@ func operandRules() []Rule {
 	)
 }
 
-// controllerRules cover certificates, the proxy, ingress labels and the metrics sidecar.
+// controllerRules cover certificates, the proxy and ingress labels.
 func controllerRules() []Rule {
 	return slices.Concat(
 		on(ownVerbs, "", "secrets"),
@@ -105,9 +105,12 @@ func controllerRules() []Rule {
 		on(readVerbs, configGroup, "proxies"),
 		on("patch update", configGroup, "proxies/status"),
 		on(readVerbs, operatorGroup, "ingresscontrollers"),
-		on("create", "authentication.k8s.io", "tokenreviews"),
-		on("create", authorizationv1.GroupName, "subjectaccessreviews"),
 	)
+}
+
+// metricsRules cover checking who asks for metrics.
+func metricsRules() []Rule {
+	return slices.Concat(on("create", "authentication.k8s.io", "tokenreviews"), on("create", authorizationv1.GroupName, "subjectaccessreviews"))
 }
 
 // OperatorObjects returns the operator's ServiceAccount, and the roles and bindings that grant it Operator.

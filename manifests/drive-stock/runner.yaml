@@ -3,6 +3,7 @@ kind: Namespace
 metadata:
   name: cnoctl
   labels:
+    openshift.io/cluster-monitoring: "true"
     pod-security.kubernetes.io/enforce: restricted
 ---
 apiVersion: v1
@@ -45,7 +46,11 @@ spec:
             - /usr/bin/cluster-network-operator
             - start
             - --drive-stock
+            - --metrics-bind-address=:9104
+            - --metrics-cert-dir=/var/run/secrets/serving-cert
             - --health-probe-bind-address=:9109
+          ports:
+            - {name: metrics, containerPort: 9104}
           env:
             - name: POD_NAME
               valueFrom:
@@ -62,3 +67,25 @@ spec:
             readOnlyRootFilesystem: true
             capabilities:
               drop: [ALL]
+          volumeMounts:
+            - {name: metrics-tls, mountPath: /var/run/secrets/serving-cert, readOnly: true}
+      volumes:
+        # A workflow must not wait for a certificate.
+        - name: metrics-tls
+          secret: {secretName: metrics-tls, optional: true}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: metrics
+  namespace: cnoctl
+  labels:
+    app: cnoctl-runner
+  annotations:
+    service.beta.openshift.io/serving-cert-secret-name: metrics-tls
+spec:
+  clusterIP: None
+  selector:
+    app: cnoctl-runner
+  ports:
+    - {name: metrics, port: 9104, targetPort: metrics}

@@ -45,10 +45,10 @@ spec:
             - /usr/bin/cluster-network-operator
           args:
             - start
-            - --metrics-bind-address=127.0.0.1:29104
+            - --metrics-bind-address=:9104
+            - --metrics-cert-dir=/var/run/secrets/serving-cert
             - --health-probe-bind-address=127.0.0.1:9109
           ports:
-            # The sidecar's. Stock declares it here, and a merge must not declare it twice.
             - {name: cno, containerPort: 9104, hostPort: 9104, protocol: TCP}
           livenessProbe:
             httpGet: {host: 127.0.0.1, port: 9109, path: /healthz}
@@ -94,29 +94,10 @@ spec:
           terminationMessagePolicy: FallbackToLogsOnError
           volumeMounts:
             - {name: host-etc-kube, mountPath: /etc/kubernetes, readOnly: true}
-        - name: kube-rbac-proxy
-          image: quay.io/openshift/origin-kube-rbac-proxy:latest
-          # The certificate is issued only once there is a pod network.
-          command:
-            - /bin/bash
-            - -euc
-            - trap 'exit 0' TERM; until [[ -s /metrics-tls/tls.crt ]]; do sleep 5; done; exec "$0" "$@"
-            - /usr/bin/kube-rbac-proxy
-          args:
-            - --secure-listen-address=:9104
-            - --upstream=http://127.0.0.1:29104/
-            - --tls-cert-file=/metrics-tls/tls.crt
-            - --tls-private-key-file=/metrics-tls/tls.key
-          resources:
-            requests: {cpu: 10m, memory: 20Mi}
-          securityContext:
-            allowPrivilegeEscalation: false
-            capabilities: {drop: [ALL]}
-          terminationMessagePolicy: FallbackToLogsOnError
-          volumeMounts:
-            - {name: metrics-tls, mountPath: /metrics-tls, readOnly: true}
+            - {name: metrics-tls, mountPath: /var/run/secrets/serving-cert, readOnly: true}
       volumes:
         - name: host-etc-kube
           hostPath: {path: /etc/kubernetes, type: Directory}
+        # The certificate is issued only once there is a pod network.
         - name: metrics-tls
           secret: {secretName: metrics-tls, optional: true}
