@@ -40,7 +40,7 @@ func TestPlanShowsObjectsRestartsAndRebootsAndWritesNothing(t *testing.T) {
 		Expect(exitRefused, "API server", "reachabilityTotalTimeoutSeconds")
 	withFile(w, "spec: {defaultNetwork: {ovnKubernetesConfig: {genevePort: 6082}}}", "apply", "--yes").Expect(exitRefused, "6081", "6082")
 	for _, write := range writes() {
-		if write.Took() && !strings.Contains(write.Path, "/selfsubject") {
+		if write.Took() && write.By == h.ByCLI {
 			t.Errorf("written: %s", write)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	operv1 "github.com/openshift/api/operator/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -91,8 +92,20 @@ func newWorld(t testing.TB, server *sandbox.Server, opts Options) *World {
 		w.StartOperator()
 		w.AwaitCondition("Available", "True")
 		w.AwaitCondition("Progressing", "False")
+		w.awaitCertificates()
 	}
 	return w
+}
+
+// awaitCertificates lets the install's last writes land, which no condition waits for.
+func (w *World) awaitCertificates() {
+	pkis := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "network.operator.openshift.io/v1", Kind: "OperatorPKIList"}}
+	if err := w.Client.List(w.t.Context(), pkis); !meta.IsNoMatchError(err) {
+		Must(w.t, err)
+	}
+	for _, pki := range pkis.Items {
+		w.Eventually("OperatorPKI "+pki.Name+" has its certificate", func() bool { return Find[corev1.Secret](w, pki.Namespace, pki.Name+"-cert") != nil })
+	}
 }
 
 // Light returns a copy of a spec, which may be nil, with diagnostics off, and Multus too unless the spec sets it.
