@@ -198,7 +198,7 @@ func (w *world) replay(trace string, snapshots map[time.Duration]string) {
 		}
 	}
 	runUntil := func(end time.Duration) {
-		w.store.changed = record
+		w.store.Changed = record
 		for _, at := range slices.Sorted(maps.Keys(snapshots)) {
 			if now := w.clock.Since(start); now < at && at <= end {
 				w.run(at - now)
@@ -206,7 +206,7 @@ func (w *world) replay(trace string, snapshots map[time.Duration]string) {
 			}
 		}
 		w.run(end - w.clock.Since(start))
-		w.store.changed = func(_, _ client.Object) {}
+		w.store.Changed = nil
 	}
 	var l line
 	for text := range bytes.Lines(sample(w.t, trace)) {

@@ -4,34 +4,24 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"reflect"
 	"strings"
 	"testing"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
-	networkv1 "github.com/openshift/api/network/v1"
 	operv1 "github.com/openshift/api/operator/v1"
 	appsv1 "k8s.io/api/apps/v1"
-	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/managedfields"
-	clienttesting "k8s.io/client-go/testing"
 	clocktesting "k8s.io/utils/clock/testing"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
-	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/cnoctl/cnoctl/internal/sandbox"
+	"github.com/cnoctl/cnoctl/internal/sandbox/memory"
 	"github.com/cnoctl/cnoctl/internal/sandbox/sim"
 )
 
@@ -42,99 +32,6 @@ const (
 	onePass = 28 * time.Second
 	never   = 1000 * time.Hour
 )
-
-// store keeps objects as an API server does: with field managers and
-// generations, and with no new version for an apply that changes nothing.
-type store struct {
-	clienttesting.ObjectTracker
-	scheme *runtime.Scheme
-	writes int
-	// changed is told of each change; before or after is nil if there is no object.
-	changed func(before, after client.Object)
-}
-
-func (s *store) find(r schema.GroupVersionResource, ns, name string) client.Object {
-	obj, err := s.Get(r, ns, name)
-	if err != nil {
-		return nil
-	}
-	return obj.(client.Object)
-}
-
-func (s *store) commit(r schema.GroupVersionResource, before, after client.Object) error {
-	after.SetGeneration(1)
-	save := func() error { return s.ObjectTracker.Create(r, after, after.GetNamespace()) }
-	if before != nil {
-		spec := func(o client.Object) reflect.Value { return reflect.ValueOf(o).Elem().FieldByName("Spec") }
-		after.SetGeneration(before.GetGeneration())
-		if spec(after).IsValid() && !equality.Semantic.DeepEqual(spec(before).Interface(), spec(after).Interface()) {
-			after.SetGeneration(before.GetGeneration() + 1)
-		}
-		save = func() error { return s.ObjectTracker.Update(r, after, after.GetNamespace()) }
-	}
-	s.writes++
-	s.changed(before, after)
-	return save()
-}
-
-func (s *store) Create(r schema.GroupVersionResource, obj runtime.Object, _ string, _ ...metav1.CreateOptions) error {
-	return s.commit(r, nil, obj.(client.Object))
-}
-
-func (s *store) Update(r schema.GroupVersionResource, obj runtime.Object, ns string, _ ...metav1.UpdateOptions) error {
-	after := obj.(client.Object)
-	before := s.find(r, ns, after.GetName())
-	after.SetManagedFields(before.GetManagedFields())
-	return s.commit(r, before, after)
-}
-
-func (s *store) Patch(r schema.GroupVersionResource, obj runtime.Object, ns string, _ ...metav1.PatchOptions) error {
-	return s.Update(r, obj, ns)
-}
-
-func (s *store) Delete(r schema.GroupVersionResource, ns, name string, _ ...metav1.DeleteOptions) error {
-	if before := s.find(r, ns, name); before != nil {
-		s.writes++
-		s.changed(before, nil)
-	}
-	return s.ObjectTracker.Delete(r, ns, name)
-}
-
-func (s *store) Apply(r schema.GroupVersionResource, obj runtime.Object, ns string, opts ...metav1.PatchOptions) error {
-	kind, err := apiutil.GVKForObject(obj, s.scheme)
-	if err != nil {
-		return err
-	}
-	manager, err := managedfields.NewDefaultCRDFieldManager(
-		managedfields.NewDeducedTypeConverter(), s.scheme, s.scheme, s.scheme, kind, kind.GroupVersion(), "", nil)
-	if err != nil {
-		return err
-	}
-	before := s.find(r, ns, obj.(client.Object).GetName())
-	live, err := s.scheme.New(kind)
-	if err != nil {
-		return err
-	}
-	if before != nil {
-		live = before.DeepCopyObject()
-	}
-	live.GetObjectKind().SetGroupVersionKind(kind)
-	obj.GetObjectKind().SetGroupVersionKind(kind)
-	obj.(client.Object).SetManagedFields(nil)
-	merged, err := manager.Apply(live, obj, opts[0].FieldManager, true)
-	if err != nil || before != nil && content(before) == content(merged) {
-		return err
-	}
-	return s.commit(r, before, merged.(client.Object))
-}
-
-func content(obj runtime.Object) string {
-	bare := obj.DeepCopyObject().(client.Object)
-	bare.SetManagedFields(nil)
-	bare.SetResourceVersion("")
-	bare.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
-	return asJSON(bare)
-}
 
 func asJSON(value any) string {
 	text, err := json.Marshal(value)
@@ -151,34 +48,20 @@ type world struct {
 	t     *testing.T
 	ctx   context.Context
 	clock *clocktesting.FakePassiveClock
-	store *store
-}
-
-func newScheme(t *testing.T) *runtime.Scheme {
-	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, appsv1.AddToScheme, coordinationv1.AddToScheme,
-		apiextensionsv1.AddToScheme, configv1.Install, operv1.Install, mcfgv1.Install, networkv1.Install)
-	must(t, builder.AddToScheme(scheme))
-	return scheme
+	store *memory.Store
 }
 
 // installed returns a cluster on which stock has been idle for a few seconds.
 func installed(t *testing.T, opts sandbox.Options) *world {
 	t.Helper()
 	t.Parallel()
-	scheme := newScheme(t)
-	w := &world{t: t, ctx: t.Context(), clock: clocktesting.NewFakePassiveClock(time.Unix(1e9, 0)), store: &store{
-		ObjectTracker: clienttesting.NewObjectTracker(scheme, serializer.NewCodecFactory(scheme).UniversalDecoder()),
-		scheme:        scheme, changed: func(_, _ client.Object) {},
-	}}
-	c := fake.NewClientBuilder().WithScheme(scheme).WithObjectTracker(w.store).WithStatusSubresource(
-		&configv1.Infrastructure{}, &configv1.FeatureGate{}, &configv1.ClusterVersion{}, &configv1.ClusterOperator{},
-		&mcfgv1.ControllerConfig{}, &mcfgv1.MachineConfigPool{}, &operv1.Network{},
-	).Build()
+	scheme, err := sandbox.NewScheme()
+	must(t, err)
+	w := &world{t: t, ctx: t.Context(), clock: clocktesting.NewFakePassiveClock(time.Unix(1e9, 0))}
+	w.store = memory.New(scheme, w.clock)
 	opts.StockModel, opts.RebootTime, opts.Masters, opts.Workers = true, sim.RealReboot, 1, 2
 	opts.Delays.Workloads, opts.Delays.PodStart = time.Second, time.Second
-	var err error
-	w.Cluster, err = sandbox.NewCluster(w.ctx, c, w.clock, opts)
+	w.Cluster, err = sandbox.NewCluster(w.ctx, w.store.Client(), w.clock, opts)
 	must(t, err)
 	for _, hop := range []sandbox.Hop{
 		sandbox.HopOperator, sandbox.HopTemplate, sandbox.HopRender, sandbox.HopNodeController, sandbox.HopDaemon, sandbox.HopDrain, sim.HopObserver,
@@ -196,11 +79,11 @@ func (w *world) run(d time.Duration) {
 	end := w.clock.Now().Add(d)
 	for steps := 0; ; steps++ {
 		w.expect(steps < 2000, "the cluster never comes to rest")
-		writes := w.store.writes
+		writes := w.store.Revision()
 		next, err := w.Step(w.ctx)
 		must(w.t, err)
 		switch {
-		case w.store.writes != writes:
+		case w.store.Revision() != writes:
 		case next.IsZero() || next.After(end):
 			w.clock.SetTime(end)
 			return
