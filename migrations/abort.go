@@ -65,14 +65,25 @@ func (r *route) restOfTheWayBack() (Plan, error) {
 	case r.plan.Len() == 0:
 		r.add(Update, Step{Summary: "Withdraw the change", Spec: r.goal})
 	case undone == 0:
-		// The pools are busy with the very change that is being undone.
-		r.plan.Steps[0].Quiet = false
+		interruptRound(&r.plan.Steps[0])
 	}
 	if r.plan.RebootsPerNode > 0 {
 		r.warn("a node that never took the change does not reboot")
 	}
 	r.plan.NeedsApproval = false
 	return r.finish()
+}
+
+// interruptRound fits a step to pools that are busy with the very change that it undoes. They are paused
+// until they target the way back, since the MCO takes no new input while masters roll, and stock
+// removes no IPsec MachineConfig while a node is down.
+func interruptRound(step *Step) {
+	step.Quiet = false
+	// A paused master pool degrades the MCO, and stock then creates no MachineConfig.
+	addsHostSupport := step.Machines.IPsec == HostSupportPresent || step.Machines.IPsec == HostSupportUnitPresent
+	if step.Reboots && !addsHostSupport {
+		step.Targets = step.Machines
+	}
 }
 
 // undoHostConfig comes first: without the migration, hosts would jump between two permanent MTUs.

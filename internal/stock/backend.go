@@ -9,6 +9,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/access"
 	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/runner"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
 	"github.com/cnoctl/cnoctl/phases"
@@ -59,12 +60,15 @@ func (Backend) Interruption(ctx context.Context, c *cluster.Cluster, view *clust
 	return result.Blocked, err
 }
 
-// Settle writes the journal and the conditions of a workflow whose runner died just as it ended.
+// Settle writes the journal and the conditions of a workflow whose runner died just as it ended, and releases its pools.
 func (Backend) Settle(ctx context.Context, c *cluster.Cluster, view *cluster.View) error {
 	if view.Operator == nil || view.Ledger.Current == nil || view.Ledger.Running() != nil {
 		return nil
 	}
 	if err := view.Ledger.Sync(ctx); err != nil {
+		return err
+	}
+	if err := (runner.Runner{Cluster: c, Ledger: view.Ledger}).TendPools(ctx); err != nil {
 		return err
 	}
 	return publish(ctx, c, view)

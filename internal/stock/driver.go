@@ -6,6 +6,7 @@
 package stock
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -51,7 +52,7 @@ func (d *Driver) Render(ctx context.Context, t phases.Task) (phases.Result, erro
 		return phases.Result{Message: awaited, Blocked: absent}, err
 	}
 	if behind, err := d.wouldSkipHostSupport(ctx, t); err != nil || behind.message != "" {
-		return phases.Result{Message: behind.message}, err
+		return phases.Result{Message: behind.message, Blocked: behind.blocked}, err
 	}
 	if patched, err := d.cluster.Edit(ctx, d.view, wanted); err != nil || patched {
 		return phases.Result{Message: awaited}, err
@@ -146,6 +147,8 @@ type lag struct {
 	message, key string
 	// wake is set where stock would otherwise sit out its three-minute timer. A new value wakes it again.
 	wake string
+	// blocked is set where only a person can end the wait.
+	blocked *machine.Mark
 }
 
 func (d *Driver) catchUp(ctx context.Context, t phases.Task, behind lag) (phases.Result, error) {
@@ -155,7 +158,7 @@ func (d *Driver) catchUp(ctx context.Context, t phases.Task, behind lag) (phases
 		}
 	}
 	result, err := d.waiting(ctx, t, behind.message)
-	result.Progress = behind.key
+	result.Progress, result.Blocked = behind.key, cmp.Or(result.Blocked, behind.blocked)
 	return result, err
 }
 

@@ -6,11 +6,14 @@ import (
 	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	operv1 "github.com/openshift/api/operator/v1"
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/mco"
 	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/phases"
 )
 
@@ -29,20 +32,39 @@ func (d *Driver) hostSupport(ctx context.Context, t phases.Task) (lag, error) {
 		return lag{}, nil
 	}
 	if !wanted {
+		// Stock takes any absent pod for a sign that encryption is still being turned off.
+		if behind, err := d.workloadsLag(ctx, named(names.OVNNode)); err != nil || behind.message != "" {
+			return behind, err
+		}
 		return lag{message: "the network operator to delete the IPsec MachineConfigs", wake: "host support is to go"}, nil
 	}
 	return d.machineConfigOperatorLag(ctx)
 }
 
 func (d *Driver) machineConfigOperatorLag(ctx context.Context) (lag, error) {
-	mco, err := cluster.Find[configv1.ClusterOperator](ctx, d.cluster.Live, "", "machine-config")
+	co, err := cluster.Find[configv1.ClusterOperator](ctx, d.cluster.Live, "", "machine-config")
 	if err != nil {
 		return lag{}, fmt.Errorf("reading ClusterOperator machine-config: %w", err)
 	}
-	if why := busy(mco); why != "" {
-		return lag{message: fmt.Sprintf("ClusterOperator machine-config, which is %s; until it settles, the network operator makes no IPsec MachineConfig", why)}, nil
+	if why := busy(co); why != "" {
+		behind := lag{message: fmt.Sprintf("ClusterOperator machine-config, which is %s; until it settles, the network operator makes no IPsec MachineConfig", why)}
+		behind.blocked, err = d.ownPause(ctx)
+		return behind, err
 	}
-	return lag{message: "the network operator to create the IPsec MachineConfigs", wake: "machine-config settled at " + mco.ResourceVersion}, nil
+	return lag{message: "the network operator to create the IPsec MachineConfigs", wake: "machine-config settled at " + co.ResourceVersion}, nil
+}
+
+// ownPause is not nil while it is our pause that keeps the MCO from settling. Lifting it costs a reboot that nobody has consented to.
+func (d *Driver) ownPause(ctx context.Context) (*machine.Mark, error) {
+	pool, err := cluster.Find[mcfgv1.MachineConfigPool](ctx, d.cluster.Live, "", "master")
+	if pool == nil || !pool.Spec.Paused || pool.Annotations[names.PausedByAnnotation] == "" || pool.Spec.Configuration.Name == pool.Status.Configuration.Name {
+		return nil, err
+	}
+	return &machine.Mark{
+		Cause:   mco.PoolPaused,
+		Message: "pool master, which cnoctl paused to merge two rounds, has work pending, and so the MCO cannot settle; unpausing it is safe, and reboots the masters once more",
+		Next:    `oc patch machineconfigpool master --type merge -p '{"spec":{"paused":false}}'`,
+	}, nil
 }
 
 // wouldSkipHostSupport holds a merged round back while the MCO is busy. Once paused pools have work pending
@@ -60,12 +82,12 @@ func (d *Driver) wouldSkipHostSupport(ctx context.Context, t phases.Task) (lag, 
 }
 
 // busy says why stock would skip the IPsec MachineConfigs; empty if it would not.
-func busy(mco *configv1.ClusterOperator) string {
-	if mco == nil {
+func busy(co *configv1.ClusterOperator) string {
+	if co == nil {
 		return "missing"
 	}
 	holds := func(condition configv1.ClusterStatusConditionType) bool {
-		return slices.ContainsFunc(mco.Status.Conditions, func(c configv1.ClusterOperatorStatusCondition) bool {
+		return slices.ContainsFunc(co.Status.Conditions, func(c configv1.ClusterOperatorStatusCondition) bool {
 			return c.Type == condition && c.Status == configv1.ConditionTrue
 		})
 	}
