@@ -100,8 +100,12 @@ func (d *Driver) Render(ctx context.Context, t phases.Task) (phases.Result, erro
 func (d *Driver) begin(ctx context.Context, t phases.Task) error {
 	plan := t.Workflow.Plan
 	// A step that changes nothing looks accepted from the start, which proves no earlier edit.
-	if len(plan.Edit) > 0 && (!t.Accepted() || t.Workflow.Aborting() || config.Equivalent(t.Before(), t.Step().Spec)) {
+	if t.Workflow.Aborting() || len(plan.Edit) > 0 && (!t.Accepted() || config.Equivalent(t.Before(), t.Step().Spec)) {
 		edited, err := specdiff.Apply(&d.view.Operator.Spec, plan.Edit)
+		// The edit that is being undone may have landed after the way back was planned.
+		if err == nil && plan.Undoes != nil {
+			edited, err = specdiff.Carry(edited, plan.Goal(), plan.Undoes)
+		}
 		if err != nil {
 			return err
 		}

@@ -143,7 +143,9 @@ func (p *pass) intake(ctx context.Context, driver *native.Driver) error {
 	desired, _ := p.view.Desired()
 	if w := ledger.Running(); w != nil && w.Approved {
 		overtaken, err := record.Overtaken(w, desired)
-		if p.queued = overtaken; err != nil || !overtaken || !record.Replaceable(w) {
+		// Until a workflow has written its own edit, the spec still asks for what it is to change, or to undo.
+		unwritten := !record.TookEffect(w) && (len(w.Plan.Edit) > 0 || w.Aborting())
+		if p.queued = overtaken; err != nil || !overtaken || unwritten || !record.Replaceable(w) {
 			return err
 		}
 	}
