@@ -33,7 +33,12 @@ func Open(ctx context.Context, config *rest.Config) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{Cluster: c, config: config}
+	return Attach(ctx, c, config)
+}
+
+// Attach is Open over a connection that exists. The config names it in messages, and serves Follow's watches.
+func Attach(ctx context.Context, c *cluster.Cluster, config *rest.Config) (s *Session, err error) {
+	s = &Session{Cluster: c, config: config}
 	if s.Operator, err = c.Detect(ctx); cluster.Unreachable(err) {
 		return nil, fmt.Errorf("cannot reach the cluster at %s: %w", config.Host, innermost(err))
 	}

@@ -1,0 +1,191 @@
+package safety_test
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/client-go/rest"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/control"
+	nativedriver "github.com/cnoctl/cnoctl/internal/native"
+	"github.com/cnoctl/cnoctl/internal/operator"
+	"github.com/cnoctl/cnoctl/internal/sandbox/memory"
+	"github.com/cnoctl/cnoctl/internal/stock"
+	"github.com/cnoctl/cnoctl/status"
+)
+
+var errUnavailable = apierrors.NewServiceUnavailable("the API server is away")
+
+// product starts our programs on one store.
+type product struct {
+	store   *memory.Store
+	now     func() time.Time
+	mode    mode
+	release string
+	// intercept sees each request of a process that is alive; nil lets all through.
+	intercept func(*process, memory.Request, func(*memory.Store) error) error
+	// runner is the operator or, beside stock, the cnoctl that follows the workflow.
+	runner *process
+}
+
+// process is one run of a program. A dead one gets nothing through, so nothing that it goes on to do counts.
+type process struct {
+	name    string
+	cluster *cluster.Cluster
+	pass    func(context.Context) error
+	dead    bool
+	// lagging has, by kind, the past at which an informer has stopped.
+	lagging map[string]*memory.Store
+}
+
+const commandName = "cnoctl"
+
+func (p *product) start(name string) *process {
+	proc := &process{name: name, lagging: map[string]*memory.Store{}}
+	live := p.store.Through(func(r memory.Request, serve func(*memory.Store) error) error {
+		switch {
+		case proc.dead:
+			return errUnavailable
+		case p.intercept == nil:
+			return serve(p.store)
+		}
+		return p.intercept(proc, r, serve)
+	})
+	proc.cluster = cluster.New(asAdmin{live}, p.now)
+	return proc
+}
+
+func (p *product) startRunner(name string) *process {
+	proc := p.start(name)
+	cached := informers{reader: p.store.Through(func(r memory.Request, serve func(*memory.Store) error) error {
+		if past := proc.lagging[r.Kind.Kind]; past != nil {
+			return serve(past)
+		}
+		return serve(p.store)
+	})}
+	proc.cluster.Cached = cached
+	if p.mode == besideStock {
+		proc.pass = p.following(proc.cluster)
+		return proc
+	}
+	operands := nativedriver.NewOperands(proc.cluster.Live)
+	operands.Watch(cached, func() {})
+	metrics, err := status.NewMetrics(prometheus.NewRegistry())
+	utilruntime.Must(err)
+	release := operator.ReleaseFrom(func(string) string { return "" })
+	release.Version = p.release
+	reconciler := operator.NewReconciler(proc.cluster, operands, release, metrics)
+	proc.pass = func(ctx context.Context) error {
+		_, err := reconciler.Reconcile(ctx, reconcile.Request{})
+		return err
+	}
+	return proc
+}
+
+// following is cnoctl beside stock. It settles the last workflow, and makes passes only from the start of one to its end.
+func (p *product) following(c *cluster.Cluster) func(context.Context) error {
+	settled, attached := false, false
+	return func(ctx context.Context) error {
+		if !settled {
+			if err := command(nothing).run(ctx, c); err != nil {
+				return err
+			}
+			settled = true
+		}
+		if !attached && !readRecords(p.store).current().running() {
+			return nil
+		}
+		err := stock.Pass(ctx, c, nil)
+		attached = err != nil || readRecords(p.store).current().running()
+		return err
+	}
+}
+
+// work has the runner, started if need be, make passes until one writes nothing. It returns the last pass's error.
+func (p *product) work(ctx context.Context) (err error) {
+	if p.runner == nil || p.runner.dead {
+		p.runner = p.startRunner("runner")
+	}
+	const most = 10
+	for range most {
+		before := p.store.Revision()
+		if err = p.runner.pass(ctx); p.runner.dead || p.store.Revision() == before {
+			return err
+		}
+	}
+	return errors.Join(err, errors.New("the runner keeps writing"))
+}
+
+// run runs a command as far as the point where it would follow the workflow.
+func (c command) run(ctx context.Context, on *cluster.Cluster) error {
+	session, err := control.Attach(ctx, on, &rest.Config{Host: "memory"})
+	if err != nil {
+		return err
+	}
+	if err := session.Settle(ctx); err != nil {
+		return err
+	}
+	return c(ctx, session)
+}
+
+// asAdmin answers the two questions that the API server stores nothing for.
+type asAdmin struct{ client.Client }
+
+func (c asAdmin) Create(ctx context.Context, obj client.Object, opts ...client.CreateOption) error {
+	switch review := obj.(type) {
+	case *authorizationv1.SelfSubjectAccessReview:
+		review.Status.Allowed = true
+	case *authenticationv1.SelfSubjectReview:
+		review.Status.UserInfo.Username = "admin"
+	default:
+		return c.Client.Create(ctx, obj, opts...)
+	}
+	return nil
+}
+
+// informers are a cache as far as a pass reads one. The world does the waking.
+type informers struct {
+	cache.Cache
+	reader client.Reader
+}
+
+func (i informers) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
+	return i.reader.Get(ctx, key, obj, opts...)
+}
+
+func (i informers) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
+	return i.reader.List(ctx, list, opts...)
+}
+
+func (informers) GetInformer(context.Context, client.Object, ...cache.InformerGetOption) (cache.Informer, error) {
+	return silentInformer{}, nil
+}
+
+type silentInformer struct{ cache.Informer }
+
+func (silentInformer) HasSynced() bool { return true }
+
+func (i silentInformer) HasSyncedChecker() toolscache.DoneChecker { return i }
+
+func (silentInformer) Name() string { return "memory" }
+
+func (silentInformer) Done() <-chan struct{} {
+	done := make(chan struct{})
+	close(done)
+	return done
+}
+
+func (silentInformer) AddEventHandler(toolscache.ResourceEventHandler) (toolscache.ResourceEventHandlerRegistration, error) {
+	return nil, nil
+}
