@@ -87,7 +87,7 @@ func (c *Cluster) Watching(ctx context.Context, config *rest.Config) (*Cluster, 
 		return nil, nil, err
 	}
 	watched, changed := *c, &Signal{}
-	if err := watched.Watch(ctx, informers, changed.Raise); err != nil {
+	if err := watched.Watch(ctx, informers, c.Paced(changed.Raise)); err != nil {
 		return nil, nil, err
 	}
 	return &watched, changed, Start(ctx, informers)

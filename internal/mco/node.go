@@ -87,10 +87,13 @@ func (n *node) unavailability() string {
 // TrimNode is a cache transform that keeps only a Node's identity, labels, boot ID
 // and the fields this package reads. Other objects pass through.
 func TrimNode(obj any) (any, error) {
-	n, ok := obj.(*corev1.Node)
-	if !ok {
-		return obj, nil
+	if n, ok := obj.(*corev1.Node); ok {
+		return trimmed(n), nil
 	}
+	return obj, nil
+}
+
+func trimmed(n *corev1.Node) *corev1.Node {
 	out := &corev1.Node{
 		TypeMeta: n.TypeMeta,
 		ObjectMeta: metav1.ObjectMeta{
@@ -121,5 +124,5 @@ func TrimNode(obj any) (any, error) {
 				corev1.NodeCondition{Type: c.Type, Status: c.Status, LastTransitionTime: c.LastTransitionTime})
 		}
 	}
-	return out, nil
+	return out
 }

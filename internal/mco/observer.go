@@ -21,12 +21,14 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 const (
 	clusterName          = "cluster"
 	controllerConfigName = "machine-config-controller"
+	nodesPerPage         = 500
 )
 
 // Observer gathers Snapshots. It is safe for concurrent use.
@@ -34,7 +36,8 @@ type Observer struct {
 	live   client.Reader
 	drains *drainInspector
 	// memo holds the digests of the last Snapshot. A stored map is never changed.
-	memo atomic.Pointer[map[string]*config]
+	memo  atomic.Pointer[map[string]*config]
+	nodes atomic.Int64
 }
 
 // NewObserver returns an Observer that reads MachineConfig bodies and pods from live,
@@ -66,12 +69,13 @@ func (o *Observer) Observe(ctx context.Context, from client.Reader) (*Snapshot, 
 	if err := from.List(ctx, &pools); err != nil && !absent(err) {
 		return nil, fmt.Errorf("listing MachineConfigPools: %w", err)
 	}
-	var nodes corev1.NodeList
-	if err := from.List(ctx, &nodes, client.UnsafeDisableDeepCopy); err != nil {
+	nodes, err := listNodes(ctx, from)
+	if err != nil {
 		return nil, fmt.Errorf("listing nodes: %w", err)
 	}
+	o.nodes.Store(int64(len(nodes)))
 
-	s := newSnapshot(network, controller, pools.Items, nodes.Items)
+	s := newSnapshot(network, controller, pools.Items, nodes)
 	configs, err := o.digests(ctx, listed.Items, s.configsInUse())
 	if err != nil {
 		return nil, err
@@ -79,6 +83,29 @@ func (o *Observer) Observe(ctx context.Context, from client.Reader) (*Snapshot, 
 	s.setConfigs(configs)
 	o.drains.inspect(ctx, s.pools)
 	return s, nil
+}
+
+// Nodes is how many nodes the last Snapshot had.
+func (o *Observer) Nodes() int { return int(o.nodes.Load()) }
+
+// listNodes reads the API server in pages and trims each, so that whole Nodes never pile up.
+func listNodes(ctx context.Context, from client.Reader) (nodes []corev1.Node, err error) {
+	var page corev1.NodeList
+	if _, cached := from.(cache.Informers); cached {
+		err := from.List(ctx, &page, client.UnsafeDisableDeepCopy)
+		return page.Items, err
+	}
+	for next := ""; ; page = (corev1.NodeList{}) {
+		if err := from.List(ctx, &page, client.Limit(nodesPerPage), client.Continue(next)); err != nil {
+			return nil, err
+		}
+		for i := range page.Items {
+			nodes = append(nodes, *trimmed(&page.Items[i]))
+		}
+		if next = page.Continue; next == "" {
+			return nodes, nil
+		}
+	}
 }
 
 // digests returns a digest of every source config and of the rendered configs in

@@ -23,7 +23,7 @@ func addStockRunner(mgr manager.Manager, opts Options) error {
 	}
 	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
 		changed := &cluster.Signal{}
-		if err := c.Watch(ctx, mgr.GetCache(), changed.Raise); err != nil {
+		if err := c.Watch(ctx, mgr.GetCache(), c.Paced(changed.Raise)); err != nil {
 			return err
 		}
 		err := stock.Drive(log.IntoContext(ctx, opts.Log), c, mgr.GetConfig(), changed, "pod "+opts.Identity, stock.Hooks{

@@ -125,6 +125,7 @@ func addNetworkController(mgr manager.Manager, opts Options) error {
 		return err
 	}
 	return addLoop(mgr, "network", r, func(ctx context.Context, wake func()) error {
+		wake = c.Paced(wake)
 		r.faults.Notify(wake)
 		go func() {
 			if err := operandCache.Start(ctx); err != nil {

@@ -2,7 +2,6 @@ package operator
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -174,24 +173,6 @@ func (p *pass) intake(ctx context.Context, driver *native.Driver) error {
 	}
 	p.queued = false
 	return p.begin(ctx, *plan, proposed.refusal)
-}
-
-func (p *pass) propose(ctx context.Context, driver *native.Driver, desired *operv1.NetworkSpec) (proposal, error) {
-	facts, err := p.cluster.Facts(ctx, p.view)
-	if err != nil {
-		return proposal{}, err
-	}
-	plan, err := migrations.For(migrations.Request{Applied: p.view.Ledger.Applied, Desired: desired, Facts: facts})
-	if err == nil && plan.Len() > 0 {
-		err = record.CheckSize(plan)
-	}
-	if err == nil {
-		err = driver.Check(ctx, plan.Goal())
-	}
-	if refusal, refused := errors.AsType[*migrations.Refusal](err); refused {
-		return proposal{refusal: refusal, hostMTU: facts.HostMTU.Value}, nil
-	}
-	return proposal{plan: plan}, err
 }
 
 func (p *pass) begin(ctx context.Context, plan migrations.Plan, refusal *migrations.Refusal) error {

@@ -34,6 +34,7 @@ type Reconciler struct {
 	faults side.Faults
 	// failingSince is when applies began to fail; zero while they work.
 	failingSince time.Time
+	settled      settled
 }
 
 // NewReconciler returns a Reconciler with empty memory.

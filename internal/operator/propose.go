@@ -1,0 +1,53 @@
+package operator
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	operv1 "github.com/openshift/api/operator/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/cnoctl/cnoctl/internal/native"
+	"github.com/cnoctl/cnoctl/internal/record"
+	"github.com/cnoctl/cnoctl/migrations"
+)
+
+// settled is a pair of specs between which the planner found nothing to do.
+type settled struct {
+	desired, applied *operv1.NetworkSpec
+	plan             migrations.Plan
+	until            time.Time
+}
+
+func (p *pass) propose(ctx context.Context, driver *native.Driver, desired *operv1.NetworkSpec) (proposal, error) {
+	plan, hostMTU, err := p.plan(ctx, desired)
+	if err == nil && plan.Len() > 0 {
+		err = record.CheckSize(plan)
+	}
+	if err == nil {
+		err = driver.Check(ctx, plan.Goal())
+	}
+	if refusal, refused := errors.AsType[*migrations.Refusal](err); refused {
+		return proposal{refusal: refusal, hostMTU: hostMTU}, nil
+	}
+	return proposal{plan: plan}, err
+}
+
+// plan does not ask again about specs that have not changed: any pod's restart
+// starts a pass, and the planner's facts include a report from every node.
+func (p *pass) plan(ctx context.Context, desired *operv1.NetworkSpec) (plan migrations.Plan, hostMTU uint32, err error) {
+	applied, now := p.view.Ledger.Applied, p.cluster.Now()
+	if s := p.settled; now.Before(s.until) && equality.Semantic.DeepEqual(s.desired, desired) && equality.Semantic.DeepEqual(s.applied, applied) {
+		return s.plan, 0, nil
+	}
+	facts, err := p.cluster.Facts(ctx, p.view)
+	if err != nil {
+		return plan, 0, err
+	}
+	plan, err = migrations.For(migrations.Request{Applied: applied, Desired: desired, Facts: facts})
+	if err == nil && plan.Len() == 0 {
+		p.settled = settled{desired: desired, applied: applied, plan: plan, until: now.Add(idleResync)}
+	}
+	return plan, facts.HostMTU.Value, err
+}
