@@ -48,8 +48,12 @@ func inClusterConfig(field string) bool {
 	return field == "spec.clusterNetwork" || field == "spec.serviceNetwork" || field == "spec.defaultNetwork.type"
 }
 
+func byNetworkOperator(write metav1.ManagedFieldsEntry) bool {
+	return write.Manager == names.FieldManager || strings.HasPrefix(write.Manager, "cluster-network-operator")
+}
+
 func isRival(write metav1.ManagedFieldsEntry) bool {
-	if write.Manager == names.FieldManager || strings.HasPrefix(write.Manager, "cluster-network-operator") {
+	if byNetworkOperator(write) {
 		return false
 	}
 	return write.Operation == metav1.ManagedFieldsOperationApply || IsGitOps(write.Manager)

@@ -31,6 +31,9 @@ func SetPodMTU(mtu uint32) Edit {
 // onOVN is an edit that only OVNKubernetes allows.
 func onOVN(what string, edit Edit) Edit {
 	return func(spec *operv1.NetworkSpec, runningMTU uint32) error {
+		if config.ThirdParty(spec) {
+			return refused("the network plugin is %q, a third party's, so %s is a matter for its own operator; follow its vendor's procedure", spec.DefaultNetwork.Type, what)
+		}
 		if plugin := config.Normalized(spec).DefaultNetwork.Type; plugin != operv1.NetworkTypeOVNKubernetes {
 			return refused("the network plugin is %q, and cnoctl can manage %s only for OVNKubernetes", plugin, what)
 		}

@@ -43,6 +43,9 @@ func (s *Session) Propose(ctx context.Context, change Change) (*Proposal, error)
 	if err != nil {
 		return nil, err
 	}
+	if err := ruledOutByPlugin(view, change); err != nil {
+		return nil, err
+	}
 	machines, err := s.Cluster.Machines(ctx)
 	if err != nil {
 		return nil, err

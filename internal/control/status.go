@@ -25,6 +25,8 @@ type Status struct {
 	// Runner is who advances workflows just now; empty if nobody does.
 	Runner  string  `json:"runner,omitempty"`
 	Network Network `json:"network"`
+	// Plugin is set if the network type is a third party's.
+	Plugin *Plugin `json:"plugin,omitempty"`
 	// Workflow is the running one, else the last; null if there has been none.
 	Workflow *Workflow          `json:"workflow"`
 	Pools    []mco.PoolProgress `json:"pools"`
@@ -146,7 +148,7 @@ func (s *Session) statusOf(ctx context.Context, id string) (*Status, error) {
 	if w != nil {
 		st.Workflow.Estimate = estimate(w, st.Pools, machines.Pace, s.Cluster.Now())
 	}
-	return st, nil
+	return st, s.addPlugin(ctx, st, view)
 }
 
 // awaited is the goal that pools are measured against.

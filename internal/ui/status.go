@@ -29,6 +29,11 @@ func PrintStatus(w io.Writer, st *control.Status, now time.Time) {
 	if st.Degraded != "" && (st.Workflow == nil || st.Degraded != st.Workflow.Record.Message) {
 		rows = append(rows, []string{"Degraded:", st.Degraded})
 	}
+	if st.Plugin != nil {
+		for _, awaited := range st.Plugin.WaitingFor {
+			rows = append(rows, []string{"Waiting for:", awaited})
+		}
+	}
 	for _, note := range st.Notes {
 		rows = append(rows, []string{"Note:", note})
 	}
