@@ -12,7 +12,7 @@ import (
 const ignoreBudgetsUsage = "only warn of disruption budgets that can never allow an eviction, such as KubeVirt's"
 
 func (a *app) checkCommand() *cobra.Command {
-	return group("check", "Examine a cluster before a change", a.checkClusterCommand())
+	return group("check", "Examine a cluster before a change", a.checkClusterCommand(), a.checkPluginCommand())
 }
 
 func (a *app) checkClusterCommand() *cobra.Command {

@@ -64,12 +64,21 @@ func (a *app) render(ctx context.Context, flags *offlineFlags, out string) error
 	if err != nil {
 		return err
 	}
+	if out == "-" {
+		return a.printObjects(objects)
+	}
 	stream, err := offline.Stream(objects)
 	if err != nil {
 		return err
 	}
-	if out != "-" {
-		return os.WriteFile(out, stream, 0o644)
+	return os.WriteFile(out, stream, 0o644)
+}
+
+// printObjects writes a YAML stream, or a List in JSON.
+func (a *app) printObjects(objects []*unstructured.Unstructured) error {
+	stream, err := offline.Stream(objects)
+	if err != nil {
+		return err
 	}
 	list := struct {
 		APIVersion string                       `json:"apiVersion"`

@@ -1,6 +1,7 @@
 package configfile
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"reflect"
@@ -62,6 +63,8 @@ func (c *checker) check(v *value, t reflect.Type, path string) (out any, ok bool
 		return nil, true
 	case t == reflect.TypeFor[runtime.RawExtension]():
 		return c.check(v, reflect.TypeFor[map[string]any](), path)
+	case reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()):
+		return c.selfDecoding(v, reflect.New(t).Interface().(json.Unmarshaler), path)
 	}
 	switch kind := t.Kind(); {
 	case v.kind == objectKind && (kind == reflect.Struct || kind == reflect.Map || kind == reflect.Interface):

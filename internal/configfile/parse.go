@@ -12,6 +12,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
+var errEmpty = errors.New("the file is empty, or holds only comments")
+
 // parse returns the file's documents and the items of its Lists. Its errors
 // quote no value from the file, which may hold secrets.
 func parse(data []byte) ([]*value, error) {
@@ -48,7 +50,7 @@ func parse(data []byte) ([]*value, error) {
 		}
 	}
 	if len(documents) == 0 {
-		return nil, errors.New("the file is empty, or holds only comments")
+		return nil, errEmpty
 	}
 	return flatten(documents)
 }

@@ -1,0 +1,172 @@
+package plugincheck
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+	"strings"
+
+	configv1 "github.com/openshift/api/config/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/names"
+)
+
+func statusPublished(f *Facts) outcome {
+	if !f.live {
+		return all(f.mayPublish(), unchecked(needsCluster))
+	}
+	if why, lacks := f.lacks(liveConfig); lacks {
+		return why
+	}
+	if missing := cluster.Unpublished(f.config); len(missing) > 0 && !f.builtIn() {
+		return fail("the plugin's operator has not written %s", strings.Join(missing, ", "))
+	}
+	status := f.config.Status
+	published := configv1.NetworkSpec{NetworkType: status.NetworkType, ClusterNetwork: status.ClusterNetwork, ServiceNetwork: status.ServiceNetwork}
+	parts := each(config.CheckClusterConfig(&published, config.Cluster{}), func(fault config.Fault) outcome {
+		return fail("%s", strings.ReplaceAll(fault.String(), "spec.", "status."))
+	})
+	lowest, highest := 576, 65536
+	if slices.ContainsFunc(prefixes(podPools(status)), func(p netip.Prefix) bool { return p.Addr().Is6() }) {
+		lowest = 1280
+	}
+	if mtu := status.ClusterNetworkMTU; mtu < lowest || mtu > highest {
+		parts = append(parts, fail("status.clusterNetworkMTU: %d is not between %d and %d", mtu, lowest, highest))
+	}
+	return all(append(parts, pass("%s, pods %s, Services %s, MTU %d", status.NetworkType,
+		strings.Join(podPools(status), " "), strings.Join(status.ServiceNetwork, " "), status.ClusterNetworkMTU))...)
+}
+
+// mayPublish says whether the manifests let any of their workloads write the cluster config.
+func (f *Facts) mayPublish() outcome {
+	accounts := map[string]bool{}
+	for _, d := range f.deployments {
+		accounts[accountOf(d.Namespace, d.Spec.Template.Spec)] = true
+	}
+	for _, ds := range f.daemonSets {
+		accounts[accountOf(ds.Namespace, ds.Spec.Template.Spec)] = true
+	}
+	if len(accounts) == 0 {
+		return f.absent("Deployment")
+	}
+	verdict := f.absent("ClusterRoleBinding that lets the operator patch or update networks.config.openshift.io")
+	for _, binding := range f.bindings {
+		if !slices.ContainsFunc(binding.Subjects, func(s rbacv1.Subject) bool {
+			return s.Kind != rbacv1.ServiceAccountKind || accounts[s.Namespace+"/"+s.Name] || accounts["/"+s.Name]
+		}) {
+			continue
+		}
+		name := binding.RoleRef.Name
+		i := slices.IndexFunc(f.roles, func(role rbacv1.ClusterRole) bool { return role.Name == name })
+		switch {
+		case name == "cluster-admin", i >= 0 && slices.ContainsFunc(f.roles[i].Rules, writesClusterConfig):
+			return pass("ClusterRole %s lets the operator write it", name)
+		case i < 0, f.roles[i].AggregationRule != nil:
+			verdict = unchecked("the rules of ClusterRole %s are not among the manifests", name)
+		}
+	}
+	return verdict
+}
+
+func accountOf(namespace string, pod corev1.PodSpec) string {
+	return namespace + "/" + cmp.Or(pod.ServiceAccountName, pod.DeprecatedServiceAccount, "default")
+}
+
+func writesClusterConfig(rule rbacv1.PolicyRule) bool {
+	has := func(list []string, wanted string) bool {
+		return slices.Contains(list, wanted) || slices.Contains(list, "*")
+	}
+	return has(rule.APIGroups, configv1.GroupName) && has(rule.Resources, "networks") && (has(rule.Verbs, "patch") || has(rule.Verbs, "update")) &&
+		(len(rule.ResourceNames) == 0 || slices.Contains(rule.ResourceNames, names.Singleton))
+}
+
+func podPools(status configv1.NetworkStatus) []string {
+	return each(status.ClusterNetwork, func(pool configv1.ClusterNetworkEntry) string { return pool.CIDR })
+}
+
+// prefixes leaves out what does not parse, which the first check reports.
+func prefixes(cidrs []string) (parsed []netip.Prefix) {
+	for _, cidr := range cidrs {
+		if prefix, err := netip.ParsePrefix(cidr); err == nil {
+			parsed = append(parsed, prefix)
+		}
+	}
+	return parsed
+}
+
+func statusTrue(f *Facts) outcome {
+	if why, lacks := f.lacks(liveConfig, nodes, pods, services); lacks {
+		return why
+	}
+	podIPs, serviceIPs := map[string][]string{}, map[string][]string{}
+	for _, pod := range f.addressedPods(false) {
+		podIPs[nameOf(pod.ObjectMeta)] = addressesOf(pod)
+	}
+	for _, service := range f.services {
+		if ip := service.Spec.ClusterIP; ip != "" && ip != corev1.ClusterIPNone {
+			serviceIPs[nameOf(service.ObjectMeta)] = append([]string{ip}, service.Spec.ClusterIPs...)
+		}
+	}
+	status := f.config.Status
+	return all(within("pod", podIPs, podPools(status)), within("Service", serviceIPs, status.ServiceNetwork), f.mtuHolds(status.ClusterNetworkMTU))
+}
+
+// within judges the addresses of objects, which are by name, against the published pools.
+func within(noun string, addresses map[string][]string, cidrs []string) outcome {
+	pools := prefixes(cidrs)
+	if len(pools) == 0 {
+		return unchecked("no network is published for %ss", noun)
+	}
+	if len(addresses) == 0 {
+		return unchecked("no %s has an address yet", noun)
+	}
+	var strays []string
+	for name, ips := range addresses {
+		if i := slices.IndexFunc(ips, func(ip string) bool {
+			address, err := netip.ParseAddr(ip)
+			return err != nil || !slices.ContainsFunc(pools, func(pool netip.Prefix) bool { return pool.Contains(address) })
+		}); i >= 0 {
+			strays = append(strays, name+" at "+ips[i])
+		}
+	}
+	if slices.Sort(strays); len(strays) > 0 {
+		return fail("outside %s: %s", strings.Join(cidrs, " "), names.Counted(noun, strays))
+	}
+	return pass("every %s's address is in %s", noun, strings.Join(cidrs, " "))
+}
+
+func specFollowed(f *Facts) outcome {
+	if why, lacks := f.lacks(liveConfig); lacks {
+		return why
+	}
+	if fields := cluster.Unfollowed(f.config); len(fields) > 0 {
+		return fail("the status differs from the spec in %s", strings.Join(fields, ", "))
+	}
+	if statusPublished(f).result != Pass {
+		return unchecked("there is no status of the plugin's to compare; see check 1")
+	}
+	return pass("the status equals the spec")
+}
+
+func chosenByNetworkType(f *Facts) outcome {
+	if why, lacks := f.lacks(liveConfig); lacks && f.live {
+		return why
+	}
+	switch chosen := f.spec().DefaultNetwork.Type; {
+	case len(f.legacy) > 0:
+		return fail("a plugin is chosen as in OpenShift 3, which has no effect now, at %s", strings.Join(f.legacy, ", "))
+	case f.builtIn():
+		return fail("networkType is %s, which the network operator deploys itself", chosen)
+	case !f.live && len(f.deployments)+len(f.daemonSets) == 0:
+		return f.absent("Deployment or DaemonSet")
+	case chosen != "":
+		return pass("networkType is %s", chosen)
+	case f.live:
+		return fail("the cluster config has no networkType")
+	}
+	return pass("the manifests install it, and leave networkType to the install-config")
+}
