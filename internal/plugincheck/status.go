@@ -53,7 +53,7 @@ func (f *Facts) mayPublish() outcome {
 	if len(accounts) == 0 {
 		return f.absent("Deployment")
 	}
-	verdict := f.absent("ClusterRoleBinding that lets the operator patch or update networks.config.openshift.io")
+	verdict := f.absent("ClusterRoleBinding for the operator to write networks.config.openshift.io")
 	for _, binding := range f.bindings {
 		if !slices.ContainsFunc(binding.Subjects, func(s rbacv1.Subject) bool {
 			return s.Kind != rbacv1.ServiceAccountKind || accounts[s.Namespace+"/"+s.Name] || accounts["/"+s.Name]
