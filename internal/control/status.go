@@ -12,7 +12,6 @@ import (
 	"github.com/cnoctl/cnoctl/internal/mco"
 	"github.com/cnoctl/cnoctl/internal/record"
 	"github.com/cnoctl/cnoctl/machine"
-	"github.com/cnoctl/cnoctl/migrations"
 	"github.com/cnoctl/cnoctl/status"
 )
 
@@ -141,7 +140,7 @@ func (s *Session) statusOf(ctx context.Context, id string) (*Status, error) {
 	st := &Status{
 		Runner: runner, Degraded: view.Complaint(),
 		Operator: operator.Mode, OperatorRunning: operator.Alive, Network: networkOf(view.Ledger.Applied), Workflow: WorkflowOf(w),
-		Pools:     append([]mco.PoolProgress{}, machines.Progress(awaited(w))...),
+		Pools:     append([]mco.PoolProgress{}, machines.Progress(record.Awaited(w))...),
 		Notes:     s.notes(view, operator, runner, machines),
 		announced: w != view.Ledger.Current || w != nil && view.Condition(status.WorkflowComplete).Reason == string(w.Phase),
 	}
@@ -149,17 +148,6 @@ func (s *Session) statusOf(ctx context.Context, id string) (*Status, error) {
 		st.Workflow.Estimate = estimate(w, st.Pools, machines.Pace, s.Cluster.Now())
 	}
 	return st, s.addPlugin(ctx, st, view)
-}
-
-// awaited is the goal that pools are measured against.
-func awaited(w *record.Workflow) migrations.Machines {
-	if w == nil || w.Phase.Ended() || !w.Approved {
-		return migrations.Machines{}
-	}
-	if step := w.Plan.Steps[w.Step-1]; w.Phase != machine.Validating || step.Requires.IsZero() {
-		return step.Machines
-	}
-	return w.Plan.Steps[w.Step-1].Requires
 }
 
 func networkOf(applied *operv1.NetworkSpec) Network {

@@ -75,6 +75,7 @@ func newStartCommand(getenv func(string) string) *cobra.Command {
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "list what taking over from the stock operator would change, and exit")
 	cmd.MarkFlagsMutuallyExclusive("dry-run", "drive-stock")
 	cmd.Flags().StringVar(&opts.MetricsAddress, "metrics-bind-address", "127.0.0.1:9104", `address of the Prometheus endpoint, or "0" for none`)
+	cmd.Flags().StringVar(&opts.MetricsCertDir, "metrics-cert-dir", "", "folder with tls.crt and tls.key: serve metrics over TLS, to clients that may get /metrics (default: plain HTTP, to anyone)")
 	cmd.Flags().StringVar(&opts.ProbeAddress, "health-probe-bind-address", "127.0.0.1:9109", `address of /healthz and /readyz, or "0" for none`)
 	return cmd
 }

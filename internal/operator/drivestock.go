@@ -12,15 +12,7 @@ import (
 )
 
 // addStockRunner runs the same loop that cnoctl runs on a laptop.
-func addStockRunner(mgr manager.Manager, opts Options) error {
-	c, err := cluster.Connect(mgr.GetConfig())
-	if err != nil {
-		return err
-	}
-	metrics, err := status.NewMetrics(opts.Registry)
-	if err != nil {
-		return err
-	}
+func addStockRunner(mgr manager.Manager, c *cluster.Cluster, metrics *status.Metrics, opts Options) error {
 	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
 		changed := &cluster.Signal{}
 		if err := c.Watch(ctx, mgr.GetCache(), c.Paced(changed.Raise)); err != nil {

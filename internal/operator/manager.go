@@ -49,6 +49,8 @@ type Options struct {
 	DriveStock bool
 	// MetricsAddress and ProbeAddress are host:port, or "0" for none.
 	MetricsAddress, ProbeAddress string
+	// MetricsCertDir holds tls.crt and tls.key, now or later. With it, metrics are served over TLS and to authorized clients only.
+	MetricsCertDir string
 	// Registry receives the workflow metrics.
 	Registry prometheus.Registerer
 	Log      logr.Logger
@@ -60,14 +62,25 @@ func Run(ctx context.Context, config *rest.Config, opts Options) error {
 	if err != nil {
 		return fmt.Errorf("setting up: %w", err)
 	}
-	add := addNetworkController
-	if opts.DriveStock {
-		add = addStockRunner
-	}
-	if err := add(mgr, opts); err != nil {
+	if err := addWork(mgr, opts); err != nil {
 		return fmt.Errorf("setting up: %w", err)
 	}
 	return mgr.Start(ctx)
+}
+
+func addWork(mgr manager.Manager, opts Options) error {
+	c, err := cluster.Connect(mgr.GetConfig())
+	if err != nil {
+		return err
+	}
+	metrics, err := addMetrics(mgr, c, opts)
+	if err != nil {
+		return err
+	}
+	if opts.DriveStock {
+		return addStockRunner(mgr, c, metrics, opts)
+	}
+	return addNetworkController(mgr, c, metrics, opts)
 }
 
 func newManager(config *rest.Config, opts Options) (manager.Manager, error) {
@@ -83,7 +96,7 @@ func newManager(config *rest.Config, opts Options) (manager.Manager, error) {
 		Scheme:                 cluster.Scheme(),
 		Logger:                 opts.Log,
 		Cache:                  cluster.CacheOptions(),
-		Metrics:                metricsserver.Options{BindAddress: opts.MetricsAddress},
+		Metrics:                metricsserver.Options{BindAddress: "0"}, // addMetrics serves them
 		HealthProbeBindAddress: opts.ProbeAddress,
 		LeaderElection:         !opts.DriveStock, // that lease is then stock's
 		LeaderElectionID:       names.OperatorLease,
@@ -106,15 +119,7 @@ func newManager(config *rest.Config, opts Options) (manager.Manager, error) {
 	return mgr, mgr.AddReadyzCheck("ping", healthz.Ping)
 }
 
-func addNetworkController(mgr manager.Manager, opts Options) error {
-	c, err := cluster.Connect(mgr.GetConfig())
-	if err != nil {
-		return err
-	}
-	metrics, err := status.NewMetrics(opts.Registry)
-	if err != nil {
-		return err
-	}
+func addNetworkController(mgr manager.Manager, c *cluster.Cluster, metrics *status.Metrics, opts Options) error {
 	operandCache, err := cache.New(mgr.GetConfig(), native.CacheOptions())
 	if err != nil {
 		return err

@@ -23,7 +23,6 @@ const grace = 2 * time.Minute
 // publish writes the conditions, once, at the end of a pass.
 func (p *pass) publish(ctx context.Context) error {
 	snapshot := p.snapshot()
-	p.metrics.Observe(snapshot)
 	return p.write(ctx, slices.Concat(status.OperatorConditions(snapshot), status.WorkflowConditions(snapshot)))
 }
 

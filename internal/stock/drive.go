@@ -104,9 +104,6 @@ func Pass(ctx context.Context, c *cluster.Cluster, metrics *status.Metrics) erro
 	if err := run.Advance(ctx, NewDriver(c, view)); err != nil {
 		return err
 	}
-	if metrics != nil {
-		metrics.Observe(status.Snapshot{Workflow: view.Ledger.Current})
-	}
 	return publish(ctx, c, view)
 }
 

@@ -1,0 +1,82 @@
+package operator
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/record"
+	"github.com/cnoctl/cnoctl/status"
+)
+
+// scrapePatience is for each of checking the client and reading the cluster. Prometheus waits ten seconds in all.
+const scrapePatience = 4 * time.Second
+
+// addMetrics registers the metrics and serves them. The gauges are read at each
+// scrape, so they stay true while the work is stuck or another runner holds the lease.
+func addMetrics(mgr manager.Manager, c *cluster.Cluster, opts Options) (*status.Metrics, error) {
+	metrics, err := status.NewMetrics(opts.Registry)
+	if err != nil {
+		return nil, err
+	}
+	// With the workflow's own Store, a scrape could make one of its reads look stale.
+	source := cluster.New(c.Live, c.Now)
+	source.Cached = mgr.GetCache()
+	secure := opts.MetricsCertDir != ""
+	options := metricsserver.Options{BindAddress: opts.MetricsAddress, SecureServing: secure, TLSOpts: tlsOptions(opts.MetricsCertDir)}
+	options.FilterProvider = func(config *rest.Config, _ *http.Client) (metricsserver.Filter, error) {
+		return func(_ logr.Logger, serve http.Handler) (http.Handler, error) {
+			serve = afterReading(source, metrics, opts.Log, serve)
+			if secure {
+				return onlyAuthorized(config, opts.Log, serve)
+			}
+			return serve, nil
+		}, nil
+	}
+	server, err := metricsserver.NewServer(options, mgr.GetConfig(), mgr.GetHTTPClient())
+	if server == nil || err != nil {
+		return metrics, err
+	}
+	return metrics, mgr.Add(server)
+}
+
+// afterReading serves the last good reading if the cluster cannot be read.
+func afterReading(c *cluster.Cluster, metrics *status.Metrics, log logr.Logger, serve http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithTimeout(r.Context(), scrapePatience)
+		defer cancel()
+		if reading, err := read(ctx, c); err == nil {
+			metrics.Observe(reading)
+		} else if !record.Raced(err) {
+			log.Error(err, "reading the cluster for metrics")
+		}
+		serve.ServeHTTP(w, r)
+	})
+}
+
+func read(ctx context.Context, c *cluster.Cluster) (status.Reading, error) {
+	ledger, err := c.Store.Open(ctx)
+	if err != nil {
+		return status.Reading{}, err
+	}
+	machines, err := c.Machines(ctx)
+	if err != nil {
+		return status.Reading{}, err
+	}
+	reading := status.Reading{
+		Time: c.Now(), Workflow: ledger.Current, MachinesMovedAt: machines.LastProgress(), Unfinished: len(machines.MixedPools()) > 0,
+	}
+	if applied := ledger.Applied; applied != nil && applied.Migration != nil {
+		reading.Unfinished = reading.Unfinished || applied.Migration.MTU != nil || applied.Migration.NetworkType != ""
+	}
+	for _, pool := range machines.Progress(record.Awaited(ledger.Current)) {
+		reading.Pools = append(reading.Pools, status.Pool{Name: pool.Name, Machines: pool.Total, Updated: pool.Done})
+	}
+	return reading, nil
+}
