@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build test test-stock demo lint bench dist docs clean
+.PHONY: help build test test-stock test-dashboard demo lint bench dist docs clean
 
 VERSION ?= $(shell git describe --always --dirty 2>/dev/null)
 LDFLAGS = -X github.com/cnoctl/cnoctl/internal/version.stamp=$(VERSION)
@@ -13,7 +13,7 @@ WITH_SERVERS = tools="$$(hack/tools.sh test)" && PATH="$$tools:$$PATH" KUBEBUILD
 WITH_LINTERS = tools="$$(hack/tools.sh lint)" && PATH="$$tools:$$PATH" GOLANGCI_LINT_CACHE='$(CURDIR)/_output/lint'
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build the programs into bin/
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
@@ -30,6 +30,9 @@ test-stock: ## Run the scenarios against a build of the stock operator in STOCK_
 	$(if $(STOCK_DIR),,$(error set STOCK_DIR to the folder that holds the stock operator and its bindata))
 	$(WITH_SERVERS) STOCK_DIR='$(abspath $(STOCK_DIR))' go test -vet=off -tags realstock -p 1 -count 1 -v -timeout 40m \
 		-run '$(if $(BENCH),^$$,^TestRealStock$$/$(RUN))' -bench '$(BENCH)' -benchtime 1x $(addprefix ./test/,$(or $(SUITE),stock daytwo))
+
+test-dashboard: ## Run the dashboard's queries on the prometheus in PATH, during a migration
+	$(WITH_SERVERS) go test -vet=off -tags prometheus -count 1 ./test/dashboard
 
 demo: build ## Watch a simulated cluster install its network and migrate it
 	bin/cnoctl demo
