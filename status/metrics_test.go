@@ -55,7 +55,7 @@ func gaugesOf(t *testing.T, r Reading) map[string]float64 {
 	return nonZero(t, registry)
 }
 
-func after(seconds time.Duration) time.Time { return rt.Now().Add(seconds * time.Second) }
+func after(seconds int) time.Time { return rt.Now().Add(time.Duration(seconds) * time.Second) }
 
 func TestMetricsShowOnlyThePresent(t *testing.T) {
 	metrics, registry := newMetrics(t)
