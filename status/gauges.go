@@ -87,7 +87,7 @@ func (r Reading) addProgress(s *series) {
 	if hold := w.Hold(); hold != nil {
 		cause := prometheus.Labels{"cause": hold.Cause}
 		s.add("cnoctl_workflow_blocked", "1 while the running workflow needs a person, by cause.", 1, cause)
-		s.add("cnoctl_workflow_blocked_since_timestamp_seconds", "When that began.", unix(cmp.Or(hold.Since, w.ProgressedAt)), cause)
+		s.add("cnoctl_workflow_blocked_since_timestamp_seconds", "When the running workflow began to need a person for this cause.", unix(cmp.Or(hold.Since, w.ProgressedAt)), cause)
 	}
 }
 
