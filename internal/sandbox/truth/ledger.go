@@ -79,6 +79,8 @@ type Ledger struct {
 	sequence   int
 	violations []string
 	reported   map[string]bool
+	// hardware is nil unless attached.
+	hardware Hardware
 }
 
 // NewLedger returns an empty ledger. The reader must not be a cache: a booting
@@ -153,6 +155,9 @@ func (l *Ledger) Down(node string) {
 		h.reboots++
 		h.boot = &Boot{Node: node, Start: l.sequence, StartTime: l.clock.Now()}
 		l.boots = append(l.boots, h.boot)
+		if l.hardware != nil {
+			l.hardware.PowerOff(node)
+		}
 	}
 }
 
@@ -166,6 +171,11 @@ func (l *Ledger) Up(ctx context.Context, node string, disk Disk) error {
 	}
 	if err := l.refresh(ctx); err != nil {
 		return err
+	}
+	if l.hardware != nil {
+		if err := l.hardware.PowerOn(ctx, node, disk.Config); err != nil {
+			return err
+		}
 	}
 	// What was just read came about before this boot, which may mend it.
 	l.check()
