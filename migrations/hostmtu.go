@@ -6,7 +6,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/config"
 )
 
-const stateHostMTU = "check the smallest MTU of br-ex on any node and state it with cnoctl's --host-mtu"
+const stateHostMTU = "measure it with `cnoctl check mtu` and state it with cnoctl's --host-mtu"
 
 func (r *route) hostMTUIsFresh() bool {
 	host := r.Facts.HostMTU

@@ -119,6 +119,14 @@ func Cleanup() []Rule {
 	}
 }
 
+// CheckMTU is what check mtu needs, beside Read.
+func CheckMTU() []Rule {
+	return []Rule{
+		{Verbs: verbs("create list delete deletecollection"), Resource: "pods", Namespace: names.Namespace},
+		{Verbs: verbs("create get deletecollection"), Group: "networking.k8s.io", Resource: "networkpolicies", Namespace: names.Namespace},
+	}
+}
+
 // Object names what a rule covers, as in "configmaps applied-cluster in namespace x".
 func (r Rule) Object() string {
 	resource, subresource, _ := strings.Cut(r.Resource, "/")

@@ -25,6 +25,7 @@ func TestGeneratedPermissionsPage(t *testing.T) {
 		{"To advance a workflow beside the stock operator, on top of both", Drive()},
 		{"For `force-reset`, on top of those", ForceReset()},
 		{"For `cleanup`, on top of reading and starting", Cleanup()},
+		{"For `check mtu` and `migrate mtu --check`, on top of reading", CheckMTU()},
 	} {
 		fmt.Fprintf(&page, "\n## %s\n\n| Verbs | On |\n|---|---|\n", set.title)
 		for _, rule := range set.rules {

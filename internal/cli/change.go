@@ -30,6 +30,8 @@ type changeFlags struct {
 	releases bool
 	// watchOnly keeps a command from ever advancing the workflow that it follows.
 	watchOnly bool
+	// checks is set for migrate mtu.
+	checks *mtuChecks
 }
 
 func (f *changeFlags) addConsentTo(cmd *cobra.Command) *cobra.Command {
@@ -72,6 +74,7 @@ func (f *changeFlags) addPlanningTo(cmd *cobra.Command) *cobra.Command {
 type changeResult struct {
 	ui.Plan
 	Workflow *control.Workflow `json:"workflow,omitempty"`
+	Checks   *mtuChecks        `json:"checks,omitempty"`
 }
 
 // change shows a change's plan, asks, submits it and follows it.
@@ -80,7 +83,11 @@ func (a *app) change(ctx context.Context, change control.Change, flags *changeFl
 	if err != nil {
 		return err
 	}
-	proposal, err := session.Propose(ctx, flags.into(change))
+	change = flags.into(change)
+	if err := a.checkBefore(ctx, session, &change, flags); err != nil {
+		return err
+	}
+	proposal, err := session.Propose(ctx, change)
 	if err != nil {
 		return err
 	}
@@ -106,7 +113,7 @@ func (a *app) carryOut(ctx context.Context, session *control.Session, proposal *
 	}
 	plan.Changes, plan.Objects = append(plan.Changes, proposal.Direct...), proposal.Effects
 	if proposal.Empty() {
-		return a.result(changeResult{Plan: plan}, func(w io.Writer) { ui.Line(w, "Nothing to do: the cluster already runs this configuration.") })
+		return a.result(changeResult{Plan: plan, Checks: flags.checks.reports()}, printNothingToDo)
 	}
 	plan.Print(a.prose(), proposal.Nodes, time.Now())
 	if proposal.Obstacles != nil {
@@ -116,6 +123,7 @@ func (a *app) carryOut(ctx context.Context, session *control.Session, proposal *
 	if workflow != nil {
 		ui.Line(a.prose(), "Workflow %s is already making this change.", workflow.ID)
 	}
+	a.offerCheck(flags)
 	if flags.dryRun {
 		return a.result(changeResult{Plan: plan, Workflow: control.WorkflowOf(workflow)}, printDryRun)
 	}
@@ -132,7 +140,13 @@ func (a *app) carryOut(ctx context.Context, session *control.Session, proposal *
 	} else if err := a.unblock(ctx, session, workflow, flags); err != nil {
 		return err
 	}
-	return a.follow(ctx, session, workflow.ID, flags, func(st *control.Status) any { return changeResult{Plan: plan, Workflow: st.Workflow} })
+	return a.follow(ctx, session, workflow.ID, flags, func(st *control.Status) any {
+		return changeResult{Plan: plan, Workflow: st.Workflow, Checks: flags.checks.reports()}
+	})
+}
+
+func printNothingToDo(w io.Writer) {
+	ui.Line(w, "Nothing to do: the cluster already runs this configuration.")
 }
 
 func printDryRun(w io.Writer) { ui.Line(w, "Dry run: nothing was written.") }

@@ -12,7 +12,7 @@ import (
 const ignoreBudgetsUsage = "only warn of disruption budgets that can never allow an eviction, such as KubeVirt's"
 
 func (a *app) checkCommand() *cobra.Command {
-	return group("check", "Examine a cluster before a change", a.checkClusterCommand(), a.checkPluginCommand())
+	return group("check", "Examine a cluster before a change", a.checkClusterCommand(), a.checkMTUCommand(), a.checkPluginCommand())
 }
 
 func (a *app) checkClusterCommand() *cobra.Command {
@@ -33,12 +33,17 @@ Each finding says what to do. The exit status is 3 if one is a blocker, and 0 wi
 			if err != nil {
 				return err
 			}
-			if err := a.result(report, func(w io.Writer) { ui.PrintReport(w, report) }); err != nil || report.Ready {
-				return err
-			}
-			return &reportedError{exitRefused}
+			return a.verdict(report, report.Ready, func(w io.Writer) { ui.PrintReport(w, report) })
 		}),
 	}
 	cmd.Flags().BoolVar(&ignoreBudgets, "ignore-budgets", false, ignoreBudgetsUsage)
 	return cmd
+}
+
+// verdict prints a check's report, and ends as a refusal unless it passed.
+func (a *app) verdict(report any, passed bool, text func(io.Writer)) error {
+	if err := a.result(report, text); err != nil || passed {
+		return err
+	}
+	return &reportedError{exitRefused}
 }

@@ -34,6 +34,10 @@ func (a *app) follow(ctx context.Context, session *control.Session, id string, f
 	if err != nil {
 		return a.stoppedWaiting(ctx, session, st, present)
 	}
+	var lastCheck error
+	if st.Workflow.Phase == machine.Succeeded {
+		lastCheck = a.checkAfter(ctx, session, flags.checks)
+	}
 	if err := a.result(present(st), func(w io.Writer) { ui.Line(w, "%s", ui.Outcome(st, time.Now())) }); err != nil {
 		return err
 	}
@@ -52,7 +56,7 @@ func (a *app) follow(ctx context.Context, session *control.Session, id string, f
 		// A broken additional network holds no workflow up, so the outcome does not show it.
 		ui.Line(a.Err, "Warning: the operator is degraded: %s", st.Degraded)
 	}
-	return nil
+	return lastCheck
 }
 
 // stoppedWaiting prints the last status after a timeout or an interrupt.

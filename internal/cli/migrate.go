@@ -20,16 +20,20 @@ func (a *app) migrateCommand() *cobra.Command {
 
 // editCommand completes a command that makes one change, which is worked out once the flags are read.
 func (a *app) editCommand(cmd *cobra.Command, change func() control.Change) *cobra.Command {
-	var flags changeFlags
+	return a.editCommandWith(&changeFlags{}, cmd, change)
+}
+
+func (a *app) editCommandWith(flags *changeFlags, cmd *cobra.Command, change func() control.Change) *cobra.Command {
 	cmd.Args = cobra.NoArgs
-	cmd.RunE = a.run(func(ctx context.Context, _ []string) error { return a.change(ctx, change(), &flags) })
+	cmd.RunE = a.run(func(ctx context.Context, _ []string) error { return a.change(ctx, change(), flags) })
 	return flags.addTo(cmd)
 }
 
 func (a *app) migrateMTUCommand() *cobra.Command {
 	var to, machineMTU mtuFlag
 	var uplink string
-	cmd := a.editCommand(&cobra.Command{
+	var checks mtuChecks
+	cmd := a.editCommandWith(&changeFlags{checks: &checks}, &cobra.Command{
 		Use:   "mtu --to N",
 		Short: "Change the pod MTU, and the hosts' if asked",
 		Long: `Change the pod MTU in two rounds of reboots. After the first, every node accepts
@@ -38,16 +42,20 @@ the larger MTU and sends the smaller, so no two nodes ever disagree.
 With --machine-mtu the hosts' MTU changes too, and must be made permanent between
 the rounds: by a MachineConfig if you name the --interface, which is a third round,
 or else by you, through DHCP or NMState, while the workflow waits.`,
-		Example: "  cnoctl migrate mtu --to 1354 --dry-run\n  cnoctl migrate mtu --to 8900 --machine-mtu 9000 --interface bond0",
+		Example: "  cnoctl migrate mtu --to 1354 --dry-run\n  cnoctl migrate mtu --to 1354 --check\n  cnoctl migrate mtu --to 8900 --machine-mtu 9000 --interface bond0",
 		PreRunE: func(*cobra.Command, []string) error {
 			if uplink != "" && machineMTU == 0 {
 				return errors.New("--interface needs --machine-mtu")
+			}
+			if checks.image != "" && !checks.wanted {
+				return errors.New("--image needs --check")
 			}
 			return nil
 		},
 	}, func() control.Change {
 		return control.Change{Edit: control.SetPodMTU(uint32(to)), Hosts: migrations.Uplink{Interface: uplink, MTU: uint32(machineMTU)}}
 	})
+	checks.addTo(cmd)
 	cmd.Flags().Var(&to, "to", "the new pod MTU")
 	cmd.Flags().Var(&machineMTU, "machine-mtu", "the new MTU of the hosts")
 	cmd.Flags().StringVar(&uplink, "interface", "", "the hosts' interface under br-ex, the same on every node; a bond, not its members")

@@ -27,6 +27,8 @@ type Change struct {
 	IgnoreBudgets bool
 	// HostMTU is the administrator's word for the smallest host MTU; 0 if not given.
 	HostMTU uint32
+	// HostMTUSource is set if cnoctl measured that figure instead.
+	HostMTUSource string
 
 	// file is set if the change comes from one.
 	file *configfile.File

@@ -34,7 +34,11 @@ func (s *Session) Traces(ctx context.Context) ([]cluster.Trace, error) {
 	if runner != "" {
 		return nil, refused("%s holds the runner's lease, and would write it again; stop that first", runner)
 	}
-	return traces, err
+	if err != nil {
+		return nil, err
+	}
+	probes, err := s.probeTraces(ctx)
+	return append(traces, probes...), err
 }
 
 // Cleanup removes every trace of cnoctl.

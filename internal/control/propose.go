@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -124,7 +125,7 @@ func (s *Session) plan(ctx context.Context, p *Proposal) error {
 		return err
 	}
 	if change.HostMTU != 0 {
-		facts.HostMTU = migrations.HostMTU{Value: change.HostMTU, Source: "--host-mtu"}
+		facts.HostMTU = migrations.HostMTU{Value: change.HostMTU, Source: cmp.Or(change.HostMTUSource, "--host-mtu")}
 	}
 	p.Plan, err = migrations.For(migrations.Request{
 		Applied: ledger.Applied, Desired: p.desired, Written: written, Facts: facts,

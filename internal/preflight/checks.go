@@ -65,7 +65,7 @@ func budgets(f Facts) (found []Finding) {
 	}
 	if len(never) > 0 {
 		finding := Finding{Blocker, BudgetNeverAllows,
-			counted("PodDisruptionBudget", never) + " can never allow an eviction: none is allowed with every pod healthy, so a drain would wait for ever",
+			Counted("PodDisruptionBudget", never) + " can never allow an eviction: none is allowed with every pod healthy, so a drain would wait for ever",
 			"add a replica or relax the budget (" + describeBudget(never[0]) + ")"}
 		if f.IgnoreBudgets {
 			finding.Severity = Warning
@@ -76,7 +76,7 @@ func budgets(f Facts) (found []Finding) {
 	}
 	if len(now) > 0 {
 		found = append(found, Finding{Warning, BudgetAtZero,
-			"no eviction is allowed just now by " + counted("PodDisruptionBudget", now) + ", so a drain may wait for pods to recover", describeBudget(now[0])})
+			"no eviction is allowed just now by " + Counted("PodDisruptionBudget", now) + ", so a drain may wait for pods to recover", describeBudget(now[0])})
 	}
 	return found
 }
@@ -101,13 +101,13 @@ func underWay(f Facts) []Finding {
 			fmt.Sprintf("an MTU migration to %d was started by hand", f.MigratingTo), fmt.Sprintf("finish it with: cnoctl migrate mtu --to %d", f.MigratingTo)}}
 	case len(f.MixedPools) > 0:
 		return []Finding{{Warning, MigrationUnderWay,
-			"an MTU migration has not finished with " + counted("pool", f.MixedPools), "let the pools finish; follow them with: cnoctl status"}}
+			"an MTU migration has not finished with " + Counted("pool", f.MixedPools), "let the pools finish; follow them with: cnoctl status"}}
 	}
 	return nil
 }
 
 func hostMTU(f Facts) []Finding {
-	const next = "to raise the pod MTU, check the smallest MTU of br-ex on any node and state it with --host-mtu"
+	const next = "to raise the pod MTU, measure the hosts with migrate mtu --check, or state their smallest MTU with --host-mtu"
 	switch host := f.HostMTU; {
 	case host == nil:
 	case host.Value == 0:
@@ -121,12 +121,12 @@ func hostMTU(f Facts) []Finding {
 func secondaryNetworks(f Facts) (found []Finding) {
 	if len(f.Attachments) > 0 {
 		found = append(found, Finding{Warning, SecondaryNetwork,
-			"an MTU migration does not reach " + counted("NetworkAttachmentDefinition", f.Attachments),
+			"an MTU migration does not reach " + Counted("NetworkAttachmentDefinition", f.Attachments),
 			"check that each one's MTU will still fit its hosts: oc get network-attachment-definitions -A -o yaml"})
 	}
 	if len(f.OwnMTU) > 0 {
 		found = append(found, Finding{Warning, UserDefinedNetwork,
-			"an MTU migration does not change the MTU set in " + counted("user-defined network", f.OwnMTU),
+			"an MTU migration does not change the MTU set in " + Counted("user-defined network", f.OwnMTU),
 			"check that each one's MTU will still fit its hosts: oc get userdefinednetworks,clusteruserdefinednetworks -A -o yaml"})
 	}
 	return found
@@ -136,7 +136,7 @@ func windowsNodes(f Facts) []Finding {
 	if len(f.Windows) == 0 {
 		return nil
 	}
-	return []Finding{{Warning, WindowsNodes, "a change to the hosts does not reach " + counted("Windows node", f.Windows),
+	return []Finding{{Warning, WindowsNodes, "a change to the hosts does not reach " + Counted("Windows node", f.Windows),
 		"make the same change there yourself: oc get nodes -l kubernetes.io/os=windows"}}
 }
 
@@ -154,7 +154,7 @@ func namespaces(f Facts) []Finding {
 		return nil
 	}
 	return []Finding{{Warning, AdditionalNetwork,
-		"additional networks cannot be created in the missing " + counted("namespace", f.MissingNamespaces), "oc create namespace " + f.MissingNamespaces[0]}}
+		"additional networks cannot be created in the missing " + Counted("namespace", f.MissingNamespaces), "oc create namespace " + f.MissingNamespaces[0]}}
 }
 
 func notChecked(f Facts) (found []Finding) {

@@ -77,8 +77,8 @@ func Judge(f Facts) Report {
 
 const maxNames = 3
 
-// counted gives "node a", or "5 nodes (a, b, c and 2 more)".
-func counted(noun string, names []string) string {
+// Counted gives "node a", or "5 nodes (a, b, c and 2 more)".
+func Counted(noun string, names []string) string {
 	if len(names) == 1 {
 		return noun + " " + names[0]
 	}

@@ -52,6 +52,7 @@ type Rehearsal struct {
 // Start starts a cluster that awaits its network operator.
 func Start(ctx context.Context, opts Options) (*Rehearsal, error) {
 	opts.Cluster.StockModel = opts.Operator == StockModel
+	opts.Cluster.AnswerProbes = true
 	server, err := sandbox.StartServer(ctx, opts.Server)
 	if err != nil {
 		return nil, err

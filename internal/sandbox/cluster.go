@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cnoctl/cnoctl/internal/sandbox/mco"
+	"github.com/cnoctl/cnoctl/internal/sandbox/probes"
 	"github.com/cnoctl/cnoctl/internal/sandbox/seed"
 	"github.com/cnoctl/cnoctl/internal/sandbox/sim"
 	"github.com/cnoctl/cnoctl/internal/sandbox/stockmodel"
@@ -65,6 +66,9 @@ func seedCluster(ctx context.Context, live, cached client.Client, clk clock.Pass
 		loops = append(loops, mco.Template(env), mco.Render(env), mco.NodeController(env))
 	}
 	loops = append(loops, mco.Daemon(env, ledger), workloads.Loop(env, ledger))
+	if opts.AnswerProbes {
+		loops = append(loops, probes.Loop(env, ledger))
+	}
 	cluster := &Cluster{Client: live, clock: clk, board: env.Board, ledger: ledger, loops: loops}
 	if opts.StockModel {
 		var err error
@@ -102,6 +106,11 @@ func (c *Cluster) Stop() {
 	if c.driver != nil {
 		c.driver.stop()
 	}
+}
+
+// Attach has real equipment follow the present nodes through their reboots.
+func (c *Cluster) Attach(ctx context.Context, hardware truth.Hardware) error {
+	return c.ledger.Attach(ctx, hardware)
 }
 
 // Boots returns every reboot, in the order they started.

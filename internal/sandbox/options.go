@@ -38,6 +38,8 @@ type Options struct {
 	NoMachineControllers bool
 	// StockModel runs a model of the stock Cluster Network Operator of this Version.
 	StockModel bool
+	// AnswerProbes answers the pods of cnoctl check mtu from the hidden truth. Otherwise they stay Pending.
+	AnswerProbes bool
 	// ClusterConfig replaces the spec of Network.config.openshift.io/cluster.
 	ClusterConfig *configv1.NetworkSpec
 	// OperatorConfig, if given, becomes Network.operator.openshift.io/cluster.

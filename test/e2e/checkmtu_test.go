@@ -1,0 +1,68 @@
+package e2e_test
+
+import (
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/cnoctl/cnoctl/internal/sandbox"
+	h "github.com/cnoctl/cnoctl/test/harness"
+)
+
+func probeObjects(t *testing.T, w *h.World) int {
+	var pods corev1.PodList
+	var policies networkingv1.NetworkPolicyList
+	h.Must(t, w.Client.List(t.Context(), &pods))
+	h.Must(t, w.Client.List(t.Context(), &policies, client.HasLabels{"cnoctl.io/mtu-check"}))
+	return len(pods.Items) + len(policies.Items)
+}
+
+func TestCheckMTUStandsBeforeAndAfterAMigration(t *testing.T) {
+	w := suite.New(t, h.Options{Cluster: sandbox.Options{AnswerProbes: true}, ExpectViolation: true})
+	w.CnoctlReadOnly(migrate(1300, "--dry-run")...).Expect(exitDone, "Hint: --check")
+	w.CnoctlReadOnly(migrate(1300, "--dry-run", "--check")...).Expect(exitDone, "starts no probe pods")
+
+	// A node's link shrinks after the first check.
+	w.HoldNode("worker-1", sandbox.StageDrained)
+	cmd := w.StartCnoctl(migrate(1300, "--yes", "--check", "-o", "json")...)
+	w.AwaitStage("worker-1", sandbox.StageDrained)
+	h.Must(t, w.SetLinkMTU("worker-1", 1399))
+	w.ReleaseNode("worker-1")
+	type report struct {
+		OK, Simulated bool
+		HostMTU       int
+	}
+	result := h.Decode[struct {
+		Workflow struct{ Phase string }
+		Checks   struct{ Before, After report }
+	}](t, cmd.Wait().Expect(exitFailure, "from the probes on every node", "the MTU check after it failed").Stdout)
+	h.Equal(t, "the workflow", result.Workflow.Phase, "Succeeded")
+	h.Equal(t, "the checks", []report{result.Checks.Before, result.Checks.After}, []report{{true, true, 1500}, {false, true, 1399}})
+
+	w.Cnoctl("check", "mtu").Expect(exitRefused, "HostTooSmall: node worker-1: br-ex has MTU 1399", "--to 1299", "no packet was sent")
+	w.Cnoctl(migrate(1200, "--yes", "--check")...).Expect(exitRefused, "worker-1", "nothing was changed")
+	w.ExpectReboots(2)
+	h.Equal(t, "objects left", probeObjects(t, w), 0)
+}
+
+func TestCheckMTULeavesNothingBehind(t *testing.T) {
+	// Here no kubelet answers.
+	w := suite.New(t, h.Options{})
+	killedRun := metav1.ObjectMeta{Namespace: h.Namespace, Name: "old", Labels: map[string]string{"cnoctl.io/mtu-check": "old"}}
+	h.Must(t, w.Client.Create(t.Context(), &networkingv1.NetworkPolicy{ObjectMeta: killedRun}))
+	w.Cnoctl("check", "mtu", "--node-timeout", "1ms", "--image", "mine").Expect(exitFailure, "no pod of image mine would run", "still Pending")
+	h.Equal(t, "objects left after silence", probeObjects(t, w), 0)
+
+	const policyAndTargets = 4
+	first := w.StartCnoctl("check", "mtu")
+	w.Eventually("the first check has its pods", func() bool { return probeObjects(t, w) == policyAndTargets })
+	second := w.StartCnoctl("check", "mtu")
+	first.Wait().Expect(exitFailure)
+	w.Eventually("the second check has its pods", func() bool { return probeObjects(t, w) == policyAndTargets })
+	second.Interrupt()
+	second.Wait().Expect(exitFailure, "interrupted")
+	h.Equal(t, "objects left after an interrupt", probeObjects(t, w), 0)
+}
