@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build test test-stock test-dashboard demo lint bench dist docs clean
+.PHONY: help build test test-stock test-dashboard test-packets demo lint bench dist docs clean
 
 VERSION ?= $(shell git describe --always --dirty 2>/dev/null)
 LDFLAGS = -X github.com/cnoctl/cnoctl/internal/version.stamp=$(VERSION)
@@ -33,6 +33,10 @@ test-stock: ## Run the scenarios against a build of the stock operator in STOCK_
 
 test-dashboard: ## Run the dashboard's queries on the prometheus in PATH, during a migration
 	$(WITH_SERVERS) go test -vet=off -tags prometheus -count 1 ./test/dashboard
+
+test-packets: ## Send real packets through migrations; needs Linux with user namespaces, ip and ping
+	$(if $(filter linux,$(shell go env GOOS)),,$(error the packet lab needs Linux))
+	$(WITH_SERVERS) go test -vet=off -tags packets -count 1 -v -run '$(RUN)' ./test/packets
 
 demo: build ## Watch a simulated cluster install its network and migrate it
 	bin/cnoctl demo

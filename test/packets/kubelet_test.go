@@ -1,0 +1,99 @@
+//go:build packets && linux
+
+package packets_test
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// runKubelets runs each pod's command on its node, with this machine's programs for an image, until the pod is deleted.
+func (l *lab) runKubelets(ctx context.Context) {
+	kills := map[string]context.CancelFunc{}
+	repeat(100*time.Millisecond, ctx.Done(), func() bool {
+		var pods corev1.PodList
+		if err := l.Client.List(ctx, &pods); err != nil {
+			return true // the test has ended, or will see that nothing answers
+		}
+		present := map[string]context.CancelFunc{}
+		for _, pod := range pods.Items {
+			if present[pod.Name] = kills[pod.Name]; kills[pod.Name] == nil {
+				var life context.Context
+				life, present[pod.Name] = context.WithCancel(ctx)
+				l.probes.Go(func() {
+					if err := l.runPod(life, &pod); client.IgnoreNotFound(err) != nil && life.Err() == nil {
+						l.t.Errorf("running pod %s: %v", pod.Name, err)
+					}
+				})
+			}
+			delete(kills, pod.Name)
+		}
+		for _, kill := range kills {
+			kill()
+		}
+		kills = present
+		return true
+	})
+}
+
+// podNetwork returns the network that a pod runs in, and how to take it down.
+func (l *lab) podNetwork(pod *corev1.Pod) (*endpoint, func() error, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	n := l.nodes[pod.Spec.NodeName]
+	host := n.host
+	switch {
+	case host == nil:
+		return nil, nil, errors.New("its node is down")
+	case pod.Spec.HostNetwork:
+		return host, func() error { return nil }, nil
+	}
+	own, err := plugIn(host.namespace, n.pod.accepts, "eth0", n.nextPodAddress(), n.pod.sizes)
+	if err != nil {
+		return nil, nil, err
+	}
+	return own, own.Close, nil
+}
+
+func (l *lab) runPod(ctx context.Context, pod *corev1.Pod) (err error) {
+	network, release, err := l.podNetwork(pod)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, release()) }()
+	container := pod.Spec.Containers[0]
+	messageFile := filepath.Join(l.scratch, pod.Name)
+	cmd := exec.CommandContext(ctx, container.Command[0], container.Command[1:]...)
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH")}
+	for _, variable := range container.Env {
+		if variable.Value == container.TerminationMessagePath {
+			variable.Value = messageFile
+		}
+		cmd.Env = append(cmd.Env, variable.Name+"="+variable.Value)
+	}
+	cmd.Stderr = os.Stderr
+	if err := network.do(cmd.Start); err != nil {
+		return err
+	}
+	report := func(phase corev1.PodPhase, state corev1.ContainerState) error {
+		pod.Status.Phase, pod.Status.PodIP, pod.Status.HostIP = phase, network.address.String(), l.nodes[pod.Spec.NodeName].address().String()
+		pod.Status.PodIPs, pod.Status.HostIPs = nil, nil
+		pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: container.Name, Image: container.Image, State: state}}
+		return l.Client.Status().Update(ctx, pod)
+	}
+	started := report(corev1.PodRunning, corev1.ContainerState{Running: &corev1.ContainerStateRunning{}})
+	phase := corev1.PodSucceeded
+	if cmd.Wait() != nil {
+		phase = corev1.PodFailed
+	}
+	message, _ := os.ReadFile(messageFile) // a container need leave none
+	ended := &corev1.ContainerStateTerminated{ExitCode: int32(cmd.ProcessState.ExitCode()), Message: string(message)}
+	return errors.Join(started, report(phase, corev1.ContainerState{Terminated: ended}))
+}

@@ -1,0 +1,217 @@
+//go:build packets && linux
+
+package packets_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"os"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/vishvananda/netlink"
+	"golang.org/x/sys/unix"
+
+	"github.com/cnoctl/cnoctl/internal/sandbox"
+	h "github.com/cnoctl/cnoctl/test/harness"
+)
+
+// fabricMTU is what the switch carries, unless a test narrows a port.
+const fabricMTU = 9216
+
+// node is a machine. Host and pod are nil while it is down.
+type node struct {
+	name      string
+	number    byte
+	host, pod *endpoint
+	// originalMTU is on its disk.
+	originalMTU int
+	podsMade    byte
+}
+
+func (n *node) address() net.IP { return net.IPv4(10, 0, 0, n.number) }
+
+// lab is a simulated cluster whose nodes have real networks.
+type lab struct {
+	*h.World
+	t      *testing.T
+	cnoctl string
+	// fabric holds the bridge that joins the hosts.
+	fabric namespace
+	// scratch holds the pods' termination messages.
+	scratch string
+
+	mu    sync.Mutex
+	nodes map[string]*node
+	// traffic is nil while none flows.
+	traffic *traffic
+	// probes are the pods of check mtu that are being run.
+	probes sync.WaitGroup
+}
+
+func newLab(t *testing.T, opts h.Options) *lab {
+	opts.Cluster.Masters, opts.Cluster.Workers, opts.Cluster.RebootTime = 1, 3, 100*time.Millisecond
+	opts.Uninstalled = opts.Cluster.StockModel
+	cnoctl := suite.Program(t, "cnoctl")
+	l := &lab{World: suite.New(t, opts), t: t, cnoctl: cnoctl, scratch: t.TempDir(), nodes: map[string]*node{}}
+	l.Eventually("the network is installed", func() bool {
+		return l.ClusterConfig().Status.ClusterNetworkMTU != 0 && l.Condition("Progressing").Status == "False"
+	})
+	for i, name := range slices.Sorted(maps.Keys(l.Machines())) {
+		l.nodes[name] = &node{name: name, number: byte(i + 1)}
+	}
+	var err error
+	l.fabric, err = newNamespace()
+	h.Must(t, err)
+	h.Must(t, l.fabric.do(addBridge))
+	t.Cleanup(l.dismantle)
+	h.Must(t, l.Attach(t.Context(), l))
+	l.probes.Go(func() { l.runKubelets(t.Context()) })
+	return l
+}
+
+func (l *lab) dismantle() {
+	l.Hold(sandbox.HopDaemon)
+	l.probes.Wait()
+	for name := range l.nodes {
+		l.PowerOff(name)
+	}
+	h.Must(l.t, l.fabric.Close())
+}
+
+// PowerOn builds a node's network afresh, from what it reads now.
+func (l *lab) PowerOn(ctx context.Context, name, config string) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if err := l.boot(ctx, l.nodes[name], config); err != nil {
+		// The simulator would only try again.
+		l.t.Errorf("booting %s from %s: %v", name, config, err)
+	}
+	return nil
+}
+
+func (l *lab) boot(ctx context.Context, n *node, config string) error {
+	hostSizes, err := bootHost(ctx, l.Client, config, &n.originalMTU)
+	if err != nil {
+		return err
+	}
+	podSizes, err := startPlugin(ctx, l.Client, hostSizes)
+	if err != nil {
+		return err
+	}
+	host, err := plugIn(l.fabric, fabricMTU, uplink, n.address(), hostSizes)
+	if err != nil {
+		return err
+	}
+	if err := host.do(l.overlay(n)...); err != nil {
+		return fmt.Errorf("building the overlay: %w", err)
+	}
+	pod, err := plugIn(host.namespace, podSizes.accepts, "eth0", n.nextPodAddress(), podSizes)
+	if err != nil {
+		return err
+	}
+	n.host, n.pod = host, pod
+	if l.traffic != nil {
+		l.traffic.join(n)
+	}
+	return nil
+}
+
+func (n *node) nextPodAddress() net.IP {
+	n.podsMade++
+	return net.IPv4(10, 128, n.number, n.podsMade)
+}
+
+// overlay returns the steps that join a host's own bridge to all others by VXLAN.
+func (l *lab) overlay(n *node) []func() error {
+	// The tunnel itself limits nothing: only the pods' and the hosts' sizes count.
+	tunnel := &netlink.Vxlan{LinkAttrs: attributes("tunnel", 65000), VxlanId: 1, SrcAddr: n.address(), Port: 4789, Learning: true}
+	steps := []func() error{
+		addBridge,
+		func() error { return netlink.LinkAdd(tunnel) },
+		func() error { return joinBridge(tunnel) },
+		// Linux splits a tunnel packet that is too large, which Geneve under OVN does not. So no host joins the pieces.
+		func() error { return os.WriteFile("/proc/sys/net/ipv4/ipfrag_low_thresh", []byte("0"), 0) },
+		func() error { return os.WriteFile("/proc/sys/net/ipv4/ipfrag_high_thresh", []byte("0"), 0) },
+	}
+	for _, peer := range l.nodes {
+		if peer == n {
+			continue
+		}
+		steps = append(steps, func() error {
+			link, err := netlink.LinkByName(uplink)
+			if err != nil {
+				return err
+			}
+			return errors.Join(
+				netlink.NeighAppend(&netlink.Neigh{
+					LinkIndex: tunnel.Index, Family: unix.AF_BRIDGE, Flags: netlink.NTF_SELF, State: netlink.NUD_PERMANENT,
+					IP: peer.address(), HardwareAddr: make(net.HardwareAddr, 6),
+				}),
+				// Otherwise ARP, having failed while the peer was down, would hold up its first packets.
+				netlink.NeighSet(&netlink.Neigh{
+					LinkIndex: link.Attrs().Index, State: netlink.NUD_PERMANENT, IP: peer.address(), HardwareAddr: macOf(peer.address()),
+				}),
+			)
+		})
+	}
+	return steps
+}
+
+// PowerOff lets the node's traffic end, as a drain does, and destroys its network.
+func (l *lab) PowerOff(name string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	n := l.nodes[name]
+	if n.host == nil {
+		return
+	}
+	if l.traffic != nil {
+		l.traffic.leave(n)
+	}
+	if err := errors.Join(n.pod.unplug(), n.host.unplug()); err != nil {
+		l.t.Errorf("powering %s off: %v", name, err)
+	}
+	n.host, n.pod = nil, nil
+}
+
+// setPortMTU limits a running node's switch port, which the node cannot see.
+func (l *lab) setPortMTU(name string, mtu int) {
+	h.Must(l.t, l.fabric.do(func() error {
+		return netlink.LinkSetMTU(&netlink.Veth{LinkAttrs: attributes(l.nodes[name].address().String(), 0)}, mtu)
+	}))
+}
+
+// setUplinkMTU changes a running node's own interface.
+func (l *lab) setUplinkMTU(name string, mtu int) {
+	h.Must(l.t, l.nodes[name].host.do(func() error { return netlink.LinkSetMTU(&netlink.Veth{LinkAttrs: attributes(uplink, 0)}, mtu) }))
+}
+
+// expectSizes checks what every node last booted with.
+func (l *lab) expectSizes(pod, host int) {
+	l.t.Helper()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for name, n := range l.nodes {
+		if n.host == nil {
+			l.t.Errorf("%s is down", name)
+		} else if n.pod.sizes != (sizes{pod, pod}) || n.host.sizes != (sizes{host, host}) {
+			l.t.Errorf("%s has pods of %+v on a host of %+v, want %d on %d", name, n.pod.sizes, n.host.sizes, pod, host)
+		}
+	}
+}
+
+// start runs the real cnoctl.
+func (l *lab) start(args ...string) *h.Running {
+	return h.Launch(l.t, nil, l.cnoctl, append(args, "--kubeconfig", l.CLIProxy.Kubeconfig)...)
+}
+
+func (l *lab) run(args ...string) h.Result {
+	l.t.Helper()
+	return l.start(args...).WaitUpTo(time.Minute)
+}

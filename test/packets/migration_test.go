@@ -1,0 +1,84 @@
+//go:build packets && linux
+
+package packets_test
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/cnoctl/cnoctl/internal/sandbox"
+	h "github.com/cnoctl/cnoctl/test/harness"
+)
+
+func (l *lab) migrate(flags string) h.Result {
+	l.t.Helper()
+	return l.run(strings.Fields("migrate mtu --yes " + flags)...)
+}
+
+func TestAMigrationLosesNoPacket(t *testing.T) {
+	l := newLab(t, h.Options{})
+	l.underTraffic("down", func() { l.migrate("--to 1300").Expect(0) }).
+		expectNoLoss(t, "pods", sizes{1400, 1400}, sizes{1400, 1300}, sizes{1300, 1300})
+	l.expectSizes(1300, 1500)
+
+	l.underTraffic("up", func() { l.migrate("--to 1400 --check").Expect(0, "1500 (from the probes on every node)") }).
+		expectNoLoss(t, "pods", sizes{1300, 1300}, sizes{1400, 1300}, sizes{1400, 1400})
+	l.expectSizes(1400, 1500)
+
+	jumbo := l.underTraffic("hardware increase", func() { l.migrate("--to 8900 --machine-mtu 9000 --interface " + uplink).Expect(0) })
+	jumbo.expectNoLoss(t, "pods", sizes{1400, 1400}, sizes{8900, 1400}, sizes{8900, 8900})
+	jumbo.expectNoLoss(t, "hosts", sizes{1500, 1500}, sizes{9000, 1500}, sizes{9000, 9000})
+	l.expectSizes(8900, 9000)
+	l.check(0).expectEverywhere(t, 8900, 9000)
+}
+
+func TestAMigrationBesideStockLosesNoPacket(t *testing.T) {
+	l := newLab(t, h.Options{Cluster: sandbox.Options{StockModel: true}})
+	l.underTraffic("down, beside stock", func() { l.migrate("--to 1300 --check").Expect(0, "passed") }).
+		expectNoLoss(t, "pods", sizes{1400, 1400}, sizes{1400, 1300}, sizes{1300, 1300})
+	l.expectSizes(1300, 1500)
+}
+
+func TestAnAbortLosesNoPacket(t *testing.T) {
+	l := newLab(t, h.Options{})
+	const last = "worker-2"
+	carried := l.underTraffic("abort", func() {
+		// The round cannot end while this node waits, still on the old MTU.
+		l.HoldNode(last, sandbox.StageDrained)
+		l.migrate("--to 8900 --machine-mtu 9000 --interface " + uplink + " --wait=false").Expect(0)
+		l.AwaitStage(last, sandbox.StageDrained)
+		l.Eventually("the master is prepared", func() bool { return l.Machines()["master-0"].Migrating })
+		abort := l.start("abort", "--yes")
+		l.Eventually("the abort begins", func() bool { return abort.Ended() || l.Pool("worker").Spec.Paused || l.Checkpoint().Step == 2 })
+		l.ReleaseNode(last)
+		abort.Wait().Expect(0, "Aborted")
+	})
+	carried.expectNoLoss(t, "pods", sizes{1400, 1400}, sizes{8900, 1400})
+	carried.expectNoLoss(t, "hosts", sizes{1500, 1500}, sizes{9000, 1500})
+	l.expectSizes(1400, 1500)
+}
+
+// The control: if this loses nothing, the lab cannot see loss.
+func TestRebootingStraightIntoANewMTULosesPackets(t *testing.T) {
+	l := newLab(t, h.Options{ExpectViolation: true})
+	l.StopOperator()
+	carried := l.underTraffic("control, no migration", func() {
+		cm := h.Get[corev1.ConfigMap](l.World, "openshift-ovn-kubernetes", "ovnkube-config")
+		l.Edit(cm, func() {
+			cm.Data["ovnkube.conf"] = strings.Replace(cm.Data["ovnkube.conf"], `mtu="1400"`, `mtu="1300"`, 1)
+		})
+		for _, name := range slices.Sorted(maps.Keys(l.nodes)) {
+			l.Reboot(name)
+			l.Eventually(name+" is back", func() bool { return l.Machines()[name].Pod.Accepts == 1300 })
+		}
+	})
+	l.expectSizes(1300, 1500)
+	oldToNew := carried[meeting{"pods", sizes{1400, 1400}, sizes{1300, 1300}}]
+	if oldToNew.sent == 0 || oldToNew.lost != oldToNew.sent || carried.total().lost != oldToNew.lost {
+		t.Errorf("old pods to new: %s; want all of these lost, and no others", oldToNew)
+	}
+}
