@@ -2,7 +2,6 @@ package e2e_test
 
 import (
 	"io"
-	"net"
 	"net/http"
 	"slices"
 	"strings"
@@ -96,13 +95,6 @@ func TestRecordsOfANewerReleaseAreRefusedAndNeverOverwritten(t *testing.T) {
 	}
 }
 
-func freeAddress(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	h.Must(t, err)
-	h.Must(t, listener.Close())
-	return listener.Addr().String()
-}
-
 func fetch(t *testing.T, url string) string {
 	t.Helper()
 	response, err := http.Get(url)
@@ -115,7 +107,7 @@ func fetch(t *testing.T, url string) string {
 }
 
 func TestTheProgramServesProbesAndMetricsAndGivesUpItsLeaseOnSIGTERM(t *testing.T) {
-	program, probes, metrics := suite.Program(t, "cluster-network-operator"), freeAddress(t), freeAddress(t)
+	program, probes, metrics := suite.Program(t, "cluster-network-operator"), h.FreeAddress(t), h.FreeAddress(t)
 	w := suite.New(t, h.Options{Operator: h.Process(program, "--health-probe-bind-address", probes, "--metrics-bind-address", metrics)})
 
 	h.Equal(t, "/healthz", fetch(t, "http://"+probes+"/healthz"), "ok")
