@@ -66,13 +66,18 @@ func (v *View) Condition(conditionType string) operv1.OperatorCondition {
 
 // Announce records the events for a workflow's latest move. They are a courtesy, so a failure is only logged.
 func (c *Cluster) Announce(ctx context.Context, w *record.Workflow) {
+	c.AnnounceOn(ctx, w, names.Namespace, names.AppliedConfigMap)
+}
+
+// AnnounceOn is Announce for a workflow that another ConfigMap records.
+func (c *Cluster) AnnounceOn(ctx context.Context, w *record.Workflow, namespace, configMap string) {
 	log.FromContext(ctx).Info("workflow moved", "id", w.ID, "kind", w.Kind, "step", w.Step, "phase", w.Phase, "message", w.Message)
 	now := metav1.NewTime(c.Now())
 	for i, e := range status.Events(w) {
 		event := &corev1.Event{
-			ObjectMeta: metav1.ObjectMeta{Namespace: names.Namespace, Name: fmt.Sprintf("workflow-%s.%04d.%d", w.ID, w.Revision, i)},
+			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: fmt.Sprintf("workflow-%s.%04d.%d", w.ID, w.Revision, i)},
 			// An event about a cluster-scoped object could not be kept in this namespace.
-			InvolvedObject: corev1.ObjectReference{APIVersion: "v1", Kind: "ConfigMap", Namespace: names.Namespace, Name: names.AppliedConfigMap},
+			InvolvedObject: corev1.ObjectReference{APIVersion: "v1", Kind: "ConfigMap", Namespace: namespace, Name: configMap},
 			Source:         corev1.EventSource{Component: names.FieldManager},
 			Type:           e.Type, Reason: e.Reason, Message: e.Message,
 			FirstTimestamp: now, LastTimestamp: now, Count: 1,

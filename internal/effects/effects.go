@@ -26,16 +26,27 @@ type objects map[string]*unstructured.Unstructured
 
 // Of returns a plan's effects on a cluster with these facts, which the same edit may change.
 func Of(plan migrations.Plan, facts, factsAfter render.Facts) (*Effects, error) {
-	created, changed, deleted, restarted := map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}
-	before, err := rendered(plan.From, facts)
+	first, err := rendered(plan.From, facts)
 	if err != nil {
 		return nil, err
 	}
+	var later [][]*unstructured.Unstructured
 	for step := min(1, plan.Len()); step <= plan.Len(); step++ {
-		after, err := rendered(plan.SpecAfter(step), factsAfter)
+		list, err := rendered(plan.SpecAfter(step), factsAfter)
 		if err != nil {
 			return nil, err
 		}
+		later = append(later, list)
+	}
+	return Between(first, later...), nil
+}
+
+// Between returns the effects of going from one rendering to each later one in turn.
+func Between(first []*unstructured.Unstructured, later ...[]*unstructured.Unstructured) *Effects {
+	created, changed, deleted, restarted := map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}
+	before := byName(first)
+	for _, list := range later {
+		after := byName(list)
 		for name, obj := range after {
 			switch old := before[name]; {
 			case old == nil:
@@ -55,23 +66,26 @@ func Of(plan migrations.Plan, facts, factsAfter render.Facts) (*Effects, error) 
 		}
 		before = after
 	}
-	return &Effects{Created: sorted(created), Changed: sorted(changed), Deleted: sorted(deleted), Restarted: sorted(restarted)}, nil
+	return &Effects{Created: sorted(created), Changed: sorted(changed), Deleted: sorted(deleted), Restarted: sorted(restarted)}
 }
 
 func sorted(set map[string]bool) []string {
 	return append([]string{}, slices.Sorted(maps.Keys(set))...)
 }
 
-func rendered(spec *operv1.NetworkSpec, facts render.Facts) (objects, error) {
-	byName := objects{}
+func rendered(spec *operv1.NetworkSpec, facts render.Facts) ([]*unstructured.Unstructured, error) {
 	if spec == nil {
-		return byName, nil
+		return nil, nil
 	}
-	list, err := render.Objects(spec, facts)
+	return render.Objects(spec, facts)
+}
+
+func byName(list []*unstructured.Unstructured) objects {
+	named := objects{}
 	for _, obj := range list {
-		byName[Name(obj)] = obj
+		named[Name(obj)] = obj
 	}
-	return byName, err
+	return named
 }
 
 // Name names an object for people.

@@ -81,22 +81,27 @@ func (d *Driver) converge(ctx context.Context) (*Report, error) {
 }
 
 func (d *Driver) applyAll(ctx context.Context, spec *operv1.NetworkSpec, objects []*unstructured.Unstructured) (*Report, error) {
-	report := &Report{Objects: objects}
 	order := d.live.order(spec, d.renderer.Release.Version)
 	heldBack := func(key ref) bool { return order.holds(key) || d.frozen(spec, d.live[key].object) }
-	replaced, failed := d.live.replacedConfigMaps(objects, heldBack), map[ref]bool{}
+	return d.renderer.Operands.applyAll(ctx, objects, d.live, heldBack, order.holds)
+}
+
+// applyAll leaves alone the live workloads that are held back. One that awaits its turn does not count as rolled out.
+func (o *Operands) applyAll(ctx context.Context, objects []*unstructured.Unstructured, running liveWorkloads, heldBack, awaitsTurn func(ref) bool) (*Report, error) {
+	report := &Report{Objects: objects}
+	replaced, failed := running.replacedConfigMaps(objects, heldBack), map[ref]bool{}
 	var failures, broken []error
 	for _, obj := range objects {
 		key := refOf(obj)
 		// Pods that restarted before their ConfigMap changed would keep the old content for good.
 		unready := slices.ContainsFunc(mountedConfigMaps(obj), func(cm ref) bool { return failed[cm] })
-		if live := d.live[key]; live != nil && (heldBack(key) || unready) {
+		if live := running[key]; live != nil && (heldBack(key) || unready) {
 			held := live.state
-			held.Observed = held.Observed && !order.holds(key)
+			held.Observed = held.Observed && !awaitsTurn(key)
 			report.Workloads, report.Behind = append(report.Workloads, held), true
 			continue
 		}
-		applied, err := d.renderer.Operands.ensure(ctx, obj, replaced[key])
+		applied, err := o.ensure(ctx, obj, replaced[key])
 		if err == nil && applied != nil && workload.Is(applied) {
 			var state workload.State
 			state, err = workload.Of(applied)

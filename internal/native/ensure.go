@@ -63,7 +63,7 @@ func (o *Operands) stands(live, wanted *unstructured.Unstructured, replace bool)
 
 func (o *Operands) apply(ctx context.Context, wanted *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	applied := wanted.DeepCopy()
-	if err := o.live.Apply(ctx, client.ApplyConfigurationFromUnstructured(applied), client.FieldOwner(fieldManager), client.ForceOwnership); err != nil {
+	if err := o.live.Apply(ctx, client.ApplyConfigurationFromUnstructured(applied), client.FieldOwner(o.manager), client.ForceOwnership); err != nil {
 		return nil, err
 	}
 	o.written[refOf(wanted)] = write{hashOf(wanted), applied.GetResourceVersion()}
@@ -86,7 +86,7 @@ func (o *Operands) ensureCRD(ctx context.Context, wanted *unstructured.Unstructu
 	if o.crds.Has(wanted.GetName()) {
 		return nil
 	}
-	if err := o.live.Create(ctx, wanted.DeepCopy(), client.FieldOwner(fieldManager)); client.IgnoreAlreadyExists(err) != nil {
+	if err := o.live.Create(ctx, wanted.DeepCopy(), client.FieldOwner(o.manager)); client.IgnoreAlreadyExists(err) != nil {
 		return err
 	}
 	o.crds.Insert(wanted.GetName())
@@ -105,7 +105,7 @@ func (o *Operands) takeFields(ctx context.Context, wanted *unstructured.Unstruct
 	former := sets.New[string]()
 	entries := live.GetManagedFields()
 	for i, entry := range entries {
-		earlier := strings.HasPrefix(entry.Manager, "cluster-network-operator") && entry.Manager != fieldManager
+		earlier := strings.HasPrefix(entry.Manager, "cluster-network-operator") && entry.Manager != o.manager
 		if entry.Subresource == "" && (earlier || cluster.IsGitOps(entry.Manager)) {
 			// The library merges only updates, and it makes no difference how the fields were written.
 			entries[i].Operation = metav1.ManagedFieldsOperationUpdate
@@ -117,7 +117,7 @@ func (o *Operands) takeFields(ctx context.Context, wanted *unstructured.Unstruct
 	}
 	merged := live.DeepCopy()
 	merged.SetManagedFields(entries)
-	if err := csaupgrade.UpgradeManagedFields(merged, former, fieldManager); err != nil {
+	if err := csaupgrade.UpgradeManagedFields(merged, former, o.manager); err != nil {
 		return err
 	}
 	patch, err := json.Marshal(metav1.PartialObjectMetadata{

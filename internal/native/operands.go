@@ -27,6 +27,7 @@ const fieldManager = "cluster-network-operator/operconfig"
 // Operands applies and prunes the rendered objects. What it remembers only saves
 // requests; the label on each object is the inventory.
 type Operands struct {
+	owner
 	live   client.Client
 	cached client.Reader
 	// watch starts watching a kind; nil where nothing is cached.
@@ -37,6 +38,15 @@ type Operands struct {
 	written     map[ref]write
 	crds        sets.Set[string]
 	crdsUntil   time.Time
+}
+
+// owner keeps one set of operands apart from another, so that neither prunes the other's.
+type owner struct {
+	label   client.MatchingLabels
+	manager string
+	kinds   []schema.GroupVersionKind
+	// namespace is empty if the operands may be in any.
+	namespace string
 }
 
 // ref names an object.
@@ -65,7 +75,8 @@ const deleted = "deleted"
 // NewOperands returns Operands that read straight from the API server.
 func NewOperands(live client.Client) *Operands {
 	return &Operands{
-		live: live, cached: live,
+		owner: owner{label: managed(), manager: fieldManager, kinds: ownedKinds()},
+		live:  live, cached: live,
 		synced: map[schema.GroupVersionKind]func() bool{}, absentUntil: map[schema.GroupVersionKind]time.Time{}, written: map[ref]write{},
 	}
 }
@@ -127,12 +138,12 @@ func blank(kind schema.GroupVersionKind) *unstructured.Unstructured {
 }
 
 // stamp marks a rendered object as ours, with a digest of its content.
-func stamp(obj *unstructured.Unstructured) error {
+func stamp(obj *unstructured.Unstructured, label client.MatchingLabels) error {
 	content, err := json.Marshal(obj.Object)
 	if err != nil {
 		return fmt.Errorf("encoding %s: %w", refOf(obj), err)
 	}
-	obj.SetLabels(labels.Merge(obj.GetLabels(), labels.Set(managed())))
+	obj.SetLabels(labels.Merge(obj.GetLabels(), labels.Set(label)))
 	obj.SetAnnotations(labels.Merge(obj.GetAnnotations(), labels.Set{names.HashAnnotation: fmt.Sprintf("%.8x", sha256.Sum256(content))}))
 	return nil
 }

@@ -19,7 +19,7 @@ func (o *Operands) prune(ctx context.Context, rendered []*unstructured.Unstructu
 	for _, obj := range rendered {
 		keep[refOf(obj)] = true
 	}
-	for _, kind := range ownedKinds() {
+	for _, kind := range o.kinds {
 		owned, err := o.list(ctx, kind)
 		if err != nil {
 			return fmt.Errorf("listing each %s: %w", kind.Kind, err)
@@ -62,9 +62,9 @@ func (o *Operands) list(ctx context.Context, kind schema.GroupVersionKind) ([]un
 	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
 	filled, err := o.cacheFilled(ctx, kind)
 	if filled {
-		err = o.cached.List(ctx, list, managed(), client.UnsafeDisableDeepCopy)
+		err = o.cached.List(ctx, list, o.label, client.UnsafeDisableDeepCopy)
 	} else if err == nil {
-		err = o.live.List(ctx, list, managed())
+		err = o.live.List(ctx, list, o.label, client.InNamespace(o.namespace))
 	}
 	if cluster.Absent(err) {
 		o.absentUntil[kind] = time.Now().Add(recheckAfter)

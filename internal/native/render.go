@@ -105,7 +105,7 @@ func (r *Renderer) Objects(spec *operv1.NetworkSpec, facts render.Facts) ([]*uns
 		return nil, err
 	}
 	for _, obj := range objects {
-		if err := stamp(obj); err != nil {
+		if err := stamp(obj, managed()); err != nil {
 			return nil, err
 		}
 	}

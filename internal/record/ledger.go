@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -65,10 +66,13 @@ func (p place) after(o place) bool {
 type DamagedError struct {
 	ConfigMap, Key string
 	Err            error
+
+	// namespace is empty for the network's records.
+	namespace string
 }
 
 func (e *DamagedError) Error() string {
-	text := fmt.Sprintf("cannot use key %q of ConfigMap %s/%s: %v", e.Key, names.Namespace, e.ConfigMap, e.Err)
+	text := fmt.Sprintf("cannot use key %q of ConfigMap %s/%s: %v", e.Key, cmp.Or(e.namespace, names.Namespace), e.ConfigMap, e.Err)
 	if _, newer := errors.AsType[*machine.NewerError](e.Err); newer || e.Key == names.AppliedKey {
 		return text
 	}
@@ -132,8 +136,8 @@ func (l *Ledger) readCheckpoint() error {
 	return nil
 }
 
-func (l *Ledger) readApplied() error {
-	if text, ok := l.appliedCM.Annotations[appliedVersionAnnotation]; ok {
+func checkAppliedVersion(cm *corev1.ConfigMap) error {
+	if text, ok := cm.Annotations[appliedVersionAnnotation]; ok {
 		version, err := strconv.Atoi(text)
 		if err != nil {
 			return fmt.Errorf("annotation %s: %w", appliedVersionAnnotation, err)
@@ -141,6 +145,13 @@ func (l *Ledger) readApplied() error {
 		if version > appliedVersion {
 			return &machine.NewerError{Found: version, Known: appliedVersion}
 		}
+	}
+	return nil
+}
+
+func (l *Ledger) readApplied() error {
+	if err := checkAppliedVersion(l.appliedCM); err != nil {
+		return err
 	}
 	spec, err := decodeApplied(l.appliedCM.Data[names.AppliedKey])
 	if err != nil {

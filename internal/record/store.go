@@ -22,21 +22,25 @@ var ErrStale = errors.New("read an older copy of the workflow record")
 // Store reads and writes the two ConfigMaps. Every write is conditional on the
 // version that was read, so of two writers one loses and must read again.
 type Store struct {
-	client client.Client
+	client    client.Client
+	namespace string
 
 	mu   sync.Mutex
 	seen map[string]string // the newest resourceVersion of each ConfigMap
 }
 
 // NewStore returns a Store over a client that reads from the API server, not a cache.
-func NewStore(live client.Client) *Store {
-	return &Store{client: live, seen: map[string]string{}}
+func NewStore(live client.Client) *Store { return NewStoreIn(live, names.Namespace) }
+
+// NewStoreIn is NewStore for the records of another namespace.
+func NewStoreIn(live client.Client, namespace string) *Store {
+	return &Store{client: live, namespace: namespace, seen: map[string]string{}}
 }
 
 // get returns nil for a ConfigMap that does not exist.
 func (s *Store) get(ctx context.Context, name string) (*corev1.ConfigMap, error) {
 	cm := &corev1.ConfigMap{}
-	err := s.client.Get(ctx, client.ObjectKey{Namespace: names.Namespace, Name: name}, cm)
+	err := s.client.Get(ctx, client.ObjectKey{Namespace: s.namespace, Name: name}, cm)
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	}
@@ -61,7 +65,7 @@ func (s *Store) note(cm *corev1.ConfigMap) error {
 // put changes a ConfigMap as it was read, or creates it if it was absent.
 // It patches, so that the keys of other writers are left alone.
 func (s *Store) put(ctx context.Context, name string, read *corev1.ConfigMap, change func(*corev1.ConfigMap)) (*corev1.ConfigMap, error) {
-	cm := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: names.Namespace, Name: name}}
+	cm := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: name}}
 	if read != nil {
 		cm = read.DeepCopy()
 	}

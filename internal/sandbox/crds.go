@@ -45,6 +45,7 @@ func serverCRDs() []string {
 		"operator/v1/0000_70_network_01_networks-Default",
 		"operator/v1/0000_80_machine-config_01_machineconfigurations-Default",
 		"operatorcontrolplane/v1alpha1/0000_10_network_01_podnetworkconnectivitychecks",
+		"security/v1/0000_03_config-operator_01_securitycontextconstraints",
 	}
 }
 
