@@ -38,6 +38,8 @@ type ServerOptions struct {
 	Assets string
 	// Log receives notices of downloads, and errors that the simulators keep meeting.
 	Log io.Writer
+	// Plain leaves out OpenShift's CRDs. Such a server takes only StartPlainCluster.
+	Plain bool
 	// Flags are further flags of kube-apiserver, by name.
 	Flags map[string]string
 }
@@ -89,6 +91,9 @@ func (s *Server) start(ctx context.Context, opts ServerOptions) error {
 	var group errgroup.Group
 	group.Go(func() error { return s.startPlane(binaries, opts.Flags) })
 	group.Go(func() (err error) {
+		if opts.Plain {
+			return nil
+		}
 		if s.crdDir, err = FindCRDs(ctx); err == nil {
 			crds, err = readCRDs(s.crdDir, serverCRDs())
 		}

@@ -1,16 +1,18 @@
-// Package api holds the spec of a NetworkAddonsConfig and the rules that need
-// no cluster.
+// Package api holds the types of a NetworkAddonsConfig, their CRD, and the rules
+// that need no cluster.
 package api
 
 import (
 	configv1 "github.com/openshift/api/config/v1"
+	operv1 "github.com/openshift/api/operator/v1"
 	corev1 "k8s.io/api/core/v1"
 )
 
 // The add-ons object is served as v1 and v1alpha1, with one schema.
 const (
-	Group = "networkaddonsoperator.network.kubevirt.io"
-	Kind  = "NetworkAddonsConfig"
+	Group  = "networkaddonsoperator.network.kubevirt.io"
+	Kind   = "NetworkAddonsConfig"
+	Plural = "networkaddonsconfigs"
 )
 
 // Spec requests each add-on by the presence of its field, even as {}.
@@ -39,6 +41,9 @@ type KubeMacPool struct {
 	RangeStart string `json:"rangeStart,omitempty"`
 	RangeEnd   string `json:"rangeEnd,omitempty"`
 }
+
+// String gives the range for people.
+func (p KubeMacPool) String() string { return p.RangeStart + "-" + p.RangeEnd }
 
 // MultusDynamicNetworks hot-plugs pod interfaces.
 type MultusDynamicNetworks struct {
@@ -82,4 +87,34 @@ type SelfSignConfiguration struct {
 	CAOverlapInterval   string `json:"caOverlapInterval,omitempty"`
 	CertRotateInterval  string `json:"certRotateInterval,omitempty"`
 	CertOverlapInterval string `json:"certOverlapInterval,omitempty"`
+}
+
+// Status is what the operator reports.
+type Status struct {
+	// ObservedGeneration is the one that the conditions answer.
+	ObservedGeneration int64  `json:"observedGeneration,omitempty"`
+	OperatorVersion    string `json:"operatorVersion,omitempty"`
+	TargetVersion      string `json:"targetVersion,omitempty"`
+	// ObservedVersion is the last one under which everything was available.
+	ObservedVersion string                     `json:"observedVersion,omitempty"`
+	Conditions      []operv1.OperatorCondition `json:"conditions,omitempty"`
+	Containers      []Container                `json:"containers,omitempty"`
+}
+
+// Condition returns the condition of a type; the zero value if there is none.
+func (s Status) Condition(conditionType string) operv1.OperatorCondition {
+	for _, condition := range s.Conditions {
+		if condition.Type == conditionType {
+			return condition
+		}
+	}
+	return operv1.OperatorCondition{}
+}
+
+// Container is a container or init container of an add-on.
+type Container struct {
+	ParentKind string `json:"parentKind"`
+	ParentName string `json:"parentName"`
+	Name       string `json:"name"`
+	Image      string `json:"image"`
 }

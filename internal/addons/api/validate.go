@@ -2,14 +2,22 @@ package api
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
+	"maps"
 	"net"
+	"slices"
 	"time"
 
+	configv1 "github.com/openshift/api/config/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 
 	"github.com/cnoctl/cnoctl/internal/config"
 )
+
+// maxBytes lets the record hold a spec beside a full journal.
+const maxBytes = 64 << 10
 
 // Validate returns every fault of spec that shows without a cluster.
 func Validate(spec *Spec) []config.Fault {
@@ -31,7 +39,42 @@ func Validate(spec *Spec) []config.Fault {
 	if spec.SelfSignConfiguration != nil {
 		r.checkIntervals(spec.SelfSignConfiguration)
 	}
+	if placement := spec.PlacementConfiguration; placement != nil {
+		r.checkSelector("spec.placementConfiguration.infra.nodeSelector", placement.Infra)
+		r.checkSelector("spec.placementConfiguration.workloads.nodeSelector", placement.Workloads)
+	}
+	if spec.TLSSecurityProfile != nil {
+		r.checkProfile(spec.TLSSecurityProfile)
+	}
+	if text, err := json.Marshal(spec); err != nil || len(text) > maxBytes {
+		r.refuse("spec", "is too large: it takes %d KiB as JSON, and the record has room for %d KiB", len(text)>>10, maxBytes>>10)
+	}
 	return r
+}
+
+func (r *report) checkSelector(field string, placement *Placement) {
+	if placement == nil {
+		return
+	}
+	for _, key := range slices.Sorted(maps.Keys(placement.NodeSelector)) {
+		value := placement.NodeSelector[key]
+		if problems := append(content.IsLabelKey(key), content.IsLabelValue(value)...); len(problems) > 0 {
+			r.refuse(field, "%q: %q is not a label: %s", key, value, problems[0])
+		}
+	}
+}
+
+func (r *report) checkProfile(profile *configv1.TLSSecurityProfile) {
+	const field = "spec.tlsSecurityProfile"
+	versions := []configv1.TLSProtocolVersion{configv1.VersionTLS10, configv1.VersionTLS11, configv1.VersionTLS12, configv1.VersionTLS13}
+	switch custom := profile.Type == configv1.TLSProfileCustomType; {
+	case !custom && configv1.TLSProfiles[profile.Type] == nil:
+		r.refuse(field+".type", "%q is not known; use Old, Intermediate, Modern or Custom", profile.Type)
+	case custom != (profile.Custom != nil):
+		r.refuse(field+".custom", "goes with type Custom; give both, or neither")
+	case custom && !slices.Contains(versions, profile.Custom.MinTLSVersion):
+		r.refuse(field+".custom.minTLSVersion", "%q is not known; use one of %v", profile.Custom.MinTLSVersion, versions)
+	}
 }
 
 type report []config.Fault

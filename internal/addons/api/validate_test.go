@@ -2,6 +2,7 @@ package api_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"sigs.k8s.io/yaml"
@@ -20,6 +21,15 @@ func TestValidateNamesEveryFaultyField(t *testing.T) {
 		"kubeMacPool: {rangeStart: '02:00:00:00:00:00', rangeEnd: '02:00:00:00:00:00'}": {end},
 		"kubeMacPool: {rangeStart: '02:00:00:00:00:00', rangeEnd: 'FD:FF:FF:FF:FF:FF'}": {end},
 		"kubeMacPool: {rangeStart: '02:00:00:00:00:00:00:00'}":                          {start, end},
+		"kubeMacPool: {rangeStart: '03:00:00:00:00:00', rangeEnd: '04:00:00:00:00:00'}": {start},
+
+		"placementConfiguration: {infra: {nodeSelector: {'a b': c}}, workloads: {nodeSelector: {a/b: ''}}}": {"spec.placementConfiguration.infra.nodeSelector"},
+		"placementConfiguration: {infra: {tolerations: [{key: " + strings.Repeat("k", 64<<10) + "}]}}":      {"spec"},
+
+		"tlsSecurityProfile: {type: Old}":                                    nil,
+		"tlsSecurityProfile: {type: old}":                                    {"spec.tlsSecurityProfile.type"},
+		"tlsSecurityProfile: {type: Custom}":                                 {"spec.tlsSecurityProfile.custom"},
+		"tlsSecurityProfile: {type: Custom, custom: {minTLSVersion: '1.2'}}": {"spec.tlsSecurityProfile.custom.minTLSVersion"},
 
 		"selfSignConfiguration: {caRotateInterval: 48h, caOverlapInterval: 48h, certRotateInterval: 24h, certOverlapInterval: 12h}": nil,
 		"selfSignConfiguration: {caRotateInterval: 1h, caOverlapInterval: 2h, certRotateInterval: 3h, certOverlapInterval: 4h}": {
@@ -36,7 +46,7 @@ func TestValidateNamesEveryFaultyField(t *testing.T) {
 			got = append(got, fault.Field)
 		}
 		if !slices.Equal(got, want) {
-			t.Errorf("%s: got %q, want %q", text, got, want)
+			t.Errorf("%.200s: got %q, want %q", text, got, want)
 		}
 	}
 }

@@ -19,6 +19,14 @@ type attachmentSpec struct {
 	Config string `json:"config"`
 }
 
+// CRD defines NetworkAttachmentDefinitions.
+func CRD() operand.Object {
+	return operand.CRD{
+		Group: group, Kind: kind, Versions: []string{"v1"},
+		Plural: "network-attachment-definitions", Singular: "network-attachment-definition", ShortNames: []string{"net-attach-def", "nad"},
+	}.Object()
+}
+
 // Objects returns a NetworkAttachmentDefinition for each network, and their CRD.
 // One with an illegal name is rendered too, so that its refusal is reported.
 func Objects(in operand.Input) ([]operand.Object, error) {
@@ -26,10 +34,7 @@ func Objects(in operand.Input) ([]operand.Object, error) {
 	if !in.Multus() && in.Spec.DefaultNetwork.Type != operv1.NetworkTypeOVNKubernetes {
 		return nil, nil
 	}
-	objects := []operand.Object{operand.CRD{
-		Group: group, Kind: kind, Versions: []string{"v1"},
-		Plural: "network-attachment-definitions", Singular: "network-attachment-definition", ShortNames: []string{"net-attach-def", "nad"},
-	}.Object()}
+	objects := []operand.Object{CRD()}
 	position := map[types.NamespacedName]int{}
 	for _, network := range in.Spec.AdditionalNetworks {
 		cni, err := config.CNIConfig(network)

@@ -14,22 +14,24 @@ const (
 	hostRoot          = "/hostroot"
 	runtimeConfigDir  = "/host/etc/cni/net.d"
 	defaultNetworkDir = "/host/run/multus/cni/net.d"
+	daemonConfigDir   = "/etc/cni/net.d/multus.d"
+	programs          = "/usr/src/multus-cni/bin"
 	certDir           = "/etc/cni/multus/certs"
 )
 
 type daemonConfig struct {
 	CNIVersion         string           `json:"cniVersion"`
 	ChrootDir          string           `json:"chrootDir"`
-	BinDir             string           `json:"binDir"`
+	BinDir             string           `json:"binDir,omitempty"`
 	CNIConfigDir       string           `json:"cniConfigDir"`
 	ConfigFile         string           `json:"multusConfigFile"`
 	AutoconfigDir      string           `json:"multusAutoconfigDir"`
 	ReadinessFile      string           `json:"readinessindicatorfile,omitempty"`
 	SocketDir          string           `json:"socketDir"`
-	HostSocketDir      string           `json:"daemonSocketDir"`
+	HostSocketDir      string           `json:"daemonSocketDir,omitempty"`
 	NamespaceIsolation bool             `json:"namespaceIsolation"`
-	GlobalNamespaces   string           `json:"globalNamespaces"`
-	AuxiliaryChain     string           `json:"auxiliaryCNIChainName"`
+	GlobalNamespaces   string           `json:"globalNamespaces,omitempty"`
+	AuxiliaryChain     string           `json:"auxiliaryCNIChainName,omitempty"`
 	LogToStderr        bool             `json:"logToStderr"`
 	LogLevel           string           `json:"logLevel"`
 	NodeCertificate    *nodeCertificate `json:"perNodeCertificate,omitempty"`
@@ -42,14 +44,19 @@ type nodeCertificate struct {
 	Duration            string `json:"certDuration"`
 }
 
+// configMap adds the settings that are the same on every cluster.
+func (c daemonConfig) configMap(namespace string) (*corev1.ConfigMap, error) {
+	// From 0.4.0 up, Multus rejects a default network with an older version, such as OpenShiftSDN.
+	c.CNIVersion = "0.3.1"
+	c.ChrootDir, c.CNIConfigDir, c.ConfigFile = hostRoot, runtimeConfigDir, "auto"
+	c.LogToStderr, c.LogLevel = true, "verbose"
+	text, err := json.MarshalIndent(c, "", "  ")
+	return operand.ConfigMap(namespace, "multus-daemon-config", map[string]string{"daemon-config.json": string(text)}), err
+}
+
 func daemonConfigMap(in operand.Input) (*corev1.ConfigMap, error) {
 	config := daemonConfig{
-		// From 0.4.0 up, Multus rejects a default network with an older version, such as OpenShiftSDN.
-		CNIVersion:         "0.3.1",
-		ChrootDir:          hostRoot,
 		BinDir:             operand.CNIBinDir,
-		CNIConfigDir:       runtimeConfigDir,
-		ConfigFile:         "auto",
 		AutoconfigDir:      defaultNetworkDir,
 		ReadinessFile:      readinessFile(in.Spec.DefaultNetwork.Type),
 		SocketDir:          "/host/run/multus/socket",
@@ -57,14 +64,11 @@ func daemonConfigMap(in operand.Input) (*corev1.ConfigMap, error) {
 		NamespaceIsolation: true,
 		GlobalNamespaces:   "default,openshift-multus,openshift-sriov-network-operator,openshift-cnv",
 		AuxiliaryChain:     "vendor-cni-chain",
-		LogToStderr:        true,
-		LogLevel:           "verbose",
 	}
 	if in.NodeIdentity {
 		config.NodeCertificate = &nodeCertificate{Enabled: true, BootstrapKubeconfig: "/var/lib/kubelet/kubeconfig", Dir: certDir, Duration: "24h"}
 	}
-	text, err := json.MarshalIndent(config, "", "  ")
-	return operand.ConfigMap(namespace, "multus-daemon-config", map[string]string{"daemon-config.json": string(text)}), err
+	return config.configMap(namespace)
 }
 
 // readinessFile is the default network's CNI file. A third party's name for it is not known.

@@ -68,14 +68,13 @@ func Installer(scripts *corev1.ConfigMap, name, image, directory string) operand
 }
 
 func daemon(in operand.Input, scripts, config *corev1.ConfigMap) operand.Container {
-	const programs = "/usr/src/multus-cni/bin"
 	c := Installer(scripts, "kube-multus", in.Images.Multus, programs)
 	c.Args = []string{programs + "/multus-daemon"}
 	c.Memory = "65Mi"
 	c.Env = in.APIServerEnv()
 	c.FieldEnv = map[string]string{"MULTUS_NODE_NAME": "spec.nodeName"}
 	c.Mounts = append(c.Mounts,
-		operand.ConfigMapAt(config.Name, "/etc/cni/net.d/multus.d"),
+		operand.ConfigMapAt(config.Name, daemonConfigDir),
 		operand.HostPath(operand.RuntimeCNIDir, runtimeConfigDir),
 		operand.HostPath(operand.MultusCNIDir, defaultNetworkDir),
 		operand.HostPath("/", hostRoot).FollowingHost(),

@@ -16,7 +16,7 @@ type Mount struct {
 
 // HostPath mounts the host's path at another.
 func HostPath(path, at string) Mount {
-	name := strings.TrimSuffix("host"+strings.NewReplacer("/", "-", ".", "-").Replace(path), "-")
+	name := strings.TrimSuffix("host"+strings.NewReplacer("/", "-", ".", "-", "_", "-").Replace(path), "-")
 	return Mount{
 		source: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: path}},
 		mount:  corev1.VolumeMount{Name: name, MountPath: at},
@@ -25,6 +25,18 @@ func HostPath(path, at string) Mount {
 
 // SameHostPath mounts the host's path where the host has it.
 func SameHostPath(path string) Mount { return HostPath(path, path) }
+
+// HostSocket mounts a socket of the host, without which the pod does not start.
+func HostSocket(path string) Mount {
+	m := SameHostPath(path)
+	m.source.HostPath.Type = new(corev1.HostPathSocket)
+	return m
+}
+
+// ScratchAt mounts an empty directory that goes with the pod.
+func ScratchAt(at string) Mount {
+	return Mount{source: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}, mount: corev1.VolumeMount{Name: "scratch", MountPath: at}}
+}
 
 // ConfigMapAt mounts a ConfigMap without which the pod does not start.
 func ConfigMapAt(name, at string) Mount {
@@ -72,6 +84,12 @@ func (m Mount) ReadOnly() Mount {
 // FollowingHost shows the container what the host mounts there later.
 func (m Mount) FollowingHost() Mount {
 	m.mount.MountPropagation = new(corev1.MountPropagationHostToContainer)
+	return m
+}
+
+// SharedWithHost is FollowingHost in both directions. It needs a privileged container.
+func (m Mount) SharedWithHost() Mount {
+	m.mount.MountPropagation = new(corev1.MountPropagationBidirectional)
 	return m
 }
 

@@ -68,7 +68,7 @@ func stage(kind string) int {
 		return 3
 	case "NetworkAttachmentDefinition":
 		return 4
-	case "ValidatingWebhookConfiguration":
+	case "ValidatingWebhookConfiguration", "MutatingWebhookConfiguration":
 		return 5
 	default:
 		return 2
