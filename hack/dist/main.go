@@ -80,7 +80,7 @@ func build(dir, ldflags, goos, goarch string) error {
 			return err
 		}
 	}
-	if err := copyFiles(dir, ".", "README.md", "sample-config.yaml"); err != nil {
+	if err := copyFiles(dir, ".", "README.md", "sample-config.yaml", "sample-addons.yaml"); err != nil {
 		return err
 	}
 	crds, err := sandbox.FindCRDs(context.Background())

@@ -26,6 +26,8 @@ func TestGeneratedPermissionsPage(t *testing.T) {
 		{"For `force-reset`, on top of those", ForceReset()},
 		{"For `cleanup`, on top of reading and starting", Cleanup()},
 		{"For `check mtu` and `migrate mtu --check`, on top of reading", CheckMTU()},
+		{"To see [add-ons](addons.md) and plan them; without this, `status` and `history` leave them out", ReadAddons()},
+		{"To change add-ons, on top of seeing them", EditAddons()},
 	} {
 		fmt.Fprintf(&page, "\n## %s\n\n| Verbs | On |\n|---|---|\n", set.title)
 		for _, rule := range set.rules {
@@ -42,6 +44,8 @@ func TestGeneratedRunnerRoles(t *testing.T) {
 }
 
 func TestGeneratedOperatorRoles(t *testing.T) { expectManifest(t, "operator", OperatorObjects()) }
+
+func TestGeneratedAddonsRoles(t *testing.T) { expectManifest(t, "addons", AddonsOperatorObjects()) }
 
 func expectManifest(t *testing.T, folder string, objects []client.Object) {
 	t.Helper()

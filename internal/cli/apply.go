@@ -8,11 +8,11 @@ import (
 	"github.com/cnoctl/cnoctl/internal/control"
 )
 
-var errAddons = &control.Refused{Reason: "the file holds a NetworkAddonsConfig, which cnoctl can validate but does not deploy"}
-
 const applyHelp = `The file may be either Network object, both, a patch or an install-config. A whole
 operator config replaces the one in the cluster; anything less is merged onto it,
-and a list in it replaces the whole list. Each field goes to the object that owns it.`
+and a list in it replaces the whole list. Each field goes to the object that owns it.
+
+A NetworkAddonsConfig, in a file of its own, replaces the one in the cluster.`
 
 func (a *app) applyCommand() *cobra.Command {
 	var flags changeFlags
@@ -50,7 +50,7 @@ func (a *app) apply(ctx context.Context, path string, flags *changeFlags) error 
 		return err
 	}
 	if file.Addons != nil {
-		return errAddons
+		return a.applyAddons(ctx, file, flags)
 	}
 	change, err := control.FromFile(file)
 	if err != nil {

@@ -13,14 +13,18 @@ import (
 	"github.com/cnoctl/cnoctl/machine"
 )
 
+// bounded ends the context after --timeout, if that was given.
+func (f *changeFlags) bounded(ctx context.Context) (context.Context, context.CancelFunc) {
+	if f.timeout == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeout(ctx, time.Duration(f.timeout))
+}
+
 // follow shows a workflow's progress, then prints the result that present makes of its last status.
 func (a *app) follow(ctx context.Context, session *control.Session, id string, flags *changeFlags, present func(*control.Status) any) error {
-	waiting := ctx
-	if flags.timeout > 0 {
-		var stop context.CancelFunc
-		waiting, stop = context.WithTimeout(ctx, time.Duration(flags.timeout))
-		defer stop()
-	}
+	waiting, stop := flags.bounded(ctx)
+	defer stop()
 	until := control.Ended
 	if !flags.wait {
 		until = control.UnderWay

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	operv1 "github.com/openshift/api/operator/v1"
 	"github.com/spf13/cobra"
 
 	"github.com/cnoctl/cnoctl/internal/control"
@@ -22,13 +21,14 @@ type workflowDetail struct {
 	Plan    ui.Plan          `json:"plan"`
 	Timings []machine.Timing `json:"timings"`
 	// From is the applied spec that the workflow started from: the copy that force-reset keeps.
-	From *operv1.NetworkSpec `json:"from,omitempty"`
+	// It is a spec of the network, or of the add-ons.
+	From any `json:"from,omitempty"`
 }
 
 func (a *app) historyCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "history [ID]",
-		Short:   "List the last 20 workflows, or show one",
+		Short:   "List the last 20 workflows of the network and of its add-ons, or show one",
 		Example: "  cnoctl history\n  cnoctl history 3\n  cnoctl history 3 -o json | jq .from    # the configuration before it",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: a.run(func(ctx context.Context, args []string) error {
@@ -36,7 +36,7 @@ func (a *app) historyCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			history, err := session.History(ctx)
+			history, err := session.AllHistory(ctx, func(err error) { ui.Line(a.Err, "Warning: the add-ons' workflows are left out: %v", err) })
 			if err != nil {
 				return err
 			}
@@ -55,10 +55,25 @@ func (a *app) showWorkflow(history []*control.Workflow, id string) error {
 		return fmt.Errorf("workflow %q is not on record; list those that are with: cnoctl history", id)
 	}
 	wf := history[i]
-	plan, err := ui.PlanOf(wf.Record.Plan)
+	detail := workflowDetail{Workflow: wf, Timings: wf.Record.Timings}
+	var err error
+	if wf.AddonsPlan == nil {
+		detail.Plan, err = ui.PlanOf(wf.Record.Plan)
+		detail.From = unlessNil(wf.Record.Plan.From)
+	} else {
+		detail.Plan, err = ui.AddonsPlanOf(*wf.AddonsPlan)
+		detail.From = unlessNil(wf.AddonsPlan.From)
+	}
 	if err != nil {
 		return err
 	}
-	detail := workflowDetail{Workflow: wf, Plan: plan, Timings: wf.Record.Timings, From: wf.Record.Plan.From}
-	return a.result(detail, func(w io.Writer) { ui.PrintWorkflow(w, wf, plan, time.Now()) })
+	return a.result(detail, func(w io.Writer) { ui.PrintWorkflow(w, wf, detail.Plan, time.Now()) })
+}
+
+// unlessNil keeps a nil pointer from becoming an interface that is not nil.
+func unlessNil[T any](value *T) any {
+	if value == nil {
+		return nil
+	}
+	return value
 }

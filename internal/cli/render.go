@@ -21,7 +21,10 @@ import (
 
 const renderHelp = `Print the objects that the operator would apply for a configuration, with no
 cluster. Images come from the operator's environment variables, such as OVN_IMAGE,
-and the API server's address from APISERVER_OVERRIDE_HOST and _PORT.`
+and the API server's address from APISERVER_OVERRIDE_HOST and _PORT.
+
+Add-ons are rendered for plain Kubernetes, unless --platform is given or the file
+also holds a network: then for OpenShift.`
 
 func (a *app) renderCommand() *cobra.Command {
 	var flags offlineFlags
@@ -111,12 +114,14 @@ func (a *app) renderObjects(ctx context.Context, flags *offlineFlags) ([]*unstru
 	if result.Verdict != config.OK {
 		return nil, &migrations.Refusal{Verdict: string(result.Verdict), Faults: result.Errors}
 	}
-	if result.Spec == nil {
-		return nil, errAddons
-	}
 	for _, warning := range result.Warnings {
 		ui.Line(a.Err, "Warning: %s", warning)
 	}
+	addons, err := a.renderAddons(in)
+	if err != nil || result.Spec == nil {
+		return addons, err
+	}
 	facts := offline.Facts(operator.ReleaseFrom(a.Getenv), cmp.Or(in.cluster.Platform, in.file.Platform))
-	return render.Objects(config.Recorded(result.Spec), facts)
+	network, err := render.Objects(config.Recorded(result.Spec), facts)
+	return append(network, addons...), err
 }

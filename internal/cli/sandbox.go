@@ -38,6 +38,7 @@ func (a *app) rehearsalOptions(ctx context.Context, f *sandboxFlags) (rehearsal.
 		},
 		Operator: f.operator.value,
 		Release:  operator.ReleaseFrom(a.Getenv),
+		Addons:   operator.AddonsFrom(a.Getenv),
 	}
 	if f.masters < 1 || f.rebootTime == 0 {
 		return opts, &usageError{errors.New("--masters and --reboot-time must be above zero")}

@@ -16,7 +16,7 @@ func (a *app) statusCommand() *cobra.Command {
 	flags := changeFlags{wait: true, watchOnly: true}
 	cmd := &cobra.Command{
 		Use:     "status",
-		Short:   "Show where the network and its workflow stand",
+		Short:   "Show where the network, its add-ons and their workflows stand",
 		Example: "  cnoctl status\n  cnoctl status --watch",
 		Args:    cobra.NoArgs,
 		RunE: a.run(func(ctx context.Context, _ []string) error {
@@ -24,14 +24,17 @@ func (a *app) statusCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			st, err := session.Status(ctx)
+			st, err := session.Overview(ctx)
 			if err != nil {
 				return err
 			}
-			if watch && st.Workflow != nil && !control.Ended(st) {
+			if watch && st.Workflow != nil && st.Workflow.Resource == "" && !control.Ended(st) {
 				return a.follow(ctx, session, st.Workflow.ID, &flags, func(st *control.Status) any { return st })
 			}
-			return a.result(st, func(w io.Writer) { ui.PrintStatus(w, st, time.Now()) })
+			if watch && st.Addons.UnderWay() {
+				return a.watchAddons(ctx, session, st, &flags)
+			}
+			return a.result(st, func(w io.Writer) { ui.PrintOverview(w, st, time.Now()) })
 		}),
 	}
 	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "follow the running workflow to its end")

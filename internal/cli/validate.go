@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
-	operv1 "github.com/openshift/api/operator/v1"
 	"github.com/spf13/cobra"
 
 	"github.com/cnoctl/cnoctl/internal/config"
@@ -25,7 +24,7 @@ type offlineFlags struct {
 }
 
 func (f *offlineFlags) addTo(cmd *cobra.Command) *cobra.Command {
-	cmd.Flags().StringVar(&f.applied, "applied", "", "the configuration now in force: a bare spec, or a dump of ConfigMap applied-cluster")
+	cmd.Flags().StringVar(&f.applied, "applied", "", "the configuration now in force: a bare spec, or a dump of ConfigMap applied-cluster or network-addons-workflow")
 	cmd.Flags().Var(&f.hostMTU, "host-mtu", "the smallest MTU of the hosts")
 	cmd.Flags().Var(&f.platform, "platform", "the cluster's platform, such as None, BareMetal or AWS")
 	return cmd
@@ -50,24 +49,24 @@ func (p *platformFlag) Set(text string) error {
 // offlineInput is a file with all that is known of its cluster.
 type offlineInput struct {
 	file    *configfile.File
-	applied *operv1.NetworkSpec
+	applied configfile.Applied
 	cluster config.Cluster
 }
 
-func (in offlineInput) judge() config.Result { return in.file.Judge(in.applied, in.cluster) }
+func (in offlineInput) judge() config.Result { return in.file.JudgeAgainst(in.applied, in.cluster) }
 
 func (a *app) readOffline(ctx context.Context, f *offlineFlags) (in offlineInput, err error) {
 	if f.file == "-" && f.applied == "-" {
 		return in, &usageError{errors.New("only one of the two files can be standard input")}
 	}
 	in.cluster = config.Cluster{Platform: configv1.PlatformType(f.platform), HostMTU: uint32(f.hostMTU)}
-	if f.applied != "" {
-		if in.applied, err = readFile(ctx, a, f.applied, configfile.ReadApplied); err != nil {
-			return in, fmt.Errorf("--applied: %w", err)
-		}
+	if in.file, err = a.readConfigFile(ctx, f.file); err != nil || f.applied == "" {
+		return in, err
 	}
-	in.file, err = a.readConfigFile(ctx, f.file)
-	return in, err
+	if in.applied, err = readFile(ctx, a, f.applied, in.file.ReadApplied); err != nil {
+		return in, fmt.Errorf("--applied: %w", err)
+	}
+	return in, nil
 }
 
 func (a *app) validateCommand() *cobra.Command {
@@ -87,7 +86,7 @@ incomplete (a fragment with nothing to merge it onto). Anything but ok exits wit
 				return err
 			}
 			result := in.judge()
-			if err := a.result(result, func(w io.Writer) { ui.PrintVerdict(w, result) }); err != nil || result.Verdict == config.OK {
+			if err := a.result(in.withAddons(result), func(w io.Writer) { ui.PrintVerdict(w, result) }); err != nil || result.Verdict == config.OK {
 				return err
 			}
 			return &reportedError{code: exitRefused}

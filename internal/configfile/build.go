@@ -3,6 +3,7 @@ package configfile
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -108,6 +109,11 @@ func (b *builder) addAddons(document *value) {
 	if b.file.addons != nil {
 		b.refuseSecond(addons.Kind, b.file.addons.root, document)
 		return
+	}
+	for _, key := range slices.Sorted(maps.Keys(spec)) {
+		if field := "spec." + key; spec[key] == nil && !c.unread[field] {
+			b.warn(field, document.lineOf(field), "has no value, which is the same as leaving it out; an add-on is requested with {}")
+		}
 	}
 	b.file.Addons, b.file.addons = b.encode(spec), &source{root: document, unread: c.unread}
 }

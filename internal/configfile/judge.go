@@ -2,7 +2,6 @@ package configfile
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -10,7 +9,6 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
 
-	addons "github.com/cnoctl/cnoctl/internal/addons/api"
 	"github.com/cnoctl/cnoctl/internal/config"
 )
 
@@ -21,21 +19,33 @@ import (
 // Invalid outranks Incomplete, whose errors are the missing fields. Faults have
 // the file's own paths and lines. A file with add-ons alone gives no Spec.
 func (f *File) Judge(applied *operv1.NetworkSpec, c config.Cluster) config.Result {
+	return f.JudgeAgainst(Applied{Network: applied}, c)
+}
+
+// JudgeAgainst is Judge where the applied add-ons may be known too.
+func (f *File) JudgeAgainst(applied Applied, c config.Cluster) config.Result {
 	c.Platform = cmp.Or(c.Platform, f.Platform)
 	rules := config.Result{Verdict: config.OK}
-	if f.Operator != nil || f.Cluster != nil {
-		rules = f.judgeNetwork(applied, c)
+	if f.HasNetwork() {
+		rules = f.judgeNetwork(applied.Network, c)
 	}
+	addons := f.judgeAddons(applied, cmp.Or(rules.Spec, applied.Network))
 	result := config.Result{
 		Verdict:  config.Invalid,
-		Errors:   append(append([]config.Fault{}, f.Faults...), f.addonsFaults(cmp.Or(rules.Spec, applied))...),
-		Warnings: append(append([]config.Fault{}, f.Warnings...), locateAll(rules.Warnings, f.sourceOf)...),
+		Errors:   append([]config.Fault{}, f.Faults...),
+		Warnings: append([]config.Fault{}, slices.Concat(f.Warnings, locateAll(rules.Warnings, f.sourceOf), addons.Warnings)...),
 	}
-	if len(result.Errors) == 0 {
+	if len(result.Errors) == 0 && addons.Verdict != config.Invalid {
 		result.Verdict, result.Spec = rules.Verdict, rules.Spec
 	}
 	if result.Verdict == rules.Verdict {
 		result.Errors = append(result.Errors, locateAll(rules.Errors, f.sourceOf)...)
+	}
+	if result.Verdict == config.OK {
+		result.Verdict = addons.Verdict
+	}
+	if result.Verdict == addons.Verdict {
+		result.Errors = append(result.Errors, addons.Errors...)
 	}
 	return result
 }
@@ -145,22 +155,6 @@ func addClusterFaults(result *config.Result, cluster *configv1.NetworkSpec, appl
 
 func without(faults []config.Fault, fields ...string) []config.Fault {
 	return slices.DeleteFunc(faults, func(fault config.Fault) bool { return slices.Contains(fields, fault.Field) })
-}
-
-// addonsFaults takes the operator config, or nil if it is not known.
-func (f *File) addonsFaults(operator *operv1.NetworkSpec) []config.Fault {
-	if f.addons == nil {
-		return nil
-	}
-	var spec addons.Spec
-	if err := json.Unmarshal(f.Addons, &spec); err != nil {
-		return []config.Fault{{Field: "spec", Message: err.Error()}}
-	}
-	faults := addons.Validate(&spec)
-	if spec.Multus != nil && operator != nil && operator.DisableMultiNetwork != nil && *operator.DisableMultiNetwork {
-		faults = append(faults, config.Fault{Field: "spec.multus", Message: "is requested, but the operator config sets disableMultiNetwork; remove it"})
-	}
-	return locateAll(faults, func(string) *source { return f.addons })
 }
 
 // sourceOf returns the document that gives a field, or that should.

@@ -7,6 +7,7 @@ import (
 
 	operv1 "github.com/openshift/api/operator/v1"
 
+	"github.com/cnoctl/cnoctl/internal/addons"
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/mco"
@@ -31,6 +32,8 @@ type Status struct {
 	Pools    []mco.PoolProgress `json:"pools"`
 	// Degraded is the operator's own complaint.
 	Degraded string `json:"degraded,omitempty"`
+	// Addons is set if the cluster has, or has had, a NetworkAddonsConfig.
+	Addons *Addons `json:"addons,omitempty"`
 	// Notes are the other things that a person should know.
 	Notes []string `json:"notes,omitempty"`
 
@@ -69,7 +72,12 @@ type Workflow struct {
 	// Estimate is set while nodes reboot, once there is evidence for one.
 	Estimate *Estimate `json:"estimate,omitempty"`
 
+	// Resource is NetworkAddonsConfig for a workflow of the add-ons, and else empty.
+	Resource string `json:"resource,omitempty"`
+
 	Record *record.Workflow `json:"-"`
+	// AddonsPlan is set along with Resource. Record then holds an outline of it.
+	AddonsPlan *addons.Plan `json:"-"`
 }
 
 // WorkflowOf presents a record; nil gives nil.

@@ -41,7 +41,7 @@ func ReleaseFrom(getenv func(string) string) native.Release {
 }
 
 func newStartCommand(getenv func(string) string) *cobra.Command {
-	opts := Options{Identity: cmp.Or(getenv("POD_NAME"), string(uuid.NewUUID())), Release: ReleaseFrom(getenv), Registry: metrics.Registry}
+	opts := Options{Identity: cmp.Or(getenv("POD_NAME"), string(uuid.NewUUID())), Release: ReleaseFrom(getenv), Addons: AddonsFrom(getenv), Registry: metrics.Registry}
 	var kubeconfig string
 	var dryRun bool
 	cmd := &cobra.Command{
@@ -73,7 +73,8 @@ func newStartCommand(getenv func(string) string) *cobra.Command {
 	cmd.Flags().StringVar(&opts.SystemCABundle, "system-ca-bundle", "", "file of public CAs for the cluster to trust (default: the image's; with --kubeconfig, none)")
 	cmd.Flags().BoolVar(&opts.DriveStock, "drive-stock", false, "run beside the stock operator, and only advance the workflows that cnoctl submits")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "list what taking over from the stock operator would change, and exit")
-	cmd.MarkFlagsMutuallyExclusive("dry-run", "drive-stock")
+	cmd.Flags().BoolVar(&opts.AddonsOnly, "addons-only", false, "deploy the add-ons of a NetworkAddonsConfig, and leave the network alone (always so on plain Kubernetes)")
+	cmd.MarkFlagsMutuallyExclusive("dry-run", "drive-stock", "addons-only")
 	cmd.Flags().StringVar(&opts.MetricsAddress, "metrics-bind-address", "127.0.0.1:9104", `address of the Prometheus endpoint, or "0" for none`)
 	cmd.Flags().StringVar(&opts.MetricsCertDir, "metrics-cert-dir", "", "folder with tls.crt and tls.key: serve metrics over TLS, to clients that may get /metrics (default: plain HTTP, to anyone)")
 	cmd.Flags().StringVar(&opts.ProbeAddress, "health-probe-bind-address", "127.0.0.1:9109", `address of /healthz and /readyz, or "0" for none`)

@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	"github.com/cnoctl/cnoctl/internal/addons"
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/native"
@@ -47,6 +48,9 @@ type Options struct {
 	SystemCABundle string
 	// DriveStock leaves the network to the stock operator, and only advances cnoctl's workflows.
 	DriveStock bool
+	// AddonsOnly leaves the network to others, and only deploys add-ons. A cluster that is not OpenShift implies it.
+	AddonsOnly bool
+	Addons     addons.Release
 	// MetricsAddress and ProbeAddress are host:port, or "0" for none.
 	MetricsAddress, ProbeAddress string
 	// MetricsCertDir holds tls.crt and tls.key, now or later. With it, metrics are served over TLS and to authorized clients only.
@@ -58,7 +62,17 @@ type Options struct {
 
 // Run runs the operator until the context ends or the lease is lost.
 func Run(ctx context.Context, config *rest.Config, opts Options) error {
-	mgr, err := newManager(config, opts)
+	site, err := openSite(config)
+	if err != nil {
+		return fmt.Errorf("setting up: %w", err)
+	}
+	if opts.AddonsOnly || !site.Platform.OpenShift && !opts.DriveStock {
+		return runAddonsAlone(ctx, config, site, opts)
+	}
+	mgr, err := newManager(config, metav1.ObjectMeta{Namespace: names.Namespace, Name: names.OperatorLease}, opts)
+	if err == nil && !opts.DriveStock {
+		err = addAddonsController(mgr, site, addons.Native, opts)
+	}
 	if err != nil {
 		return fmt.Errorf("setting up: %w", err)
 	}
@@ -83,7 +97,7 @@ func addWork(mgr manager.Manager, opts Options) error {
 	return addNetworkController(mgr, c, metrics, opts)
 }
 
-func newManager(config *rest.Config, opts Options) (manager.Manager, error) {
+func newManager(config *rest.Config, lease metav1.ObjectMeta, opts Options) (manager.Manager, error) {
 	config = rest.CopyConfig(config)
 	config.QPS = -1
 	leaseConfig := rest.CopyConfig(config)
@@ -99,9 +113,9 @@ func newManager(config *rest.Config, opts Options) (manager.Manager, error) {
 		Metrics:                metricsserver.Options{BindAddress: "0"}, // addMetrics serves them
 		HealthProbeBindAddress: opts.ProbeAddress,
 		LeaderElection:         !opts.DriveStock, // that lease is then stock's
-		LeaderElectionID:       names.OperatorLease,
+		LeaderElectionID:       lease.Name,
 		LeaderElectionResourceLockInterface: &resourcelock.LeaseLock{
-			LeaseMeta:  metav1.ObjectMeta{Namespace: names.Namespace, Name: names.OperatorLease},
+			LeaseMeta:  lease,
 			Client:     leases,
 			LockConfig: resourcelock.ResourceLockConfig{Identity: opts.Identity + names.NativeHolderSuffix},
 		},

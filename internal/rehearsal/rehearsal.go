@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/cnoctl/cnoctl/internal/access"
+	"github.com/cnoctl/cnoctl/internal/addons"
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/native"
 	"github.com/cnoctl/cnoctl/internal/operator"
@@ -35,6 +36,7 @@ type Options struct {
 	Cluster  sandbox.Options
 	Operator string
 	Release  native.Release
+	Addons   addons.Release
 }
 
 // Rehearsal is a running sandbox.
@@ -86,7 +88,7 @@ func (r *Rehearsal) StartOperator(ctx context.Context) error {
 	go func() {
 		defer close(r.operatorLeft)
 		err := operator.Run(ctx, config, operator.Options{
-			Identity: "sandbox", Release: r.options.Release, MetricsAddress: "0", ProbeAddress: "0",
+			Identity: "sandbox", Release: r.options.Release, Addons: r.options.Addons, MetricsAddress: "0", ProbeAddress: "0",
 			Registry: prometheus.NewRegistry(), Log: logr.FromSlogHandler(slog.NewTextHandler(logFile, nil)),
 		})
 		r.operatorErr = errors.Join(err, logFile.Close())

@@ -1,0 +1,145 @@
+package addons
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/effects"
+	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/internal/record"
+	"github.com/cnoctl/cnoctl/machine"
+)
+
+// Who says which operator answers for a cluster's add-ons.
+type Who string
+
+// The first that a cluster has is the one, and the others stand aside.
+const (
+	// KubeVirt is that project's own operator, as OpenShift Virtualization installs it.
+	KubeVirt Who = "kubevirt"
+	// Native is our operator, where it runs the network too.
+	Native Who = "native"
+	// Alone is our operator on plain Kubernetes, or beside the stock one.
+	Alone  Who = "addons-only"
+	Nobody Who = "none"
+)
+
+// Steward is the operator that answers for the add-ons.
+type Steward struct {
+	Who   Who
+	Alive bool
+	// where names KubeVirt's Deployment.
+	where string
+}
+
+// Steward finds out who answers for the add-ons.
+func (s *Site) Steward(ctx context.Context) (Steward, error) {
+	rivals := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "DeploymentList"}}
+	fromWatchCache := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}
+	if err := s.Cluster.Live.List(ctx, rivals, fromWatchCache, client.MatchingFields{"metadata.name": "cluster-network-addons-operator"}); err != nil {
+		return Steward{}, fmt.Errorf("looking for another add-ons operator: %w", err)
+	}
+	if len(rivals.Items) > 0 {
+		return Steward{Who: KubeVirt, Alive: true, where: client.ObjectKeyFromObject(&rivals.Items[0]).String()}, nil
+	}
+	if s.Platform.OpenShift {
+		if network, err := s.Cluster.Detect(ctx); err != nil || network.Mode == cluster.Native {
+			return Steward{Who: Native, Alive: network.Alive}, err
+		}
+	}
+	lease, err := cluster.Find[coordinationv1.Lease](ctx, s.Cluster.Live, names.AddonsNamespace, names.AddonsLease)
+	if lease == nil {
+		return Steward{Who: Nobody}, err
+	}
+	return Steward{Who: Alone, Alive: cluster.Held(lease, s.Cluster.Now())}, nil
+}
+
+// Obstacle says why no workflow of ours can run under this steward; empty if one can.
+func (st Steward) Obstacle(on Platform) string {
+	const install = "apply manifests/addons, or run: cluster-network-operator start --addons-only"
+	switch {
+	case st.Who == KubeVirt:
+		return "KubeVirt's own operator (Deployment " + st.where + ") manages this cluster's add-ons, so cnoctl and its operator leave them alone"
+	case st.Who == Nobody && on.OpenShift:
+		return "the stock network operator does not deploy add-ons, and no other operator here does; to run ours beside it, " + install
+	case st.Who == Nobody:
+		return "no operator on this cluster deploys add-ons; " + install
+	}
+	return ""
+}
+
+// CauseMigration marks a change that waits for a network migration to end.
+const CauseMigration = "NetworkMigration"
+
+// Migration returns the mark that keeps add-on pods from being restarted; nil if they may be.
+//
+// A restarted nmstate handler applies its policies again, host MTUs included. While
+// KubeMacPool restarts, its hooks refuse the pods and machines that a drain moves.
+// And a rollout cannot tell a bad pod from a node that reboots.
+func (s *Site) Migration(ctx context.Context) (*machine.Mark, error) {
+	if !s.Platform.OpenShift {
+		return nil, nil
+	}
+	ledger, err := s.Cluster.Store.Open(ctx)
+	if _, damaged := errors.AsType[*record.DamagedError](err); damaged {
+		return migrationMark("a migration may be under way, since the network's record is unreadable"), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return migrationIn(ledger), nil
+}
+
+func migrationIn(ledger *record.Ledger) *machine.Mark {
+	if w := ledger.Running(); w != nil && w.Approved && w.Plan.RebootsPerNode > 0 {
+		return migrationMark(fmt.Sprintf("network workflow %s (%s) is rebooting the nodes", w.ID, w.Kind))
+	}
+	if applied := ledger.Applied; applied != nil && applied.Migration != nil && (config.MTUMigration(applied) != nil || applied.Migration.NetworkType != "") {
+		return migrationMark("the network's spec.migration is set")
+	}
+	return nil
+}
+
+func migrationMark(why string) *machine.Mark {
+	return &machine.Mark{
+		Cause: CauseMigration, Message: why + ", and restarting add-on pods could disturb that",
+		Next: "nothing: the change goes on by itself once the migration has ended",
+	}
+}
+
+// Occupied returns a mark if the plan would create objects that exist and are someone
+// else's, as with a Multus installed by hand. Taken over, they would later be pruned.
+func (s *Site) Occupied(ctx context.Context, plan Plan) (*machine.Mark, error) {
+	objects, err := plan.To.Objects(s.Platform)
+	if err != nil {
+		return nil, err
+	}
+	var taken []string
+	for _, obj := range objects {
+		if !slices.Contains(plan.Objects.Created, effects.Name(obj)) || obj.GetKind() == "CustomResourceDefinition" {
+			continue
+		}
+		live := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: obj.GetAPIVersion(), Kind: obj.GetKind()}}
+		if err := s.Cluster.Live.Get(ctx, client.ObjectKeyFromObject(obj), live); client.IgnoreNotFound(err) != nil {
+			return nil, fmt.Errorf("reading %s: %w", effects.Name(obj), err)
+		} else if err == nil && live.Labels[names.ManagedLabel] != names.AddonsLabelValue {
+			taken = append(taken, effects.Name(obj))
+		}
+	}
+	if len(taken) == 0 {
+		return nil, nil
+	}
+	return &machine.Mark{
+		Cause: "AlreadyInstalled", Message: "something else has installed " + strings.Join(taken, ", "),
+		Next: fmt.Sprintf("uninstall that, or hand each object over with the label %s=%s", names.ManagedLabel, names.AddonsLabelValue),
+	}, nil
+}

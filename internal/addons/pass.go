@@ -1,0 +1,209 @@
+package addons
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/internal/native"
+	"github.com/cnoctl/cnoctl/internal/workload"
+	"github.com/cnoctl/cnoctl/machine"
+	"github.com/cnoctl/cnoctl/migrations"
+	"github.com/cnoctl/cnoctl/phases"
+)
+
+// pass is one run of the loop: take the edit in, advance the workflow, repair drift.
+type pass struct {
+	*Reconciler
+	view *View
+
+	// refusal is why the spec in the cluster is not acted on.
+	refusal *migrations.Refusal
+	// migration is set while pods must not be restarted.
+	migration *machine.Mark
+	report    *native.Report
+	// fault is what is wrong with the objects, and retry the error that asks for another try at them.
+	fault *machine.Mark
+	retry error
+}
+
+func (p *pass) run(ctx context.Context) (err error) {
+	if p.migration, err = p.Site.Migration(ctx); err != nil {
+		return err
+	}
+	if err := p.takeIn(ctx); err != nil {
+		return err
+	}
+	if err := p.advance(ctx); err != nil || p.view.Book.Applied == nil {
+		return err
+	}
+	return p.converge(ctx)
+}
+
+// takeIn starts the workflow that the spec asks for. A valid edit replaces the running
+// one, so that a bad rollout can be put right; a refused edit disturbs nothing.
+func (p *pass) takeIn(ctx context.Context) error {
+	plan, err := p.Site.planEdit(ctx, p.view, p.Release)
+	running := p.view.Book.Running()
+	if p.refusal, _ = errors.AsType[*migrations.Refusal](err); p.refusal != nil {
+		return nil
+	}
+	if err != nil || running == nil && plan.Len() == 0 || running != nil && running.Plan.SameGoal(plan) {
+		return err
+	}
+	now := p.Site.Cluster.Now()
+	var moved []*Workflow
+	why := "the edit was taken back"
+	if plan.Len() > 0 {
+		w, err := p.view.next(plan, now)
+		if err != nil {
+			return err
+		}
+		moved, why = append(moved, w), "workflow "+w.ID+" replaced it"
+	}
+	if running != nil {
+		if err := running.Supersede(why, now); err != nil {
+			return err
+		}
+		moved = slices.Insert(moved, 0, running)
+	}
+	return p.save(ctx, moved...)
+}
+
+// reject records a refused edit, once. No workflow may be running.
+func (p *pass) reject(ctx context.Context) error {
+	last, now := p.view.Book.Current(), p.Site.Cluster.Now()
+	if p.refusal == nil || last != nil && last.Phase == machine.Rejected && last.Basis == Edition(p.view.Object) {
+		return nil
+	}
+	plan := Plan{Kind: Update, Summary: "Apply the edit"}
+	if p.view.Applied().Spec == nil {
+		plan.Kind = Install
+	}
+	w, err := p.view.next(plan, now)
+	if err != nil {
+		return err
+	}
+	if err := w.Reject(p.refusal.Error(), now); err != nil {
+		return err
+	}
+	return p.save(ctx, w)
+}
+
+func (p *pass) save(ctx context.Context, moved ...*Workflow) error {
+	if p.view.Book.LastSequence() == 0 {
+		if err := p.Site.CreateNamespace(ctx); err != nil {
+			return err
+		}
+	}
+	if err := p.view.Book.Save(ctx, moved...); err != nil {
+		return err
+	}
+	for _, w := range moved {
+		p.Site.Cluster.AnnounceOn(ctx, Outline(w), names.AddonsNamespace, names.AddonsRecord)
+	}
+	return nil
+}
+
+// advance runs phases until the workflow waits or ends.
+func (p *pass) advance(ctx context.Context) error {
+	book := p.view.Book
+	for w := book.Running(); w != nil; w = book.Running() {
+		result, err := p.runPhase(ctx, w)
+		now := p.Site.Cluster.Now()
+		switch {
+		case err != nil:
+			return err
+		case !result.Done && w.Wait("waiting for "+result.Message, cmp.Or(result.Progress, result.Message), result.Blocked, now):
+			return book.Save(ctx, w)
+		case !result.Done:
+			return nil
+		}
+		if err := w.Advance(now); err != nil {
+			return err
+		}
+		if err := p.save(ctx, w); err != nil {
+			return err
+		}
+	}
+	return p.reject(ctx)
+}
+
+func (p *pass) runPhase(ctx context.Context, w *Workflow) (phases.Result, error) {
+	switch w.Phase {
+	case machine.Validating:
+		return p.validate(ctx, w.Plan)
+	case machine.Rendering:
+		// It is saved with the move, so what is applied and the workflow's place never disagree.
+		p.view.Book.Applied = &w.Plan.To
+	case machine.RollingOut:
+		return p.rollOut(ctx, w.Plan)
+	}
+	// Add-ons reboot no machine, and leave nothing to finalize.
+	return phases.Result{Done: true}, nil
+}
+
+func (p *pass) validate(ctx context.Context, plan Plan) (phases.Result, error) {
+	if p.migration != nil && plan.RestartsPods() {
+		return p.awaitMigration(), nil
+	}
+	occupied, err := p.Site.Occupied(ctx, plan)
+	return phases.Result{Done: occupied == nil, Message: "the objects' names to be free", Blocked: occupied}, err
+}
+
+func (p *pass) awaitMigration() phases.Result {
+	return phases.Result{Message: "the network migration to end", Blocked: p.migration}
+}
+
+// rollOut waits for the workloads that the plan touches, and no others: each add-on works without the rest.
+func (p *pass) rollOut(ctx context.Context, plan Plan) (phases.Result, error) {
+	if err := p.converge(ctx); err != nil {
+		return phases.Result{}, err
+	}
+	if p.retry != nil {
+		return phases.Result{Message: "every object to be applied or removed", Blocked: p.fault}, nil
+	}
+	touched := slices.Concat(plan.Objects.Created, plan.Objects.Changed)
+	lagging := p.report.Lagging(func(s workload.State) bool {
+		// In a migration some node is down at any moment, and to wait for all would be to wait for its end.
+		return !slices.Contains(touched, fmt.Sprintf("%s %s/%s", s.Kind, s.Namespace, s.Name)) ||
+			s.RolledOut() || p.migration != nil && s.Current() && s.Available > 0
+	})
+	if len(lagging) > 0 && p.report.Behind && plan.RestartsPods() {
+		return p.awaitMigration(), nil
+	}
+	message, key := workload.Describe(lagging)
+	return phases.Result{Done: len(lagging) == 0, Message: message, Progress: key, Blocked: p.fault}, nil
+}
+
+// converge makes the objects those of the applied State, once in a pass.
+func (p *pass) converge(ctx context.Context) error {
+	if p.report != nil {
+		return nil
+	}
+	objects, err := p.view.Applied().Objects(p.Site.Platform)
+	if err != nil {
+		return err
+	}
+	if p.report, err = p.Operands.Converge(ctx, objects, p.migration != nil); err != nil {
+		return err
+	}
+	pruning := p.Operands.Prune(ctx, objects)
+	switch p.retry = errors.Join(p.report.Failure, pruning); {
+	case p.report.Failure != nil:
+		p.fault = native.ApplyMark(p.report.Failure)
+		p.fault.Cause = failedToApply
+	case pruning != nil:
+		p.fault = &machine.Mark{Cause: "FailedToDeleteObjects", Message: pruning.Error(), Next: "remove the cause; the operator tries again by itself"}
+	case p.report.Stuck != nil:
+		p.fault = new(*p.report.Stuck)
+		if !p.Site.Platform.OpenShift {
+			p.fault.Next = strings.Replace(p.fault.Next, "oc ", "kubectl ", 1)
+		}
+	}
+	return nil
+}

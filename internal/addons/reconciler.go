@@ -1,0 +1,125 @@
+package addons
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/cnoctl/cnoctl/internal/addons/api"
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/internal/native"
+	"github.com/cnoctl/cnoctl/internal/record"
+	"github.com/cnoctl/cnoctl/machine"
+)
+
+// Watches wake the loop. The timers notice what none of them covers, such as another operator leaving.
+const (
+	idleResync    = time.Minute
+	runningResync = 10 * time.Second
+	soon          = 100 * time.Millisecond
+	untilServed   = 2 * time.Second
+)
+
+// Reconciler turns edits of the NetworkAddonsConfig into workflows, advances them and reports.
+// It keeps nothing that a restart would lose.
+type Reconciler struct {
+	Site     *Site
+	Operands *native.AddonOperands
+	Release  Release
+	as       Who
+}
+
+// NewReconciler returns the Reconciler of an operator that runs as Native or Alone.
+func NewReconciler(site *Site, as Who, release Release) *Reconciler {
+	return &Reconciler{Site: site, Operands: native.NewAddonOperands(site.Cluster), Release: release, as: as}
+}
+
+// Reconcile runs one pass.
+func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
+	again, err := r.reconcile(ctx)
+	if record.Raced(err) {
+		return reconcile.Result{RequeueAfter: soon}, nil
+	}
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	return reconcile.Result{RequeueAfter: again}, nil
+}
+
+func (r *Reconciler) reconcile(ctx context.Context) (time.Duration, error) {
+	view, err := r.Site.Read(ctx)
+	switch {
+	case err != nil:
+		return 0, err
+	case view.Unserved:
+		return untilServed, r.Site.create(ctx, api.CRD())
+	case view.Unused():
+		return idleResync, nil
+	}
+	if steward, err := r.Site.Steward(ctx); err != nil || steward.Who == KubeVirt || steward.Who == Native && r.as != Native {
+		return idleResync, err
+	}
+	p := &pass{Reconciler: r, view: view}
+	if view.Damage != nil {
+		p.fault = &machine.Mark{Cause: "UnreadableRecord", Message: view.Damage.Error()}
+		return idleResync, p.publish(ctx)
+	}
+	if err := p.run(ctx); err != nil {
+		return 0, errors.Join(err, p.publishFailure(ctx, err))
+	}
+	if err := p.publish(ctx); err != nil {
+		return 0, err
+	}
+	again := idleResync
+	if view.Book.Running() != nil {
+		again = runningResync
+	}
+	if look := r.Operands.NextLook(); !look.IsZero() {
+		again = min(again, max(look.Sub(r.Site.Cluster.Now()), soon))
+	}
+	return again, p.retry
+}
+
+// publishFailure reports a pass that failed. The record is read again, since the one in memory may be ahead of it.
+func (p *pass) publishFailure(ctx context.Context, failure error) (err error) {
+	if record.Raced(failure) || cluster.Unreachable(failure) {
+		return nil
+	}
+	if p.view, err = p.Site.Read(ctx); err != nil {
+		return err
+	}
+	p.fault = &machine.Mark{Cause: failedToApply, Message: failure.Error()}
+	return p.publish(ctx)
+}
+
+// CreateNamespace creates the add-ons' namespace if it is absent.
+func (s *Site) CreateNamespace(ctx context.Context) error {
+	onlyNamespace, err := State{}.Objects(s.Platform)
+	if err != nil {
+		return err
+	}
+	return s.create(ctx, onlyNamespace[0])
+}
+
+// create leaves an object that exists as it is.
+func (s *Site) create(ctx context.Context, obj client.Object) error {
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
+	if err != nil {
+		return err
+	}
+	wanted := &unstructured.Unstructured{Object: fields}
+	if err = s.Cluster.Live.Get(ctx, client.ObjectKeyFromObject(obj), wanted.DeepCopy()); cluster.Absent(err) {
+		err = s.Cluster.Live.Create(ctx, wanted, client.FieldOwner(names.FieldManager))
+	}
+	if client.IgnoreAlreadyExists(err) != nil {
+		return fmt.Errorf("creating %s: %w", obj.GetName(), err)
+	}
+	return nil
+}

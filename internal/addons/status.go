@@ -1,0 +1,127 @@
+package addons
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	operv1 "github.com/openshift/api/operator/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/cnoctl/cnoctl/internal/addons/api"
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/internal/workload"
+	"github.com/cnoctl/cnoctl/machine"
+	"github.com/cnoctl/cnoctl/migrations"
+	"github.com/cnoctl/cnoctl/status"
+)
+
+// The reasons are those of KubeVirt's operator, which users' tools know.
+const (
+	failedToApply    = "FailedToApply"
+	failedToValidate = "FailedToValidate"
+	unsafeChange     = "FailedToGetPreviousConfigSpec"
+)
+
+// standing is what the conditions are derived from.
+type standing struct {
+	// workflow is the running one, else the last; nil if there has been none.
+	workflow   *Workflow
+	refusal    *migrations.Refusal
+	fault      *machine.Mark
+	lagging    []workload.State
+	undeployed []config.Fault
+}
+
+func (s standing) conditions() []operv1.OperatorCondition {
+	snapshot := status.Snapshot{Workflow: Outline(s.workflow), Fault: s.fault}
+	snapshot.Updating, _ = workload.Describe(s.lagging)
+	if s.refusal != nil {
+		snapshot.Fault = &machine.Mark{Cause: failedToValidate, Message: s.refusal.Error()}
+		if s.refusal.Verdict == string(config.Unsafe) {
+			snapshot.Fault.Cause = unsafeChange
+		}
+	}
+	network := api.Status{Conditions: status.OperatorConditions(snapshot)}
+	progressing, degraded := network.Condition(operv1.OperatorStatusTypeProgressing), network.Condition(operv1.OperatorStatusTypeDegraded)
+	if s.refusal != nil && progressing.Status == operv1.ConditionFalse {
+		progressing.Reason = "InvalidConfiguration"
+	}
+	// Unlike the network's, Available is taken back.
+	available := operv1.OperatorCondition{Type: operv1.OperatorStatusTypeAvailable, Status: operv1.ConditionFalse}
+	switch {
+	case degraded.Status == operv1.ConditionTrue:
+		available.Reason, available.Message = "Failing", degraded.Message
+	case progressing.Status == operv1.ConditionTrue:
+		available.Reason, available.Message = "Startup", progressing.Message
+	default:
+		available.Status, available.Reason = operv1.ConditionTrue, "AsExpected"
+	}
+	return append([]operv1.OperatorCondition{available, progressing, degraded, unsupported(s.undeployed)}, status.WorkflowConditions(snapshot)...)
+}
+
+func unsupported(undeployed []config.Fault) operv1.OperatorCondition {
+	condition := operv1.OperatorCondition{Type: "Unsupported", Status: operv1.ConditionFalse, Reason: "AsExpected"}
+	var fields []string
+	for _, fault := range undeployed {
+		fields = append(fields, fault.Field)
+	}
+	if len(fields) > 0 {
+		condition.Status, condition.Reason, condition.Message = operv1.ConditionTrue, "NotDeployed", "This operator does not deploy "+strings.Join(fields, ", ")
+	}
+	return condition
+}
+
+// publish writes the object's status, if it has one and that changes it.
+func (p *pass) publish(ctx context.Context) (err error) {
+	v := p.view
+	if v.Object == nil {
+		return nil
+	}
+	now := standing{workflow: v.Book.Current(), refusal: p.refusal, fault: p.fault, undeployed: api.Undeployed(v.Spec)}
+	next := v.Status
+	if p.report != nil {
+		now.lagging = p.report.Lagging(workload.State.RolledOut)
+		if next.Containers, err = containersOf(p.report.Objects); err != nil {
+			return err
+		}
+	}
+	next.ObservedGeneration, next.OperatorVersion, next.TargetVersion = v.Object.GetGeneration(), p.Release.Version, p.Release.Version
+	next.Conditions = cluster.WithConditions(next.Conditions, now.conditions(), p.Site.Cluster.Now())
+	if next.Condition(operv1.OperatorStatusTypeAvailable).Status == operv1.ConditionTrue {
+		next.ObservedVersion = v.Applied().Release.Version
+	}
+	if equality.Semantic.DeepEqual(next, v.Status) {
+		return nil
+	}
+	edited := v.Object.DeepCopy()
+	if edited.Object["status"], err = runtime.DefaultUnstructuredConverter.ToUnstructured(&next); err == nil {
+		patch := client.MergeFromWithOptions(v.Object, client.MergeFromWithOptimisticLock{})
+		err = p.Site.Cluster.Live.Status().Patch(ctx, edited, patch, client.FieldOwner(names.FieldManager))
+	}
+	if client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("writing the %s's status: %w", api.Kind, err)
+	}
+	return nil
+}
+
+func containersOf(objects []*unstructured.Unstructured) (containers []api.Container, err error) {
+	for _, obj := range objects {
+		fields, _, _ := unstructured.NestedMap(obj.Object, "spec", "template", "spec")
+		var pod corev1.PodSpec
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &pod); err != nil {
+			return nil, fmt.Errorf("reading the pod of %s: %w", obj.GetName(), err)
+		}
+		for _, c := range slices.Concat(pod.InitContainers, pod.Containers) {
+			containers = append(containers, api.Container{ParentKind: obj.GetKind(), ParentName: obj.GetName(), Name: c.Name, Image: c.Image})
+		}
+	}
+	return containers, nil
+}

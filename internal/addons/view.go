@@ -1,0 +1,179 @@
+package addons
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	operv1 "github.com/openshift/api/operator/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/cnoctl/cnoctl/internal/addons/api"
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/internal/record"
+	"github.com/cnoctl/cnoctl/migrations"
+)
+
+// Site is a cluster as far as its add-ons go.
+type Site struct {
+	Cluster  *cluster.Cluster
+	Platform Platform
+
+	store *record.Store
+}
+
+// Open finds out what kind of cluster this is.
+func Open(c *cluster.Cluster) (*Site, error) {
+	var errs []error
+	serves := func(group, kind string) bool {
+		_, err := c.Live.RESTMapper().RESTMapping(schema.GroupKind{Group: group, Kind: kind}, "v1")
+		if !meta.IsNoMatchError(err) {
+			errs = append(errs, err)
+		}
+		return err == nil
+	}
+	s := &Site{Cluster: c, store: record.NewStoreIn(c.Live, names.AddonsNamespace)}
+	s.Platform.OpenShift = serves(operv1.GroupName, "Network") || serves(configv1.GroupName, "Network")
+	s.Platform.SecurityContextConstraints = serves("security.openshift.io", "SecurityContextConstraints")
+	if err := errors.Join(errs...); err != nil {
+		return nil, fmt.Errorf("finding out whether this is OpenShift: %w", err)
+	}
+	return s, nil
+}
+
+// View is one reading of the NetworkAddonsConfig and the record.
+type View struct {
+	// Object is nil if there is none. It is unstructured, to keep the keys that are not known.
+	Object *unstructured.Unstructured
+	// Unserved is set if the API server does not serve the kind just now. That proves no deletion.
+	Unserved bool
+	// Spec is nil without an Object, and Faults are the faults of its form.
+	Spec   *api.Spec
+	Faults []config.Fault
+	Status api.Status
+	// Book is empty while Damage is set, and nothing may be written to it then.
+	Book   *Book
+	Damage error
+}
+
+// NewObject returns a NetworkAddonsConfig with only its name.
+func NewObject() *unstructured.Unstructured {
+	obj := &unstructured.Unstructured{}
+	obj.SetGroupVersionKind(schema.GroupVersionKind{Group: api.Group, Version: "v1", Kind: api.Kind})
+	obj.SetName(names.Singleton)
+	return obj
+}
+
+// Read reads the object, then the record, from the API server.
+func (s *Site) Read(ctx context.Context) (*View, error) {
+	v, obj := &View{}, NewObject()
+	err := s.Cluster.Live.Get(ctx, client.ObjectKeyFromObject(obj), obj)
+	if err == nil {
+		err = v.decode(obj)
+	}
+	if err != nil && !cluster.Absent(err) {
+		return nil, fmt.Errorf("reading the %s: %w", api.Kind, err)
+	}
+	v.Unserved = meta.IsNoMatchError(err) || apierrors.IsUnexpectedServerError(err)
+	v.Book, err = record.OpenBook[Plan, State](ctx, s.store, names.AddonsRecord)
+	if _, damaged := errors.AsType[*record.DamagedError](err); damaged {
+		v.Book, v.Damage = &Book{}, err
+		return v, nil
+	}
+	return v, err
+}
+
+func (v *View) decode(obj *unstructured.Unstructured) error {
+	spec, err := json.Marshal(obj.Object["spec"])
+	if err != nil {
+		return err
+	}
+	v.Object = obj
+	v.Spec, v.Faults = api.Decode(spec)
+	status, _ := obj.Object["status"].(map[string]any)
+	return runtime.DefaultUnstructuredConverter.FromUnstructured(status, &v.Status)
+}
+
+// Unused reports whether there is no sign that add-ons were ever asked for.
+func (v *View) Unused() bool {
+	return v.Object == nil && v.Damage == nil && v.Book.Applied == nil && v.Book.Current() == nil
+}
+
+// Applied is the zero value if nothing has been.
+func (v *View) Applied() State { return ptr.Deref(v.Book.Applied, State{}) }
+
+// Edition tells one spec of a NetworkAddonsConfig from every other that the name has had. It is empty for nil.
+func Edition(obj *unstructured.Unstructured) string {
+	if obj == nil {
+		return ""
+	}
+	return fmt.Sprintf("%s/%d", obj.GetUID(), obj.GetGeneration())
+}
+
+func (v *View) lastEditor() string {
+	if v.Object == nil {
+		return "deleting the " + api.Kind
+	}
+	editor, last := "an edit", time.Time{}
+	for _, write := range v.Object.GetManagedFields() {
+		if write.Subresource == "" && write.Time != nil && !write.Time.Time.Before(last) {
+			editor, last = "an edit by "+write.Manager, write.Time.Time
+		}
+	}
+	return editor
+}
+
+// Plan plans the change from what is applied to a spec, which may be nil. NewRange serves if there is no range to carry forward.
+func (s *Site) Plan(ctx context.Context, v *View, desired *api.Spec, release Release, newRange api.KubeMacPool) (Plan, error) {
+	req := Request{Applied: v.Applied(), Desired: desired, Release: release, Platform: s.Platform, FirstRange: newRange}
+	if desired == nil {
+		return For(req)
+	}
+	if desired.Multus != nil && s.Platform.OpenShift {
+		network, err := cluster.Find[operv1.Network](ctx, s.Cluster.Live, "", names.Singleton)
+		if err != nil {
+			return Plan{}, fmt.Errorf("reading the operator config: %w", err)
+		}
+		if network != nil {
+			req.Network = &network.Spec
+		}
+	}
+	if running := v.Book.Running(); running != nil {
+		req.FirstRange = cmp.Or(running.Plan.To.MACRange, newRange)
+	}
+	if desired.KubeMacPool != nil && req.Applied.MACRange == (api.KubeMacPool{}) {
+		// If the record was lost, the range is still where KubeMacPool reads it.
+		live, err := cluster.Find[corev1.ConfigMap](ctx, s.Cluster.Live, names.AddonsNamespace, names.MACRangeConfigMap)
+		if err != nil {
+			return Plan{}, fmt.Errorf("reading the MAC range in use: %w", err)
+		}
+		if live != nil {
+			found := api.KubeMacPool{RangeStart: live.Data[names.MACRangeStartKey], RangeEnd: live.Data[names.MACRangeEndKey]}
+			if len(api.Validate(&api.Spec{KubeMacPool: &found})) == 0 {
+				req.Applied.MACRange = found
+			}
+		}
+	}
+	return For(req)
+}
+
+// planEdit is Plan for the spec that the cluster holds.
+func (s *Site) planEdit(ctx context.Context, v *View, release Release) (Plan, error) {
+	if len(v.Faults) > 0 {
+		return Plan{}, &migrations.Refusal{Verdict: string(config.Invalid), Faults: append(v.Faults, api.Validate(v.Spec)...)}
+	}
+	return s.Plan(ctx, v, v.Spec, release, api.RandomRange())
+}

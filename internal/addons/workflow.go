@@ -1,0 +1,47 @@
+package addons
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/cnoctl/cnoctl/internal/record"
+	"github.com/cnoctl/cnoctl/machine"
+	"github.com/cnoctl/cnoctl/migrations"
+)
+
+// Workflow is the record of one change to the add-ons.
+type Workflow = machine.Record[Plan]
+
+// Book holds the applied State and the workflows.
+type Book = record.Book[Plan, State]
+
+// next returns a Pending workflow for the view's edit. The "a" sets its ID apart from the network's.
+// It needs no approval: nothing reboots, so the edit is consent.
+func (v *View) next(plan Plan, now time.Time) (*Workflow, error) {
+	text, err := json.Marshal(plan)
+	if err != nil {
+		return nil, fmt.Errorf("encoding the plan: %w", err)
+	}
+	sequence := v.Book.LastSequence() + 1
+	w := machine.New(fmt.Sprintf("a%d-%.3x", sequence, sha256.Sum256(text)), string(plan.Kind), plan, now)
+	w.Sequence, w.Approved, w.Basis, w.RequestedBy = sequence, true, Edition(v.Object), v.lastEditor()
+	if plan.Kind == Upgrade {
+		w.RequestedBy = "the operator"
+	}
+	return w, nil
+}
+
+// Outline returns a workflow in the network's form, with no specs, for all that describes and shows workflows. Nil gives nil.
+func Outline(w *Workflow) *record.Workflow {
+	if w == nil {
+		return nil
+	}
+	return &record.Workflow{
+		ID: w.ID, Sequence: w.Sequence, Revision: w.Revision, Kind: w.Kind, Phase: w.Phase, Step: w.Step,
+		Message: w.Message, Blocked: w.Blocked, RequestedBy: w.RequestedBy, Approved: w.Approved,
+		Plan:      migrations.Plan{Kind: w.Plan.Kind, Steps: []migrations.Step{{Summary: w.Plan.Summary}}},
+		CreatedAt: w.CreatedAt, PhaseSince: w.PhaseSince, ProgressedAt: w.ProgressedAt, EndedAt: w.EndedAt, Timings: w.Timings,
+	}
+}

@@ -1,0 +1,130 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	operv1 "github.com/openshift/api/operator/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/cnoctl/cnoctl/internal/addons"
+	"github.com/cnoctl/cnoctl/internal/addons/api"
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/mco"
+)
+
+// Addons is where a cluster's add-ons stand. Its JSON form is promised.
+type Addons struct {
+	Operator        addons.Who `json:"operator"`
+	OperatorRunning bool       `json:"operatorRunning"`
+	// Deployed names the applied add-ons by their fields.
+	Deployed  []string         `json:"deployed"`
+	MACRange  *api.KubeMacPool `json:"macRange,omitempty"`
+	Available bool             `json:"available"`
+	// Workflow is the running one, else the last; null if there has been none.
+	Workflow *Workflow `json:"workflow"`
+	Degraded string    `json:"degraded,omitempty"`
+	Notes    []string  `json:"notes,omitempty"`
+
+	// Plain is set on a cluster that is not OpenShift.
+	Plain bool `json:"-"`
+}
+
+// UnderWay reports whether a workflow of the add-ons is running. The receiver may be nil.
+func (a *Addons) UnderWay() bool { return a != nil && a.Workflow != nil && !a.Workflow.Phase.Ended() }
+
+func addonsWorkflowOf(w *addons.Workflow) *Workflow {
+	shown := WorkflowOf(addons.Outline(w))
+	if shown != nil {
+		shown.Resource, shown.AddonsPlan = api.Kind, &w.Plan
+	}
+	return shown
+}
+
+func addonsOf(site *addons.Site, v *addons.View, steward addons.Steward) *Addons {
+	applied := cmp.Or(v.Applied().Spec, &api.Spec{})
+	a := &Addons{
+		Operator: steward.Who, OperatorRunning: steward.Alive, Deployed: applied.Deployed(), MACRange: applied.KubeMacPool,
+		Available: v.Status.Condition(operv1.OperatorStatusTypeAvailable).Status == operv1.ConditionTrue,
+		Workflow:  addonsWorkflowOf(v.Book.Current()), Plain: !site.Platform.OpenShift,
+	}
+	if degraded := v.Status.Condition(operv1.OperatorStatusTypeDegraded); v.Damage != nil {
+		a.Degraded = v.Damage.Error()
+	} else if degraded.Status == operv1.ConditionTrue {
+		a.Degraded = degraded.Message
+	}
+	if obstacle := steward.Obstacle(site.Platform); obstacle != "" {
+		a.Notes = []string{obstacle}
+		return a
+	}
+	if !steward.Alive {
+		a.Notes = []string{"the add-ons' operator is not running, and nothing moves until it is back"}
+	}
+	for _, fault := range api.Undeployed(v.Spec) {
+		a.Notes = append(a.Notes, fault.String())
+	}
+	return a
+}
+
+// readAddons returns a nil view where a user of OpenShift may not see add-ons: the network is theirs to see all the same.
+func (s *Session) readAddons(ctx context.Context) (*addons.Site, *addons.View, error) {
+	site, err := addons.Open(s.Cluster)
+	if err != nil {
+		return nil, nil, err
+	}
+	v, err := site.Read(ctx)
+	if apierrors.IsForbidden(err) && site.Platform.OpenShift {
+		return site, nil, nil
+	}
+	return site, v, err
+}
+
+// Overview is Status with the add-ons. On plain Kubernetes they are all there is, and the workflow is theirs.
+func (s *Session) Overview(ctx context.Context) (*Status, error) {
+	site, v, err := s.readAddons(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var found *Addons
+	if v != nil && (!v.Unused() || !site.Platform.OpenShift) {
+		steward, err := site.Steward(ctx)
+		if err != nil {
+			return nil, err
+		}
+		found = addonsOf(site, v, steward)
+	}
+	if !site.Platform.OpenShift {
+		return &Status{Operator: cluster.Native, OperatorRunning: found.OperatorRunning, Workflow: found.Workflow, Pools: []mco.PoolProgress{}, Addons: found}, nil
+	}
+	st, err := s.Status(ctx)
+	if err == nil {
+		st.Addons = found
+	}
+	return st, err
+}
+
+// AllHistory is History with the add-ons' workflows among the network's. If their record cannot be used, it tells leftOut why.
+func (s *Session) AllHistory(ctx context.Context, leftOut func(error)) ([]*Workflow, error) {
+	site, v, err := s.readAddons(ctx)
+	history := []*Workflow{}
+	if err == nil && site.Platform.OpenShift {
+		history, err = s.History(ctx)
+	}
+	if err != nil || v == nil {
+		return history, err
+	}
+	if v.Damage != nil {
+		leftOut(v.Damage)
+	}
+	// A merge and no sort: each record keeps its own order, whatever its writers' clocks said.
+	at := 0
+	for _, w := range v.Book.Workflows {
+		for at < len(history) && history[at].StartedAt.After(w.CreatedAt) {
+			at++
+		}
+		history = slices.Insert(history, at, addonsWorkflowOf(w))
+		at++
+	}
+	return history, nil
+}

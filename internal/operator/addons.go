@@ -1,0 +1,91 @@
+package operator
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/cnoctl/cnoctl/internal/addons"
+	"github.com/cnoctl/cnoctl/internal/addons/api"
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/internal/native"
+	"github.com/cnoctl/cnoctl/internal/side"
+	"github.com/cnoctl/cnoctl/internal/version"
+	"github.com/cnoctl/cnoctl/render"
+)
+
+// AddonsFrom reads the add-ons' release from the variables that KubeVirt's operator uses.
+func AddonsFrom(getenv func(string) string) addons.Release {
+	return addons.Release{Version: cmp.Or(getenv("OPERATOR_VERSION"), version.String()), Images: render.AddonImagesFrom(getenv)}
+}
+
+func openSite(config *rest.Config) (*addons.Site, error) {
+	c, err := cluster.Connect(config)
+	if err != nil {
+		return nil, err
+	}
+	return addons.Open(c)
+}
+
+func addAddonsController(mgr manager.Manager, site *addons.Site, as addons.Who, opts Options) error {
+	watcher, err := metadata.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
+		return err
+	}
+	informers, err := site.Cluster.Informers(mgr.GetConfig(), native.AddonCacheOptions())
+	if err != nil {
+		return err
+	}
+	object := side.Named(api.Group, api.Plural, "", names.Singleton)
+	object.Optional = true
+	watches := []side.Watch{object, side.Named("", "configmaps", names.AddonsNamespace, names.AddonsRecord)}
+	if site.Platform.OpenShift {
+		watches = append(watches, side.Named("", "configmaps", names.Namespace, names.AppliedConfigMap))
+	}
+	r := addons.NewReconciler(site, as, cmp.Or(opts.Addons, AddonsFrom(func(string) string { return "" })))
+	return addLoop(mgr, "addons", r, func(ctx context.Context, wake func()) error {
+		errs := []error{cluster.Start(ctx, informers)}
+		r.Operands.Watch(informers, wake)
+		for _, watch := range watches {
+			errs = append(errs, watch.Start(ctx, watcher, wake))
+		}
+		return errors.Join(errs...)
+	})
+}
+
+var errNowOpenShift = errors.New("the cluster now serves OpenShift's Network kinds; start again, to run its network too")
+
+// runAddonsAlone has a lease of its own, since the network's may be the stock operator's.
+func runAddonsAlone(ctx context.Context, config *rest.Config, site *addons.Site, opts Options) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	if !opts.AddonsOnly {
+		opts.Log.Info("this cluster is not OpenShift, so only add-ons are deployed")
+		// An OpenShift cluster that is being installed can look the same for a moment.
+		go wait.UntilWithContext(ctx, func(context.Context) {
+			if now, err := addons.Open(site.Cluster); err == nil && now.Platform.OpenShift {
+				stop(errNowOpenShift)
+			}
+		}, 10*time.Second)
+	}
+	mgr, err := newManager(config, metav1.ObjectMeta{Namespace: names.AddonsNamespace, Name: names.AddonsLease}, opts)
+	if err == nil {
+		err = errors.Join(site.CreateNamespace(ctx), addAddonsController(mgr, site, addons.Alone, opts))
+	}
+	if err != nil {
+		return fmt.Errorf("setting up: %w", err)
+	}
+	if err := mgr.Start(ctx); !errors.Is(context.Cause(ctx), errNowOpenShift) {
+		return err
+	}
+	return errNowOpenShift
+}

@@ -1,0 +1,10 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - crd.yaml
+  - operator.yaml
+  - rbac.yaml
+images:
+  - name: localhost/cluster-network-operator
+    newName: localhost/cluster-network-operator # where you pushed the image
+    newTag: latest
