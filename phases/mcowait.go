@@ -44,7 +44,8 @@ func (s scope) gate(ctx context.Context, read readMachines) (Result, error) {
 			return resultOf(verdict), nil
 		}
 	}
-	if !step.Quiet {
+	// The MCO acts on the cluster config at once. If that was written before a crash, it is this step that keeps the pools busy.
+	if dual := step.Machines.DualStack; !step.Quiet || dual != nil && *dual == snapshot.ToldDualStack() {
 		return Result{Done: true}, nil
 	}
 	quiet := resultOf(snapshot.Quiet(s.wait()))

@@ -39,6 +39,9 @@ func (s *Snapshot) published() templateInput {
 	return in
 }
 
+// ToldDualStack reports whether the cluster config asks the MCO for two address families.
+func (s *Snapshot) ToldDualStack() bool { return s.published().dualStack }
+
 // copied is the template input as the MCO last copied it.
 func copied(spec *mcfgv1.ControllerConfigSpec) templateInput {
 	in := templateInput{
