@@ -6,6 +6,7 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 
 	"github.com/cnoctl/cnoctl/internal/sandbox"
+	"github.com/cnoctl/cnoctl/internal/sandbox/memory"
 )
 
 func TestAnAbortHoldsWhicheverWriteItOvertakes(t *testing.T) {
@@ -16,20 +17,36 @@ func TestAnAbortHoldsWhicheverWriteItOvertakes(t *testing.T) {
 		swept, last = goals(), mostTicks
 	}
 	inBothModes(t, func(t *testing.T, m mode) {
-		endings := map[string]int{}
 		for _, g := range swept {
-			for write, struck := 1, true; struck && write <= last; write++ {
-				plan := schedule{goal: g, maxUnavailable: 1}
-				for _, d := range abortAndEdit {
-					plan.events = append(plan.events, event{disturbance: d, request: write})
+			t.Run(g.name, func(t *testing.T) {
+				t.Parallel()
+				for write, struck := 1, true; struck && write <= last; write++ {
+					plan := schedule{goal: g, maxUnavailable: 1}
+					for _, d := range abortAndEdit {
+						plan.events = append(plan.events, event{disturbance: d, request: write})
+					}
+					s := newStorm(t, m, plan)
+					s.rage()
+					s.passOver()
+					struck = s.struck > 0
 				}
-				s := newStorm(t, m, plan)
-				s.rage()
-				endings[s.passOver().Phase]++
-				struck = s.struck > 0
-			}
+			})
 		}
-		t.Logf("endings: %v", endings)
+	})
+}
+
+func TestAnAbortTakesOutAnEditThatLandsJustAfterIt(t *testing.T) {
+	inBothModes(t, func(t *testing.T, m mode) {
+		w := installed(t, m, roomy)
+		w.fault = func(_ *process, r memory.Request, send func() error) error {
+			if r.Writes() && r.Kind.Kind == "Network" && !r.Status {
+				w.fault = nil
+				must(t, w.try(abort))
+			}
+			return send()
+		}
+		w.cnoctl(setIPsec(operv1.IPsecModeFull))
+		w.expect(w.observer.seen.current().Phase == "Aborted" && gistOf(w.operatorConfig().Spec) == plain(1354), "the spec says %+v", gistOf(w.operatorConfig().Spec))
 	})
 }
 

@@ -155,9 +155,11 @@ func (r *run) turn(c command) {
 
 // idle lets the cluster do all it can while a command is down. Beside stock, the runner went down with it.
 func (r *run) idle() {
-	for busy := true; busy; {
-		r.world.away = r.mode == besideStock
-		busy = r.tick()
+	if r.mode == native {
+		r.rest()
+		return
+	}
+	for r.wake(); r.moveOn(); {
 	}
 }
 

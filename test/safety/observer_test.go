@@ -2,9 +2,11 @@ package safety_test
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/google/go-cmp/cmp"
+	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	operv1 "github.com/openshift/api/operator/v1"
 	appsv1 "k8s.io/api/apps/v1"
@@ -13,6 +15,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/sandbox"
 	"github.com/cnoctl/cnoctl/internal/sandbox/sim"
+	"github.com/cnoctl/cnoctl/internal/sandbox/truth"
 )
 
 // observer judges the cluster after every write, by the API's objects and by what the machines really booted.
@@ -73,6 +76,10 @@ func (o *observer) look(who string) {
 		case *operv1.Network:
 			if was, existed := before.(*operv1.Network); existed {
 				o.checkOperatorConfig(who, byRunner, was, now)
+			}
+		case *configv1.Network:
+			if was, existed := before.(*configv1.Network); existed && !reflect.DeepEqual(was.Status, now.Status) {
+				o.checkPublished(who, now.Status)
 			}
 		case *mcfgv1.MachineConfigPool:
 			if was, existed := before.(*mcfgv1.MachineConfigPool); existed && was.Spec.Paused != now.Spec.Paused {
@@ -146,6 +153,24 @@ func (o *observer) checkOperatorConfig(who string, byRunner bool, was, now *oper
 		return conditionOf(config, "WorkflowComplete").Status == operv1.ConditionTrue
 	}
 	o.expect(!complete(now) || complete(was) || o.lastEnding == "Succeeded", "early success: WorkflowComplete is True, and no success is on record")
+}
+
+// checkPublished requires that a node which reboots for this status would read the same MTUs.
+func (o *observer) checkPublished(who string, status configv1.NetworkStatus) {
+	if status.NetworkType != "OVNKubernetes" {
+		return
+	}
+	want := sandbox.MTU{Accepts: status.ClusterNetworkMTU}
+	if status.Migration != nil && status.Migration.MTU != nil {
+		from, to := int(*status.Migration.MTU.Network.From), int(*status.Migration.MTU.Network.To)
+		want = sandbox.MTU{Accepts: max(from, to), Sends: min(from, to)}
+	}
+	read := func(key string) int {
+		text := find[corev1.ConfigMap](o.store, ovnNamespace, "ovnkube-config").Data["ovnkube.conf"]
+		return truth.INIInt(text, func(section string) bool { return section == "default" }, key)
+	}
+	have := sandbox.MTU{Accepts: read("mtu"), Sends: read("routable-mtu")}
+	o.expect(have == want, "published: %s has published %+v while ovnkube-config says %+v", who, want, have)
 }
 
 // checkIntent is for a write that the machines will act on. An abort may overtake one that was on record.
