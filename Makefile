@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build test test-stock test-dashboard test-packets demo lint bench dist docs clean
+.PHONY: help build test test-stock test-dashboard test-packets test-safety demo lint bench dist docs clean
 
 VERSION ?= $(shell git describe --always --dirty 2>/dev/null)
 LDFLAGS = -X github.com/cnoctl/cnoctl/internal/version.stamp=$(VERSION)
@@ -37,6 +37,10 @@ test-dashboard: ## Run the dashboard's queries on the prometheus in PATH, during
 test-packets: ## Send real packets through migrations; needs Linux with user namespaces, ip and ping
 	$(if $(filter linux,$(shell go env GOOS)),,$(error the packet lab needs Linux))
 	$(WITH_SERVERS) go test -vet=off -tags packets -count 1 -v -run '$(RUN)' ./test/packets
+
+test-safety: ## Crash and disturb workflows for longer than make test does; SEED and SCHEDULES vary it
+	go test -vet=off -count 1 -timeout 2h ./test/safety -exhaustive -rapid.seed $(or $(SEED),1) -rapid.checks $(or $(SCHEDULES),1000)
+	$(WITH_SERVERS) go test -vet=off -count 1 ./test/daytwo -run SampledWrites -kills 20 -kill-seed $(or $(SEED),1)
 
 demo: build ## Watch a simulated cluster install its network and migrate it
 	bin/cnoctl demo
