@@ -34,10 +34,16 @@ func (t Task) HoldsPools() bool {
 	return !step.Targets.IsZero() && (early || step.Machines.IsZero())
 }
 
+// sent reports whether the step is on its way to an operator that will act on it, whatever the gate says now.
+func (s scope) sent() bool {
+	remote, is := s.driver.(interface{ Sent(Task) bool })
+	return is && s.Workflow.Phase == machine.Rendering && remote.Sent(s.Task)
+}
+
 // openGate is the gate, with the pools let go while it is shut: it may be waiting for their nodes.
 func (s scope) openGate(ctx context.Context, test func(context.Context) (Result, error)) (Result, error) {
 	gate, err := test(ctx)
-	if err == nil && !gate.Done && s.HoldsPools() {
+	if err == nil && !gate.Done && s.HoldsPools() && !s.sent() {
 		err = s.machines.ReleasePools(ctx)
 	}
 	return gate, err

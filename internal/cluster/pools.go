@@ -21,7 +21,7 @@ func held(pool *mcfgv1.MachineConfigPool) bool {
 
 // HoldPools pauses every pool that is running. One that an administrator has unpaused again is left so.
 func (c *Cluster) HoldPools(ctx context.Context, workflow string) error {
-	return c.editPools(ctx, func(pool *mcfgv1.MachineConfigPool) bool {
+	return c.editPools(ctx, nil, func(pool *mcfgv1.MachineConfigPool) bool {
 		if pool.Spec.Paused || held(pool) {
 			return false
 		}
@@ -32,8 +32,11 @@ func (c *Cluster) HoldPools(ctx context.Context, workflow string) error {
 }
 
 // ReleasePools unpauses the pools that we paused.
-func (c *Cluster) ReleasePools(ctx context.Context) error {
-	return c.editPools(ctx, func(pool *mcfgv1.MachineConfigPool) bool {
+func (c *Cluster) ReleasePools(ctx context.Context) error { return c.ReleasePoolsIf(ctx, nil) }
+
+// ReleasePoolsIf asks allowed after each reading of the pools, so that it lifts no pause that was made for a later reason.
+func (c *Cluster) ReleasePoolsIf(ctx context.Context, allowed func(context.Context) error) error {
+	return c.editPools(ctx, allowed, func(pool *mcfgv1.MachineConfigPool) bool {
 		if !held(pool) {
 			return false
 		}
@@ -65,12 +68,17 @@ func heldPools(ctx context.Context, reader client.Reader) (pools []string, err e
 	return pools, nil
 }
 
-func (c *Cluster) editPools(ctx context.Context, edit func(*mcfgv1.MachineConfigPool) bool) error {
+func (c *Cluster) editPools(ctx context.Context, allowed func(context.Context) error, edit func(*mcfgv1.MachineConfigPool) bool) error {
 	// A rolling pool's status changes all the time, so conflicts are common.
 	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		var list mcfgv1.MachineConfigPoolList
 		if err := c.Live.List(ctx, &list); err != nil && !Absent(err) {
 			return fmt.Errorf("listing machine config pools: %w", err)
+		}
+		if allowed != nil {
+			if err := allowed(ctx); err != nil {
+				return err
+			}
 		}
 		for i := range list.Items {
 			read := &list.Items[i]

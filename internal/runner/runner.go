@@ -76,11 +76,8 @@ func (r Runner) releasePools(ctx context.Context) error {
 	if held, err := r.Cluster.HeldPools(ctx); err != nil || len(held) == 0 {
 		return err
 	}
-	// cnoctl pause may have paused them since the record was read.
-	if err := r.Ledger.CheckFresh(ctx); err != nil {
-		return err
-	}
-	return r.Cluster.ReleasePools(ctx)
+	// cnoctl pause, or a later step, may have paused them since the record was read.
+	return r.Cluster.ReleasePoolsIf(ctx, r.Ledger.CheckFresh)
 }
 
 // fleet is the cluster as phases reach it: one that has judged by an outdated record releases no pool.

@@ -104,10 +104,13 @@ func (d *Driver) withdraw(ctx context.Context, t phases.Task, written *operv1.Ne
 
 // Holds reports whether both specs still have the step. Stock acts on any edit at
 // once, so someone who takes our patch out again has interrupted the change.
-func (d *Driver) Holds(t phases.Task) bool {
+func (d *Driver) Holds(t phases.Task) bool { return t.Accepted() && d.Sent(t) }
+
+// Sent reports whether the user's spec has the step.
+func (d *Driver) Sent(t phases.Task) bool {
 	written, _ := d.view.Desired()
 	wanted, err := specFor(t, written)
-	return err == nil && t.Accepted() && config.Equivalent(wanted, written)
+	return err == nil && config.Equivalent(wanted, written)
 }
 
 // RollOut is done once the operands show the step.

@@ -16,6 +16,8 @@ var exhaustive = flag.Bool("exhaustive", false, "also follow a crash with a long
 
 func TestMain(m *testing.M) {
 	ctrllog.SetLogger(logr.Discard())
+	// A check that fails inside one of the product's retries would be logged as a panic.
+	utilruntime.PanicHandlers = nil
 	// The heap is small and nearly all garbage.
 	debug.SetGCPercent(1600)
 	// The command line overrides these.
