@@ -185,6 +185,14 @@ func (f *Facts) linuxNodes() []corev1.Node {
 	return keep(f.nodes, func(n corev1.Node) bool { return n.Labels[corev1.LabelOSStable] != "windows" })
 }
 
+// linuxDaemonSets leaves out a vendor's agent for Windows, whose hosts have other folders and no masters.
+func (f *Facts) linuxDaemonSets() []appsv1.DaemonSet {
+	return keep(f.daemonSets, func(ds appsv1.DaemonSet) bool {
+		pod := ds.Spec.Template.Spec
+		return pod.NodeSelector[corev1.LabelOSStable] != string(corev1.Windows) && (pod.OS == nil || pod.OS.Name != corev1.Windows)
+	})
+}
+
 // addressedPods returns the pods on Linux nodes that hold an address just now, on the host's network or on the plugin's.
 func (f *Facts) addressedPods(hostNetwork bool) []corev1.Pod {
 	linux := map[string]bool{}

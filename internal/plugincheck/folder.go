@@ -89,11 +89,15 @@ func (f folder) list(root string) (paths []string, err error) {
 }
 
 func (f folder) consider(path string) (size int64, wanted bool) {
+	info, err := os.Stat(path)
+	if err == nil && info.IsDir() {
+		f.note(FileProblem{path, 0, false, "skipped, since it is a link to a folder; check that folder by itself, or copy it here"})
+		return 0, false
+	}
 	if !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))) {
 		f.note(FileProblem{path, 1, false, "skipped, since it is not named .yaml, .yml or .json"})
 		return 0, false
 	}
-	info, err := os.Stat(path)
 	// Opening a pipe would wait for ever.
 	if err == nil && !info.Mode().IsRegular() {
 		err = errors.New("it is not a regular file")

@@ -117,6 +117,55 @@ func TestOfflineVerdicts(t *testing.T) {
 	}
 }
 
+func TestAnAgentForWindowsChangesNoVerdict(t *testing.T) {
+	for _, mark := range []string{"nodeSelector: {kubernetes.io/os: windows}", "os: {name: windows}"} {
+		t.Run(mark, func(t *testing.T) {
+			set := exampleFiles(t)
+			set["agent.yaml"] = strings.NewReplacer("tolerations: [{operator: Exists}]", mark, "/var/lib/cni", "/opt/cni", "/run/multus/cni", "/etc/cni").Replace(agent)
+			set.save(t)
+			report := judgeHere(t, Options{})
+			for _, id := range []int{7, 8, 23} {
+				expect(t, report, id, NotCheckable, needsCluster)
+			}
+		})
+	}
+}
+
+func TestOnlyABindingThatTakesInTheOperatorLetsItPublish(t *testing.T) {
+	const binding = `apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: admin}
+roleRef: {kind: ClusterRole, name: cluster-admin}
+subjects: [{kind: %s}]
+`
+	for subject, want := range map[string]Result{
+		"User, name: 'system:serviceaccount:example-plugin:operator'": NotCheckable,
+		"Group, name: 'system:serviceaccounts:example-plugin'":        NotCheckable,
+		"Group, name: 'system:serviceaccounts'":                       NotCheckable,
+		"Group, name: 'system:authenticated'":                         NotCheckable,
+		"User, name: operator":                                        Fail,
+		"User, name: 'system:serviceaccount:other:operator'":          Fail,
+		"Group, name: support":                                        Fail,
+		"Group, name: 'system:serviceaccounts:other'":                 Fail,
+		"ServiceAccount, name: operator, namespace: other":            Fail,
+	} {
+		t.Run(subject, func(t *testing.T) {
+			set := exampleFiles(t)
+			set[rbacFile] = fmt.Sprintf(binding, subject)
+			set.save(t)
+			expect(t, judgeHere(t, Options{}), 1, want, "ClusterRole")
+		})
+	}
+}
+
+func TestALinkToAFolderIsNamedAsOne(t *testing.T) {
+	exampleFiles(t).save(t)
+	must(t, os.Symlink("manifests", "current"))
+	if got := judgeHere(t, Options{}).Files; len(got) != 1 || got[0].Broken || !strings.Contains(got[0].Message, "link to a folder") {
+		t.Errorf("%+v", got)
+	}
+}
+
 func TestBrokenAndUnrelatedFilesAreNamedAndTheRestStillCounts(t *testing.T) {
 	const deployment = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: %s}\nspec:\n"
 	want := []struct {

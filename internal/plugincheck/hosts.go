@@ -42,7 +42,7 @@ func cniMounts(ds appsv1.DaemonSet) []string {
 // mounts fails a DaemonSet that mounts another distribution's folder, known by its ending, and no way to the wanted one.
 // A wide mount such as /var/run is no such way: plugins have it for their sockets.
 func (f *Facts) mounts(wanted, ending string) outcome {
-	return all(each(f.daemonSets, func(ds appsv1.DaemonSet) outcome {
+	return all(each(f.linuxDaemonSets(), func(ds appsv1.DaemonSet) outcome {
 		dirs := cniMounts(ds)
 		if slices.ContainsFunc(dirs, func(dir string) bool { return strings.HasPrefix(wanted+"/", dir+"/") }) {
 			return pass("DaemonSet %s mounts %s", nameOf(ds.ObjectMeta), wanted)

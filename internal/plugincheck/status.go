@@ -43,12 +43,12 @@ func statusPublished(f *Facts) outcome {
 
 // mayPublish says whether the manifests let any of their workloads write the cluster config.
 func (f *Facts) mayPublish() outcome {
-	accounts := map[string]bool{}
+	var accounts []account
 	for _, d := range f.deployments {
-		accounts[accountOf(d.Namespace, d.Spec.Template.Spec)] = true
+		accounts = append(accounts, accountOf(d.Namespace, d.Spec.Template.Spec))
 	}
 	for _, ds := range f.daemonSets {
-		accounts[accountOf(ds.Namespace, ds.Spec.Template.Spec)] = true
+		accounts = append(accounts, accountOf(ds.Namespace, ds.Spec.Template.Spec))
 	}
 	if len(accounts) == 0 {
 		return f.absent("Deployment")
@@ -56,7 +56,7 @@ func (f *Facts) mayPublish() outcome {
 	verdict := f.absent("ClusterRoleBinding for the operator to write networks.config.openshift.io")
 	for _, binding := range f.bindings {
 		if !slices.ContainsFunc(binding.Subjects, func(s rbacv1.Subject) bool {
-			return s.Kind != rbacv1.ServiceAccountKind || accounts[s.Namespace+"/"+s.Name] || accounts["/"+s.Name]
+			return slices.ContainsFunc(accounts, func(a account) bool { return a.is(s) })
 		}) {
 			continue
 		}
@@ -72,8 +72,26 @@ func (f *Facts) mayPublish() outcome {
 	return verdict
 }
 
-func accountOf(namespace string, pod corev1.PodSpec) string {
-	return namespace + "/" + cmp.Or(pod.ServiceAccountName, pod.DeprecatedServiceAccount, "default")
+// account is a ServiceAccount. Where its manifest gives no namespace, it may be in any.
+type account struct{ namespace, name string }
+
+func accountOf(namespace string, pod corev1.PodSpec) account {
+	return account{namespace, cmp.Or(pod.ServiceAccountName, pod.DeprecatedServiceAccount, "default")}
+}
+
+// is reports whether a binding's subject takes in the account: by its name, as a user, or by a group of its.
+func (a account) is(s rbacv1.Subject) bool {
+	in := func(namespace string) bool { return a.namespace == "" || a.namespace == namespace }
+	switch s.Kind {
+	case rbacv1.UserKind:
+		rest, found := strings.CutPrefix(s.Name, "system:serviceaccount:")
+		namespace, name, _ := strings.Cut(rest, ":")
+		return found && in(namespace) && name == a.name
+	case rbacv1.GroupKind:
+		namespace, found := strings.CutPrefix(s.Name, "system:serviceaccounts:")
+		return found && in(namespace) || s.Name == "system:serviceaccounts" || s.Name == "system:authenticated"
+	}
+	return in(s.Namespace) && s.Name == a.name
 }
 
 func writesClusterConfig(rule rbacv1.PolicyRule) bool {

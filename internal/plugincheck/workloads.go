@@ -116,9 +116,9 @@ func installedByDaemonSet(f *Facts) outcome {
 		return why
 	}
 	// One that serves storage or metrics says nothing of the plugin.
-	candidates := keep(f.daemonSets, func(ds appsv1.DaemonSet) bool { return len(cniMounts(ds)) > 0 })
+	candidates := keep(f.linuxDaemonSets(), func(ds appsv1.DaemonSet) bool { return len(cniMounts(ds)) > 0 })
 	if len(candidates) == 0 {
-		candidates = f.daemonSets
+		candidates = f.linuxDaemonSets()
 	}
 	switch {
 	case len(candidates) == 0 && f.live:
