@@ -75,7 +75,7 @@ func (r *route) checkHardwareChange() error {
 		r.warn("the hosts' present MTU is unknown, so %d is taken to be a change", r.Hosts.MTU)
 	}
 	if r.Hosts.MTU > r.Facts.HostMTU.Value {
-		r.warn("switches, hypervisors and every NIC must already carry MTU %d, which the API cannot show; add no node until this ends", r.Hosts.MTU)
+		r.warn("switches, hypervisors and every NIC must already carry MTU %d, which the API cannot show; until this ends, add no node, reboot none by hand, and restart no ovnkube-node pod", r.Hosts.MTU)
 	} else {
 		r.warn("lower the MTU of switches and hypervisors only after this has ended")
 	}

@@ -3,6 +3,8 @@ package main
 
 import (
 	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/go-logr/logr"
 	"k8s.io/klog/v2"
@@ -17,5 +19,10 @@ func main() {
 	log.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())
 	env := cli.Env{Program: os.Args[0], In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Getenv: os.Getenv}
-	os.Exit(cli.Execute(signals.SetupSignalHandler(), env, os.Args[1:]))
+	ctx := signals.SetupSignalHandler()
+	// A dropped SSH session cleans up as Ctrl-C does, unless nohup has asked otherwise.
+	if !signal.Ignored(syscall.SIGHUP) {
+		ctx, _ = signal.NotifyContext(ctx, syscall.SIGHUP)
+	}
+	os.Exit(cli.Execute(ctx, env, os.Args[1:]))
 }

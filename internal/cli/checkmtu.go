@@ -132,6 +132,10 @@ func (a *app) checkBefore(ctx context.Context, session *control.Session, change 
 		}
 		return refusal
 	}
+	// While a migration caps their routes, hosts send less than they can.
+	if measured := uint32(report.HostMTU); measured != 0 && change.HostMTU > measured && !report.Expected.Changing {
+		return &control.Refused{Reason: fmt.Sprintf("--host-mtu says %d, but the probes measured %d; to raise the hosts' MTU, pass --machine-mtu", change.HostMTU, measured)}
+	}
 	if change.HostMTU == 0 {
 		change.HostMTU, change.HostMTUSource = uint32(report.HostMTU), "the probes on every node"
 	}

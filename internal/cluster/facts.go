@@ -17,7 +17,12 @@ func (c *Cluster) Facts(ctx context.Context, v *View) (migrations.Facts, error) 
 	if err != nil {
 		return migrations.Facts{}, err
 	}
-	host, err := c.HostMTU(ctx)
+	readHostMTU := c.HostMTU
+	// A migration raises br-ex only for as long as it lasts, and NMState reports that figure.
+	if v.Config != nil && v.Config.Status.Migration != nil && v.Config.Status.Migration.MTU != nil {
+		readHostMTU = c.probedMTU
+	}
+	host, err := readHostMTU(ctx)
 	if err != nil {
 		return migrations.Facts{}, err
 	}

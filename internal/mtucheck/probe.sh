@@ -32,7 +32,7 @@ carries() {
 	local good=68 bad=$2 tries=0 size
 	# A new pod's first packets may be lost while its network policy is set up.
 	until passes "$1" $good; do
-		((++tries < 5)) || { echo 0; return; }
+		((++tries < 15)) || { echo 0; return; }
 		sleep 1
 	done
 	if passes "$1" "$2" || passes "$1" "$2"; then

@@ -24,6 +24,7 @@ func TestCheckMTUStandsBeforeAndAfterAMigration(t *testing.T) {
 	w := suite.New(t, h.Options{Cluster: sandbox.Options{AnswerProbes: true}, ExpectViolation: true})
 	w.CnoctlReadOnly(migrate(1300, "--dry-run")...).Expect(exitDone, "Hint: --check")
 	w.CnoctlReadOnly(migrate(1300, "--dry-run", "--check")...).Expect(exitDone, "starts no probe pods")
+	w.Cnoctl(migrate(8900, "--yes", "--check", "--host-mtu", "9000")...).Expect(exitRefused, "says 9000, but the probes measured 1500")
 
 	// A node's link shrinks after the first check.
 	w.HoldNode("worker-1", sandbox.StageDrained)
