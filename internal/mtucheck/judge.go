@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/preflight"
 )
 
@@ -48,7 +49,7 @@ func Judge(expected Expected, m Measurement) Report {
 		j.paths(podLayer)
 	}
 	for i, f := range j.findings {
-		j.findings[i].Message = preflight.Counted("node", f.Nodes) + ": " + f.Message
+		j.findings[i].Message = names.Counted("node", f.Nodes) + ": " + f.Message
 	}
 	slices.SortStableFunc(j.findings, func(a, b Finding) int { return cmp.Compare(a.Severity, b.Severity) })
 	report := Report{Expected: expected, Findings: j.findings, Measurement: m}

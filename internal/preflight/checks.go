@@ -65,7 +65,7 @@ func budgets(f Facts) (found []Finding) {
 	}
 	if len(never) > 0 {
 		finding := Finding{Blocker, BudgetNeverAllows,
-			Counted("PodDisruptionBudget", never) + " can never allow an eviction: none is allowed with every pod healthy, so a drain would wait for ever",
+			names.Counted("PodDisruptionBudget", never) + " can never allow an eviction: none is allowed with every pod healthy, so a drain would wait for ever",
 			"add a replica or relax the budget (" + describeBudget(never[0]) + ")"}
 		if f.IgnoreBudgets {
 			finding.Severity = Warning
@@ -76,7 +76,7 @@ func budgets(f Facts) (found []Finding) {
 	}
 	if len(now) > 0 {
 		found = append(found, Finding{Warning, BudgetAtZero,
-			"no eviction is allowed just now by " + Counted("PodDisruptionBudget", now) + ", so a drain may wait for pods to recover", describeBudget(now[0])})
+			"no eviction is allowed just now by " + names.Counted("PodDisruptionBudget", now) + ", so a drain may wait for pods to recover", describeBudget(now[0])})
 	}
 	return found
 }
@@ -101,7 +101,7 @@ func underWay(f Facts) []Finding {
 			fmt.Sprintf("an MTU migration to %d was started by hand", f.MigratingTo), fmt.Sprintf("finish it with: cnoctl migrate mtu --to %d", f.MigratingTo)}}
 	case len(f.MixedPools) > 0:
 		return []Finding{{Warning, MigrationUnderWay,
-			"an MTU migration has not finished with " + Counted("pool", f.MixedPools), "let the pools finish; follow them with: cnoctl status"}}
+			"an MTU migration has not finished with " + names.Counted("pool", f.MixedPools), "let the pools finish; follow them with: cnoctl status"}}
 	}
 	return nil
 }
@@ -121,12 +121,12 @@ func hostMTU(f Facts) []Finding {
 func secondaryNetworks(f Facts) (found []Finding) {
 	if len(f.Attachments) > 0 {
 		found = append(found, Finding{Warning, SecondaryNetwork,
-			"an MTU migration does not reach " + Counted("NetworkAttachmentDefinition", f.Attachments),
+			"an MTU migration does not reach " + names.Counted("NetworkAttachmentDefinition", f.Attachments),
 			"check that each one's MTU will still fit its hosts: oc get network-attachment-definitions -A -o yaml"})
 	}
 	if len(f.OwnMTU) > 0 {
 		found = append(found, Finding{Warning, UserDefinedNetwork,
-			"an MTU migration does not change the MTU set in " + Counted("user-defined network", f.OwnMTU),
+			"an MTU migration does not change the MTU set in " + names.Counted("user-defined network", f.OwnMTU),
 			"check that each one's MTU will still fit its hosts: oc get userdefinednetworks,clusteruserdefinednetworks -A -o yaml"})
 	}
 	return found
@@ -136,7 +136,7 @@ func windowsNodes(f Facts) []Finding {
 	if len(f.Windows) == 0 {
 		return nil
 	}
-	return []Finding{{Warning, WindowsNodes, "a change to the hosts does not reach " + Counted("Windows node", f.Windows),
+	return []Finding{{Warning, WindowsNodes, "a change to the hosts does not reach " + names.Counted("Windows node", f.Windows),
 		"make the same change there yourself: oc get nodes -l kubernetes.io/os=windows"}}
 }
 
@@ -154,7 +154,7 @@ func namespaces(f Facts) []Finding {
 		return nil
 	}
 	return []Finding{{Warning, AdditionalNetwork,
-		"additional networks cannot be created in the missing " + Counted("namespace", f.MissingNamespaces), "oc create namespace " + f.MissingNamespaces[0]}}
+		"additional networks cannot be created in the missing " + names.Counted("namespace", f.MissingNamespaces), "oc create namespace " + f.MissingNamespaces[0]}}
 }
 
 func notChecked(f Facts) (found []Finding) {

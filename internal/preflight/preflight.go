@@ -3,11 +3,7 @@
 // Gather reads the Facts that a Scope calls for. Judge is pure.
 package preflight
 
-import (
-	"fmt"
-	"slices"
-	"strings"
-)
+import "slices"
 
 // Severity says whether a finding stops a change.
 type Severity string
@@ -73,18 +69,4 @@ func Judge(f Facts) Report {
 	}
 	blockers := all.Of(Blocker)
 	return Report{Ready: len(blockers) == 0, Findings: append(append([]Finding{}, blockers...), all.Of(Warning)...)}
-}
-
-const maxNames = 3
-
-// Counted gives "node a", or "5 nodes (a, b, c and 2 more)".
-func Counted(noun string, names []string) string {
-	if len(names) == 1 {
-		return noun + " " + names[0]
-	}
-	list := strings.Join(names[:min(len(names), maxNames)], ", ")
-	if more := len(names) - maxNames; more > 0 {
-		list += fmt.Sprintf(" and %d more", more)
-	}
-	return fmt.Sprintf("%d %ss (%s)", len(names), noun, list)
 }

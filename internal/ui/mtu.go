@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/cnoctl/cnoctl/internal/mtucheck"
+	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/preflight"
 )
 
@@ -29,7 +30,7 @@ func PrintMTUs(w io.Writer, report mtucheck.Report) {
 	slices.SortStableFunc(groups, func(a, b group) int { return cmp.Compare(len(b.nodes), len(a.nodes)) })
 	rows := [][]string{{"HOST MTU", "ROUTE", "PATH", "POD MTU", "ROUTE", "PATH", "ON"}}
 	for _, g := range groups[:min(len(groups), maxMTURows)] {
-		rows = append(rows, append(g.figures, preflight.Counted("node", g.nodes)))
+		rows = append(rows, append(g.figures, names.Counted("node", g.nodes)))
 	}
 	Table(w, rows)
 	if more := len(groups) - maxMTURows; more > 0 {
