@@ -123,7 +123,7 @@ func Cleanup() []Rule {
 func CheckMTU() []Rule {
 	return []Rule{
 		{Verbs: verbs("create list delete deletecollection"), Resource: "pods", Namespace: names.Namespace},
-		{Verbs: verbs("create get deletecollection"), Group: "networking.k8s.io", Resource: "networkpolicies", Namespace: names.Namespace},
+		{Verbs: verbs("create get list deletecollection"), Group: "networking.k8s.io", Resource: "networkpolicies", Namespace: names.Namespace},
 	}
 }
 

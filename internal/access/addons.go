@@ -53,6 +53,9 @@ func addonsOperator() []Rule {
 		// be in a Role, because plain Kubernetes lacks the network operator's namespace.
 		on("list", "apps", "deployments"),
 		on("get", operatorGroup, "networks"),
+		on("get", configGroup, "networks"),
+		on("get list", machineGroup, "controllerconfigs", "machineconfigs", "machineconfigpools"),
+		on("list", "", "nodes"),
 		[]Rule{
 			{Verbs: verbs("get"), Group: configGroup, Resource: "clusteroperators", Name: names.ClusterOperator},
 			{Verbs: verbs("get"), Group: leaseGroup, Resource: "leases", Name: names.OperatorLease},

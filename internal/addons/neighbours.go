@@ -80,12 +80,12 @@ func (st Steward) Obstacle(on Platform) string {
 // CauseMigration marks a change that waits for a network migration to end.
 const CauseMigration = "NetworkMigration"
 
-// Migration returns the mark that keeps add-on pods from being restarted; nil if they may be.
+// migration returns the mark that keeps add-on pods from being restarted; nil if they may be.
 //
 // A restarted nmstate handler applies its policies again, host MTUs included. While
 // KubeMacPool restarts, its hooks refuse the pods and machines that a drain moves.
 // And a rollout cannot tell a bad pod from a node that reboots.
-func (s *Site) Migration(ctx context.Context) (*machine.Mark, error) {
+func (s *Site) migration(ctx context.Context) (*machine.Mark, error) {
 	if !s.Platform.OpenShift {
 		return nil, nil
 	}
@@ -97,6 +97,22 @@ func (s *Site) Migration(ctx context.Context) (*machine.Mark, error) {
 		return nil, err
 	}
 	return migrationIn(ledger), nil
+}
+
+// Hold returns the mark that keeps a plan from starting while the network migrates; nil if it may start.
+func (s *Site) Hold(ctx context.Context, plan Plan) (*machine.Mark, error) {
+	if !s.Platform.OpenShift || !plan.disturbsMigrations() {
+		return nil, nil
+	}
+	if mark, err := s.migration(ctx); mark != nil || err != nil {
+		return mark, err
+	}
+	// The last round of a migration made by hand shows in no record.
+	machines, err := s.Cluster.Machines(ctx)
+	if err != nil || len(machines.MixedPools()) == 0 {
+		return nil, err
+	}
+	return migrationMark("an MTU migration has not finished with " + names.Counted("pool", machines.MixedPools())), nil
 }
 
 func migrationIn(ledger *record.Ledger) *machine.Mark {
@@ -111,7 +127,7 @@ func migrationIn(ledger *record.Ledger) *machine.Mark {
 
 func migrationMark(why string) *machine.Mark {
 	return &machine.Mark{
-		Cause: CauseMigration, Message: why + ", and restarting add-on pods could disturb that",
+		Cause: CauseMigration, Message: why + ", and starting or restarting these add-ons could disturb that",
 		Next: "nothing: the change goes on by itself once the migration has ended",
 	}
 }

@@ -32,7 +32,7 @@ type pass struct {
 }
 
 func (p *pass) run(ctx context.Context) (err error) {
-	if p.migration, err = p.Site.Migration(ctx); err != nil {
+	if p.migration, err = p.Site.migration(ctx); err != nil {
 		return err
 	}
 	if err := p.takeIn(ctx); err != nil {
@@ -50,7 +50,7 @@ func (p *pass) takeIn(ctx context.Context) error {
 	plan, err := p.Site.planEdit(ctx, p.view, p.Release)
 	running := p.view.Book.Running()
 	if p.refusal, _ = errors.AsType[*migrations.Refusal](err); p.refusal != nil {
-		return nil
+		return nil //nolint:nilerr // kept in refusal
 	}
 	if err != nil || running == nil && plan.Len() == 0 || running != nil && running.Plan.SameGoal(plan) {
 		return err
@@ -148,15 +148,15 @@ func (p *pass) runPhase(ctx context.Context, w *Workflow) (phases.Result, error)
 }
 
 func (p *pass) validate(ctx context.Context, plan Plan) (phases.Result, error) {
-	if p.migration != nil && plan.RestartsPods() {
-		return p.awaitMigration(), nil
+	if hold, err := p.Site.Hold(ctx, plan); hold != nil || err != nil {
+		return awaitMigration(hold), err
 	}
 	occupied, err := p.Site.Occupied(ctx, plan)
 	return phases.Result{Done: occupied == nil, Message: "the objects' names to be free", Blocked: occupied}, err
 }
 
-func (p *pass) awaitMigration() phases.Result {
-	return phases.Result{Message: "the network migration to end", Blocked: p.migration}
+func awaitMigration(mark *machine.Mark) phases.Result {
+	return phases.Result{Message: "the network migration to end", Blocked: mark}
 }
 
 // rollOut waits for the workloads that the plan touches, and no others: each add-on works without the rest.
@@ -165,7 +165,7 @@ func (p *pass) rollOut(ctx context.Context, plan Plan) (phases.Result, error) {
 		return phases.Result{}, err
 	}
 	if p.retry != nil {
-		return phases.Result{Message: "every object to be applied or removed", Blocked: p.fault}, nil
+		return phases.Result{Message: "every object to be applied or removed", Blocked: p.fault}, nil //nolint:nilerr // the mark reports it
 	}
 	touched := slices.Concat(plan.Objects.Created, plan.Objects.Changed)
 	lagging := p.report.Lagging(func(s workload.State) bool {
@@ -174,7 +174,7 @@ func (p *pass) rollOut(ctx context.Context, plan Plan) (phases.Result, error) {
 			s.RolledOut() || p.migration != nil && s.Current() && s.Available > 0
 	})
 	if len(lagging) > 0 && p.report.Behind && plan.RestartsPods() {
-		return p.awaitMigration(), nil
+		return awaitMigration(p.migration), nil
 	}
 	message, key := workload.Describe(lagging)
 	return phases.Result{Done: len(lagging) == 0, Message: message, Progress: key, Blocked: p.fault}, nil

@@ -65,6 +65,12 @@ func (p Plan) Len() int {
 // RestartsPods reports whether the plan replaces pods that are running.
 func (p Plan) RestartsPods() bool { return p.Objects != nil && len(p.Objects.Restarted) > 0 }
 
+// disturbsMigrations reports whether the plan restarts pods, or starts those whose start does a restart's harm.
+func (p Plan) disturbsMigrations() bool {
+	added := missingFrom(p.From, p.To.Spec)
+	return p.RestartsPods() || slices.Contains(added, "nmstate") || slices.Contains(added, "kubeMacPool")
+}
+
 // SameGoal reports whether two plans lead to the same State.
 func (p Plan) SameGoal(other Plan) bool { return equality.Semantic.DeepEqual(p.To, other.To) }
 

@@ -37,21 +37,21 @@ type Site struct {
 
 // Open finds out what kind of cluster this is.
 func Open(c *cluster.Cluster) (*Site, error) {
-	var errs []error
-	serves := func(group, kind string) bool {
+	lookUp := func(group, kind string) error {
 		_, err := c.Live.RESTMapper().RESTMapping(schema.GroupKind{Group: group, Kind: kind}, "v1")
-		if !meta.IsNoMatchError(err) {
-			errs = append(errs, err)
-		}
-		return err == nil
+		return err
 	}
-	s := &Site{Cluster: c, store: record.NewStoreIn(c.Live, names.AddonsNamespace)}
-	s.Platform.OpenShift = serves(operv1.GroupName, "Network") || serves(configv1.GroupName, "Network")
-	s.Platform.SecurityContextConstraints = serves("security.openshift.io", "SecurityContextConstraints")
-	if err := errors.Join(errs...); err != nil {
+	err := lookUp(operv1.GroupName, "Network")
+	if meta.IsNoMatchError(err) {
+		err = lookUp(configv1.GroupName, "Network")
+	}
+	if err != nil && !meta.IsNoMatchError(err) {
 		return nil, fmt.Errorf("finding out whether this is OpenShift: %w", err)
 	}
-	return s, nil
+	// That group's server runs on the pod network. If it is registered and does not
+	// answer, the kind exists, and the operator that would mend the network must still start.
+	constraints := !meta.IsNoMatchError(lookUp("security.openshift.io", "SecurityContextConstraints"))
+	return &Site{Cluster: c, Platform: Platform{OpenShift: err == nil, SecurityContextConstraints: constraints}, store: record.NewStoreIn(c.Live, names.AddonsNamespace)}, nil
 }
 
 // View is one reading of the NetworkAddonsConfig and the record.

@@ -88,11 +88,11 @@ func (s *Session) Overview(ctx context.Context) (*Status, error) {
 	}
 	var found *Addons
 	if v != nil && (!v.Unused() || !site.Platform.OpenShift) {
-		steward, err := site.Steward(ctx)
-		if err != nil {
+		if steward, err := site.Steward(ctx); err == nil {
+			found = addonsOf(site, v, steward)
+		} else if !apierrors.IsForbidden(err) || !site.Platform.OpenShift {
 			return nil, err
 		}
-		found = addonsOf(site, v, steward)
 	}
 	if !site.Platform.OpenShift {
 		return &Status{Operator: cluster.Native, OperatorRunning: found.OperatorRunning, Workflow: found.Workflow, Pools: []mco.PoolProgress{}, Addons: found}, nil

@@ -114,11 +114,12 @@ func (c *AddonsChange) findHolds(ctx context.Context) error {
 	if c.Plan.Len() == 0 {
 		return nil
 	}
-	migration, err := c.site.Migration(ctx)
-	if err != nil {
+	// The operator looks again, so a user who may not look only misses the warning.
+	migration, err := c.site.Hold(ctx, c.Plan)
+	if err != nil && !apierrors.IsForbidden(err) {
 		return err
 	}
-	if migration != nil && c.Plan.RestartsPods() {
+	if migration != nil {
 		c.Plan.Warnings = append(c.Plan.Warnings, migration.Message+"; this change waits until the migration has ended")
 	}
 	occupied, err := c.site.Occupied(ctx, c.Plan)

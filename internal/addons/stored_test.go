@@ -1,0 +1,110 @@
+package addons
+
+import (
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/yaml"
+
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/internal/record"
+	rt "github.com/cnoctl/cnoctl/internal/record/recordtest"
+	"github.com/cnoctl/cnoctl/internal/sandbox/memory"
+	"github.com/cnoctl/cnoctl/machine"
+)
+
+var keep = flag.Bool("keep", false, "write the fixtures of the present format that are missing; none is ever rewritten")
+
+// askingForAPool returns a cluster whose NetworkAddonsConfig leaves the MAC range to the operator.
+func askingForAPool(t *testing.T) (*Site, *memory.Store) {
+	store := memory.New(cluster.Scheme(), clock.RealClock{})
+	config := NewObject()
+	config.Object["spec"] = map[string]any{"kubeMacPool": map[string]any{}}
+	rt.Must(t, store.Client().Create(t.Context(), config))
+	return &Site{Cluster: cluster.New(store.Client(), time.Now), store: record.NewStoreIn(store.Client(), names.AddonsNamespace)}, store
+}
+
+// finish starts an operator, and lets its pods come up.
+func finish(t *testing.T, site *Site) {
+	r := NewReconciler(site, Alone, release())
+	_, err := r.Reconcile(t.Context(), reconcile.Request{})
+	var deployments appsv1.DeploymentList
+	rt.Must(t, errors.Join(err, site.Cluster.Live.List(t.Context(), &deployments)))
+	for _, d := range deployments.Items {
+		n := *d.Spec.Replicas
+		d.Status = appsv1.DeploymentStatus{ObservedGeneration: d.Generation, Replicas: n, UpdatedReplicas: n, ReadyReplicas: n, AvailableReplicas: n}
+		rt.Must(t, site.Cluster.Live.Status().Update(t.Context(), &d))
+	}
+	_, err = r.Reconcile(t.Context(), reconcile.Request{})
+	rt.Must(t, err)
+}
+
+func fixturePath(version int, phase machine.Phase) string {
+	return filepath.Join("testdata", fmt.Sprint("v", version), strings.ToLower(string(phase))+".yaml")
+}
+
+func keepFixtures(t *testing.T) {
+	site, store := askingForAPool(t)
+	store.Changed = func(_, after client.Object) {
+		cm, is := after.(*corev1.ConfigMap)
+		if !is || cm.Name != names.AddonsRecord {
+			return
+		}
+		var journal struct{ Workflows []Workflow }
+		rt.Must(t, json.Unmarshal([]byte(cm.Data[names.JournalKey]), &journal))
+		path := fixturePath(machine.Version, journal.Workflows[0].Phase)
+		if _, err := os.Stat(path); err == nil {
+			return
+		}
+		text, err := yaml.Marshal(corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: cm.Namespace, Name: cm.Name, Annotations: cm.Annotations}, Data: cm.Data})
+		rt.Must(t, errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, text, 0o644)))
+	}
+	finish(t, site)
+}
+
+func TestWhatEachReleaseStoredOpensWholeAndResumesWithItsMACRange(t *testing.T) {
+	if *keep {
+		keepFixtures(t)
+	}
+	for version := 1; version <= machine.Version; version++ {
+		for _, phase := range []machine.Phase{machine.Pending, machine.Validating, machine.Rendering, machine.RollingOut, machine.WaitingForMachines, machine.Finalizing, machine.Succeeded} {
+			var stored corev1.ConfigMap
+			text, err := os.ReadFile(fixturePath(version, phase))
+			rt.Must(t, errors.Join(err, yaml.UnmarshalStrict(text, &stored)))
+			site, store := askingForAPool(t)
+			rt.Must(t, store.Client().Create(t.Context(), &stored))
+			before, err := site.Read(t.Context())
+			rt.Must(t, errors.Join(err, before.Damage))
+
+			var want, got struct{ Workflows, Applied any }
+			written, err := json.Marshal(before.Book)
+			rt.Must(t, errors.Join(err, json.Unmarshal(written, &got),
+				json.Unmarshal([]byte(stored.Data[names.JournalKey]), &want), json.Unmarshal([]byte(stored.Data[names.AppliedKey]), &want.Applied)))
+			if diff := cmp.Diff(want, got); diff != "" {
+				t.Errorf("version %d, %s (-stored +read):\n%s", version, phase, diff)
+			}
+
+			finish(t, site)
+			after, err := site.Read(t.Context())
+			rt.Must(t, err)
+			if chosen := before.Book.Current().Plan.To.MACRange; after.Book.Current().Phase != machine.Succeeded || after.Applied().MACRange != chosen {
+				t.Errorf("version %d, %s: %s with range %s, want %s", version, phase, after.Book.Current().Phase, after.Applied().MACRange, chosen)
+			}
+		}
+	}
+}
