@@ -22,6 +22,11 @@ that runs the stock operator. The network stays as it is; the history is lost.`,
 	})
 }
 
+type cleanupResult struct {
+	Traces  []string `json:"traces"`
+	Removed bool     `json:"removed"`
+}
+
 func (a *app) cleanup(ctx context.Context, flags *changeFlags) error {
 	session, err := a.open(ctx)
 	if err != nil {
@@ -31,10 +36,7 @@ func (a *app) cleanup(ctx context.Context, flags *changeFlags) error {
 	if err != nil {
 		return err
 	}
-	result := struct {
-		Traces  []string `json:"traces"`
-		Removed bool     `json:"removed"`
-	}{Traces: []string{}}
+	result := cleanupResult{Traces: []string{}}
 	if len(traces) == 0 {
 		return a.result(result, func(w io.Writer) { ui.Line(w, "Nothing to do: cnoctl has left nothing on this cluster.") })
 	}

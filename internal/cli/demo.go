@@ -119,12 +119,14 @@ func (d demo) unsafeEdit(ctx context.Context) error {
 	return d.command("status")(ctx)
 }
 
+type demoResult struct {
+	Reboots    map[string]int `json:"reboots"`
+	Violations []string       `json:"violations"`
+}
+
 // verdict reports what the simulator saw, which the product has no way to influence.
 func (d demo) verdict() error {
-	seen := struct {
-		Reboots    map[string]int `json:"reboots"`
-		Violations []string       `json:"violations"`
-	}{d.rehearsal.Cluster.Reboots(), append([]string{}, d.rehearsal.Cluster.Violations()...)}
+	seen := demoResult{d.rehearsal.Cluster.Reboots(), append([]string{}, d.rehearsal.Cluster.Violations()...)}
 	var counts []string
 	for _, node := range slices.Sorted(maps.Keys(seen.Reboots)) {
 		counts = append(counts, fmt.Sprintf("%s %d", node, seen.Reboots[node]))

@@ -50,10 +50,7 @@ The exit status is 3 if a check fails or a file is broken; --fail-on moves that 
 				return err
 			}
 			report := plugincheck.Judge(facts, plugincheck.Threshold(failOn.value))
-			if err := a.result(report, func(w io.Writer) { ui.PrintPluginReport(w, report) }); err != nil || report.OK {
-				return err
-			}
-			return &reportedError{exitRefused}
+			return a.verdict(report, report.OK, func(w io.Writer) { ui.PrintPluginReport(w, report) })
 		}),
 	}
 	flags := cmd.Flags()

@@ -43,6 +43,10 @@ func (a *app) renderCommand() *cobra.Command {
 // ExecuteRenderer runs cluster-network-renderer, which is cnoctl render under its older flags.
 func ExecuteRenderer(ctx context.Context, env Env, args []string) int {
 	a := newApp(env)
+	return a.execute(ctx, a.rendererCommand(), args)
+}
+
+func (a *app) rendererCommand() *cobra.Command {
 	var flags offlineFlags
 	var out string
 	cmd := &cobra.Command{
@@ -56,7 +60,7 @@ func ExecuteRenderer(ctx context.Context, env Env, args []string) int {
 	cmd.Flags().StringVar(&flags.file, "config", "", `the configuration file, or "-" for standard input`)
 	cmd.Flags().StringVar(&out, "out", "-", `the file to write, or "-" for standard output`)
 	cobra.CheckErr(cmd.MarkFlagRequired("config"))
-	return a.execute(ctx, flags.addTo(cmd), args)
+	return flags.addTo(cmd)
 }
 
 func (a *app) render(ctx context.Context, flags *offlineFlags, out string) error {
@@ -77,17 +81,19 @@ func (a *app) render(ctx context.Context, flags *offlineFlags, out string) error
 	return os.WriteFile(out, stream, 0o644)
 }
 
+type objectList struct {
+	APIVersion string                       `json:"apiVersion"`
+	Kind       string                       `json:"kind"`
+	Items      []*unstructured.Unstructured `json:"items"`
+}
+
 // printObjects writes a YAML stream, or a List in JSON.
 func (a *app) printObjects(objects []*unstructured.Unstructured) error {
 	stream, err := offline.Stream(objects)
 	if err != nil {
 		return err
 	}
-	list := struct {
-		APIVersion string                       `json:"apiVersion"`
-		Kind       string                       `json:"kind"`
-		Items      []*unstructured.Unstructured `json:"items"`
-	}{"v1", "List", append([]*unstructured.Unstructured{}, objects...)}
+	list := objectList{"v1", "List", append([]*unstructured.Unstructured{}, objects...)}
 	if err := a.result(list, func(w io.Writer) { _, err = w.Write(stream) }); err != nil {
 		return err
 	}

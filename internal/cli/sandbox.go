@@ -100,6 +100,11 @@ func unlessInterrupted(ctx context.Context, err error) error {
 	return err
 }
 
+type sandboxResult struct {
+	Ready      bool   `json:"ready"`
+	Kubeconfig string `json:"kubeconfig"`
+}
+
 func (a *app) serveSandbox(ctx context.Context, r *rehearsal.Rehearsal, opts rehearsal.Options) error {
 	if err := r.StartOperator(ctx); err != nil {
 		return err
@@ -109,10 +114,7 @@ func (a *app) serveSandbox(ctx context.Context, r *rehearsal.Rehearsal, opts reh
 			return err
 		}
 	}
-	ready := struct {
-		Ready      bool   `json:"ready"`
-		Kubeconfig string `json:"kubeconfig"`
-	}{true, r.Server.Kubeconfig}
+	ready := sandboxResult{true, r.Server.Kubeconfig}
 	err := a.result(ready, func(w io.Writer) {
 		ui.Line(w, "ready: %s, operator %s, kubeconfig %s", ui.Count(opts.Cluster.Masters+opts.Cluster.Workers, "node"), opts.Operator, ready.Kubeconfig)
 	})

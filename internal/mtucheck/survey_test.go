@@ -148,6 +148,7 @@ func TestANodeThatDoesNotAnswerIsNamedAndStopsNoOther(t *testing.T) {
 	}
 }
 
+//nolint:unparam // the cases share one signature
 func TestEveryEarlyEndRemovesThePods(t *testing.T) {
 	for want, trouble := range map[string]func(p *pool, pod *corev1.Pod, interrupt func()) error{
 		"would run; on n0002, the target pod cannot start: ImagePullBackOff": func(_ *pool, pod *corev1.Pod, _ func()) error {

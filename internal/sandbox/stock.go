@@ -12,12 +12,10 @@ type StockPoint = stockmodel.Point
 
 // The places at which the stock model can be held, in order.
 const (
-	StockBeforePass           = stockmodel.BeforePass
-	StockBeforeApplied        = stockmodel.BeforeApplied
-	StockBeforeConfig         = stockmodel.BeforeConfig
-	StockBeforeMachineConfigs = stockmodel.BeforeMachineConfigs
-	StockBeforeWorkloads      = stockmodel.BeforeWorkloads
-	StockBeforeStatus         = stockmodel.BeforeStatus
+	StockBeforePass    = stockmodel.BeforePass
+	StockBeforeApplied = stockmodel.BeforeApplied
+	StockBeforeConfig  = stockmodel.BeforeConfig
+	StockBeforeStatus  = stockmodel.BeforeStatus
 )
 
 func (c *Cluster) withStock(change func(*stockmodel.Model)) {

@@ -81,7 +81,9 @@ func TestWhatEachReleaseStoredOpensWholeAndResumes(t *testing.T) {
 // caught has today's code bring the cluster to the moment, and lets nothing of the product's through from then on.
 func caught(t *testing.T, m mode, at moment) *world {
 	w := installed(t, m, sandbox.Options{})
-	reached := func() bool { return w.observer.seen.current().Kind == "IPsecEnable" && at.is(w.observer.seen.current()) }
+	reached := func() bool {
+		return w.observer.seen.current().Kind == "IPsecEnable" && at.is(w.observer.seen.current())
+	}
 	w.fault = func(_ *process, _ memory.Request, send func() error) error {
 		if reached() {
 			return errUnavailable

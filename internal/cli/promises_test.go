@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/cnoctl/cnoctl/internal/control"
+	"github.com/cnoctl/cnoctl/internal/golden"
+	"github.com/cnoctl/cnoctl/internal/mtucheck"
+	"github.com/cnoctl/cnoctl/internal/plugincheck"
+	"github.com/cnoctl/cnoctl/internal/preflight"
+)
+
+// results has what each command prints with -o json. "change" stands for all that show a plan.
+func results() map[string]any {
+	return map[string]any{
+		"change": changeResult{}, "failure": failure{},
+		"status": control.Status{}, "pause": control.Status{}, "history": []control.Workflow{}, "history ID": workflowDetail{},
+		"validate": verdictResult{}, "render": objectList{}, "cleanup": cleanupResult{},
+		"check cluster": preflight.Report{}, "check mtu": mtucheck.Report{}, "check plugin": plugincheck.Report{}, "check plugin probes": objectList{},
+		"demo": demoResult{}, "sandbox": sandboxResult{}, "version": versionResult{},
+	}
+}
+
+func TestGeneratedListOfCommandsKeysAndExitCodesLosesNone(t *testing.T) {
+	lines := append(golden.Flags(commands()[0]), golden.Flags(newApp(Env{}).rendererCommand())...)
+	for command, result := range results() {
+		lines = append(lines, keysOf("json "+command+" ", reflect.TypeOf(result))...)
+	}
+	cause := errors.New("cause")
+	for name, err := range map[string]error{"failure": cause, "usage": &usageError{cause}, "refused": &control.Refused{}, "under way": &underWayError{cause}} {
+		lines = append(lines, fmt.Sprintf("exit %d %s", classify(err).ExitCode, name))
+	}
+	golden.Promises(t, "../../test/promises/cli.txt", append(lines, fmt.Sprintf("exit %d done", exitDone)))
+
+	for _, cmd := range commands()[1:] {
+		name := strings.TrimPrefix(cmd.CommandPath(), "cnoctl ")
+		showsPlan := cmd.Flag("dry-run") != nil || name == "plan"
+		if results()[name] == nil && !showsPlan && !isGroup(cmd) && !strings.HasPrefix(name, "completion") {
+			t.Errorf("add the JSON result of %s to results()", name)
+		}
+	}
+}
+
+// keysOf lists the paths in a type's JSON, each with its kind of value. It stops at Kubernetes's own types.
+func keysOf(path string, t reflect.Type) (lines []string) {
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	foreign := t.PkgPath() != "" && !strings.HasPrefix(t.PkgPath(), "github.com/cnoctl/")
+	switch {
+	case foreign || reflect.PointerTo(t).Implements(reflect.TypeFor[json.Marshaler]()):
+		return []string{path + " " + t.String()}
+	case t.Kind() == reflect.Slice:
+		return keysOf(path+"[]", t.Elem())
+	case t.Kind() == reflect.Map:
+		return keysOf(path+".*", t.Elem())
+	case t.Kind() != reflect.Struct:
+		return []string{path + " " + kindOf(t)}
+	}
+	for field := range t.Fields() {
+		switch key, _, _ := strings.Cut(field.Tag.Get("json"), ","); {
+		case field.Anonymous && key == "":
+			lines = append(lines, keysOf(path, field.Type)...)
+		case key == "" && field.IsExported():
+			lines = append(lines, keysOf(path+"."+field.Name, field.Type)...)
+		case key != "-" && field.IsExported():
+			lines = append(lines, keysOf(path+"."+key, field.Type)...)
+		}
+	}
+	return lines
+}
+
+func kindOf(t reflect.Type) string {
+	if zero := reflect.Zero(t); zero.CanInt() || zero.CanUint() || zero.CanFloat() {
+		return "number"
+	}
+	return t.Kind().String()
+}
