@@ -3,6 +3,7 @@ package main
 
 import (
 	"os"
+	"runtime/debug"
 
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
@@ -10,6 +11,10 @@ import (
 )
 
 func main() {
+	// The operator is idle nearly all its life, so memory counts for more than time.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+	}
 	if operator.NewCommand(os.Getenv).ExecuteContext(signals.SetupSignalHandler()) != nil {
 		os.Exit(1)
 	}

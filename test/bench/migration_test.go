@@ -15,7 +15,7 @@ func (t *trial) migrate() {
 	t.Patch(t.Pool("worker"), `{"spec":{"maxUnavailable":"10%"}}`)
 	t.Patch(t.Pool("master"), `{"spec":{"maxUnavailable":2}}`)
 	t.HoldNode(last, sandbox.StageUncordoned)
-	began, cpu := time.Now(), t.process().CPUTime()
+	began, cpu := time.Now(), t.cpuSeconds()
 	t.cnoctl("migrate mtu --to 1354 --yes --wait=false")
 	t.await("every other node has finished", func() bool {
 		master := t.Pool("master").Status
@@ -26,13 +26,13 @@ func (t *trial) migrate() {
 	t.ReleaseNode(last)
 	t.record("Last node finished to next step begun", "s", t.await("step 2 begins", func() bool { return t.Checkpoint().Step == 2 }).Seconds())
 	t.await("the migration ends", func() bool { return t.Checkpoint().Phase == "Succeeded" })
-	t.record("CPU time of a migration", "s", t.process().CPUTime()-cpu)
+	t.record("CPU time of a migration", "s", t.cpuSeconds()-cpu)
 	t.record("Length of a migration", "s", time.Since(began).Seconds())
 	t.settle()
 	t.ExpectReboots(2)
 	t.record("Writes of a migration", "", float64(len(t.audit.since(t.b, began))))
 	t.record("Size of its record", "bytes", float64(len(t.AppliedConfigMap().Data["workflow"])))
-	t.record("Resident memory afterwards", "MiB", float64(t.process().ResidentMemory())/(1<<20))
+	t.recordMemory("Resident memory afterwards")
 }
 
 func (t *trial) cnoctl(line string) time.Duration {

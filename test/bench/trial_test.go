@@ -94,7 +94,7 @@ func (t *trial) run() {
 	}
 	t.relabel()
 	t.edit()
-	t.record("Resident memory", "MiB", float64(t.process().ResidentMemory())/(1<<20))
+	t.recordMemory("Resident memory")
 	// Stock's timers decide these three, whatever the number of nodes.
 	if t.operator == ours || t.nodes <= smallest {
 		t.deleteDaemonSet()
@@ -121,12 +121,23 @@ func (t *trial) start() {
 	t.pid, t.kill = process.Pid(), process.Kill
 }
 
-func (t *trial) process() procfs.ProcStat {
+func (t *trial) cpuSeconds() float64 {
+	stat, err := t.process().Stat()
+	h.Must(t.b, err)
+	return stat.CPUTime()
+}
+
+func (t *trial) process() procfs.Proc {
 	process, err := procfs.NewProc(t.pid)
 	h.Must(t.b, err)
-	stat, err := process.Stat()
+	return process
+}
+
+func (t *trial) recordMemory(measure string) {
+	status, err := t.process().NewStatus()
 	h.Must(t.b, err)
-	return stat
+	t.record(measure, "MiB", float64(status.VmRSS)/(1<<20))
+	t.record(measure+", without the program's file", "MiB", float64(status.RssAnon)/(1<<20))
 }
 
 func (t *trial) record(measure, unit string, value float64) {

@@ -219,12 +219,14 @@ func nodeLeaves(s *storm, e *event) func() {
 }
 
 func unrelatedEdit(s *storm, e *event) func() {
+	s.edited = true
 	s.editOVN(fmt.Sprintf(`{"policyAuditConfig":{"rateLimit":%d}}`, 21+e.pick))
 	return nil
 }
 
 // syncFromGit puts back the MTU fields as they were before the change. Once a change has ended, Git would have it.
 func syncFromGit(s *storm, _ *event) func() {
+	s.edited = true
 	switch w := s.observer.seen.current(); {
 	case !w.running() || w.Sequence != s.first:
 	case s.mode == besideStock:

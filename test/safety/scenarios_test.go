@@ -9,6 +9,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/control"
 	"github.com/cnoctl/cnoctl/internal/sandbox"
+	"github.com/cnoctl/cnoctl/migrations"
 )
 
 // scenario is one thing that an administrator does, from a cluster at rest to the next.
@@ -58,6 +59,8 @@ func changes() []scenario {
 		{name: "host mtu", play: running(change(jumboFrames("bond0"))), ending: "MTUMigration Succeeded", reboots: each(3), applied: plain(8900)},
 		{name: "host mtu in fewest reboots", play: running(change(fewestReboots(jumboFrames("bond0")))),
 			ending: "MTUMigration Succeeded", reboots: each(2), applied: plain(8900)},
+		{name: "host mtu down", cluster: sandbox.Options{HostMTU: 9000}, play: running(change(control.Change{Edit: control.SetPodMTU(1400), Hosts: migrations.Uplink{Interface: "bond0", MTU: 1500}})),
+			ending: "MTUMigration Succeeded", reboots: each(3), applied: plain(1400)},
 		{name: "host mtu by dhcp", play: raiseByDHCP, ending: "MTUMigration Succeeded", reboots: each(2), applied: plain(8900)},
 		{name: "ipsec enable", play: running(setIPsec(operv1.IPsecModeFull)), ending: "IPsecEnable Succeeded", reboots: each(3), applied: encrypted},
 		{name: "ipsec disable", cluster: withOVN(1354, operv1.IPsecModeFull), play: running(setIPsec(operv1.IPsecModeDisabled)),

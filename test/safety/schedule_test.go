@@ -153,6 +153,8 @@ type storm struct {
 	extraReboots, joined int
 	// askedForMore is set once an event may have led to a second workflow that reboots nodes.
 	askedForMore bool
+	// edited is set once the spec has been edited by hand.
+	edited bool
 }
 
 func newStorm(t failer, m mode, plan schedule) *storm {
@@ -273,6 +275,7 @@ func (s *storm) passOver() workflow {
 			promised += w.Abort.Plan.RebootsPerNode
 		}
 	}
+	s.expect(ours.Phase != "Rejected" || s.edited, "end state: rejected, though nobody edited the spec: %s", ours.Message)
 	// A newer edit may replace a way back that reboots nothing.
 	s.expect(ours.Phase != "Superseded" || ours.Abort != nil, "end state: %s", ours.Message)
 	if ours.ID == stored.current().ID && ours.Phase == "Succeeded" {
