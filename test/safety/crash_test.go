@@ -159,7 +159,9 @@ func (r *run) idle() {
 		r.rest()
 		return
 	}
-	for r.wake(); r.moveOn(); {
+	r.wake()
+	for moved := true; moved; {
+		moved = r.moveOn()
 	}
 }
 
