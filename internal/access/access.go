@@ -113,7 +113,10 @@ func Cleanup() []Rule {
 	return []Rule{
 		{Verbs: verbs("patch"), Group: operatorGroup, Resource: "networks/status", Name: names.Singleton},
 		{Verbs: verbs("patch"), Group: configGroup, Resource: "clusteroperators/status", Name: names.ClusterOperator},
+		{Verbs: verbs("patch"), Group: configGroup, Resource: "clusteroperators", Name: names.ClusterOperator},
+		PausePools(),
 		{Verbs: verbs("delete"), Resource: "configmaps", Namespace: names.Namespace, Name: names.JournalConfigMap},
+		{Verbs: verbs("delete"), Resource: "configmaps", Namespace: names.Namespace, Name: names.BootsConfigMap},
 		{Verbs: verbs("delete"), Group: leaseGroup, Resource: "leases", Namespace: names.Namespace, Name: names.RunnerLease},
 		{Verbs: verbs("list delete"), Resource: "events", Namespace: names.Namespace},
 	}

@@ -1,6 +1,7 @@
 package stock
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -22,7 +23,8 @@ func ourCondition(conditionType string) bool {
 }
 
 // Traces lists what there is to clean up, in the order to remove it: the record
-// first, so that no runner publishes again, and stock's copy of the conditions last.
+// first, so that no runner publishes again, and stock's copy of the conditions after ours.
+// Unpausing comes last, since it wakes stock, which writes back the conditions it has read.
 func (Backend) Traces(ctx context.Context, c *cluster.Cluster, view *cluster.View) ([]cluster.Trace, error) {
 	var traces []cluster.Trace
 	add := func(present bool, what string, remove func(context.Context) error) {
@@ -32,6 +34,12 @@ func (Backend) Traces(ctx context.Context, c *cluster.Cluster, view *cluster.Vie
 	}
 	add(view.Ledger.HasCheckpoint(), fmt.Sprintf("key %s of ConfigMap %s", names.CheckpointKey, names.AppliedConfigMap), view.Ledger.DeleteCheckpoint)
 	add(view.Ledger.HasJournal(), "ConfigMap "+names.JournalConfigMap+", and with it the history", view.Ledger.DeleteJournal)
+
+	boots, err := cluster.Find[corev1.ConfigMap](ctx, c.Live, names.Namespace, names.BootsConfigMap)
+	if err != nil {
+		return nil, err
+	}
+	add(boots != nil, "ConfigMap "+names.BootsConfigMap, c.ForgetBoots)
 
 	lease, err := cluster.Find[coordinationv1.Lease](ctx, c.Live, names.Namespace, names.RunnerLease)
 	if err != nil {
@@ -59,9 +67,10 @@ func (Backend) Traces(ctx context.Context, c *cluster.Cluster, view *cluster.Vie
 	})
 
 	co, err := cluster.Find[configv1.ClusterOperator](ctx, c.Live, "", names.ClusterOperator)
-	if err != nil || co == nil {
-		return traces, err
+	if err != nil {
+		return nil, err
 	}
+	co = cmp.Or(co, &configv1.ClusterOperator{})
 	copied := func(condition configv1.ClusterOperatorStatusCondition) bool {
 		return ourCondition(string(condition.Type))
 	}
@@ -70,6 +79,19 @@ func (Backend) Traces(ctx context.Context, c *cluster.Cluster, view *cluster.Vie
 		cleaned.Status.Conditions = slices.DeleteFunc(cleaned.Status.Conditions, copied)
 		return c.Live.Status().Patch(ctx, cleaned, client.MergeFromWithOptions(co, client.MergeFromWithOptimisticLock{}))
 	})
+	// Left after a handing back, it would pass stock off as our operator whenever stock lets its Lease go.
+	add(co.Annotations[names.OperatorAnnotation] != "", "our operator's mark on ClusterOperator "+names.ClusterOperator, func(ctx context.Context) error {
+		unmarked := co.DeepCopy()
+		delete(unmarked.Annotations, names.OperatorAnnotation)
+		return c.Live.Patch(ctx, unmarked, client.MergeFrom(co))
+	})
+
+	// A workflow whose applied-cluster was deleted by hand leaves its pause.
+	held, err := c.HeldPools(ctx)
+	if err != nil {
+		return nil, err
+	}
+	add(len(held) > 0, "our pause of "+names.Counted("pool", held), c.ReleasePools)
 	return traces, nil
 }
 

@@ -76,5 +76,10 @@ func TestTakingOverFromStockAndHandingBack(t *testing.T) {
 	h.Equal(t, "a container of ours is left", strings.Contains(w.PodTemplates()[names.OVNNode], "registry.invalid/ovn:"), false)
 	h.Equal(t, "Degraded under stock", w.Condition("Degraded").Message, "")
 	w.CnoctlReadOnly("status").Expect(exitDone, "stock")
+
+	w.Cnoctl("cleanup", "--yes").Expect(exitDone, "our operator's mark")
+	w.KillStock()
+	w.Patch(h.Get[coordinationv1.Lease](w, h.Namespace, names.OperatorLease), `{"spec":{"holderIdentity":""}}`)
+	w.CnoctlReadOnly("status", "-o", "json").Expect(exitDone, `"operator": "stock"`)
 	w.ExpectReboots(0)
 }

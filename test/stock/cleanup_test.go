@@ -8,6 +8,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/cnoctl/cnoctl/internal/sandbox"
 	h "github.com/cnoctl/cnoctl/test/harness"
@@ -60,6 +61,22 @@ func TestCleanupLeavesNoTraceEvenAfterStockReportsAgain(t *testing.T) {
 	h.Equal(t, "the applied spec", w.Applied(), applied)
 	w.CnoctlReadOnly("cleanup", "--yes").Expect(exitDone, "Nothing to do")
 	w.CnoctlReadOnly("resume").Expect(exitDone, "Nothing to do")
+}
+
+func TestCleanupLiftsThePauseOfAWorkflowWhoseRecordWasDeleted(t *testing.T) {
+	w := onModel(t, sandbox.Options{})
+	w.Hold(sandbox.HopNodeController)
+	w.Cnoctl("ipsec", "enable", "--mode", "external", "--yes", "--wait=false").Expect(exitDone)
+	w.Cnoctl("pause").Expect(exitDone)
+	h.Must(t, w.Client.Delete(t.Context(), w.AppliedConfigMap()))
+	boots := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: h.Namespace, Name: "network-workflow-boots"}}
+	h.Must(t, w.Client.Create(t.Context(), boots))
+	w.Eventually("stock rests", w.idle)
+
+	w.Cnoctl("cleanup", "--yes").Expect(exitDone, "our pause of 2 pools", "Removed")
+
+	h.Equal(t, "the pools are paused", []bool{w.Pool("master").Spec.Paused, w.Pool("worker").Spec.Paused}, []bool{false, false})
+	h.Equal(t, "the boot IDs are left", h.Find[corev1.ConfigMap](w.World, boots.Namespace, boots.Name) != nil, false)
 }
 
 func TestCleanupIsRefusedWhereOurOperatorRuns(t *testing.T) {

@@ -106,7 +106,7 @@ func (w world) countReboots() func(want int) {
 	}
 }
 
-// expectGoodManners checks that we wrote only our own objects and merge patches of the user's, and never stock's record.
+// expectGoodManners checks that we wrote only our own objects, our own pauses and merge patches of the user's, and never stock's record.
 func (w world) expectGoodManners() {
 	for _, write := range w.Writes() {
 		switch own := "/api/v1/namespaces/" + h.Namespace; {
@@ -118,6 +118,7 @@ func (w world) expectGoodManners() {
 			if _, written := h.Decode[struct{ Data map[string]*string }](w.t, string(write.Body)).Data["applied"]; written {
 				w.t.Errorf("%s writes stock's record: %s", write, write.Body)
 			}
+		case strings.Contains(write.Path, "/machineconfigpools/") && write.Has(`"annotations"`) && write.Has(`"paused"`): // a pause goes with its mark
 		case !strings.Contains(write.Path, "/networks/cluster") && !strings.HasSuffix(write.Path, "/clusteroperators/network/status"):
 			w.t.Errorf("%s is not ours to make", write)
 		case write.ContentType != string(types.MergePatchType) || !write.Has(`"resourceVersion"`):
