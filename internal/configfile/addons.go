@@ -74,7 +74,7 @@ func parseAppliedAddons(data []byte) (applied Applied, err error) {
 	}
 	for _, document := range documents {
 		if document.get("kind").string() == "ConfigMap" && document.get("metadata", "name").string() == names.AddonsRecord {
-			return recordedAddons(document.get("data", names.AppliedKey).string())
+			return recordedAddons(document)
 		}
 	}
 	for _, document := range documents {
@@ -98,12 +98,15 @@ func parseAppliedAddons(data []byte) (applied Applied, err error) {
 	return applied, nil
 }
 
-func recordedAddons(text string) (Applied, error) {
+func recordedAddons(dump *value) (Applied, error) {
+	if err := checkVersion(dump); err != nil {
+		return Applied{}, err
+	}
 	var state struct {
 		Spec     addons.Spec        `json:"spec"`
 		MACRange addons.KubeMacPool `json:"macRange"`
 	}
-	if err := json.Unmarshal([]byte(text), &state); err != nil {
+	if err := json.Unmarshal([]byte(dump.get("data", names.AppliedKey).string()), &state); err != nil {
 		return Applied{}, fmt.Errorf("data.%s of ConfigMap %s: %w", names.AppliedKey, names.AddonsRecord, err)
 	}
 	return Applied{Addons: &state.Spec, MACRange: state.MACRange}, nil

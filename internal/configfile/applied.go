@@ -9,6 +9,7 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 
 	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/internal/record"
 )
 
 // ReadApplied reads a cluster's applied configuration: the bare spec, a dump of
@@ -60,8 +61,23 @@ func isAppliedRecord(document *value) bool {
 	return document.get("kind").string() == "ConfigMap" && document.get("metadata", "name").string() == names.AppliedConfigMap
 }
 
-func recordedSpec(record *value) (*operv1.NetworkSpec, error) {
-	text := record.get("data", names.AppliedKey).string()
+// checkVersion refuses the dump of a record that a newer release wrote.
+func checkVersion(dump *value) error {
+	version := dump.get("metadata", "annotations", record.AppliedVersionAnnotation)
+	if version == nil {
+		return nil
+	}
+	if err := record.CheckAppliedVersion(fmt.Sprint(version.scalar)); err != nil {
+		return fmt.Errorf("ConfigMap %s: %w", dump.get("metadata", "name").string(), err)
+	}
+	return nil
+}
+
+func recordedSpec(dump *value) (*operv1.NetworkSpec, error) {
+	if err := checkVersion(dump); err != nil {
+		return nil, err
+	}
+	text := dump.get("data", names.AppliedKey).string()
 	if text == "" {
 		return nil, fmt.Errorf("ConfigMap %s has no key %q, so nothing has been applied", names.AppliedConfigMap, names.AppliedKey)
 	}

@@ -113,6 +113,19 @@ func TestReadAppliedTakesEveryForm(t *testing.T) {
 	}
 }
 
+func TestADumpOfANewerRecordIsRefused(t *testing.T) {
+	const addons = "apiVersion: networkaddonsoperator.network.kubevirt.io/v1\nkind: NetworkAddonsConfig\nmetadata: {name: cluster}\nspec: {ovs: {}}\n"
+	for name, file := range map[string]string{"applied-cluster": operatorConfig, "network-addons-workflow": addons} {
+		for version, refused := range map[string]bool{`"1"`: false, "1": false, `"2"`: true, "2": true} {
+			dump := fmt.Sprintf("kind: ConfigMap\nmetadata: {name: %s, annotations: {cnoctl.io/applied-version: %s}}\ndata: {applied: %q}\n", name, version, specJSON)
+			_, err := read(t, file).ReadApplied(strings.NewReader(dump))
+			if refused != (err != nil) || refused && !strings.Contains(err.Error(), "newer release") {
+				t.Errorf("%s of version %s: %v", name, version, err)
+			}
+		}
+	}
+}
+
 func TestReadAppliedRefusesWhatIsNotOne(t *testing.T) {
 	const record = "kind: ConfigMap\nmetadata: {name: applied-cluster}\n"
 	for text, cause := range map[string]string{

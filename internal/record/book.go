@@ -67,7 +67,7 @@ func (b *Book[P, A]) readJournal(text string) (err error) {
 }
 
 func (b *Book[P, A]) readApplied(text string) error {
-	if err := checkAppliedVersion(b.read); err != nil || text == "" {
+	if err := CheckAppliedVersion(b.read.Annotations[AppliedVersionAnnotation]); err != nil || text == "" {
 		return err
 	}
 	return json.Unmarshal([]byte(text), &b.Applied)
@@ -116,7 +116,7 @@ func (b *Book[P, A]) Save(ctx context.Context, workflows ...*machine.Record[P]) 
 	}
 	b.read, err = b.store.put(ctx, b.name, b.read, func(cm *corev1.ConfigMap) {
 		cm.Data[names.JournalKey], cm.Data[names.AppliedKey] = entries, string(applied)
-		metav1.SetMetaDataAnnotation(&cm.ObjectMeta, appliedVersionAnnotation, strconv.Itoa(appliedVersion))
+		metav1.SetMetaDataAnnotation(&cm.ObjectMeta, AppliedVersionAnnotation, strconv.Itoa(appliedVersion))
 	})
 	return err
 }

@@ -25,7 +25,7 @@ func (l *Ledger) DeleteCheckpoint(ctx context.Context) error {
 	}
 	return l.putApplied(ctx, func(cm *corev1.ConfigMap) {
 		delete(cm.Data, names.CheckpointKey)
-		delete(cm.Annotations, appliedVersionAnnotation)
+		delete(cm.Annotations, AppliedVersionAnnotation)
 	})
 }
 

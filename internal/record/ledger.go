@@ -19,12 +19,11 @@ import (
 // Workflow is the record of one change to the cluster network.
 type Workflow = machine.Record[migrations.Plan]
 
-// The applied spec is in stock's format, which has no room for a version, so an
-// annotation holds it. Stock writes none; that counts as version 1.
-const (
-	appliedVersion           = 1
-	appliedVersionAnnotation = "cnoctl.io/applied-version"
-)
+const appliedVersion = 1
+
+// AppliedVersionAnnotation holds the version of the applied spec, which is in stock's
+// format and has no room for one. Stock writes none; that counts as version 1.
+const AppliedVersionAnnotation = "cnoctl.io/applied-version"
 
 // Ledger is one reading of the records, and the only way to change them.
 //
@@ -136,11 +135,12 @@ func (l *Ledger) readCheckpoint() error {
 	return nil
 }
 
-func checkAppliedVersion(cm *corev1.ConfigMap) error {
-	if text, ok := cm.Annotations[appliedVersionAnnotation]; ok {
+// CheckAppliedVersion refuses the value of AppliedVersionAnnotation if a newer release wrote it.
+func CheckAppliedVersion(text string) error {
+	if text != "" {
 		version, err := strconv.Atoi(text)
 		if err != nil {
-			return fmt.Errorf("annotation %s: %w", appliedVersionAnnotation, err)
+			return fmt.Errorf("annotation %s: %w", AppliedVersionAnnotation, err)
 		}
 		if version > appliedVersion {
 			return &machine.NewerError{Found: version, Known: appliedVersion}
@@ -150,7 +150,7 @@ func checkAppliedVersion(cm *corev1.ConfigMap) error {
 }
 
 func (l *Ledger) readApplied() error {
-	if err := checkAppliedVersion(l.appliedCM); err != nil {
+	if err := CheckAppliedVersion(l.appliedCM.Annotations[AppliedVersionAnnotation]); err != nil {
 		return err
 	}
 	spec, err := decodeApplied(l.appliedCM.Data[names.AppliedKey])

@@ -167,7 +167,7 @@ func (l *Ledger) SetApplied(ctx context.Context, spec *operv1.NetworkSpec) error
 	}
 	err = l.putApplied(ctx, func(cm *corev1.ConfigMap) {
 		cm.Data[names.AppliedKey], cm.OwnerReferences = string(text), nil
-		metav1.SetMetaDataAnnotation(&cm.ObjectMeta, appliedVersionAnnotation, strconv.Itoa(appliedVersion))
+		metav1.SetMetaDataAnnotation(&cm.ObjectMeta, AppliedVersionAnnotation, strconv.Itoa(appliedVersion))
 	})
 	if err == nil {
 		l.Applied, l.Unreadable = spec, nil
@@ -177,7 +177,7 @@ func (l *Ledger) SetApplied(ctx context.Context, spec *operv1.NetworkSpec) error
 
 // Inherited reports whether the stock operator wrote the applied spec last. It sets an owner on every pass, and we never do.
 func (l *Ledger) Inherited() bool {
-	return l.appliedCM != nil && (len(l.appliedCM.OwnerReferences) > 0 || l.appliedCM.Annotations[appliedVersionAnnotation] == "")
+	return l.appliedCM != nil && (len(l.appliedCM.OwnerReferences) > 0 || l.appliedCM.Annotations[AppliedVersionAnnotation] == "")
 }
 
 // DeleteApplied deletes the applied-cluster that the current workflow started
