@@ -119,7 +119,7 @@ func migrationIn(ledger *record.Ledger) *machine.Mark {
 	if w := ledger.Running(); w != nil && w.Approved && w.Plan.RebootsPerNode > 0 {
 		return migrationMark(fmt.Sprintf("network workflow %s (%s) is rebooting the nodes", w.ID, w.Kind))
 	}
-	if applied := ledger.Applied; applied != nil && applied.Migration != nil && (config.MTUMigration(applied) != nil || applied.Migration.NetworkType != "") {
+	if config.Migrating(ledger.Applied) {
 		return migrationMark("the network's spec.migration is set")
 	}
 	return nil

@@ -12,6 +12,11 @@ func migrationType(spec *operv1.NetworkSpec) operv1.NetworkType {
 	return operv1.NetworkType(orEmpty(orEmpty(spec).Migration).NetworkType)
 }
 
+// Migrating reports whether a spec holds a migration of the MTU or of the network type.
+func Migrating(spec *operv1.NetworkSpec) bool {
+	return MTUMigration(spec) != nil || migrationType(spec) != ""
+}
+
 // networkMigration returns migration.mtu.network, for reading. It is never nil.
 func networkMigration(spec *operv1.NetworkSpec) *operv1.MTUMigrationValues {
 	return orEmpty(orEmpty(MTUMigration(spec)).Network)

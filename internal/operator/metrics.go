@@ -11,6 +11,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/record"
 	"github.com/cnoctl/cnoctl/status"
 )
@@ -70,10 +71,8 @@ func read(ctx context.Context, c *cluster.Cluster) (status.Reading, error) {
 		return status.Reading{}, err
 	}
 	reading := status.Reading{
-		Time: c.Now(), Workflow: ledger.Current, MachinesMovedAt: machines.LastProgress(), Unfinished: len(machines.MixedPools()) > 0,
-	}
-	if applied := ledger.Applied; applied != nil && applied.Migration != nil {
-		reading.Unfinished = reading.Unfinished || applied.Migration.MTU != nil || applied.Migration.NetworkType != ""
+		Time: c.Now(), Workflow: ledger.Current, MachinesMovedAt: machines.LastProgress(),
+		Unfinished: config.Migrating(ledger.Applied) || len(machines.MixedPools()) > 0,
 	}
 	for _, pool := range machines.Progress(record.Awaited(ledger.Current)) {
 		reading.Pools = append(reading.Pools, status.Pool{Name: pool.Name, Machines: pool.Total, Updated: pool.Done})

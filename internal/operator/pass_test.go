@@ -183,3 +183,30 @@ func TestTheStatusNamesTheGenerationItDescribes(t *testing.T) {
 		t.Errorf("observed %d of generation %d", network.Status.ObservedGeneration, network.Generation)
 	}
 }
+
+func TestAnUnreadableRecordChangesNothingInTheStatusButDegraded(t *testing.T) {
+	b := installing(t)
+	before := b.expect(machine.RollingOut, "")
+	journal := &corev1.ConfigMap{}
+	rt.Must(t, b.cluster.Live.Get(t.Context(), client.ObjectKey{Namespace: names.Namespace, Name: names.JournalConfigMap}, journal))
+	b.write(rt.Spec(1354))
+	journal.Data[names.JournalKey] = `{"version":2}`
+	rt.Must(t, b.cluster.Live.Update(t.Context(), journal))
+
+	_, err := b.reconcile(t.Context())
+	rt.Must(t, err)
+
+	after := &cluster.View{Operator: &operv1.Network{}}
+	rt.Must(t, b.cluster.Live.Get(t.Context(), client.ObjectKey{Name: names.Singleton}, after.Operator))
+	if got := after.Condition(operv1.OperatorStatusTypeDegraded).Reason; got != "UnreadableRecord" {
+		t.Errorf("Degraded has the reason %q", got)
+	}
+	for _, was := range before.Operator.Status.Conditions {
+		if now := after.Condition(was.Type); was.Type != operv1.OperatorStatusTypeDegraded && now != was {
+			t.Errorf("%+v became %+v", was, now)
+		}
+	}
+	if after.Operator.Status.ObservedGeneration == after.Operator.Generation {
+		t.Error("the status claims to answer an edit that was not looked at")
+	}
+}

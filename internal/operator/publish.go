@@ -23,7 +23,7 @@ const grace = 2 * time.Minute
 // publish writes the conditions, once, at the end of a pass.
 func (p *pass) publish(ctx context.Context) error {
 	snapshot := p.snapshot()
-	return p.write(ctx, slices.Concat(status.OperatorConditions(snapshot), status.WorkflowConditions(snapshot)))
+	return p.write(ctx, slices.Concat(status.OperatorConditions(snapshot), status.WorkflowConditions(snapshot)), true)
 }
 
 // publishFailure reports a pass that keeps failing although the API server answers.
@@ -31,9 +31,14 @@ func (p *pass) publishFailure(ctx context.Context, cause error) error {
 	if record.Raced(cause) || cluster.Unreachable(cause) || !p.failingTooLong() {
 		return nil
 	}
-	conditions := status.OperatorConditions(status.Snapshot{Fault: &machine.Mark{Cause: "ReconcileFailed", Message: cause.Error()}})
+	return p.publishFault(ctx, &machine.Mark{Cause: "ReconcileFailed", Message: cause.Error()})
+}
+
+// publishFault writes Degraded alone, for a pass that does not know where the workflow stands.
+func (p *pass) publishFault(ctx context.Context, fault *machine.Mark) error {
+	conditions := status.OperatorConditions(status.Snapshot{Fault: fault})
 	p.report = nil
-	return p.write(ctx, slices.DeleteFunc(conditions, func(c operv1.OperatorCondition) bool { return c.Type != operv1.OperatorStatusTypeDegraded }))
+	return p.write(ctx, slices.DeleteFunc(conditions, func(c operv1.OperatorCondition) bool { return c.Type != operv1.OperatorStatusTypeDegraded }), false)
 }
 
 func (p *pass) failingTooLong() bool {
@@ -43,7 +48,7 @@ func (p *pass) failingTooLong() bool {
 	return p.cluster.Now().Sub(p.failingSince) >= grace
 }
 
-func (p *pass) write(ctx context.Context, conditions []operv1.OperatorCondition) error {
+func (p *pass) write(ctx context.Context, conditions []operv1.OperatorCondition, answersSpec bool) error {
 	version := ""
 	if p.rolledOut() && !p.report.Behind {
 		version = p.renderer.Release.Version
@@ -52,7 +57,9 @@ func (p *pass) write(ctx context.Context, conditions []operv1.OperatorCondition)
 		err := p.cluster.EditOperatorStatus(ctx, p.view, func(s *operv1.NetworkStatus) {
 			s.Conditions = cluster.WithConditions(s.Conditions, conditions, p.cluster.Now())
 			// kubectl wait ignores conditions older than the spec, such as the success before an edit.
-			s.ObservedGeneration = p.view.Operator.Generation
+			if answersSpec {
+				s.ObservedGeneration = p.view.Operator.Generation
+			}
 			if version != "" {
 				s.Version = version
 			}
@@ -70,11 +77,10 @@ func (p *pass) rolledOut() bool {
 
 func (p *pass) snapshot() status.Snapshot {
 	s := status.Snapshot{
+		Workflow:  p.view.Ledger.Current,
+		Migrating: config.Migrating(p.view.Ledger.Applied),
 		Queued:    p.queued,
 		Available: p.rolledOut() || p.view.Condition(operv1.OperatorStatusTypeAvailable).Status == operv1.ConditionTrue,
-	}
-	if ledger := p.view.Ledger; ledger != nil {
-		s.Workflow, s.Migrating = ledger.Current, config.MTUMigration(ledger.Applied) != nil
 	}
 	if s.Workflow != nil && machinesDegraded(s.Workflow.Blocked) {
 		p.degrade(&machine.Mark{Cause: "MachineConfig", Message: s.Workflow.Blocked.Message, Next: s.Workflow.Blocked.Next})

@@ -58,8 +58,7 @@ func (r *Reconciler) reconcile(ctx context.Context) (again time.Duration, err er
 	view, err := r.cluster.Read(ctx)
 	p := &pass{Reconciler: r, view: view}
 	if damaged, is := errors.AsType[*record.DamagedError](err); is {
-		p.degrade(&machine.Mark{Cause: "UnreadableRecord", Message: damaged.Error()})
-		return idleResync, p.publish(ctx)
+		return idleResync, p.publishFault(ctx, &machine.Mark{Cause: "UnreadableRecord", Message: damaged.Error()})
 	}
 	if err != nil {
 		return 0, err

@@ -85,7 +85,7 @@ func TestRecordsOfANewerReleaseAreRefusedAndNeverOverwritten(t *testing.T) {
 		w.PatchOVN(`{"policyAuditConfig":{"rateLimit":33}}`)
 		w.CnoctlReadOnly(migrate(1354, "--yes")...).Expect(exitFailure, "newer release")
 		w.CnoctlReadOnly("force-reset", "--yes").Expect(exitFailure, "newer release")
-		w.AwaitPass()
+		w.AwaitPassThatWrites("Degraded")
 		h.Equal(t, "the record's resourceVersion", h.Get[corev1.ConfigMap](w, h.Namespace, record.configMap).ResourceVersion, cm.ResourceVersion)
 		expectNothingApplied(t, writes())
 

@@ -59,7 +59,12 @@ func (w *World) describe() string {
 // the version that it read first.
 func (w *World) AwaitPass() {
 	w.t.Helper()
-	const taken = "Upgradeable"
+	w.AwaitPassThatWrites("Upgradeable")
+}
+
+// AwaitPassThatWrites is AwaitPass by way of another condition.
+func (w *World) AwaitPassThatWrites(taken string) {
+	w.t.Helper()
 	Must(w.t, retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		network := w.OperatorConfig()
 		network.Status.Conditions = slices.DeleteFunc(network.Status.Conditions, func(c operv1.OperatorCondition) bool { return c.Type == taken })
