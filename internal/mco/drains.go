@@ -11,6 +11,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/cnoctl/cnoctl/internal/names"
 )
 
 const (
@@ -56,7 +58,7 @@ func (d *drainInspector) inspect(ctx context.Context, pools []*pool) {
 		draining := append(
 			filter(p.members, func(n *node) bool { return n.drainPending && n.degraded() }),
 			filter(p.members, func(n *node) bool { return n.drainPending && !n.degraded() })...)
-		for _, n := range draining[:min(len(draining), maxNames)] {
+		for _, n := range draining[:min(len(draining), names.Shown)] {
 			if _, known := d.recent[n.name]; !known && len(d.recent) < maxLookups {
 				holds, err := d.holdsOn(ctx, n.name, budgets, now)
 				if err != nil {

@@ -11,6 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
+
+	"github.com/cnoctl/cnoctl/internal/names"
 )
 
 // terminationSlack is how long a pod may outlast its grace period before it counts as stuck.
@@ -33,7 +35,7 @@ func (h Hold) String() string {
 	case 1:
 		return fmt.Sprintf("%s (PodDisruptionBudget %s allows no eviction)", pod, h.Budgets[0])
 	}
-	return fmt.Sprintf("%s (PodDisruptionBudgets %s overlap, which forbids eviction)", pod, few(h.Budgets))
+	return fmt.Sprintf("%s (PodDisruptionBudgets %s overlap, which forbids eviction)", pod, names.Few(h.Budgets))
 }
 
 // Next is the command that shows why.
@@ -50,7 +52,7 @@ func heldBy(holds []Hold) string {
 	for i, h := range holds {
 		described[i] = h.String()
 	}
-	return "held by " + few(described)
+	return "held by " + names.Few(described)
 }
 
 // holdsAmong picks, from a draining node's pods, those that cannot leave.

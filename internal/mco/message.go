@@ -5,10 +5,11 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/cnoctl/cnoctl/internal/names"
 )
 
 const (
-	maxNames  = 3
 	maxReason = 300 // characters
 	// buckets is how many steps of a pool's count a Verdict's Key tells apart.
 	buckets = 32
@@ -25,7 +26,7 @@ func tally(pools []*pool, arrived memberTest) Verdict {
 	for i, p := range pools {
 		counts[i] = count{p.Name, countIn(p, arrived), len(p.members)}
 	}
-	if len(counts) > maxNames {
+	if len(counts) > names.Shown {
 		counts = append(
 			filter(counts, func(c count) bool { return c.done < c.total }),
 			filter(counts, func(c count) bool { return c.done == c.total })...)
@@ -36,7 +37,7 @@ func tally(pools []*pool, arrived memberTest) Verdict {
 		steps := min(c.total, buckets)
 		coarse = append(coarse, fmt.Sprintf("pool %s %d/%d", c.name, c.done*steps/c.total, steps))
 	}
-	return Verdict{Message: few(exact), Key: few(coarse)}
+	return Verdict{Message: names.Few(exact), Key: names.Few(coarse)}
 }
 
 var tallyStart = regexp.MustCompile(`^pool \S+ \d+/\d+`)
@@ -44,20 +45,12 @@ var tallyStart = regexp.MustCompile(`^pool \S+ \d+/\d+`)
 // IsTally reports whether a Verdict's message only counts nodes, as Progress does too.
 func IsTally(message string) bool { return tallyStart.MatchString(message) }
 
-// few lists the first few items and counts the rest.
-func few(items []string) string {
-	if len(items) <= maxNames {
-		return strings.Join(items, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(items[:maxNames], ", "), len(items)-maxNames)
-}
-
 // counted gives "node a" or "nodes a, b".
-func counted(noun string, names []string) string {
-	if len(names) > 1 {
+func counted(noun string, items []string) string {
+	if len(items) > 1 {
 		noun += "s"
 	}
-	return noun + " " + few(names)
+	return noun + " " + names.Few(items)
 }
 
 // because adds the MCO's reason to a message, if it gave one.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/migrations"
 )
 
@@ -44,7 +45,7 @@ func (s *Snapshot) Progress(goal migrations.Machines) []PoolProgress {
 			if activity, reason := n.activity(); activity != "" {
 				progress.Active = append(progress.Active, NodeActivity{
 					Name: n.name, Activity: activity, Reason: reason,
-					Drain: n.drain.explanation(), HeldBy: n.drain.holds[:min(len(n.drain.holds), maxNames)],
+					Drain: n.drain.explanation(), HeldBy: n.drain.holds[:min(len(n.drain.holds), names.Shown)],
 				})
 			}
 		}

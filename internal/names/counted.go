@@ -5,16 +5,21 @@ import (
 	"strings"
 )
 
-const maxNames = 3
+// Shown is how many items of a list a message names.
+const Shown = 3
+
+// Few lists the first few items and counts the rest.
+func Few(items []string) string {
+	if len(items) <= Shown {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:Shown], ", "), len(items)-Shown)
+}
 
 // Counted gives "node a", or "5 nodes (a, b, c and 2 more)".
 func Counted(noun string, names []string) string {
 	if len(names) == 1 {
 		return noun + " " + names[0]
 	}
-	list := strings.Join(names[:min(len(names), maxNames)], ", ")
-	if more := len(names) - maxNames; more > 0 {
-		list += fmt.Sprintf(" and %d more", more)
-	}
-	return fmt.Sprintf("%d %ss (%s)", len(names), noun, list)
+	return fmt.Sprintf("%d %ss (%s)", len(names), noun, Few(names))
 }
