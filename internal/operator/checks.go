@@ -20,9 +20,10 @@ import (
 func newCheckTargetCommand() *cobra.Command {
 	var address string
 	cmd := &cobra.Command{
-		Use:   "check-target",
-		Short: "Answer the connectivity checks",
-		Args:  cobra.NoArgs,
+		Use:     "check-target",
+		Short:   "Answer the connectivity checks",
+		Example: "  cluster-network-operator check-target --listen 127.0.0.1:8080",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			listener, err := new(net.ListenConfig).Listen(cmd.Context(), "tcp", address)
 			if err != nil {
@@ -38,9 +39,10 @@ func newCheckTargetCommand() *cobra.Command {
 func newCheckEndpointsCommand(getenv func(string) string) *cobra.Command {
 	var address, kubeconfig string
 	cmd := &cobra.Command{
-		Use:   "check-endpoints",
-		Short: "Check that the target pods and the API servers can be reached from this pod",
-		Args:  cobra.NoArgs,
+		Use:     "check-endpoints",
+		Short:   "Check that the target pods and the API servers can be reached from this pod",
+		Example: "  POD_NAMESPACE=openshift-network-diagnostics cluster-network-operator check-endpoints --kubeconfig /tmp/sandbox/kubeconfig",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			namespace := getenv("POD_NAMESPACE")
 			if namespace == "" {

@@ -23,6 +23,7 @@ func NewCommand(getenv func(string) string) *cobra.Command {
 	root := &cobra.Command{
 		Use:          "cluster-network-operator",
 		Short:        "Run a cluster's network, with every change an explicit, resumable workflow",
+		Example:      "  cluster-network-operator start --dry-run --kubeconfig /tmp/sandbox/kubeconfig",
 		Version:      version.String(),
 		SilenceUsage: true,
 	}

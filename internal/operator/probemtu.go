@@ -15,9 +15,10 @@ import (
 func newProbeMTUCommand() *cobra.Command {
 	var kubeconfig, namespace, name string
 	cmd := &cobra.Command{
-		Use:   "probe-mtu",
-		Short: "Write the MTU of this machine's default routes to a ConfigMap",
-		Args:  cobra.NoArgs,
+		Use:     "probe-mtu",
+		Short:   "Write the MTU of this machine's default routes to a ConfigMap",
+		Example: "  cluster-network-operator probe-mtu --kubeconfig /tmp/sandbox/kubeconfig",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			api, err := connectPod(kubeconfig)
 			if err != nil {
