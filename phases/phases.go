@@ -2,6 +2,8 @@
 //
 // A phase never blocks and can always be run again: it looks at present state
 // and answers done, waiting or failed. An error means "try again later".
+//
+// Run needs this module's own view of the machines, so other modules cannot run a phase.
 package phases
 
 import (

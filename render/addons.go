@@ -16,7 +16,7 @@ import (
 	"github.com/cnoctl/cnoctl/render/internal/ovs"
 )
 
-// AddonsSpec is the spec of a NetworkAddonsConfig.
+// AddonsSpec is the spec of a NetworkAddonsConfig. Other modules fill it by decoding JSON.
 type AddonsSpec = api.Spec
 
 // AddonFacts is what rendering add-ons needs beyond their spec.

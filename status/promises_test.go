@@ -18,6 +18,7 @@ func TestGeneratedListOfMetricsAndConditionsLosesNone(t *testing.T) {
 	}
 	for _, s := range []Snapshot{
 		{}, {Workflow: blocked(t), Available: true}, {Workflow: rejected(t), Updating: "a DaemonSet"}, {Workflow: migration(t, 2, machine.Succeeded)},
+		{Fault: &machine.Mark{Cause: "InvalidOperatorConfig"}},
 	} {
 		for _, c := range slices.Concat(OperatorConditions(s), WorkflowConditions(s)) {
 			lines = append(lines, fmt.Sprintf("condition %s=%s %s", c.Type, c.Status, c.Reason))

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -29,7 +28,7 @@ func results() map[string]any {
 func TestGeneratedListOfCommandsKeysAndExitCodesLosesNone(t *testing.T) {
 	lines := append(golden.Flags(commands()[0]), golden.Flags(newApp(Env{}).rendererCommand())...)
 	for command, result := range results() {
-		lines = append(lines, keysOf("json "+command+" ", reflect.TypeOf(result))...)
+		lines = append(lines, golden.JSONKeys("json "+command+" ", reflect.TypeOf(result))...)
 	}
 	cause := errors.New("cause")
 	for name, err := range map[string]error{"failure": cause, "usage": &usageError{cause}, "refused": &control.Refused{}, "under way": &underWayError{cause}} {
@@ -44,40 +43,4 @@ func TestGeneratedListOfCommandsKeysAndExitCodesLosesNone(t *testing.T) {
 			t.Errorf("add the JSON result of %s to results()", name)
 		}
 	}
-}
-
-// keysOf lists the paths in a type's JSON, each with its kind of value. It stops at Kubernetes's own types.
-func keysOf(path string, t reflect.Type) (lines []string) {
-	for t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	foreign := t.PkgPath() != "" && !strings.HasPrefix(t.PkgPath(), "github.com/cnoctl/")
-	switch {
-	case foreign || reflect.PointerTo(t).Implements(reflect.TypeFor[json.Marshaler]()):
-		return []string{path + " " + t.String()}
-	case t.Kind() == reflect.Slice:
-		return keysOf(path+"[]", t.Elem())
-	case t.Kind() == reflect.Map:
-		return keysOf(path+".*", t.Elem())
-	case t.Kind() != reflect.Struct:
-		return []string{path + " " + kindOf(t)}
-	}
-	for field := range t.Fields() {
-		switch key, _, _ := strings.Cut(field.Tag.Get("json"), ","); {
-		case field.Anonymous && key == "":
-			lines = append(lines, keysOf(path, field.Type)...)
-		case key == "" && field.IsExported():
-			lines = append(lines, keysOf(path+"."+field.Name, field.Type)...)
-		case key != "-" && field.IsExported():
-			lines = append(lines, keysOf(path+"."+key, field.Type)...)
-		}
-	}
-	return lines
-}
-
-func kindOf(t reflect.Type) string {
-	if zero := reflect.Zero(t); zero.CanInt() || zero.CanUint() || zero.CanFloat() {
-		return "number"
-	}
-	return t.Kind().String()
 }

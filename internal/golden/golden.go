@@ -26,6 +26,16 @@ func File(t *testing.T, path, want string) {
 	}
 }
 
+// Frozen is File for text that may never change: -update only creates it. why says what to do instead.
+func Frozen(t *testing.T, path, want, why string) {
+	t.Helper()
+	if _, err := os.Stat(path); err != nil {
+		File(t, path, want)
+	} else if diff := cmp.Diff(read(t, path), want); diff != "" {
+		t.Errorf("%s no longer holds; %s:\n%s", path, why, diff)
+	}
+}
+
 // Section checks the part of a Markdown page between <!-- generated --> and <!-- end -->.
 func Section(t *testing.T, path, want string) {
 	t.Helper()
