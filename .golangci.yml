@@ -4,6 +4,9 @@ run:
   tests: true
   build-tags:
     - packets
+    - prometheus
+    - promtool
+    - realstock
 
 linters:
   default: standard

@@ -2,12 +2,12 @@
 # Installs a set of tools from conda-forge into the user's cache, once, and prints
 # the folder that holds them.
 #
-#   hack/tools.sh test    kube-apiserver, etcd, kubectl, kube-proxy, CNI plugins, shellcheck
+#   hack/tools.sh test    kube-apiserver, etcd, kubectl, kube-proxy, CNI plugins, openssl, shellcheck
 #   hack/tools.sh lint    golangci-lint, shellcheck
 set -euo pipefail
 
 case "${1:-}" in
-test) packages=(kubernetes-server=1.34 kubernetes-client=1.34 etcd cni-plugins=1.3 shellcheck) ;;
+test) packages=(kubernetes-server=1.34 kubernetes-client=1.34 etcd cni-plugins=1.3 openssl shellcheck) ;;
 lint) packages=(golangci-lint=2.12 shellcheck) ;;
 *)
 	echo "usage: $0 test|lint" >&2
