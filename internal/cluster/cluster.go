@@ -76,6 +76,11 @@ func (c *Cluster) FreshMachines(ctx context.Context) (*mco.Snapshot, error) {
 	return c.observer.Observe(ctx, c.Live)
 }
 
+// UserIPsec reports whether the user's own MachineConfigs supply IPsec host support.
+func (c *Cluster) UserIPsec(ctx context.Context) (bool, error) {
+	return c.observer.UserIPsec(ctx, c.Cached)
+}
+
 // RebootExemption reports a node disruption policy under which a migration would reboot nothing.
 func (c *Cluster) RebootExemption(ctx context.Context) (*mco.Block, error) {
 	return c.observer.RebootExemption(ctx)

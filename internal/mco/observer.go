@@ -60,10 +60,9 @@ func (o *Observer) Observe(ctx context.Context, from client.Reader) (*Snapshot, 
 	if err != nil {
 		return nil, fmt.Errorf("reading the ControllerConfig: %w", err)
 	}
-	var listed metav1.PartialObjectMetadataList
-	listed.SetGroupVersionKind(mcfgv1.GroupVersion.WithKind("MachineConfigList"))
-	if err := from.List(ctx, &listed); err != nil && !absent(err) {
-		return nil, fmt.Errorf("listing MachineConfigs: %w", err)
+	listed, err := listConfigs(ctx, from)
+	if err != nil {
+		return nil, err
 	}
 	var pools mcfgv1.MachineConfigPoolList
 	if err := from.List(ctx, &pools); err != nil && !absent(err) {
@@ -76,13 +75,44 @@ func (o *Observer) Observe(ctx context.Context, from client.Reader) (*Snapshot, 
 	o.nodes.Store(int64(len(nodes)))
 
 	s := newSnapshot(network, controller, pools.Items, nodes)
-	configs, err := o.digests(ctx, listed.Items, s.configsInUse())
+	configs, err := o.digests(ctx, listed, s.configsInUse())
 	if err != nil {
 		return nil, err
 	}
 	s.setConfigs(configs)
 	o.drains.inspect(ctx, s.pools)
 	return s, nil
+}
+
+// UserIPsec answers as a Snapshot would, without reading the nodes: every rendering asks it.
+func (o *Observer) UserIPsec(ctx context.Context, from client.Reader) (bool, error) {
+	listed, err := listConfigs(ctx, from)
+	if err != nil {
+		return false, err
+	}
+	// Left out, the rendered configs would be forgotten, and fetched again by the next Observe.
+	inUse := map[string]bool{}
+	for name, known := range *o.memo.Load() {
+		if known.rendered {
+			inUse[name] = true
+		}
+	}
+	configs, err := o.digests(ctx, listed, inUse)
+	if err != nil {
+		return false, err
+	}
+	var s Snapshot
+	s.setConfigs(configs)
+	return s.UserIPsec(), nil
+}
+
+func listConfigs(ctx context.Context, from client.Reader) ([]metav1.PartialObjectMetadata, error) {
+	var listed metav1.PartialObjectMetadataList
+	listed.SetGroupVersionKind(mcfgv1.GroupVersion.WithKind("MachineConfigList"))
+	if err := from.List(ctx, &listed); err != nil && !absent(err) {
+		return nil, fmt.Errorf("listing MachineConfigs: %w", err)
+	}
+	return listed.Items, nil
 }
 
 // Nodes is how many nodes the last Snapshot had.

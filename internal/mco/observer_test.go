@@ -91,6 +91,30 @@ func TestBodiesAreFetchedOnlyWhenNeededAndOnlyOnce(t *testing.T) {
 	expect("after its digest was dropped", original)
 }
 
+func TestUserIPsecReadsNoNodeAndForgetsNoBody(t *testing.T) {
+	c := mcotest.New(1, 1)
+	live := &spy{Reader: c}
+	o := mco.NewObserver(live)
+	_, err := o.Observe(t.Context(), c)
+	must(t, err)
+	for _, role := range []string{"master", "worker"} {
+		mc := mcotest.Config("99-own-"+role, role, mcotest.Content{})
+		mc.Annotations = map[string]string{"user-ipsec-machine-config": "true"}
+		c.PutConfig(mc)
+		from := &spy{Reader: c}
+		live.reads = nil
+
+		supplied, err := o.UserIPsec(t.Context(), from)
+		must(t, err)
+		_, err = o.Observe(t.Context(), c)
+		must(t, err)
+
+		equal(t, "supplied", supplied, role == "worker")
+		equal(t, "reads", from.reads, []string{"*v1.PartialObjectMetadataList"})
+		equal(t, "bodies fetched", live.reads, []string{mc.Name})
+	}
+}
+
 func TestTargetNewerThanTheCacheIsFetched(t *testing.T) {
 	live, cached := mcotest.New(1, 1), mcotest.New(1, 1)
 	toNodes(live)

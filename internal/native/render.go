@@ -53,7 +53,7 @@ func (r *Renderer) Facts(ctx context.Context, v *cluster.View) (render.Facts, er
 }
 
 func (r *Renderer) facts(ctx context.Context, v *cluster.View, live liveWorkloads) (render.Facts, error) {
-	machines, err := r.Cluster.Machines(ctx)
+	userIPsec, err := r.Cluster.UserIPsec(ctx)
 	if err != nil {
 		return render.Facts{}, err
 	}
@@ -77,7 +77,7 @@ func (r *Renderer) facts(ctx context.Context, v *cluster.View, live liveWorkload
 		APIServerPort:           cmp.Or(r.Release.APIServerPort, internal.Port(), "443"),
 		ControlPlaneReplicas:    3,
 		MasqueradeCIDRs:         r.masquerade,
-		UserIPsecMachineConfigs: machines.UserIPsec(),
+		UserIPsecMachineConfigs: userIPsec,
 		NodeIdentity:            side[nodeIdentityConfig] == nil || side[nodeIdentityConfig]["enabled"] == "true",
 		RolledOut:               live.rolledOut(),
 		PrePull:                 live.order(v.Ledger.Applied, r.Release.Version).prePull,
