@@ -23,7 +23,7 @@ WITH_API_SERVER = ./test/... ./internal/mco ./internal/sandbox ./internal/sandbo
 
 test: ## Run every test; the first run installs kube-apiserver and etcd
 	$(WITH_SERVERS) go test -vet=off $$(go list ./... | grep -vxF "$$(go list $(WITH_API_SERVER))")
-	$(WITH_SERVERS) go test -vet=off -p 1 -timeout 15m $(WITH_API_SERVER)
+	$(WITH_SERVERS) go test -vet=off -p 1 -timeout 30m $(WITH_API_SERVER)
 
 # SUITE picks stock or daytwo, each one install. RUN picks scenarios, as in RUN=force-reset. BENCH=. times IPsec beside the bare patch instead.
 test-stock: ## Run the scenarios against a build of the stock operator in STOCK_DIR

@@ -3,4 +3,4 @@
 package harness
 
 // slowness stretches every wait past the stock operator's three-minute timer.
-const slowness = 20
+const slowness = 8

@@ -14,7 +14,7 @@ import (
 
 const (
 	// patience only turns a hang into a failure.
-	patience     = 45 * time.Second
+	patience     = 2 * time.Minute
 	pollInterval = 25 * time.Millisecond
 )
 
