@@ -15,18 +15,31 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cnoctl/cnoctl/internal/sandbox"
+	"github.com/cnoctl/cnoctl/internal/sandbox/sim"
 )
 
 func stockOnServer(t *testing.T, opts sandbox.Options) *world {
 	t.Helper()
 	opts.StockModel, opts.Masters, opts.Workers = true, 1, 1
 	w := onServer(t, opts)
+	w.awaitStock()
+	return w
+}
+
+func (w *world) awaitStock() {
+	w.t.Helper()
 	w.until("stock is available", func() bool {
 		var co configv1.ClusterOperator
-		must(t, client.IgnoreNotFound(w.Client.Get(w.ctx, client.ObjectKey{Name: "network"}, &co)))
+		must(w.t, client.IgnoreNotFound(w.Client.Get(w.ctx, client.ObjectKey{Name: "network"}, &co)))
 		return len(co.Status.Versions) > 0 && w.StockIdle() && get[configv1.Network](w, "", "cluster").Status.ClusterNetworkMTU != 0
 	})
-	return w
+}
+
+func sdnCluster() *configv1.NetworkSpec {
+	return &configv1.NetworkSpec{
+		NetworkType: "OpenShiftSDN", ServiceNetwork: []string{"172.30.0.0/16"},
+		ClusterNetwork: []configv1.ClusterNetworkEntry{{CIDR: "10.128.0.0/14", HostPrefix: 23}},
+	}
 }
 
 func (w *world) patchOperatorConfig(spec string) {
@@ -66,13 +79,7 @@ func TestTheRunbookWorksAgainstTheStockModel(t *testing.T) {
 }
 
 func TestTheStockModelMigratesTheMTUOfOpenShiftSDN(t *testing.T) {
-	w := stockOnServer(t, sandbox.Options{
-		Version: "4.16.0", Delays: sandbox.Delays{StockResync: time.Hour},
-		ClusterConfig: &configv1.NetworkSpec{
-			NetworkType: "OpenShiftSDN", ServiceNetwork: []string{"172.30.0.0/16"},
-			ClusterNetwork: []configv1.ClusterNetworkEntry{{CIDR: "10.128.0.0/14", HostPrefix: 23}},
-		},
-	})
+	w := stockOnServer(t, sandbox.Options{Version: "4.16.0", Delays: sandbox.Delays{StockResync: time.Hour}, ClusterConfig: sdnCluster()})
 	w.patchOperatorConfig(`{"migration":{"mtu":{"network":{"from":1450,"to":1300},"machine":{"to":1500}}}}`)
 	w.until("every node is migrating", func() bool {
 		return w.Machines()["master-0"].Pod.Sends == 1300 && w.Machines()["worker-0"].Pod.Sends == 1300
@@ -82,6 +89,7 @@ func TestTheStockModelMigratesTheMTUOfOpenShiftSDN(t *testing.T) {
 	w.until("every node has finished", func() bool {
 		return w.Machines()["master-0"].Pod == plain(1300) && w.Machines()["worker-0"].Pod == plain(1300)
 	})
+	w.expectReboots(2)
 	w.expectNoViolation()
 }
 
@@ -97,4 +105,11 @@ func TestTheStockModelKeepsObservedConfigWhenTheClusterConfigChanges(t *testing.
 	passes := w.StockPasses()
 	w.until("two more passes end", func() bool { return w.StockPasses() >= passes+2 })
 	w.expect(hasToken(), "the token is gone")
+}
+
+func TestNodesHaveTheirPodMTUOnceThePluginIsReady(t *testing.T) {
+	w := onServer(t, sandbox.Options{Masters: 1, Workers: 1, StockModel: true, Version: "4.16.0", ClusterConfig: sdnCluster()})
+	w.Hold(sim.HopObserver)
+	w.awaitStock()
+	w.expectMTUs(plain(1500), plain(1450))
 }

@@ -188,6 +188,16 @@ func (l *Ledger) Up(ctx context.Context, node string, disk Disk) error {
 	return nil
 }
 
+// PluginStarting reports whether there is a pod network for the plugin's first pods to read.
+func (l *Ledger) PluginStarting(ctx context.Context) (bool, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if err := l.refresh(ctx); err != nil {
+		return false, err
+	}
+	return l.network.mtu != MTU{}, nil
+}
+
 // PluginRestarted records that OVN-Kubernetes restarted on these nodes with no
 // reboot. Running pods keep their MTU, but the plugin checks the host's again.
 func (l *Ledger) PluginRestarted(ctx context.Context, nodes []string) error {

@@ -41,11 +41,14 @@ type podNetwork struct {
 	containerized bool
 }
 
+// IsPlugin reports whether an object is part of a pod network's plugin.
+func IsPlugin(obj client.Object) bool {
+	return obj.GetNamespace() == OVNNamespace || obj.GetNamespace() == sdnNamespace
+}
+
 // Observer is the loop that shows the ledger each change to the pod network.
 func Observer(env sim.Env, ledger *Ledger) *sim.Loop {
-	ofPlugin := func(_, obj client.Object) bool {
-		return obj.GetNamespace() == OVNNamespace || obj.GetNamespace() == sdnNamespace
-	}
+	ofPlugin := func(_, obj client.Object) bool { return IsPlugin(obj) }
 	watches := []sim.Watch{{Kind: &corev1.ConfigMap{}, Matters: ofPlugin}, {Kind: &appsv1.DaemonSet{}, Matters: ofPlugin}}
 	return sim.NewLoop(env, sim.HopObserver, watches, func(ctx context.Context, _ *sim.Pass) error {
 		return ledger.Observe(ctx)

@@ -2,6 +2,7 @@ package workloads
 
 import (
 	"context"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -11,6 +12,8 @@ import (
 	"github.com/cnoctl/cnoctl/internal/sandbox/sim"
 	"github.com/cnoctl/cnoctl/internal/sandbox/truth"
 )
+
+const configRetry = 20 * time.Millisecond
 
 func (c *controller) syncDaemonSet(ctx context.Context, pass *sim.Pass, ds *appsv1.DaemonSet, nodes []*corev1.Node) error {
 	r := c.track(pass, ds, ds.Status.ObservedGeneration)
@@ -25,6 +28,14 @@ func (c *controller) syncDaemonSet(ctx context.Context, pass *sim.Pass, ds *apps
 		budget = budgetOf(len(slots), strategy.RollingUpdate.MaxUnavailable, strategy.RollingUpdate.MaxSurge)
 	}
 	t, pods := r.advance(pass, ds.Spec.Template.DeepCopy(), slots, budget), int32(len(slots))
+	// A plugin's first pods are not ready before they have read its config. OpenShiftSDN's
+	// is of a kind that no loop can watch, since it may not be served yet.
+	if truth.IsPlugin(ds) && ds.Status.NumberReady == 0 && t.ready > 0 {
+		if configured, err := c.ledger.PluginStarting(ctx); !configured {
+			pass.Reached(pass.Now.Add(configRetry))
+			return err
+		}
+	}
 	if ds.Namespace == truth.OVNNamespace && ds.Name == truth.OVNNode && len(t.restarted) > 0 {
 		if err := c.ledger.PluginRestarted(ctx, t.restarted); err != nil {
 			return err
