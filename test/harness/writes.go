@@ -28,7 +28,7 @@ type Write struct {
 }
 
 // Took reports whether the API server carried the write out.
-func (w Write) Took() bool { return w.Status < http.StatusMultipleChoices && !w.DryRun }
+func (w Write) Took() bool { return w.Status < http.StatusMultipleChoices }
 
 // To reports whether the write took, and was to a path with this ending.
 func (w Write) To(ending string) bool { return w.Took() && strings.HasSuffix(w.Path, ending) }
@@ -53,12 +53,14 @@ func (w Write) Stored() (Workflow, bool) {
 	return Workflow{}, false
 }
 
-// isQuestion reports whether a POST only asks who the caller is, or what it may do. Nothing is stored.
+// isQuestion reports whether a request only asks who the caller is, what it may do,
+// or what would become of a write. Nothing is stored.
 func isQuestion(write sandbox.Write) bool {
-	return strings.HasSuffix(write.Path, "/selfsubjectreviews") || strings.HasSuffix(write.Path, "/selfsubjectaccessreviews")
+	return write.DryRun ||
+		strings.HasSuffix(write.Path, "/selfsubjectreviews") || strings.HasSuffix(write.Path, "/selfsubjectaccessreviews")
 }
 
-// CLIWrites returns every write that cnoctl has tried, leases included.
+// CLIWrites returns every write that cnoctl has tried, leases included. A dry run is not one.
 func (w *World) CLIWrites() []sandbox.Write {
 	return slices.DeleteFunc(w.CLIProxy.Writes(), isQuestion)
 }
@@ -85,7 +87,7 @@ func (l *writeLog) add(write Write) {
 	}
 }
 
-// Writes returns the product's writes so far in the order they were answered, leases aside.
+// Writes returns the product's writes so far in the order they were answered, leases and dry runs aside.
 func (w *World) Writes() []Write {
 	w.writes.mu.Lock()
 	defer w.writes.mu.Unlock()

@@ -239,8 +239,9 @@ type statusWriter struct {
 	main storeClient
 }
 
-func (w statusWriter) Update(_ context.Context, obj client.Object, _ ...client.SubResourceUpdateOption) error {
-	return w.main.update(Request{Status: true}, obj)
+func (w statusWriter) Update(_ context.Context, obj client.Object, opts ...client.SubResourceUpdateOption) error {
+	options := new(client.SubResourceUpdateOptions).ApplyOptions(opts)
+	return w.main.update(Request{Status: true, dryRun: len(options.DryRun) > 0}, obj)
 }
 
 func (w statusWriter) Patch(_ context.Context, obj client.Object, patch client.Patch, opts ...client.SubResourcePatchOption) error {

@@ -82,3 +82,28 @@ func TestAnApplyDropsOnlyWhatItsManagerAloneSet(t *testing.T) {
 		t.Errorf("got %v, want %v", cm.Data, want)
 	}
 }
+
+func TestADryRunAnswersAndStoresNothing(t *testing.T) {
+	store, ctx := memory.New(scheme.Scheme, clock.RealClock{}), t.Context()
+	must(t, store.Client().Create(ctx, &appsv1.DaemonSet{ObjectMeta: named}))
+	c := store.Through(func(r memory.Request, serve func(*memory.Store) error) error {
+		if r.Writes() {
+			t.Errorf("%s counts as a write", r)
+		}
+		return serve(store)
+	})
+	changed := func() *appsv1.DaemonSet {
+		return &appsv1.DaemonSet{ObjectMeta: named, Spec: appsv1.DaemonSetSpec{MinReadySeconds: 1}, Status: appsv1.DaemonSetStatus{NumberReady: 1}}
+	}
+	patch := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"minReadySeconds":2},"status":{"numberReady":2}}`))
+	answer := changed()
+	must(t, c.Patch(ctx, answer, patch, client.DryRunAll))
+	must(t, c.Create(ctx, &corev1.ConfigMap{ObjectMeta: named}, client.DryRunAll))
+	must(t, c.Update(ctx, changed(), client.DryRunAll))
+	must(t, c.Status().Update(ctx, changed(), client.DryRunAll))
+	must(t, c.Status().Patch(ctx, changed(), patch, client.DryRunAll))
+	must(t, c.Delete(ctx, changed(), client.DryRunAll))
+	if answer.Spec.MinReadySeconds != 2 || store.Revision() != 1 {
+		t.Errorf("at revision %d, the patch was answered with %+v", store.Revision(), answer.Spec)
+	}
+}
