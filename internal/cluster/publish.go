@@ -10,6 +10,7 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -27,7 +28,12 @@ func (c *Cluster) EditOperatorStatus(ctx context.Context, v *View, change func(*
 		return nil
 	}
 	patch := client.MergeFromWithOptions(v.Operator, client.MergeFromWithOptimisticLock{})
-	if err := c.Live.Status().Patch(ctx, edited, patch, client.FieldOwner(names.FieldManager)); err != nil {
+	err := c.Live.Status().Patch(ctx, edited, patch, client.FieldOwner(names.FieldManager))
+	if apierrors.IsNotFound(err) {
+		// Before OpenShift 4.18 this kind has no status subresource.
+		err = c.Live.Patch(ctx, edited, patch, client.FieldOwner(names.FieldManager))
+	}
+	if err != nil {
 		return fmt.Errorf("writing the operator config's status: %w", err)
 	}
 	v.Operator = edited

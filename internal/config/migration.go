@@ -79,3 +79,9 @@ func (r *report) checkMigrationTarget(spec *operv1.NetworkSpec, field string, to
 	}
 	return false
 }
+
+// LiveMigration reports whether a spec holds the stock operator's own live migration between plugins.
+// Its spec.migration.mtu belongs to that operator, and is no MTU migration to finish or undo.
+func LiveMigration(spec *operv1.NetworkSpec) bool {
+	return orEmpty(orEmpty(spec).Migration).Mode == operv1.LiveNetworkMigrationMode
+}

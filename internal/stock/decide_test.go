@@ -163,3 +163,27 @@ func TestARefusedValueThatTheEditUndoesIsTakenOut(t *testing.T) {
 		t.Errorf("stock would still refuse %+v", wanted.DefaultNetwork.OVNKubernetesConfig)
 	}
 }
+
+func TestLeavingOpenShiftSDNSpellsOutNoDefault(t *testing.T) {
+	sdn := specWith(t, `{"defaultNetwork":{"type":"OpenShiftSDN","ovnKubernetesConfig":null,"openshiftSDNConfig":{"mtu":1450}}}`)
+	desired := specWith(t, `{"defaultNetwork":{"ovnKubernetesConfig":null}}`)
+	for name, force := range map[string]bool{"by a migration": false, "by force": true} {
+		t.Run(name, func(t *testing.T) {
+			plan, err := migrations.For(migrations.Request{
+				Applied: config.Recorded(sdn), Desired: desired, Written: sdn, Force: force,
+				Facts: migrations.Facts{HostMTU: migrations.HostMTU{Value: 1500}},
+			})
+			must(t, err)
+			written, w := sdn, machine.New("1", string(plan.Kind), plan, time.Time{})
+			for w.Step = 1; w.Step <= plan.Len(); w.Step++ {
+				written, err = specFor(phases.Task{Workflow: w, Applied: plan.SpecAfter(w.Step - 1)}, written)
+				must(t, err)
+			}
+			got, err := json.Marshal(written.DefaultNetwork)
+			must(t, err)
+			if want := `{"type":"OVNKubernetes","ovnKubernetesConfig":{"mtu":1400,"egressIPConfig":{}}}`; string(got) != want {
+				t.Errorf("got %s, want %s", got, want)
+			}
+		})
+	}
+}

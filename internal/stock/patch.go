@@ -42,7 +42,17 @@ func specFor(t phases.Task, written *operv1.NetworkSpec) (*operv1.NetworkSpec, e
 		// The closing patch must name the MTU; and without its record stock would derive an unset one afresh.
 		config.SetPodMTU(wanted, config.PodMTU(step))
 	}
-	return wanted, nil
+	return withoutSpeltOutDefaults(written, wanted)
+}
+
+// withoutSpeltOutDefaults leaves out what the user's spec lacks and a plan only spells out. An older
+// release may read such a block otherwise: before 4.15, ipsecConfig turns IPsec on whatever its mode.
+func withoutSpeltOutDefaults(written, wanted *operv1.NetworkSpec) (*operv1.NetworkSpec, error) {
+	patch, err := specdiff.MinimalPatch(written, wanted, config.Equivalent)
+	if err != nil {
+		return nil, err
+	}
+	return specdiff.Apply(written, patch)
 }
 
 // withEdit adds what the plan's edit undoes: a value that stock has refused is in no
