@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 
+	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/cnoctl/cnoctl/internal/access"
@@ -19,6 +20,8 @@ type backend interface {
 	Permissions() []access.Rule
 	// Obstacles are the operator's own reasons not to start a plan.
 	Obstacles(context.Context, *cluster.Cluster, *cluster.View, migrations.Plan) ([]machine.Mark, error)
+	// Writes returns the user's spec as it will read after each edit that a plan makes.
+	Writes(*cluster.View, migrations.Plan) ([]*operv1.NetworkSpec, error)
 	// Runner names who advances workflows just now; empty if nobody does.
 	Runner(context.Context, *cluster.Cluster) (string, error)
 	// Notes are what a person should know about a running workflow.

@@ -55,7 +55,10 @@ func (s *Session) examine(ctx context.Context, p *Proposal) error {
 	if err := s.dryRun(ctx, p); apierrors.IsInvalid(err) {
 		return refused("the API server would refuse this: %v", innermost(err))
 	} else if apierrors.IsForbidden(err) {
-		p.Plan.Warnings = append(p.Plan.Warnings, fmt.Sprintf("the API server would not try this edit: %v", innermost(err)))
+		// For a plan with steps, the preflight asks again, and tells a webhook from a missing permission.
+		if p.Plan.Len() == 0 {
+			p.warn(fmt.Sprintf("the API server would not try this edit: %v", innermost(err)))
+		}
 	} else if err != nil {
 		return err
 	}

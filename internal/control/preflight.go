@@ -4,10 +4,15 @@ import (
 	"context"
 	"slices"
 
+	configv1 "github.com/openshift/api/config/v1"
+
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/mco"
+	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/preflight"
 	"github.com/cnoctl/cnoctl/internal/specdiff"
+	"github.com/cnoctl/cnoctl/internal/support"
+	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
 )
 
@@ -25,12 +30,12 @@ func (s *Session) preflight(ctx context.Context, p *Proposal, machines *mco.Snap
 	if err != nil {
 		return err
 	}
+	if err := s.askCluster(ctx, p, &facts); err != nil {
+		return err
+	}
 	report := preflight.Judge(facts)
 	for _, warning := range report.Of(preflight.Warning) {
-		// A stored plan may have been through here before.
-		if !slices.Contains(p.Plan.Warnings, warning.String()) {
-			p.Plan.Warnings = append(p.Plan.Warnings, warning.String())
-		}
+		p.warn(warning.String())
 	}
 	if !report.Ready {
 		p.Obstacles = &Refused{Reason: "the cluster is not ready for this change:"}
@@ -39,6 +44,42 @@ func (s *Session) preflight(ctx context.Context, p *Proposal, machines *mco.Snap
 		}
 	}
 	return nil
+}
+
+// warn adds a warning once: a stored plan may have been through the preflight before.
+func (p *Proposal) warn(warning string) {
+	if warning != "" && !slices.Contains(p.Plan.Warnings, warning) {
+		p.Plan.Warnings = append(p.Plan.Warnings, warning)
+	}
+}
+
+// askCluster tries the plan's edits on the API server, unless the table of releases has refused them in better words.
+func (s *Session) askCluster(ctx context.Context, p *Proposal, facts *preflight.Facts) error {
+	kind, err := s.kindOfCluster(ctx, p.view)
+	if err != nil {
+		return err
+	}
+	p.warn(support.Warning(kind))
+	if support.Check(p.Plan, kind) != nil {
+		return nil
+	}
+	tried, err := s.tryWrites(ctx, p)
+	if err != nil {
+		return err
+	}
+	p.warn(tried.warning)
+	if tried.blocker != nil {
+		facts.Operator = append(facts.Operator, *tried.blocker)
+	}
+	return nil
+}
+
+func (s *Session) kindOfCluster(ctx context.Context, view *cluster.View) (support.Cluster, error) {
+	release, err := s.Cluster.Release(ctx)
+	return support.Cluster{
+		Release: release, Platform: view.Platform(), Native: s.Operator.Mode == cluster.Native,
+		Hosted: view.Infrastructure.ControlPlaneTopology == configv1.ExternalTopologyMode,
+	}, err
 }
 
 // gather adds to a scope's facts what the operator has against a plan.
@@ -50,6 +91,15 @@ func (s *Session) gather(ctx context.Context, view *cluster.View, machines *mco.
 	facts, err := preflight.Gather(ctx, s.Cluster, view, machines, scope)
 	if err != nil {
 		return facts, err
+	}
+	kind, err := s.kindOfCluster(ctx, view)
+	if err != nil {
+		return facts, err
+	}
+	// The operator's other obstacles would mislead: on 4.10, a healthy one holds no Lease.
+	if refusal := support.Check(plan, kind); refusal != nil {
+		facts.Operator = []machine.Mark{{Cause: names.CauseUnsupported, Message: refusal.Reason, Next: refusal.Next}}
+		return facts, nil
 	}
 	facts.Operator, err = s.backend.Obstacles(ctx, s.Cluster, view, plan)
 	return facts, err

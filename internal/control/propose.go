@@ -44,6 +44,9 @@ func (s *Session) Propose(ctx context.Context, change Change) (*Proposal, error)
 	if err != nil {
 		return nil, err
 	}
+	if s.Operator.Mode == cluster.Stock && view.LiveMigration() {
+		return nil, refused("%s; no other change can start until it has ended", liveMigrationNote)
+	}
 	if err := ruledOutByPlugin(view, change); err != nil {
 		return nil, err
 	}

@@ -166,11 +166,16 @@ func networkOf(applied *operv1.NetworkSpec) Network {
 	if applied.DefaultNetwork.Type == operv1.NetworkTypeOVNKubernetes {
 		network.IPsec = string(config.IPsecMode(applied))
 	}
+	if config.LiveMigration(applied) {
+		return network
+	}
 	if m := config.MTUMigration(applied); m != nil && m.Network != nil && m.Network.From != nil {
 		network.MigratingFrom = *m.Network.From
 	}
 	return network
 }
+
+const liveMigrationNote = "the network operator is migrating the cluster to another network plugin, live"
 
 func (s *Session) notes(view *cluster.View, operator cluster.Operator, runner string, machines *mco.Snapshot) (notes []string) {
 	ledger := view.Ledger
@@ -182,6 +187,9 @@ func (s *Session) notes(view *cluster.View, operator cluster.Operator, runner st
 	}
 	if ledger.Running() != nil {
 		return append(notes, s.backend.Notes(view, runner)...)
+	}
+	if operator.Mode == cluster.Stock && view.LiveMigration() {
+		return append(notes, liveMigrationNote+"; follow it with: oc get network.config.openshift.io cluster -o yaml")
 	}
 	if network := networkOf(ledger.Applied); network.MigratingFrom != 0 {
 		return append(notes, fmt.Sprintf("an MTU migration from %d to %d was started by hand; finish it safely with: cnoctl migrate mtu --to %d",

@@ -59,3 +59,10 @@ const (
 
 // HostMTUMachineConfig names the MachineConfig that makes a role's host MTU permanent. It sorts after an administrator's usual one, and so wins.
 func HostMTUMachineConfig(role string) string { return "99-" + role + "-cnoctl-host-mtu" }
+
+// Causes for which a cluster cannot make a change at all.
+const (
+	CauseUnsupported  = "Unsupported"
+	CauseUnknownField = "UnknownField"
+	CauseEditDenied   = "EditDenied"
+)

@@ -19,7 +19,6 @@ const (
 	installed = `{"clusterNetwork":[{"cidr":"10.128.0.0/14","hostPrefix":23}],"serviceNetwork":["172.30.0.0/16"],
 		"defaultNetwork":{"type":"OVNKubernetes","ovnKubernetesConfig":{"mtu":1400,"genevePort":6081,"ipsecConfig":{"mode":"Disabled"}}}}`
 	migrating = `{"migration":{"mtu":{"machine":{"to":1500},"network":{"from":1400,"to":1354}}}}`
-	expanded  = `{"clusterNetwork":[{"cidr":"10.128.0.0/13","hostPrefix":23}]}`
 )
 
 func ovn(fields string) string { return `{"defaultNetwork":{"ovnKubernetesConfig":{` + fields + `}}}` }
@@ -129,26 +128,6 @@ func TestOnlyAChangeThatTheOperandsDoNotShowIsFenced(t *testing.T) {
 	} {
 		if got := needsFence(taskFor(t, c.edit, c.force, c.step)); got != c.want {
 			t.Errorf("%s: got %t", name, got)
-		}
-	}
-}
-
-func TestAReleaseIsRefusedWhatItCannotDo(t *testing.T) {
-	lower, external := ovn(`"mtu":1354`), ovn(`"ipsecConfig":{"mode":"External"}`)
-	for _, c := range []struct{ edit, release, want string }{
-		{lower, "4.9.59", "no MTU migration"},
-		{lower, "4.10.0", ""},
-		{expanded, "4.12.9", "cannot expand"},
-		{expanded, "4.13.0", ""},
-		{external, "4.14.0-0.okd-2024-01-26-175629", "no ipsecConfig.mode"},
-		{external, "4.15.0-rc.1", ""},
-		{external, "5.0.0", ""},
-		{external, "0.0.1-snapshot", ""},
-		{external, "", ""},
-	} {
-		got := unsupported(taskFor(t, c.edit, false, 1).Workflow.Plan, c.release)
-		if !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
-			t.Errorf("%s on %q: got %q, want %q", c.edit, c.release, got, c.want)
 		}
 	}
 }
