@@ -62,6 +62,7 @@ func Inspect() []Rule {
 		{Verbs: list, Group: "k8s.cni.cncf.io", Resource: "network-attachment-definitions"},
 		{Verbs: list, Group: "k8s.ovn.org", Resource: "userdefinednetworks"},
 		{Verbs: list, Group: "k8s.ovn.org", Resource: "clusteruserdefinednetworks"},
+		{Verbs: list, Group: "nmstate.io", Resource: "nodenetworkconfigurationpolicies"},
 	}
 }
 

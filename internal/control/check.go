@@ -9,8 +9,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/cnoctl/cnoctl/internal/access"
+	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/preflight"
+	"github.com/cnoctl/cnoctl/internal/support"
 	"github.com/cnoctl/cnoctl/migrations"
 )
 
@@ -39,11 +41,18 @@ func (s *Session) standingFacts(ctx context.Context, ignoreBudgets bool) (prefli
 		return preflight.Facts{}, err
 	}
 	applied := cmp.Or(view.Ledger.Applied, &operv1.NetworkSpec{})
-	return s.gather(ctx, view, machines, migrations.Plan{From: applied, RebootsPerNode: 1}, preflight.Scope{
+	kind, err := s.kindOfCluster(ctx, view)
+	if err != nil {
+		return preflight.Facts{}, err
+	}
+	facts, err := s.gather(ctx, view, machines, migrations.Plan{From: applied, RebootsPerNode: 1}, preflight.Scope{
 		Reboots: true, MigratesMTU: true, Unplanned: true, IgnoreBudgets: ignoreBudgets,
 		Fields: []string{
 			config.MTUField(applied), "spec.migration", "spec.clusterNetwork", "spec.serviceNetwork",
 			"spec.defaultNetwork.ovnKubernetesConfig.ipsecConfig",
 		},
 	})
+	facts.LiveMigration = s.Operator.Mode == cluster.Stock && view.LiveMigration()
+	facts.UnknownRelease = support.Warning(kind)
+	return facts, err
 }

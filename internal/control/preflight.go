@@ -88,6 +88,7 @@ func (s *Session) gather(ctx context.Context, view *cluster.View, machines *mco.
 	if s.Operator.Mode == cluster.Native {
 		scope.Networks = plan.Goal().AdditionalNetworks
 	}
+	scope.Plan = plan
 	facts, err := preflight.Gather(ctx, s.Cluster, view, machines, scope)
 	if err != nil {
 		return facts, err

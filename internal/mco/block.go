@@ -120,17 +120,25 @@ func (s *Snapshot) templateFailing() *Block {
 
 // notSelected spares pools of the usual roles: their config is only late.
 func (s *Snapshot) notSelected(p *pool, required []requirement) *Block {
-	if p.selectsUsualRole() {
+	if p.usualRole {
 		return nil
 	}
 	for _, r := range required {
 		if !r.gone && !s.supplied(p, r) {
-			return &Block{ConfigNotSelected,
-				fmt.Sprintf("the machineConfigSelector of pool %s picks no MachineConfig with %s", p.Name, r.what),
-				"oc edit machineconfigpool " + p.Name}
+			return lacksConfig(p, r)
 		}
 	}
 	return nil
+}
+
+func lacksConfig(p *pool, r requirement) *Block {
+	message := fmt.Sprintf("the machineConfigSelector of pool %s picks no MachineConfig with %s", p.Name, r.what)
+	if p.Name != arbiter {
+		return &Block{ConfigNotSelected, message, "oc edit machineconfigpool " + p.Name}
+	}
+	// The MCO owns this pool's selector, and a worker's configs do not suit an arbiter.
+	return &Block{ConfigNotSelected, message + "; create one with the role " + arbiter,
+		"oc get machineconfigs -l " + mcfgv1.MachineConfigRoleLabelKey + "=" + arbiter}
 }
 
 func paused(p *pool, w Wait) *Block {
@@ -246,6 +254,11 @@ func (s *Snapshot) stalled(p *pool, w Wait) *Block {
 	}
 	if lost := filter(p.members, func(n *node) bool { return s.configs[n.current] == nil }); len(lost) > 0 {
 		return &Block{Stalled, message + "; the current config is missing for " + counted("node", nodeNames(lost)), describeNode + lost[0].name}
+	}
+	// No node is picked while a layered image is being built, and only this condition says so.
+	updating := apihelpers.GetMachineConfigPoolCondition(p.Status, mcfgv1.MachineConfigPoolUpdating)
+	if updating != nil {
+		message = because(message, updating.Message)
 	}
 	return &Block{Stalled, message, describePool + p.Name}
 }

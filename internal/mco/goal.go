@@ -2,6 +2,7 @@ package mco
 
 import (
 	"crypto/sha256"
+	"slices"
 	"strconv"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -17,10 +18,21 @@ type requirement struct {
 	// holds tests a decoded config. A requirement that something be gone is a test
 	// of its own, never a negation: an unknown passes neither.
 	holds func(*config) bool
+	// outsideUsualRoles, if set, replaces holds in a pool that the network operator's
+	// MachineConfigs do not reach, such as arbiter.
+	outsideUsualRoles func(*config) bool
 	// gone is set if the thing must be absent.
 	gone bool
 	// templated is set if it comes from the MCO's templates, not our MachineConfigs.
 	templated bool
+}
+
+// in returns the test for the configs of one pool.
+func (r requirement) in(p *pool) func(*config) bool {
+	if r.outsideUsualRoles != nil && !p.usualRole {
+		return r.outsideUsualRoles
+	}
+	return r.holds
 }
 
 func requirementsOf(goal migrations.Machines) []requirement {
@@ -69,10 +81,12 @@ func ipsecRequirement(support migrations.HostSupport) requirement {
 		r.holds = func(c *config) bool { return c.ipsecExtension }
 	case migrations.HostSupportUnitPresent:
 		r.holds = func(c *config) bool { return c.ipsecExtension && c.ipsecUnit }
+		r.outsideUsualRoles = func(c *config) bool { return c.ipsecExtension }
 	case migrations.HostSupportGone:
 		r.gone, r.holds = true, func(c *config) bool { return !c.ipsecExtension }
 	case migrations.HostSupportUnitGone:
 		r.gone, r.holds = true, func(c *config) bool { return !c.ipsecUnit }
+		r.outsideUsualRoles = func(*config) bool { return true }
 	default: // a plan written by a newer version must never pass untested
 		r.what += " in the unknown state " + strconv.Quote(string(support))
 		r.holds = func(*config) bool { return false }
@@ -80,17 +94,18 @@ func ipsecRequirement(support migrations.HostSupport) requirement {
 	return r
 }
 
-// satisfying returns the names of the configs that meet every requirement.
-func (s *Snapshot) satisfying(all []requirement) map[string]bool {
-	names := make(map[string]bool, len(s.configs))
-	for name, c := range s.configs {
-		ok := !c.undecodable
-		for _, r := range all {
-			ok = ok && r.holds(c)
+// configTest says whether the named config is good enough for a pool.
+type configTest func(p *pool, name string) bool
+
+// satisfying passes the configs that meet every requirement.
+func (s *Snapshot) satisfying(all []requirement) configTest {
+	return func(p *pool, name string) bool {
+		c := s.configs[name]
+		if c == nil || c.undecodable {
+			return false
 		}
-		names[name] = ok
+		return !slices.ContainsFunc(all, func(r requirement) bool { return !r.in(p)(c) })
 	}
-	return names
 }
 
 // migrationWith is the unit that the templates make of these numbers.

@@ -14,11 +14,14 @@ type node struct {
 	name, bootID     string
 	current, desired string
 	state, reason    string
-	imagePending     bool
-	drainPending     bool
-	rebooting        bool
-	cordoned         bool
-	ready            bool
+	system           System
+	// layered is set if it runs, or is bound for, an image that was built on the cluster.
+	layered      bool
+	imagePending bool
+	drainPending bool
+	rebooting    bool
+	cordoned     bool
+	ready        bool
 	// pressure names a condition other than Ready that makes the MCO pass it over.
 	pressure     corev1.NodeConditionType
 	created      time.Time
@@ -37,6 +40,8 @@ func readNode(n *corev1.Node) node {
 		desired:      a[daemon.DesiredMachineConfigAnnotationKey],
 		state:        a[daemon.MachineConfigDaemonStateAnnotationKey],
 		reason:       a[daemon.MachineConfigDaemonReasonAnnotationKey],
+		system:       systemOf(n),
+		layered:      a[daemon.CurrentImageAnnotationKey] != "" || a[daemon.DesiredImageAnnotationKey] != "",
 		imagePending: a[daemon.CurrentImageAnnotationKey] != a[daemon.DesiredImageAnnotationKey],
 		drainPending: strings.HasPrefix(drain, daemon.DrainerStateDrain+"-") && drain != a[daemon.LastAppliedDrainerAnnotationKey],
 		rebooting:    a[daemon.MachineConfigDaemonPostConfigAction] == daemon.MachineConfigDaemonStateRebooting,
@@ -104,8 +109,10 @@ func trimmed(n *corev1.Node) *corev1.Node {
 			Labels:            n.Labels,
 			Annotations:       map[string]string{},
 		},
-		Spec:   corev1.NodeSpec{Unschedulable: n.Spec.Unschedulable},
-		Status: corev1.NodeStatus{NodeInfo: corev1.NodeSystemInfo{BootID: n.Status.NodeInfo.BootID}},
+		Spec: corev1.NodeSpec{Unschedulable: n.Spec.Unschedulable},
+		Status: corev1.NodeStatus{NodeInfo: corev1.NodeSystemInfo{
+			BootID: n.Status.NodeInfo.BootID, OSImage: n.Status.NodeInfo.OSImage,
+		}},
 	}
 	for _, key := range []string{
 		daemon.CurrentMachineConfigAnnotationKey, daemon.DesiredMachineConfigAnnotationKey,

@@ -23,14 +23,18 @@ type pool struct {
 	*mcfgv1.MachineConfigPool
 	nodeSelector, configSelector labels.Selector
 	members                      []*node
+	// usualRole is set if it selects the MachineConfigs of the role master or worker.
+	usualRole bool
 }
 
 func newPool(p *mcfgv1.MachineConfigPool) *pool {
-	return &pool{
+	out := &pool{
 		MachineConfigPool: p,
 		nodeSelector:      selector(p.Spec.NodeSelector),
 		configSelector:    selector(p.Spec.MachineConfigSelector),
 	}
+	out.usualRole = out.selectsRole(master) || out.selectsRole(worker)
+	return out
 }
 
 // selector follows the MCO, for which an absent, empty or invalid one picks nothing.
@@ -74,8 +78,6 @@ func (p *pool) onTarget(n *node) bool { return n.done() && n.current == p.target
 func (p *pool) selectsRole(role string) bool {
 	return p.configSelector.Matches(labels.Set{mcfgv1.MachineConfigRoleLabelKey: role})
 }
-
-func (p *pool) selectsUsualRole() bool { return p.selectsRole(master) || p.selectsRole(worker) }
 
 func (p *pool) count(test func(*node) bool) int {
 	count := 0

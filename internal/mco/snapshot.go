@@ -103,7 +103,7 @@ func (s *Snapshot) Roles() []string {
 	}
 	roles := []string{master, worker}
 	for _, p := range s.pools {
-		if !p.selectsUsualRole() && p.selectsRole(p.Name) {
+		if !p.usualRole && p.selectsRole(p.Name) {
 			roles = append(roles, p.Name)
 		}
 	}

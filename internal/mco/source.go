@@ -122,7 +122,7 @@ func (s *Snapshot) machineConfigLag(required []requirement) (string, *Block) {
 // supplied reports whether the pool selects a source that meets the requirement.
 func (s *Snapshot) supplied(p *pool, r requirement) bool {
 	return slices.ContainsFunc(s.sources, func(c *config) bool {
-		return p.configSelector.Matches(c.labels) && r.holds(c)
+		return p.configSelector.Matches(c.labels) && r.in(p)(c)
 	})
 }
 
@@ -130,7 +130,7 @@ func (s *Snapshot) supplied(p *pool, r requirement) bool {
 func (s *Snapshot) stillSupplying(r requirement) []string {
 	var names []string
 	for _, c := range s.sources {
-		if !r.holds(c) && slices.ContainsFunc(s.pools, func(p *pool) bool { return p.configSelector.Matches(c.labels) }) {
+		if slices.ContainsFunc(s.pools, func(p *pool) bool { return p.configSelector.Matches(c.labels) && !r.in(p)(c) }) {
 			names = append(names, c.name)
 		}
 	}

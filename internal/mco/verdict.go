@@ -51,7 +51,7 @@ func (s *Snapshot) Targeted(goal migrations.Machines, w Wait) Verdict {
 	return v
 }
 
-func (s *Snapshot) targeted(goal migrations.Machines, required []requirement, good map[string]bool, w Wait) Verdict {
+func (s *Snapshot) targeted(goal migrations.Machines, required []requirement, good configTest, w Wait) Verdict {
 	if !s.HasPools() {
 		return waiting("a machine config pool with machines", noPools())
 	}
@@ -63,7 +63,7 @@ func (s *Snapshot) targeted(goal migrations.Machines, required []requirement, go
 	if lag, block := s.machineConfigLag(required); lag != "" {
 		return waiting(lag, firstOf(block, s.stalledBeforeNodes(lag, w)))
 	}
-	lagging := filter(s.pools, func(p *pool) bool { return !good[p.target()] })
+	lagging := filter(s.pools, func(p *pool) bool { return !good(p, p.target()) })
 	if len(lagging) == 0 {
 		return Verdict{Done: true}
 	}
@@ -86,14 +86,14 @@ func (s *Snapshot) Reached(goal migrations.Machines, w Wait) Verdict {
 		v = s.nodesReached(good, w)
 	} else if v.Block == nil {
 		// Say now what would stop the nodes later.
-		lagging := filter(s.pools, func(p *pool) bool { return !good[p.target()] })
+		lagging := filter(s.pools, func(p *pool) bool { return !good(p, p.target()) })
 		v.Block = firstIn(lagging, func(p *pool) *Block { return paused(p, w) })
 	}
 	v.Warnings = s.warnings(good)
 	return v
 }
 
-func (s *Snapshot) nodesReached(good map[string]bool, w Wait) Verdict {
+func (s *Snapshot) nodesReached(good configTest, w Wait) Verdict {
 	arrived := runsOneOf(good)
 	v := tally(s.pools, arrived)
 	pending := filter(s.pools, func(p *pool) bool { return countIn(p, arrived) < len(p.members) })
@@ -151,9 +151,9 @@ func (s *Snapshot) settling(pending []*pool, w Wait) Verdict {
 	return v
 }
 
-func (s *Snapshot) warnings(good map[string]bool) []string {
+func (s *Snapshot) warnings(good configTest) []string {
 	var warnings []string
-	if behind := filter(s.emptyPools, func(p *pool) bool { return !good[p.target()] }); len(behind) > 0 {
+	if behind := filter(s.emptyPools, func(p *pool) bool { return !good(p, p.target()) }); len(behind) > 0 {
 		warnings = append(warnings, fmt.Sprintf("a node added to empty %s would not get the change", counted("pool", poolNames(behind))))
 	}
 	if len(s.windows) > 0 {
@@ -165,8 +165,8 @@ func (s *Snapshot) warnings(good map[string]bool) []string {
 // memberTest says whether a member of a pool is where it should be.
 type memberTest func(*pool, *node) bool
 
-func runsOneOf(good map[string]bool) memberTest {
-	return func(_ *pool, n *node) bool { return n.done() && n.ready && good[n.current] }
+func runsOneOf(good configTest) memberTest {
+	return func(p *pool, n *node) bool { return n.done() && n.ready && good(p, n.current) }
 }
 
 func countIn(p *pool, test memberTest) int {

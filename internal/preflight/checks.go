@@ -44,6 +44,13 @@ func upgrade(f Facts) []Finding {
 		fmt.Sprintf("an upgrade to %s is under way, and it reboots nodes too", v.Desired.Version), "let it finish; follow it with: oc adm upgrade"}}
 }
 
+func unknownRelease(f Facts) []Finding {
+	if f.UnknownRelease == "" {
+		return nil
+	}
+	return []Finding{{Warning, UnknownRelease, f.UnknownRelease, "use a newer cnoctl if there is one"}}
+}
+
 func machines(f Facts) (found []Finding) {
 	for _, block := range f.Machines {
 		found = append(found, Finding{Blocker, block.Cause, block.Message, block.Next})
@@ -94,6 +101,9 @@ func describeBudget(key string) string {
 
 func underWay(f Facts) []Finding {
 	switch {
+	case f.LiveMigration:
+		return []Finding{{Blocker, LiveMigration, "the network operator is carrying out a live migration between network plugins",
+			"let it finish; follow its conditions with: oc describe network.config.openshift.io cluster"}}
 	case f.Workflow != "":
 		return []Finding{{Warning, WorkflowUnderWay, "workflow " + f.Workflow + " has not ended, and one runs at a time", "cnoctl status"}}
 	case f.MigratingTo != 0:
@@ -130,14 +140,6 @@ func secondaryNetworks(f Facts) (found []Finding) {
 			"check that each one's MTU will still fit its hosts: oc get userdefinednetworks,clusteruserdefinednetworks -A -o yaml"})
 	}
 	return found
-}
-
-func windowsNodes(f Facts) []Finding {
-	if len(f.Windows) == 0 {
-		return nil
-	}
-	return []Finding{{Warning, WindowsNodes, "a change to the hosts does not reach " + names.Counted("Windows node", f.Windows),
-		"make the same change there yourself: oc get nodes -l kubernetes.io/os=windows"}}
 }
 
 func gitOps(f Facts) []Finding {

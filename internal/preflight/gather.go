@@ -25,6 +25,8 @@ import (
 // Scope says what a change does, and so what must be checked.
 type Scope struct {
 	Reboots, MigratesMTU bool
+	// Plan is searched for the changes that some kinds of cluster cannot follow.
+	Plan migrations.Plan
 	// Fields are those that the change writes in the user's spec.
 	Fields []string
 	// Networks are the additional networks whose namespaces should exist.
@@ -36,17 +38,28 @@ type Scope struct {
 
 // Facts are what Judge goes by. Whatever is out of scope stays zero, and gives no finding.
 type Facts struct {
-	// The caller supplies these three.
+	// The caller supplies these.
 	MissingPermissions []string
 	Operator           []machine.Mark
 	OperatorDown       bool
+	// LiveMigration is set while the stock operator changes the plugin by itself.
+	LiveMigration bool
+	// UnknownRelease says why the release is in doubt.
+	UnknownRelease string
 
 	Now           time.Time
 	Version       configv1.ClusterVersionStatus
 	Machines      []mco.Block
-	Windows       []string
 	Budgets       []policyv1.PodDisruptionBudget
 	IgnoreBudgets bool
+	IPsec         IPsecHosts
+	// Windows names the nodes that a change to the hosts passes by, and the others those that miss IPsec or a new family.
+	Windows, WindowsUnencrypted, WindowsSingleStack []string
+	// These are the API's addresses that a stack conversion leaves alone, or leaves over.
+	OnlyVirtualAddress, SpareVirtualAddress string
+	// HostPolicies names NMState's policies.
+	HostPolicies    []string
+	RunnerInCluster bool
 	// Attachments and OwnMTU name the networks that an MTU migration passes by.
 	Attachments, OwnMTU []string
 	Rivals              []string
@@ -63,6 +76,7 @@ type Facts struct {
 type gatherer struct {
 	Facts
 	scope    Scope
+	doings   doings
 	cluster  *cluster.Cluster
 	view     *cluster.View
 	machines *mco.Snapshot
@@ -70,14 +84,26 @@ type gatherer struct {
 
 // Gather reads the facts in a scope. It writes nothing.
 func Gather(ctx context.Context, c *cluster.Cluster, view *cluster.View, machines *mco.Snapshot, scope Scope) (Facts, error) {
-	g := &gatherer{Facts: Facts{Now: c.Now(), IgnoreBudgets: scope.IgnoreBudgets}, scope: scope, cluster: c, view: view, machines: machines}
+	g := &gatherer{
+		Facts: Facts{Now: c.Now(), IgnoreBudgets: scope.IgnoreBudgets},
+		scope: scope, doings: doingsOf(scope.Plan), cluster: c, view: view, machines: machines,
+	}
 	if len(scope.Fields) > 0 {
 		g.Rivals = view.Rivals(scope.Fields)
 	}
+	g.noteWindowsNodes()
+	g.noteVirtualAddresses()
 	for _, part := range []struct {
 		wanted bool
 		read   func(context.Context) error
-	}{{scope.Reboots, g.forReboots}, {scope.MigratesMTU, g.forMigration}, {scope.Unplanned, g.forPlanning}, {true, g.namespaces}} {
+	}{
+		{scope.Reboots, g.forReboots},
+		{scope.MigratesMTU, g.forMigration},
+		{scope.Unplanned, g.forPlanning},
+		{g.doings.needsIPsec(), g.forIPsec},
+		{g.doings.leavesSDN, g.forLeavingSDN},
+		{true, g.namespaces},
+	} {
 		if !part.wanted {
 			continue
 		}
@@ -89,7 +115,7 @@ func Gather(ctx context.Context, c *cluster.Cluster, view *cluster.View, machine
 }
 
 func (g *gatherer) forReboots(ctx context.Context) error {
-	g.Machines, g.Windows = g.machines.Obstacles(mco.Wait{Now: g.Now}), g.machines.WindowsNodes()
+	g.Machines = g.machines.Obstacles(mco.Wait{Now: g.Now})
 	version, err := cluster.Find[configv1.ClusterVersion](ctx, g.cluster.Live, "", "version")
 	if err != nil {
 		return fmt.Errorf("reading the cluster version: %w", err)
@@ -126,8 +152,8 @@ func (g *gatherer) forPlanning(ctx context.Context) error {
 	if w := ledger.Running(); w != nil {
 		g.Workflow = fmt.Sprintf("%s (%s, %s)", w.ID, w.Kind, w.Phase)
 	}
-	if ledger.Applied != nil && config.MTUMigration(ledger.Applied) != nil {
-		g.MigratingTo = config.PodMTU(ledger.Applied)
+	if applied := ledger.Applied; applied != nil && config.MTUMigration(applied) != nil && !config.LiveMigration(applied) {
+		g.MigratingTo = config.PodMTU(applied)
 	}
 	g.MixedPools = g.machines.MixedPools()
 	host, err := g.cluster.HostMTU(ctx)

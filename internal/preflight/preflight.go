@@ -30,6 +30,13 @@ const (
 	WorkflowUnderWay   = "WorkflowUnderWay"   // one runs at a time
 	MigrationUnderWay  = "MigrationUnderWay"  // an MTU migration stands that no workflow is running
 	OperatorDown       = "OperatorDown"       // nothing moves until the operator is back
+	IPsecUnavailable   = "IPsecUnavailable"   // some hosts would not get the IPsec packages
+	IPsecUnproven      = "IPsecUnproven"      // some hosts may not run IPsec although their configs have it
+	VirtualAddresses   = "VirtualAddresses"   // the API and ingress addresses do not follow a stack conversion
+	HostNetworkPolicy  = "HostNetworkPolicy"  // NMState may hold the interface that br-ex will take
+	RunnerOnPodNetwork = "RunnerOnPodNetwork" // the in-cluster runner is cut off by the change
+	LiveMigration      = "LiveMigration"      // the stock operator is changing the plugin by itself
+	UnknownRelease     = "UnknownRelease"     // the cluster is newer than this program
 	NotChecked         = "NotChecked"         // an optional permission is missing
 )
 
@@ -62,8 +69,8 @@ func (r Report) Of(severity Severity) []Finding {
 func Judge(f Facts) Report {
 	var all Report
 	for _, check := range []func(Facts) []Finding{
-		permissions, operator, upgrade, machines, budgets, underWay, hostMTU,
-		secondaryNetworks, windowsNodes, gitOps, namespaces, notChecked,
+		permissions, operator, upgrade, unknownRelease, machines, budgets, underWay, hostMTU,
+		ipsecHosts, infrastructure, leavingSDN, secondaryNetworks, windowsNodes, gitOps, namespaces, notChecked,
 	} {
 		all.Findings = append(all.Findings, check(f)...)
 	}

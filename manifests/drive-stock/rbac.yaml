@@ -146,6 +146,12 @@ rules:
   verbs:
   - list
 - apiGroups:
+  - nmstate.io
+  resources:
+  - nodenetworkconfigurationpolicies
+  verbs:
+  - list
+- apiGroups:
   - operator.openshift.io
   resourceNames:
   - cluster
