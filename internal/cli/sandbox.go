@@ -6,6 +6,7 @@ import (
 	"io"
 	"time"
 
+	configv1 "github.com/openshift/api/config/v1"
 	"github.com/spf13/cobra"
 
 	"github.com/cnoctl/cnoctl/internal/operator"
@@ -21,12 +22,15 @@ type sandboxFlags struct {
 	rebootTime         durationFlag
 	operator           choice
 	machineControllers bool
+	release            releaseFlag
+	platform           platformFlag
+	pools              poolsFlag
 }
 
 func newSandboxFlags(operators ...string) *sandboxFlags {
 	return &sandboxFlags{
 		masters: 3, workers: 3, rebootTime: durationFlag(time.Second), machineControllers: true,
-		operator: choice{value: rehearsal.Native, options: operators},
+		operator: choice{value: rehearsal.Native, options: operators}, pools: poolsFlag{},
 	}
 }
 
@@ -35,6 +39,7 @@ func (a *app) rehearsalOptions(ctx context.Context, f *sandboxFlags) (rehearsal.
 		Server: sandbox.ServerOptions{Dir: f.dir, Assets: a.Getenv("KUBEBUILDER_ASSETS"), Log: a.Err},
 		Cluster: sandbox.Options{
 			Masters: f.masters, Workers: f.workers, RebootTime: time.Duration(f.rebootTime), NoMachineControllers: !f.machineControllers,
+			Version: string(f.release), Platform: configv1.PlatformType(f.platform), Pools: f.pools,
 		},
 		Operator: f.operator.value,
 		Release:  operator.ReleaseFrom(a.Getenv),
@@ -43,18 +48,19 @@ func (a *app) rehearsalOptions(ctx context.Context, f *sandboxFlags) (rehearsal.
 	if f.masters < 1 || f.rebootTime == 0 {
 		return opts, &usageError{errors.New("--masters and --reboot-time must be above zero")}
 	}
-	if err := opts.Cluster.Validate(); err != nil {
+	if f.config != "" {
+		file, err := a.readConfigFile(ctx, f.config)
+		if err != nil {
+			return opts, err
+		}
+		if opts.Cluster, err = rehearsal.Configured(opts.Cluster, file); err != nil {
+			return opts, err
+		}
+	}
+	if err := opts.Validate(); err != nil {
 		return opts, &usageError{err}
 	}
-	if f.config == "" {
-		return opts, nil
-	}
-	file, err := a.readConfigFile(ctx, f.config)
-	if err != nil {
-		return opts, err
-	}
-	opts.Cluster, err = rehearsal.Configured(opts.Cluster, file)
-	return opts, err
+	return opts, nil
 }
 
 func (a *app) sandboxCommand() *cobra.Command {
@@ -67,14 +73,22 @@ Config Operator. It writes DIR/kubeconfig, prints a line starting "ready", and
 cleans up when interrupted.`,
 		Example: "  cnoctl sandbox --dir /tmp/sandbox\n  cnoctl --kubeconfig /tmp/sandbox/kubeconfig status    # in another terminal",
 		Args:    cobra.NoArgs,
-		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.sandbox(ctx, flags) }),
 	}
+	cmd.RunE = a.run(func(ctx context.Context, _ []string) error {
+		if !cmd.Flags().Changed("operator") {
+			flags.operator.value = rehearsal.DefaultOperator(sandbox.Options{Version: string(flags.release)})
+		}
+		return a.sandbox(ctx, flags)
+	})
 	cmd.Flags().StringVar(&flags.dir, "dir", "", "folder for the kubeconfig and the operator's log")
 	cmd.Flags().StringVar(&flags.config, "config", "", "network configuration to install: either Network object, a patch or an install-config")
 	cmd.Flags().IntVar(&flags.masters, "masters", flags.masters, "number of control-plane nodes")
 	cmd.Flags().IntVar(&flags.workers, "workers", flags.workers, "number of worker nodes")
 	cmd.Flags().Var(&flags.rebootTime, "reboot-time", "how long a node takes to reboot; other delays scale with it")
-	cmd.Flags().Var(&flags.operator, "operator", "the network operator to run")
+	cmd.Flags().Var(&flags.operator, "operator", "the network operator to run; before 4.15, stock-model unless given")
+	cmd.Flags().Var(&flags.release, "release", "the OpenShift release to imitate, from 4.11 to 4.22 (default 4.22)")
+	cmd.Flags().Var(&flags.platform, "platform", "the platform, such as AWS, BareMetal or VSphere (default that of --config, or None)")
+	cmd.Flags().Var(flags.pools, "pool", "a custom MachineConfigPool and its number of nodes; may be repeated")
 	cmd.Flags().BoolVar(&flags.machineControllers, "machine-controllers", true, "simulate the MCO's template, render and node controllers")
 	cobra.CheckErr(cmd.MarkFlagRequired("dir"))
 	return cmd
@@ -115,8 +129,9 @@ func (a *app) serveSandbox(ctx context.Context, r *rehearsal.Rehearsal, opts reh
 		}
 	}
 	ready := sandboxResult{true, r.Server.Kubeconfig}
+	nodes := len(r.Cluster.Machines())
 	err := a.result(ready, func(w io.Writer) {
-		ui.Line(w, "ready: %s, operator %s, kubeconfig %s", ui.Count(opts.Cluster.Masters+opts.Cluster.Workers, "node"), opts.Operator, ready.Kubeconfig)
+		ui.Line(w, "ready: %s, operator %s, kubeconfig %s", ui.Count(nodes, "node"), opts.Operator, ready.Kubeconfig)
 	})
 	if err != nil {
 		return err

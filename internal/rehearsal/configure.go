@@ -12,6 +12,7 @@ import (
 )
 
 // Configured returns the options with a file's network, laid over the installer's defaults.
+// A platform in the options outranks the file's.
 // A network that no operator would install is refused before any server starts.
 func Configured(opts sandbox.Options, file *configfile.File) (sandbox.Options, error) {
 	invalid := func(faults []config.Fault) error {
@@ -24,7 +25,7 @@ func Configured(opts sandbox.Options, file *configfile.File) (sandbox.Options, e
 	if err != nil {
 		return opts, err
 	}
-	opts.Platform = cmp.Or(file.Platform, configv1.NonePlatformType)
+	opts.Platform = cmp.Or(opts.Platform, file.Platform, configv1.NonePlatformType)
 	facts := config.Cluster{Platform: opts.Platform}
 	if faults := config.CheckClusterConfig(cluster, facts); len(faults) > 0 {
 		return opts, invalid(faults)

@@ -39,6 +39,37 @@ type Options struct {
 	Addons   addons.Release
 }
 
+// DefaultOperator is ours wherever it can run on a cluster, and otherwise the model of stock.
+func DefaultOperator(cluster sandbox.Options) string {
+	if (Options{Cluster: cluster, Operator: Native}).checkOperator() != nil {
+		return StockModel
+	}
+	return Native
+}
+
+// Validate reports options that describe no rehearsal, before any server starts.
+func (o Options) Validate() error {
+	if err := o.Cluster.Validate(); err != nil {
+		return err
+	}
+	return o.checkOperator()
+}
+
+func (o Options) checkOperator() error {
+	r, err := o.Cluster.Release()
+	if err != nil {
+		return err
+	}
+	if o.Operator == Native && !r.HasIPsecModes() {
+		return fmt.Errorf("our operator needs the API of OpenShift 4.15 or later; on %s use --operator %s", r, StockModel)
+	}
+	onSDN := o.Cluster.ClusterConfig != nil && o.Cluster.ClusterConfig.NetworkType == string(operv1.NetworkTypeOpenShiftSDN)
+	if o.Operator == StockModel && onSDN && r.RefusesSDN() {
+		return fmt.Errorf("the stock operator of OpenShift %s has no OpenShiftSDN; use --release 4.16 or earlier", r)
+	}
+	return nil
+}
+
 // Rehearsal is a running sandbox.
 type Rehearsal struct {
 	Server  *sandbox.Server
@@ -55,6 +86,13 @@ type Rehearsal struct {
 func Start(ctx context.Context, opts Options) (*Rehearsal, error) {
 	opts.Cluster.StockModel = opts.Operator == StockModel
 	opts.Cluster.AnswerProbes = true
+	if opts.Cluster.Version != "" {
+		r, err := opts.Cluster.Release()
+		if err != nil {
+			return nil, err
+		}
+		opts.Release.Version = r.String()
+	}
 	server, err := sandbox.StartServer(ctx, opts.Server)
 	if err != nil {
 		return nil, err

@@ -37,6 +37,13 @@ type Cluster struct {
 // NewCluster seeds a cluster through any client, such as one in memory. Nothing
 // moves until the caller calls Step.
 func NewCluster(ctx context.Context, c client.Client, clk clock.PassiveClock, opts Options) (*Cluster, error) {
+	r, err := opts.Release()
+	if err != nil {
+		return nil, err
+	}
+	if err := storeOlderCRD(ctx, c, r); err != nil {
+		return nil, err
+	}
 	cluster, err := seedCluster(ctx, c, c, clk, opts)
 	if err != nil {
 		return nil, err
@@ -52,18 +59,22 @@ func seedCluster(ctx context.Context, live, cached client.Client, clk clock.Pass
 	if err := opts.Validate(); err != nil {
 		return nil, err
 	}
-	spec := opts.spec()
+	r, err := opts.Release()
+	if err != nil {
+		return nil, err
+	}
+	spec := opts.spec(r)
 	if err := seed.Cluster(ctx, live, clk, spec); err != nil {
 		return nil, fmt.Errorf("seed the cluster: %w", err)
 	}
-	ledger := truth.NewLedger(live, clk, truth.Options{HostMTU: spec.HostMTU, Hosted: spec.Hosted})
+	ledger := truth.NewLedger(live, clk, truth.Options{HostMTU: spec.HostMTU, Hosted: spec.Hosted, ModelessIPsec: !r.HasIPsecModes()})
 	env := sim.Env{Client: cached, Clock: clk, Board: sim.NewBoard(), Delays: opts.Delays.Scaled(cmp.Or(opts.RebootTime, time.Second))}
 	loops := []*sim.Loop{truth.Observer(env, ledger)}
 	if !opts.Hosted {
 		loops = append(loops, mco.Operator(env), mco.Drain(env))
 	}
 	if !opts.Hosted && !opts.NoMachineControllers {
-		loops = append(loops, mco.Template(env), mco.Render(env), mco.NodeController(env))
+		loops = append(loops, mco.Template(env, spec.Templates), mco.Render(env), mco.NodeController(env))
 	}
 	loops = append(loops, mco.Daemon(env, ledger), workloads.Loop(env, ledger))
 	if opts.AnswerProbes {
@@ -71,10 +82,7 @@ func seedCluster(ctx context.Context, live, cached client.Client, clk clock.Pass
 	}
 	cluster := &Cluster{Client: live, clock: clk, board: env.Board, ledger: ledger, loops: loops}
 	if opts.StockModel {
-		var err error
-		if cluster.stock, err = stockmodel.New(env, live, spec.Version); err != nil {
-			return nil, err
-		}
+		cluster.stock = stockmodel.New(env, live, r)
 		cluster.loops = append(cluster.loops, cluster.stock.Loop())
 	}
 	return cluster, nil

@@ -42,7 +42,7 @@ func serverCRDs() []string {
 		"networkoperator/v1/001_egressrouters",
 		"operator/v1/0000_30_openshift-apiserver_01_openshiftapiservers",
 		"operator/v1/0000_50_ingress_00_ingresscontrollers",
-		"operator/v1/0000_70_network_01_networks-Default",
+		operatorCRDName,
 		"operator/v1/0000_80_machine-config_01_machineconfigurations-Default",
 		"operatorcontrolplane/v1alpha1/0000_10_network_01_podnetworkconnectivitychecks",
 		"security/v1/0000_03_config-operator_01_securitycontextconstraints",

@@ -51,6 +51,13 @@ func (s *Server) StartCluster(ctx context.Context, opts Options) (*Cluster, erro
 	if s.cluster != nil {
 		return nil, errors.New("the server already has a cluster; reset it first")
 	}
+	r, err := opts.Release()
+	if err != nil {
+		return nil, err
+	}
+	if err := s.serveRelease(ctx, r); err != nil {
+		return nil, fmt.Errorf("serve the API of OpenShift %s: %w", r, err)
+	}
 	if opts.NoMachineControllers {
 		if err := s.installMachineControllerCRDs(ctx); err != nil {
 			return nil, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,6 +12,8 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/cnoctl/cnoctl/internal/sandbox/mco"
+	"github.com/cnoctl/cnoctl/internal/sandbox/release"
 	"github.com/cnoctl/cnoctl/internal/sandbox/seed"
 )
 
@@ -30,10 +33,13 @@ type Options struct {
 	HostMTU int
 	// Platform is None by default.
 	Platform configv1.PlatformType
-	// Version is 4.22.0 by default.
+	// Version is the release of OpenShift, such as 4.16 or 4.16.3; 4.22.0 by default.
+	// It chooses the operator config's CRD, and how the simulators behave.
 	Version string
 	// Hosted is a cluster with an external control plane and no MCO.
 	Hosted bool
+	// Arbiter adds the node arbiter-0, whose built-in pool takes no other role's MachineConfigs.
+	Arbiter bool
 	// NoMachineControllers leaves out hops 2 to 4, so that the real controllers can attach.
 	NoMachineControllers bool
 	// StockModel runs a model of the stock Cluster Network Operator of this Version.
@@ -58,16 +64,33 @@ func (o Options) Validate() error {
 		return errors.New("the reboot time cannot be negative")
 	case o.HostMTU < 0:
 		return errors.New("the host MTU cannot be negative")
+	case o.Arbiter && o.Hosted:
+		return errors.New("a hosted cluster has no arbiter")
 	}
 	for pool, nodes := range o.Pools {
 		if problems := validation.IsDNS1123Label(pool); len(problems) > 0 {
 			return fmt.Errorf("pool %q: %s", pool, strings.Join(problems, "; "))
 		}
-		if pool == "master" || pool == "worker" || nodes < 0 {
+		if slices.Contains([]string{"master", "control-plane", "worker", "arbiter"}, pool) || nodes < 0 {
 			return fmt.Errorf("pool %q must be a custom pool with zero or more nodes", pool)
 		}
 	}
+	r, err := o.Release()
+	if err != nil {
+		return err
+	}
+	if o.Arbiter && r.Before(19) {
+		return fmt.Errorf("OpenShift %s has no arbiter nodes", r)
+	}
+	if o.OperatorConfig != nil {
+		return r.Check(o.OperatorConfig)
+	}
 	return nil
+}
+
+// Release reads Version.
+func (o Options) Release() (release.Release, error) {
+	return release.Parse(cmp.Or(o.Version, fmt.Sprintf("4.%d", release.Newest)))
 }
 
 // DefaultClusterConfig is the installer's default network.
@@ -79,11 +102,12 @@ func DefaultClusterConfig() *configv1.NetworkSpec {
 	}
 }
 
-func (o Options) spec() seed.Spec {
+func (o Options) spec(r release.Release) seed.Spec {
 	spec := seed.Spec{
 		Masters: o.Masters, Workers: o.Workers, Pools: o.Pools, Hosted: o.Hosted, OperatorConfig: o.OperatorConfig,
-		HostMTU: cmp.Or(o.HostMTU, 1500), Platform: cmp.Or(o.Platform, configv1.NonePlatformType), Version: cmp.Or(o.Version, "4.22.0"),
+		HostMTU: cmp.Or(o.HostMTU, 1500), Platform: cmp.Or(o.Platform, configv1.NonePlatformType), Version: r.String(),
 		ClusterConfig: *DefaultClusterConfig(), RealControllers: o.NoMachineControllers,
+		Templates: mco.Templates{Arbiter: o.Arbiter, OneNodeIP: r.Is(13) && o.Platform == configv1.VSpherePlatformType},
 	}
 	if o.Masters == 0 && o.Workers == 0 {
 		spec.Workers = 3

@@ -58,6 +58,8 @@ type Server struct {
 	scratch string
 	crdDir  string
 	own     inventory
+	// These are the operator config's CRD, in the pinned module and in the release last started.
+	newestCRD, servedCRD *apiextensionsv1.CustomResourceDefinition
 
 	mu      sync.Mutex
 	cluster *Cluster
@@ -104,6 +106,10 @@ func (s *Server) start(ctx context.Context, opts ServerOptions) error {
 	}
 	if err := s.connect(); err != nil {
 		return err
+	}
+	if !opts.Plain {
+		s.newestCRD = crds[slices.Index(serverCRDs(), operatorCRDName)].DeepCopy()
+		s.servedCRD = s.newestCRD
 	}
 	if err := s.installCRDs(ctx, crds); err != nil {
 		return err

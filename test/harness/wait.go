@@ -7,6 +7,7 @@ import (
 	"time"
 
 	operv1 "github.com/openshift/api/operator/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/util/retry"
 
 	"github.com/cnoctl/cnoctl/internal/sandbox"
@@ -68,7 +69,12 @@ func (w *World) AwaitPassThatWrites(taken string) {
 	Must(w.t, retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		network := w.OperatorConfig()
 		network.Status.Conditions = slices.DeleteFunc(network.Status.Conditions, func(c operv1.OperatorCondition) bool { return c.Type == taken })
-		return w.Client.Status().Update(w.t.Context(), network)
+		err := w.Client.Status().Update(w.t.Context(), network)
+		if apierrors.IsNotFound(err) {
+			// Before 4.18 the status is part of the main resource.
+			return w.Client.Update(w.t.Context(), network)
+		}
+		return err
 	}))
 	w.Wake()
 	w.Eventually("the operator makes a pass", func() bool { return w.Condition(taken).Type == taken })

@@ -10,9 +10,24 @@ import (
 
 const migrationUnit = "mtu-migration.service"
 
+// Templates says how a cluster's base MachineConfigs differ from the usual ones.
+type Templates struct {
+	// Arbiter adds those of the role arbiter.
+	Arbiter bool
+	// OneNodeIP gives the kubelet one address even on a dual-stack cluster, as vSphere's unit does in 4.13.
+	OneNodeIP bool
+}
+
+func (t Templates) roles() []string {
+	if t.Arbiter {
+		return []string{master, arbiter, worker}
+	}
+	return []string{master, worker}
+}
+
 // baseConfigs stands in for the MCO's templates. Like them, it mentions
 // "mtu-migration" and "ipsec" in every config, to catch a search for substrings.
-func baseConfigs(spec *mcfgv1.ControllerConfigSpec) ([]*mcfgv1.MachineConfig, error) {
+func (t Templates) baseConfigs(spec *mcfgv1.ControllerConfigSpec) ([]*mcfgv1.MachineConfig, error) {
 	files := []file{newFile("/usr/local/bin/configure-ovs.sh", 0o755, "#!/bin/bash\nrm -rf /etc/cno/mtu-migration\n")}
 	units := []unit{
 		newUnit("ovs-configuration.service",
@@ -29,12 +44,12 @@ func baseConfigs(spec *mcfgv1.ControllerConfigSpec) ([]*mcfgv1.MachineConfig, er
 		units = append(units, newUnit(migrationUnit, migrationUnitText(spec.NetworkType, spec.Network.MTUMigration)))
 	}
 	var configs []*mcfgv1.MachineConfig
-	for _, role := range []string{master, worker} {
+	for _, role := range t.roles() {
 		base, err := roleConfig("00-"+role, role, files, units)
 		if err != nil {
 			return nil, err
 		}
-		kubelet, err := roleConfig("01-"+role+"-kubelet", role, nil, []unit{newUnit("kubelet.service", kubeletUnitText(spec.IPFamilies))})
+		kubelet, err := roleConfig("01-"+role+"-kubelet", role, nil, []unit{newUnit("kubelet.service", t.kubeletUnitText(spec.IPFamilies))})
 		if err != nil {
 			return nil, err
 		}
@@ -60,9 +75,10 @@ func migrationUnitText(networkType string, migration *configv1.MTUMigration) str
 	return strings.Join(append(lines, "ExecStart=/usr/local/bin/mtu-migration.sh", ""), "\n")
 }
 
-func kubeletUnitText(families mcfgv1.IPFamiliesType) string {
+func (t Templates) kubeletUnitText(families mcfgv1.IPFamiliesType) string {
 	nodeIP := "${KUBELET_NODE_IP}"
-	if families == mcfgv1.IPFamiliesDualStack || families == mcfgv1.IPFamiliesDualStackIPv6Primary {
+	dualStack := families == mcfgv1.IPFamiliesDualStack || families == mcfgv1.IPFamiliesDualStackIPv6Primary
+	if dualStack && !t.OneNodeIP {
 		nodeIP = "${KUBELET_NODE_IPS}"
 	}
 	return "[Service]\nExecStart=/usr/bin/kubelet \\\n      --node-ip=" + nodeIP + " \\\n      --v=${KUBELET_LOG_LEVEL}\n"

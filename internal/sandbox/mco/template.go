@@ -15,13 +15,16 @@ import (
 	"github.com/cnoctl/cnoctl/internal/sandbox/sim"
 )
 
-type templater struct{ sim.Env }
+type templater struct {
+	sim.Env
+	templates Templates
+}
 
 // Template is hop 2. It rewrites each role's base MachineConfigs in place from
 // the ControllerConfig, whose status says Running and then Completed. An edit
 // to a base MachineConfig stands until the ControllerConfig next changes.
-func Template(env sim.Env) *sim.Loop {
-	return sim.NewLoop(env, sim.HopTemplate, sim.On(&mcfgv1.ControllerConfig{}), templater{env}.sync)
+func Template(env sim.Env, templates Templates) *sim.Loop {
+	return sim.NewLoop(env, sim.HopTemplate, sim.On(&mcfgv1.ControllerConfig{}), templater{env, templates}.sync)
 }
 
 func (t templater) sync(ctx context.Context, pass *sim.Pass) error {
@@ -60,7 +63,7 @@ func (t templater) sync(ctx context.Context, pass *sim.Pass) error {
 
 // stale returns the base MachineConfigs that need writing.
 func (t templater) stale(ctx context.Context, spec *mcfgv1.ControllerConfigSpec) ([]*mcfgv1.MachineConfig, error) {
-	wanted, err := baseConfigs(spec)
+	wanted, err := t.templates.baseConfigs(spec)
 	if err != nil {
 		return nil, err
 	}

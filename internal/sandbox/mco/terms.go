@@ -41,8 +41,9 @@ const (
 	drainPrefix    = "drain-"
 	uncordonPrefix = "uncordon-"
 
-	master = "master"
-	worker = "worker"
+	master  = "master"
+	worker  = "worker"
+	arbiter = "arbiter"
 )
 
 // SettledOn returns the annotations of a node at rest on a rendered config.

@@ -29,6 +29,8 @@ type Request struct {
 	// Status is set for the status subresource.
 	Status bool
 	dryRun bool
+	// strict refuses the fields that would otherwise be pruned.
+	strict bool
 }
 
 // Writes reports whether the request may change something.
@@ -145,6 +147,8 @@ func (c storeClient) send(r Request, obj client.Object, change func(Request, *ob
 	return stored.copyTo(obj)
 }
 
+func isStrict(validation string) bool { return validation == metav1.FieldValidationStrict }
+
 func contentOf(obj client.Object) (fields, error) {
 	if u, is := obj.(runtime.Unstructured); is {
 		return runtime.DeepCopyJSON(u.UnstructuredContent()), nil
@@ -153,8 +157,9 @@ func contentOf(obj client.Object) (fields, error) {
 }
 
 func (c storeClient) Create(_ context.Context, obj client.Object, opts ...client.CreateOption) error {
-	dryRun := len(new(client.CreateOptions).ApplyOptions(opts).DryRun) > 0
-	return c.send(Request{Verb: "create", dryRun: dryRun}, obj, func(r Request, old *object) (*object, error) {
+	options := new(client.CreateOptions).ApplyOptions(opts)
+	request := Request{Verb: "create", dryRun: len(options.DryRun) > 0, strict: isStrict(options.FieldValidation)}
+	return c.send(request, obj, func(r Request, old *object) (*object, error) {
 		if old != nil {
 			return nil, apierrors.NewAlreadyExists(resourceOf(r.Kind), r.Key.Name)
 		}
@@ -164,7 +169,8 @@ func (c storeClient) Create(_ context.Context, obj client.Object, opts ...client
 }
 
 func (c storeClient) Update(_ context.Context, obj client.Object, opts ...client.UpdateOption) error {
-	return c.update(Request{dryRun: len(new(client.UpdateOptions).ApplyOptions(opts).DryRun) > 0}, obj)
+	options := new(client.UpdateOptions).ApplyOptions(opts)
+	return c.update(Request{dryRun: len(options.DryRun) > 0, strict: isStrict(options.FieldValidation)}, obj)
 }
 
 func (c storeClient) update(r Request, obj client.Object) error {
@@ -191,7 +197,7 @@ func (c storeClient) patch(r Request, obj client.Object, patch client.Patch, opt
 	if err := json.Unmarshal(data, &body); err != nil {
 		return err
 	}
-	r.Verb, r.dryRun = "patch", len(options.DryRun) > 0
+	r.Verb, r.dryRun, r.strict = "patch", len(options.DryRun) > 0, isStrict(options.FieldValidation)
 	return c.send(r, obj, func(r Request, old *object) (*object, error) {
 		switch {
 		case patch.Type() == types.ApplyPatchType:

@@ -1,7 +1,8 @@
 // Package memory stands in for the API server in tests that need thousands of runs.
 //
 // It keeps resource versions, generations and status subresources, and a write that
-// changes nothing makes no new version. It has no validation, defaults or watches.
+// changes nothing makes no new version. If it holds a kind's CRD, it serves that CRD's
+// subresources and prunes by its schema. It has no other validation, and no defaults or watches.
 package memory
 
 import (
@@ -165,18 +166,28 @@ func (s *Store) commit(r Request, change edit) (before, after *object, err error
 
 // admit makes a stored object of what a client has sent.
 func (s *Store) admit(r Request, old, o *object) (err error) {
+	d := s.definitionOf(r.Kind)
+	if r.Status && !d.statusSubresource {
+		return notFound(r)
+	}
 	if sent, _ := metadata(o.content)["resourceVersion"].(string); sent != "" && sent != old.version() {
 		return conflict(r)
 	}
 	o.key = r.Key
-	if o.content, o.typed, err = s.decode(r.Kind, s.withServerFields(r, old, o.content)); err != nil {
+	known, unknown := d.prune(o.content)
+	if r.strict && len(unknown) > 0 {
+		return unknownFields(r, unknown)
+	}
+	if o.content, o.typed, err = s.decode(r.Kind, s.withServerFields(r, d, old, known)); err != nil {
 		return apierrors.NewBadRequest(err.Error())
 	}
+	// The Go type may have spelt out empty blocks that the schema lacks.
+	o.content, _ = d.prune(o.content)
 	if old != nil && reflect.DeepEqual(o.content, old.content) {
 		o.content, o.served, o.typed = old.content, old.served, old.typed
 		return nil
 	}
-	if r.Kind.Group != "" && (old == nil || !reflect.DeepEqual(specOf(r.Kind, o.content), specOf(r.Kind, old.content))) {
+	if r.Kind.Group != "" && (old == nil || !reflect.DeepEqual(d.specOf(o.content), d.specOf(old.content))) {
 		o.typed.SetGeneration(o.typed.GetGeneration() + 1)
 		o.content = withMetadata(o.content, fields{"generation": o.typed.GetGeneration()})
 	}
@@ -186,9 +197,9 @@ func (s *Store) admit(r Request, old, o *object) (err error) {
 }
 
 // withServerFields puts back what this request may not change.
-func (s *Store) withServerFields(r Request, old *object, sent fields) fields {
+func (s *Store) withServerFields(r Request, d definition, old *object, sent fields) fields {
 	if old == nil {
-		if hasStatusSubresource(r.Kind) && r.Kind.Kind != "Node" {
+		if d.statusSubresource && r.Kind.Kind != "Node" {
 			sent = with(sent, fields{"status": nil})
 		}
 		return withMetadata(sent, fields{
@@ -199,7 +210,7 @@ func (s *Store) withServerFields(r Request, old *object, sent fields) fields {
 	if r.Status {
 		return with(old.content, fields{"status": sent["status"]})
 	}
-	if hasStatusSubresource(r.Kind) {
+	if d.statusSubresource {
 		sent = with(sent, fields{"status": old.content["status"]})
 	}
 	kept := metadata(old.content)
@@ -225,13 +236,9 @@ func (s *Store) decode(kind schema.GroupVersionKind, content fields) (fields, cl
 	return with(content, typeMeta), typed.(client.Object), err
 }
 
-func hasStatusSubresource(kind schema.GroupVersionKind) bool {
-	return kind.GroupKind() != schema.GroupKind{Group: "config.openshift.io", Kind: "Network"}
-}
-
 // specOf is the part of an object whose change raises its generation.
-func specOf(kind schema.GroupVersionKind, content fields) fields {
-	if hasStatusSubresource(kind) {
+func (d definition) specOf(content fields) fields {
+	if d.statusSubresource {
 		return with(content, fields{"metadata": nil, "status": nil})
 	}
 	return with(content, fields{"metadata": nil})

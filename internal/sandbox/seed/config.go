@@ -78,6 +78,9 @@ func infrastructure(spec Spec) *configv1.Infrastructure {
 			InfrastructureTopology: topology(cmp.Or(spec.Workers, spec.Masters)),
 		},
 	}
+	if spec.Templates.Arbiter {
+		infra.Status.ControlPlaneTopology = configv1.HighlyAvailableArbiterMode
+	}
 	if spec.Hosted {
 		infra.Status.ControlPlaneTopology = configv1.ExternalTopologyMode
 	}

@@ -44,6 +44,9 @@ func nodesOf(spec Spec, now time.Time) []*corev1.Node {
 	} else {
 		add(spec.Masters, "master", "control-plane")
 	}
+	if spec.Templates.Arbiter {
+		add(1, "arbiter")
+	}
 	add(spec.Workers, "worker")
 	for _, pool := range slices.Sorted(maps.Keys(spec.Pools)) {
 		add(spec.Pools[pool], pool, "worker")
@@ -54,7 +57,7 @@ func nodesOf(spec Spec, now time.Time) []*corev1.Node {
 // Pool returns the pool of a role. A custom pool takes the worker configs too, as is usual.
 func Pool(role string) *mcfgv1.MachineConfigPool {
 	configs := &metav1.LabelSelector{MatchLabels: map[string]string{mcfgv1.MachineConfigRoleLabelKey: role}}
-	if role != "master" && role != "worker" {
+	if role != "master" && role != "worker" && role != "arbiter" {
 		configs = &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
 			{Key: mcfgv1.MachineConfigRoleLabelKey, Operator: metav1.LabelSelectorOpIn, Values: []string{"worker", role}},
 		}}
@@ -84,6 +87,9 @@ func mcoObjects(spec Spec, now time.Time) []client.Object {
 	if spec.RealControllers {
 		objects = append(objects, equipForRealControllers(config, spec)...)
 	}
+	if spec.Templates.Arbiter {
+		objects = append(objects, Pool("arbiter"))
+	}
 	for pool := range spec.Pools {
 		objects = append(objects, Pool(pool))
 	}
@@ -97,7 +103,7 @@ func machines(ctx context.Context, c client.Client, clk clock.PassiveClock, spec
 		return err
 	}
 	env := sim.Env{Client: c, Clock: clk, Board: sim.NewBoard()}
-	template := mco.Template(env)
+	template := mco.Template(env, spec.Templates)
 	for _, loop := range []*sim.Loop{mco.Operator(env), template, template, mco.Render(env)} {
 		if _, err := loop.Step(ctx); err != nil {
 			return fmt.Errorf("%s: %w", loop.Hop, err)

@@ -13,6 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/cnoctl/cnoctl/internal/sandbox/mco"
 )
 
 // Spec describes the cluster. Nothing in it is defaulted here.
@@ -24,6 +26,8 @@ type Spec struct {
 	Platform configv1.PlatformType
 	Version  string
 	Hosted   bool
+	// Templates also says whether there is an arbiter.
+	Templates mco.Templates
 	// RealControllers adds what the MCO's own template, render and node controllers read.
 	RealControllers bool
 	ClusterConfig   configv1.NetworkSpec

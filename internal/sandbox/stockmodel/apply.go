@@ -20,6 +20,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/cnoctl/cnoctl/internal/sandbox/release"
 )
 
 const managerPrefix = "cluster-network-operator/"
@@ -62,11 +64,14 @@ func (p *process) apply(ctx context.Context, obj client.Object, controller strin
 	body := &unstructured.Unstructured{Object: fields}
 	body.SetGroupVersionKind(kind)
 	body.SetManagedFields(nil)
-	// Only the cluster config has its status in the main resource.
+	// Only the cluster config's status is applied with its spec.
 	if _, ok := obj.(*configv1.Network); ok {
 		unstructured.RemoveNestedField(fields, "spec", "networkDiagnostics")
 	} else {
 		delete(fields, "status")
+	}
+	if _, ok := obj.(*operv1.Network); ok {
+		p.release.DropLaterFields(body)
 	}
 	data, err := json.Marshal(body)
 	if err != nil {
@@ -158,8 +163,8 @@ func (p *process) writeClusterStatus(ctx context.Context, r *rendering) error {
 }
 
 // clusterStatus lets a third party's own values stand.
-func clusterStatus(spec *operv1.NetworkSpec, status configv1.NetworkStatus, r release) configv1.NetworkStatus {
-	if r.isOwn(spec.DefaultNetwork.Type) {
+func clusterStatus(spec *operv1.NetworkSpec, status configv1.NetworkStatus, r release.Release) configv1.NetworkStatus {
+	if isOwn(r, spec.DefaultNetwork.Type) {
 		status = configv1.NetworkStatus{Conditions: status.Conditions, ClusterNetworkMTU: int(*podMTU(spec))}
 	}
 	status.NetworkType, status.Migration = cmp.Or(status.NetworkType, string(spec.DefaultNetwork.Type)), nil

@@ -7,6 +7,8 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
+
+	"github.com/cnoctl/cnoctl/internal/sandbox/release"
 )
 
 const (
@@ -17,8 +19,8 @@ const (
 )
 
 // isOwn reports whether stock deploys this plugin. Any other is a third party's.
-func (r release) isOwn(plugin operv1.NetworkType) bool {
-	return plugin == ovnType || plugin == sdnType && r.before(17)
+func isOwn(r release.Release, plugin operv1.NetworkType) bool {
+	return plugin == ovnType || plugin == sdnType && r.Before(17)
 }
 
 func merge(spec *operv1.NetworkSpec, cluster *configv1.NetworkSpec) {
@@ -47,7 +49,7 @@ func orDefault[T any](field **T, value T) *T {
 
 // fillDefaults carries only the MTU forward from applied, which may be nil.
 func fillDefaults(spec, applied *operv1.NetworkSpec, facts *facts) {
-	own := facts.release.isOwn(spec.DefaultNetwork.Type)
+	own := isOwn(facts.release, spec.DefaultNetwork.Type)
 	spec.LogLevel = cmp.Or(spec.LogLevel, operv1.Normal)
 	orDefault(&spec.DisableMultiNetwork, false)
 	orDefault(&spec.UseMultiNetworkPolicy, false)

@@ -10,11 +10,13 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/cnoctl/cnoctl/internal/sandbox/release"
 )
 
 // facts are what a pass reads of the cluster, once, at its start.
 type facts struct {
-	release  release
+	release  release.Release
 	cluster  *configv1.Network
 	platform configv1.PlatformType
 	hosted   bool
@@ -23,8 +25,8 @@ type facts struct {
 	// hostMTU is zero if it is not known.
 	hostMTU uint32
 	masters int32
-	// node and controlPlane have no resource version if they do not exist.
-	node            *appsv1.DaemonSet
+	// node, master and controlPlane have no resource version if they do not exist.
+	node, master    *appsv1.DaemonSet
 	controlPlane    *appsv1.Deployment
 	machineOperator *configv1.ClusterOperator
 	machineConfigs  mcfgv1.MachineConfigList
@@ -35,6 +37,7 @@ func (p *process) gather(ctx context.Context) (*facts, error) {
 	f := &facts{
 		release: p.release, cluster: clusterConfig(), statusLabel: "stand-alone",
 		node:            &appsv1.DaemonSet{ObjectMeta: named(ovnNamespace, nodeName)},
+		master:          &appsv1.DaemonSet{ObjectMeta: named(ovnNamespace, masterName)},
 		controlPlane:    &appsv1.Deployment{ObjectMeta: named(ovnNamespace, controlPlaneName)},
 		machineOperator: &configv1.ClusterOperator{ObjectMeta: named("", "machine-config")},
 	}
@@ -42,9 +45,13 @@ func (p *process) gather(ctx context.Context) (*facts, error) {
 	var masters corev1.NodeList
 	probed := &corev1.ConfigMap{ObjectMeta: named(operatorNamespace, "mtu")}
 	c, key := p.live, client.ObjectKey{Name: configName}
+	var controlPlane client.Object = f.controlPlane
+	if p.release.Before(14) {
+		controlPlane = f.master
+	}
 	if err := errors.Join(
 		c.Get(ctx, key, f.cluster), c.Get(ctx, key, &infra), c.Get(ctx, key, &configv1.Proxy{}),
-		readAll(ctx, c, probed, f.node, f.controlPlane, f.machineOperator),
+		readAll(ctx, c, probed, f.node, controlPlane, f.machineOperator),
 		c.List(ctx, &f.machineConfigs, client.HasLabels{roleLabel}), c.List(ctx, &f.pools),
 		p.env.Client.List(ctx, &masters, client.HasLabels{masterLabel}),
 	); err != nil {

@@ -7,6 +7,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	operv1 "github.com/openshift/api/operator/v1"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -30,7 +31,7 @@ func machineConfigName(role string) string { return "80-ipsec-" + role + "-exten
 // renderIPsec reports whether OVN is to encrypt. Stock keeps no record of its
 // staging: each pass works it out from what exists.
 func (r *rendering) renderIPsec(mode operv1.IPsecMode) bool {
-	if r.release.before(15) {
+	if !r.release.HasIPsecModes() {
 		return r.renderModelessIPsec(mode != operv1.IPsecModeDisabled)
 	}
 	full := mode == operv1.IPsecModeFull
@@ -55,11 +56,10 @@ func (r *rendering) renderIPsec(mode operv1.IPsecMode) bool {
 	return full
 }
 
-// renderModelessIPsec needs no MachineConfig. The sandbox's CRD always has a
-// mode, so Disabled stands for the absent block.
+// renderModelessIPsec needs no MachineConfig. The CRD prunes any mode, so every ipsecConfig means on.
 func (r *rendering) renderModelessIPsec(on bool) bool {
 	names := []string{containerizedDaemon, hostDaemon}
-	if r.release.before(14) {
+	if r.release.Before(14) {
 		names = []string{"ovn-ipsec"}
 	}
 	for _, name := range names {
@@ -79,10 +79,13 @@ func machineConfig(role string) *mcfgv1.MachineConfig {
 
 // mayBeEncrypting is also true while any ovnkube-node pod is away, as during a reboot.
 func (f *facts) mayBeEncrypting() bool {
-	s := f.node.Status
-	settled := s.ObservedGeneration == f.node.Generation && s.NumberUnavailable == 0 &&
+	return exists(f.node) && (!isSettled(f.node) || f.node.Annotations[ipsecAnnotation] != "")
+}
+
+func isSettled(ds *appsv1.DaemonSet) bool {
+	s := ds.Status
+	return s.ObservedGeneration == ds.Generation && s.NumberUnavailable == 0 &&
 		s.UpdatedNumberScheduled >= s.DesiredNumberScheduled && (s.NumberAvailable > 0 || s.DesiredNumberScheduled == 0)
-	return exists(f.node) && (!settled || f.node.Annotations[ipsecAnnotation] != "")
 }
 
 func isStocks(mc mcfgv1.MachineConfig) bool {

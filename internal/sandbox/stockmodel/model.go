@@ -6,14 +6,13 @@ package stockmodel
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/uuid"
-	"k8s.io/apimachinery/pkg/util/version"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/cnoctl/cnoctl/internal/sandbox/release"
 	"github.com/cnoctl/cnoctl/internal/sandbox/sim"
 )
 
@@ -23,20 +22,12 @@ const (
 	configName        = "cluster"
 )
 
-// release is an OpenShift version.
-type release struct {
-	name   string
-	parsed *version.Version
-}
-
-func (r release) before(minor uint) bool { return r.parsed.LessThan(version.MajorMinor(4, minor)) }
-
 // Model is the operator's Deployment: at most one process, and the switches on it.
 type Model struct {
 	env sim.Env
 	// live serves the reads that stock makes without a cache.
 	live    client.Client
-	release release
+	release release.Release
 
 	mu sync.Mutex
 	// process is nil while stock is dead.
@@ -60,20 +51,16 @@ type process struct {
 	report report
 }
 
-// New returns a running model of the given release, such as 4.22.0.
-func New(env sim.Env, live client.Client, releaseName string) (*Model, error) {
-	parsed, err := version.ParseGeneric(releaseName)
-	if err != nil {
-		return nil, fmt.Errorf("read the stock model's version: %w", err)
-	}
-	m := &Model{env: env, live: live, release: release{name: releaseName, parsed: parsed}}
+// New returns a running model of the given release.
+func New(env sim.Env, live client.Client, r release.Release) *Model {
+	m := &Model{env: env, live: live, release: r}
 	m.Revive()
-	return m, nil
+	return m
 }
 
 // Loop returns the loop that moves the model.
 func (m *Model) Loop() *sim.Loop {
-	return sim.NewLoop(m.env, sim.HopStock, watches(), func(ctx context.Context, tick *sim.Pass) error {
+	return sim.NewLoop(m.env, sim.HopStock, m.watches(), func(ctx context.Context, tick *sim.Pass) error {
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		if m.process == nil {

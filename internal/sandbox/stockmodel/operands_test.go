@@ -80,11 +80,11 @@ func TestUsersMachineConfigsReplaceStocks(t *testing.T) {
 	w.expectIPsec("", bothDaemons, true)
 }
 
-func TestOldReleasesEncryptWithoutMachineConfigs(t *testing.T) {
+func TestOldReleasesEncryptForAnyIPsecConfigWithoutMachineConfigs(t *testing.T) {
 	w := installed(t, sandbox.Options{Version: "4.13.5"})
-	w.edit(ovn(`{"ipsecConfig":{}}`))
+	w.edit(ipsec("Disabled"))
 	w.expectIPsec("", "ovn-ipsec", false)
-	w.expect(w.node().Generation == 2, "ovnkube-node did not roll")
+	w.expect(get[appsv1.DaemonSet](w, ovnNamespace, "ovnkube-master").Generation == 2, "ovnkube-master did not roll")
 	w.edit(ovn(`{"ipsecConfig":null}`))
 	w.expectIPsec("", "", false)
 }

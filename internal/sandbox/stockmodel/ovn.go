@@ -24,17 +24,21 @@ const (
 
 func (r *rendering) renderOVN(spec *operv1.NetworkSpec, mtu, routable uint32) error {
 	encrypt := r.renderIPsec(ipsecMode(spec))
-	scripts, err := json.Marshal(scriptSettings(spec.DefaultNetwork.OVNKubernetesConfig, encrypt))
-	if err != nil {
-		return err
-	}
 	flows, err := json.Marshal(spec.ExportNetworkFlows)
 	if err != nil {
 		return err
 	}
 	r.config = []operand{
 		{Object: namespace(ovnNamespace)},
-		{Object: configMap(ovnNamespace, "ovnkube-config", "ovnkube.conf", ovnConfig(spec, mtu, routable))},
+		{Object: configMap(ovnNamespace, "ovnkube-config", "ovnkube.conf", r.ovnConfig(spec, mtu, routable))},
+	}
+	if r.release.Before(14) {
+		r.renderCentralOVN(spec, encrypt, string(flows))
+		return nil
+	}
+	scripts, err := json.Marshal(r.scriptSettings(spec.DefaultNetwork.OVNKubernetesConfig, encrypt))
+	if err != nil {
+		return err
 	}
 	r.scripts = []operand{{Object: configMap(ovnNamespace, "ovnkube-script-lib", "ovnkube-lib.sh", "# "+string(scripts))}}
 
@@ -42,9 +46,11 @@ func (r *rendering) renderOVN(spec *operv1.NetworkSpec, mtu, routable uint32) er
 	node := r.daemonSet(ovnNamespace, nodeName, settings{"FLOW_COLLECTORS": string(flows)})
 	maps.Copy(node.Annotations, state)
 	maps.Copy(node.Spec.Template.Annotations, state)
-	node.Annotations[annotationPrefix+"default-masquerade-network-cidrs"] = "169.254.0.0/17,fd69::/112"
+	if !r.masqueradeIsInConfig() {
+		node.Annotations[annotationPrefix+"default-masquerade-network-cidrs"] = "169.254.0.0/17,fd69::/112"
+	}
 	node.Spec.Template.Annotations["network.operator.openshift.io/ovnkube-script-lib-hash"] = digest(string(scripts))
-	if encrypt && !r.release.before(15) {
+	if encrypt && r.release.HasIPsecModes() {
 		node.Annotations[ipsecAnnotation] = "true"
 	}
 	// A hosted cluster's control plane runs elsewhere.
@@ -58,7 +64,7 @@ func (r *rendering) renderOVN(spec *operv1.NetworkSpec, mtu, routable uint32) er
 func (r *rendering) controlPlaneFor(spec *operv1.NetworkSpec, state map[string]string) *appsv1.Deployment {
 	d := &appsv1.Deployment{ObjectMeta: r.workloadMeta(ovnNamespace, controlPlaneName)}
 	d.Spec.Replicas = new(min(r.masters, 2))
-	d.Spec.Selector, d.Spec.Template = r.pods(controlPlaneName, sharedSettings(spec.DefaultNetwork.OVNKubernetesConfig).with(
+	d.Spec.Selector, d.Spec.Template = r.pods(controlPlaneName, r.sharedSettings(spec.DefaultNetwork.OVNKubernetesConfig).with(
 		settings{"MULTI_NETWORK_POLICY": strconv.FormatBool(*spec.UseMultiNetworkPolicy)}))
 	d.Spec.Template.Spec.NodeSelector[masterLabel] = ""
 	maps.Copy(d.Annotations, state)
@@ -99,8 +105,11 @@ func gatewayMode(ovn *operv1.OVNKubernetesConfig) string {
 	return either(ovn.GatewayConfig.RoutingViaHost, "local", "shared")
 }
 
+// masqueradeIsInConfig is true where the subnet is in ovnkube.conf alone, whose change restarts no pod.
+func (f *facts) masqueradeIsInConfig() bool { return f.release.Before(17) }
+
 // sharedSettings reach both the nodes and the control plane. The MTU reaches neither.
-func sharedSettings(ovn *operv1.OVNKubernetesConfig) settings {
+func (f *facts) sharedSettings(ovn *operv1.OVNKubernetesConfig) settings {
 	s := settings{
 		"GATEWAY_MODE":         gatewayMode(ovn),
 		"ROUTE_ADVERTISEMENTS": strconv.FormatBool(ovn.RouteAdvertisements == operv1.RouteAdvertisementsEnabled),
@@ -109,18 +118,24 @@ func sharedSettings(ovn *operv1.OVNKubernetesConfig) settings {
 		s["REACHABILITY_TIMEOUT"] = fmt.Sprint(*timeout)
 	}
 	for _, subnet := range internalSubnets(ovn) {
-		s[subnet.name] = subnet.cidr
+		if subnet.perNode || !f.masqueradeIsInConfig() {
+			s[subnet.name] = subnet.cidr
+		}
 	}
 	return s
 }
 
-// scriptSettings are the inputs of the script library, whose hash rolls the nodes.
-func scriptSettings(ovn *operv1.OVNKubernetesConfig, encrypt bool) settings {
+func auditSettings(ovn *operv1.OVNKubernetesConfig) string {
 	audit := ovn.PolicyAuditConfig
-	s := sharedSettings(ovn).with(settings{
+	return fmt.Sprintln(*audit.RateLimit, *audit.MaxFileSize, ptr.Deref(audit.MaxLogFiles, 5), audit.Destination, audit.SyslogFacility)
+}
+
+// scriptSettings are the inputs of the script library, whose hash rolls the nodes.
+func (f *facts) scriptSettings(ovn *operv1.OVNKubernetesConfig, encrypt bool) settings {
+	s := f.sharedSettings(ovn).with(settings{
 		"GENEVE_PORT":   fmt.Sprint(*ovn.GenevePort),
 		"IP_FORWARDING": either(ovn.GatewayConfig.IPForwarding == operv1.IPForwardingGlobal, "Global", "Restricted"),
-		"AUDIT":         fmt.Sprintln(*audit.RateLimit, *audit.MaxFileSize, ptr.Deref(audit.MaxLogFiles, 5), audit.Destination, audit.SyslogFacility),
+		"AUDIT":         auditSettings(ovn),
 	})
 	if hybrid := ovn.HybridOverlayConfig; hybrid != nil && hybrid.HybridOverlayVXLANPort != nil {
 		s["HYBRID_VXLAN_PORT"] = fmt.Sprint(*hybrid.HybridOverlayVXLANPort)
@@ -131,7 +146,7 @@ func scriptSettings(ovn *operv1.OVNKubernetesConfig, encrypt bool) settings {
 	return s
 }
 
-func ovnConfig(spec *operv1.NetworkSpec, mtu, routable uint32) string {
+func (f *facts) ovnConfig(spec *operv1.NetworkSpec, mtu, routable uint32) string {
 	ovn := spec.DefaultNetwork.OVNKubernetesConfig
 	var subnets []string
 	for _, entry := range spec.ClusterNetwork {
@@ -141,9 +156,25 @@ func ovnConfig(spec *operv1.NetworkSpec, mtu, routable uint32) string {
 	if routable != 0 {
 		lines = append(lines, fmt.Sprintf(`routable-mtu="%d"`, routable))
 	}
-	return strings.Join(append(lines,
+	lines = append(lines,
 		fmt.Sprintf("cluster-subnets=%q", strings.Join(subnets, ",")), fmt.Sprintf(`encap-port="%d"`, *ovn.GenevePort),
 		"", "[kubernetes]", fmt.Sprintf("service-cidrs=%q", strings.Join(spec.ServiceNetwork, ",")),
 		"", "[gateway]", "mode="+gatewayMode(ovn), "nodeport=true",
-	), "\n")
+	)
+	return strings.Join(append(lines, f.subnetsInConfig(ovn)...), "\n")
+}
+
+// subnetsInConfig are the lines of [gateway] for the subnets that an older release keeps there.
+func (f *facts) subnetsInConfig(ovn *operv1.OVNKubernetesConfig) []string {
+	var lines []string
+	set := func(inConfig bool, key, cidr string) {
+		if inConfig && cidr != "" {
+			lines = append(lines, fmt.Sprintf("%s=%q", key, cidr))
+		}
+	}
+	set(f.release.Before(14), "v4-join-subnet", ovn.V4InternalSubnet)
+	set(f.release.Before(14), "v6-join-subnet", ovn.V6InternalSubnet)
+	set(f.masqueradeIsInConfig(), "v4-masquerade-subnet", ovn.GatewayConfig.IPv4.InternalMasqueradeSubnet)
+	set(f.masqueradeIsInConfig(), "v6-masquerade-subnet", ovn.GatewayConfig.IPv6.InternalMasqueradeSubnet)
+	return lines
 }

@@ -86,16 +86,33 @@ func (p *process) writeOperatorStatus(ctx context.Context) ([]operv1.OperatorCon
 		} `json:"status"`
 	}
 	body.APIVersion, body.Kind, body.Name = operv1.GroupVersion.String(), "Network", configName
-	body.Status.Version, body.Status.Conditions = p.release.name, p.report.conditions(config.Status.Conditions, now)
-	if config.Status.Version == p.release.name && equality.Semantic.DeepEqual(config.Status.Conditions, body.Status.Conditions) {
+	body.Status.Version, body.Status.Conditions = p.release.String(), p.report.conditions(config.Status.Conditions, p.upgradeBlock(&config.Spec), now)
+	if config.Status.Version == p.release.String() && equality.Semantic.DeepEqual(config.Status.Conditions, body.Status.Conditions) {
 		return body.Status.Conditions, nil
+	}
+	if p.release.Before(14) {
+		// These releases update the object as they read it.
+		body.ResourceVersion = config.ResourceVersion
 	}
 	data, err := json.Marshal(body)
 	if err != nil {
 		return nil, err
 	}
-	err = p.live.Status().Patch(ctx, config, client.RawPatch(types.ApplyPatchType, data), client.FieldOwner(managerPrefix+"status-manager"), client.ForceOwnership)
+	patch, manager := client.RawPatch(types.ApplyPatchType, data), client.FieldOwner(managerPrefix+"status-manager")
+	if p.release.HasStatusSubresource() {
+		err = p.live.Status().Patch(ctx, config, patch, manager, client.ForceOwnership)
+	} else {
+		err = p.live.Patch(ctx, config, patch, manager, client.ForceOwnership)
+	}
 	return config.Status.Conditions, err
+}
+
+// upgradeBlock says why the cluster may not move to the next release, if it may not.
+func (p *process) upgradeBlock(spec *operv1.NetworkSpec) cause {
+	if p.release.Is(16) && spec.DefaultNetwork.Type == sdnType {
+		return cause{"OpenShiftSDNConfigured", "The next release has no OpenShiftSDN. Migrate to OVN-Kubernetes first."}
+	}
+	return cause{}
 }
 
 // tidy returns the ClusterOperator, created and annotated if need be, after pruning by its list.
@@ -120,7 +137,7 @@ func (p *process) writeClusterOperator(ctx context.Context, co *configv1.Cluster
 		co.Status.RelatedObjects = slices.Clone(p.report.related)
 	}
 	if p.report.installed {
-		co.Status.Versions = []configv1.OperandVersion{{Name: "operator", Version: p.release.name}}
+		co.Status.Versions = []configv1.OperandVersion{{Name: "operator", Version: p.release.String()}}
 	}
 	if copyConditions(&co.Status, conditions); equality.Semantic.DeepEqual(before, &co.Status) {
 		return nil

@@ -43,7 +43,7 @@ type rendering struct {
 func render(config *operv1.Network, f *facts) (*rendering, error) {
 	r := &rendering{facts: f, owner: config.DeepCopy()}
 	spec := &r.owner.Spec
-	if f.release.isOwn(spec.DefaultNetwork.Type) {
+	if isOwn(f.release, spec.DefaultNetwork.Type) {
 		mtu, routable, err := takeMTUs(spec)
 		if err != nil {
 			return nil, err
@@ -120,12 +120,12 @@ func configMap(namespace, name, key, value string) *corev1.ConfigMap {
 func (r *rendering) workloadMeta(namespace, name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{
 		Namespace: namespace, Name: name,
-		Labels: map[string]string{trackedLabel: r.statusLabel}, Annotations: map[string]string{versionAnnotation: r.release.name},
+		Labels: map[string]string{trackedLabel: r.statusLabel}, Annotations: map[string]string{versionAnnotation: r.release.String()},
 	}
 }
 
 func (r *rendering) pods(name string, s settings) (*metav1.LabelSelector, corev1.PodTemplateSpec) {
-	container := corev1.Container{Name: name, Image: "registry.invalid/" + name + ":" + r.release.name}
+	container := corev1.Container{Name: name, Image: "registry.invalid/" + name + ":" + r.release.String()}
 	for _, key := range slices.Sorted(maps.Keys(s)) {
 		container.Env = append(container.Env, corev1.EnvVar{Name: key, Value: s[key]})
 	}

@@ -69,7 +69,7 @@ func condition(kind string, holds bool, c cause) operv1.OperatorCondition {
 }
 
 // conditions returns the given ones, with stock's own brought up to date.
-func (r *report) conditions(have []operv1.OperatorCondition, now time.Time) []operv1.OperatorCondition {
+func (r *report) conditions(have []operv1.OperatorCondition, upgradeBlock cause, now time.Time) []operv1.OperatorCondition {
 	degraded, progressing := cmp.Or(r.degraded[:]...), cmp.Or(r.progressing[:]...)
 	available := condition("Available", true, cause{})
 	if !r.installed {
@@ -77,7 +77,7 @@ func (r *report) conditions(have []operv1.OperatorCondition, now time.Time) []op
 	}
 	all := slices.Clone(have)
 	for _, want := range []operv1.OperatorCondition{
-		condition("Degraded", degraded != cause{}, degraded), condition("Upgradeable", true, cause{}),
+		condition("Degraded", degraded != cause{}, degraded), condition("Upgradeable", upgradeBlock == cause{}, upgradeBlock),
 		condition("ManagementStateDegraded", false, cause{}), condition("Progressing", progressing != cause{}, progressing), available,
 	} {
 		want.LastTransitionTime = metav1.NewTime(now)

@@ -9,6 +9,8 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/cnoctl/cnoctl/internal/sandbox/release"
 )
 
 // unsafeChanges compares two specs that have their defaults.
@@ -16,17 +18,17 @@ func unsafeChanges(applied, next *operv1.NetworkSpec, facts *facts) (found fault
 	if reflect.DeepEqual(applied, next) {
 		return nil
 	}
-	pools := poolChangeFault(applied, next, facts.platform)
+	pools := poolChangeFault(applied, next, facts.platform, facts.release)
 	found.addIf(pools != "", "%s", pools)
 	found = append(found, pluginChanges(applied, next, facts.release)...)
 	found.addIf(!ptr.Equal(applied.DisableMultiNetwork, next.DisableMultiNetwork), "cannot change DisableMultiNetwork")
 	return found
 }
 
-func pluginChanges(applied, next *operv1.NetworkSpec, r release) (found faults) {
+func pluginChanges(applied, next *operv1.NetworkSpec, r release.Release) (found faults) {
 	was, now := applied.DefaultNetwork, next.DefaultNetwork
 	target := ptr.Deref(applied.Migration, operv1.NetworkMigration{}).NetworkType
-	if was.Type != now.Type && !r.before(22) {
+	if was.Type != now.Type && !r.Before(22) {
 		return faults{"cannot change default network type"}
 	}
 	if was.Type != now.Type {
@@ -45,7 +47,7 @@ func pluginChanges(applied, next *operv1.NetworkSpec, r release) (found faults) 
 		found.addIf(*a.GenevePort != *b.GenevePort, "cannot change ovn-kubernetes genevePort")
 		found.addIf(a.HybridOverlayConfig != nil && b.HybridOverlayConfig != nil && !reflect.DeepEqual(a.HybridOverlayConfig, b.HybridOverlayConfig),
 			"cannot edit a running hybrid overlay network")
-	case r.isOwn(now.Type):
+	case isOwn(r, now.Type):
 		a, b := was.OpenShiftSDNConfig, now.OpenShiftSDNConfig
 		found.addIf(a.Mode != b.Mode, "cannot change openshift-sdn mode")
 		found.addIf(*a.VXLANPort != *b.VXLANPort, "cannot change openshift-sdn vxlanPort")
@@ -74,7 +76,7 @@ func mtuChanges(applied, next *operv1.NetworkSpec, bareChange string) (found fau
 	return found
 }
 
-func poolChangeFault(applied, next *operv1.NetworkSpec, platform configv1.PlatformType) string {
+func poolChangeFault(applied, next *operv1.NetworkSpec, platform configv1.PlatformType, r release.Release) string {
 	sameServices := slices.Equal(applied.ServiceNetwork, next.ServiceNetwork)
 	convertible := []configv1.PlatformType{configv1.BareMetalPlatformType, configv1.NonePlatformType, configv1.VSpherePlatformType}
 	switch growth := len(next.ServiceNetwork) - len(applied.ServiceNetwork); {
@@ -83,12 +85,16 @@ func poolChangeFault(applied, next *operv1.NetworkSpec, platform configv1.Platfo
 	case applied.Migration != nil, sameServices && slices.Equal(applied.ClusterNetwork, next.ClusterNetwork):
 		// During a migration stock lets any change of the cluster network through.
 		return ""
+	case sameServices && r.Before(13):
+		return "unsupported change to ClusterNetwork"
 	case sameServices:
 		return expansionFault(applied, next)
 	case growth == 0:
 		return "unsupported change to ServiceNetwork"
 	case growth < 0:
 		return conversionFault(next, applied)
+	case r.Before(12) && !slices.Contains(dualStackPlatforms(r), platform):
+		return "DualStack deployments are allowed only for the BareMetal Platform type or the None Platform type"
 	case !slices.Contains(convertible, platform):
 		return string(platform) + " does not allow conversion to dual-stack cluster"
 	}

@@ -17,13 +17,13 @@ import (
 	"github.com/cnoctl/cnoctl/internal/sandbox/sim"
 )
 
-func watches() []sim.Watch {
-	relabelled := func(before, after client.Object) bool {
-		return before == nil || !maps.Equal(before.GetLabels(), after.GetLabels())
+func (m *Model) watches() []sim.Watch {
+	matters := func(before, after client.Object) bool {
+		return before == nil || m.release.Is(14) || !maps.Equal(before.GetLabels(), after.GetLabels())
 	}
 	return append(sim.On(
 		&operv1.Network{}, &configv1.Network{}, &corev1.ConfigMap{}, &appsv1.DaemonSet{}, &appsv1.Deployment{}, &mcfgv1.MachineConfigPool{},
-	), sim.Watch{Kind: &corev1.Node{}, Matters: relabelled})
+	), sim.Watch{Kind: &corev1.Node{}, Matters: matters})
 }
 
 // sightings stand in for stock's watches: each is what one controller last saw.
@@ -42,7 +42,23 @@ type triggers struct {
 	spec        operv1.NetworkSpec
 	diagnostics configv1.NetworkDiagnostics
 	configMaps  map[string]string
-	nodeLabels  map[string]map[string]string
+	nodes       map[string]nodeMark
+}
+
+// nodeMark is the part of a node whose change starts a pass.
+type nodeMark struct {
+	labels  map[string]string
+	version string
+}
+
+func (m *Model) markOf(node *corev1.Node) nodeMark {
+	switch {
+	case m.release.Before(14):
+		return nodeMark{}
+	case m.release.Is(14):
+		return nodeMark{version: node.ResourceVersion}
+	}
+	return nodeMark{labels: node.Labels}
 }
 
 func (p *process) noticeTriggers(ctx context.Context) error {
@@ -55,7 +71,11 @@ func (p *process) noticeTriggers(ctx context.Context) error {
 	}
 	now := &triggers{
 		generation: operator.Generation, spec: operator.Spec, diagnostics: cluster.Spec.NetworkDiagnostics,
-		configMaps: map[string]string{}, nodeLabels: map[string]map[string]string{},
+		configMaps: map[string]string{}, nodes: map[string]nodeMark{},
+	}
+	if !p.release.HasStatusSubresource() {
+		// Every write of the status raises it, and starts no pass.
+		now.generation = 0
 	}
 	for _, cm := range configMaps.Items {
 		if cm.Name != appliedName && cm.Name != leaseName {
@@ -63,7 +83,7 @@ func (p *process) noticeTriggers(ctx context.Context) error {
 		}
 	}
 	for _, node := range nodes {
-		now.nodeLabels[node.Name] = node.Labels
+		now.nodes[node.Name] = p.markOf(node)
 	}
 	if !reflect.DeepEqual(now, p.seen.triggers) {
 		p.seen.triggers, p.queue.due = now, true

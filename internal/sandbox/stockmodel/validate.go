@@ -10,6 +10,8 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/cnoctl/cnoctl/internal/sandbox/release"
 )
 
 const maxMTU = 65536
@@ -46,23 +48,34 @@ func minMTU(spec *operv1.NetworkSpec) uint32 {
 }
 
 // clusterConfigFault returns the first fault, or nothing.
-func clusterConfigFault(cluster *configv1.NetworkSpec, platform configv1.PlatformType, r release) string {
+func clusterConfigFault(cluster *configv1.NetworkSpec, platform configv1.PlatformType, r release.Release) string {
 	var spec operv1.NetworkSpec
 	merge(&spec, cluster)
 	found, _ := poolFaults(&spec, r, func(_, _, overlap string) string { return overlap })
 	found.addIf(cluster.NetworkType == "", "spec.networkType is required")
-	dualStack := []configv1.PlatformType{
-		configv1.BareMetalPlatformType, configv1.NonePlatformType, configv1.VSpherePlatformType, configv1.OpenStackPlatformType, configv1.KubevirtPlatformType,
-	}
-	found.addIf(len(cluster.ServiceNetwork) == 2 && !slices.Contains(dualStack, platform), "%s is not one of the supported platforms for dual stack", platform)
+	// 4.11 looks at the platform only once the change has reached the operator config.
+	unsupported := !r.Before(12) && !slices.Contains(dualStackPlatforms(r), platform)
+	found.addIf(len(cluster.ServiceNetwork) == 2 && unsupported, "%s is not one of the supported platforms for dual stack", platform)
 	return cmp.Or(found...)
+}
+
+func dualStackPlatforms(r release.Release) []configv1.PlatformType {
+	platforms := []configv1.PlatformType{configv1.BareMetalPlatformType, configv1.NonePlatformType}
+	for platform, since := range map[configv1.PlatformType]uint{
+		configv1.VSpherePlatformType: 12, configv1.OpenStackPlatformType: 14, configv1.KubevirtPlatformType: 20,
+	} {
+		if !r.Before(since) {
+			platforms = append(platforms, platform)
+		}
+	}
+	return platforms
 }
 
 func inUse(name, cidr, overlap string) string {
 	return fmt.Sprintf("whole or subset of %s CIDR %s is already in use: %s", name, cidr, overlap)
 }
 
-func poolFaults(spec *operv1.NetworkSpec, r release, wordOverlap func(name, cidr, overlap string) string) (found faults, used ranges) {
+func poolFaults(spec *operv1.NetworkSpec, r release.Release, wordOverlap func(name, cidr, overlap string) string) (found faults, used ranges) {
 	services, clusters := spec.ServiceNetwork, clusterCIDRs(spec)
 	for _, cidr := range services {
 		prefix, err := netip.ParsePrefix(cidr)
@@ -79,7 +92,7 @@ func poolFaults(spec *operv1.NetworkSpec, r release, wordOverlap func(name, cidr
 		if found.addIf(err != nil, "could not parse spec.clusterNetwork %s", entry.CIDR); err != nil {
 			continue
 		}
-		if host, longest := int(entry.HostPrefix), prefix.Addr().BitLen()-2; host != 0 || r.isOwn(spec.DefaultNetwork.Type) {
+		if host, longest := int(entry.HostPrefix), prefix.Addr().BitLen()-2; host != 0 || isOwn(r, spec.DefaultNetwork.Type) {
 			found.addIf(host < prefix.Bits(), "hostPrefix %d is larger than its cidr %s", host, entry.CIDR)
 			found.addIf(host > longest, "hostPrefix %d is too small, must be a /%d or larger", host, longest)
 		}
@@ -93,9 +106,10 @@ func poolFaults(spec *operv1.NetworkSpec, r release, wordOverlap func(name, cidr
 	return found, used
 }
 
-func validate(spec *operv1.NetworkSpec, r release) faults {
+func validate(spec *operv1.NetworkSpec, r release.Release) faults {
 	found, used := poolFaults(spec, r, inUse)
-	if mtu := podMTU(spec); mtu != nil && r.isOwn(spec.DefaultNetwork.Type) {
+	found.addIf(spec.DefaultNetwork.Type == sdnType && r.RefusesSDN(), "unsupported network type %q", sdnType)
+	if mtu := podMTU(spec); mtu != nil && isOwn(r, spec.DefaultNetwork.Type) {
 		found.addIf(*mtu < minMTU(spec) || *mtu > maxMTU, "invalid MTU %d", *mtu)
 	}
 	if ovn := spec.DefaultNetwork.OVNKubernetesConfig; ovn != nil && spec.DefaultNetwork.Type == ovnType {
@@ -106,7 +120,7 @@ func validate(spec *operv1.NetworkSpec, r release) faults {
 		}
 	}
 	found.addIf(ptr.Deref(spec.DisableMultiNetwork, false) && len(spec.AdditionalNetworks) > 0, "additional networks cannot be specified without deploying Multus")
-	if spec.Migration != nil && !r.before(22) {
+	if spec.Migration != nil && !r.Before(22) {
 		found.addIf(spec.Migration.NetworkType != "", "network type migration is not supported")
 		found.addIf(spec.Migration.Features != nil, "network feature migration is not supported")
 	}

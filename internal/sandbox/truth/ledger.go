@@ -64,6 +64,8 @@ type Options struct {
 	HostMTU int
 	// Hosted clusters run IPsec in pods, and need no host support.
 	Hosted bool
+	// ModelessIPsec is for a release that does not mark ovnkube-node while it encrypts.
+	ModelessIPsec bool
 }
 
 // Ledger records boots and checks the invariants after each event.
@@ -102,7 +104,7 @@ func (l *Ledger) Observe(ctx context.Context) error {
 
 // refresh also gives nodes that have no pod network yet their first pod MTU.
 func (l *Ledger) refresh(ctx context.Context) error {
-	network, err := readPodNetwork(ctx, l.live, l.network.encrypted)
+	network, err := readPodNetwork(ctx, l.live, l.opts, l.network.encrypted)
 	if err != nil {
 		return err
 	}

@@ -25,8 +25,9 @@ const (
 )
 
 const (
-	sdnNamespace    = "openshift-sdn"
-	ipsecAnnotation = "networkoperator.openshift.io/ipsec-enabled"
+	sdnNamespace       = "openshift-sdn"
+	ipsecAnnotation    = "networkoperator.openshift.io/ipsec-enabled"
+	containerizedIPsec = "ovn-ipsec-containerized"
 	// ovnDefaultMTU is what ovnkube uses when its file names none.
 	ovnDefaultMTU = 1400
 )
@@ -55,7 +56,7 @@ func Observer(env sim.Env, ledger *Ledger) *sim.Loop {
 	})
 }
 
-func readPodNetwork(ctx context.Context, c client.Reader, wasEncrypted bool) (podNetwork, error) {
+func readPodNetwork(ctx context.Context, c client.Reader, opts Options, wasEncrypted bool) (podNetwork, error) {
 	var config corev1.ConfigMap
 	found, err := get(ctx, c, OVNNamespace, "ovnkube-config", &config)
 	if err != nil {
@@ -67,6 +68,11 @@ func readPodNetwork(ctx context.Context, c client.Reader, wasEncrypted bool) (po
 	} else if network, err = readSDN(ctx, c); err != nil {
 		return podNetwork{}, err
 	}
+	if opts.ModelessIPsec {
+		network.containerized, err = hasDaemonSet(ctx, c, "ovn-ipsec", containerizedIPsec)
+		network.encrypted = network.containerized
+		return network, err
+	}
 	var ds appsv1.DaemonSet
 	if _, err := get(ctx, c, OVNNamespace, OVNNode, &ds); err != nil {
 		return podNetwork{}, err
@@ -75,9 +81,23 @@ func readPodNetwork(ctx context.Context, c client.Reader, wasEncrypted bool) (po
 	rolling := ds.Status.ObservedGeneration < ds.Generation || ds.Status.UpdatedNumberScheduled < ds.Status.DesiredNumberScheduled
 	network.encrypted = ds.Annotations[ipsecAnnotation] == "true" || wasEncrypted && rolling
 	if network.encrypted {
-		network.containerized, err = get(ctx, c, OVNNamespace, "ovn-ipsec-containerized", &appsv1.DaemonSet{})
+		network.containerized, err = hasDaemonSet(ctx, c, containerizedIPsec)
 	}
 	return network, err
+}
+
+// hasDaemonSet reports whether OVN-Kubernetes has a DaemonSet by any of these names.
+func hasDaemonSet(ctx context.Context, c client.Reader, names ...string) (bool, error) {
+	for _, name := range names {
+		found, err := get(ctx, c, OVNNamespace, name, &appsv1.DaemonSet{})
+		if err != nil {
+			return false, err
+		}
+		if found {
+			return true, nil
+		}
+	}
+	return false, nil
 }
 
 func parseOVNConfig(text string) podNetwork {
