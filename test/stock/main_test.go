@@ -50,9 +50,16 @@ type world struct {
 // onModel returns an installed cluster whose stock has no timer, so that only an edit or our waking moves it.
 func onModel(t *testing.T, cluster sandbox.Options) world {
 	t.Helper()
+	return onModelWith(t, h.Options{Cluster: cluster})
+}
+
+func onModelWith(t *testing.T, opts h.Options) world {
+	t.Helper()
+	opts.Uninstalled = true
+	cluster := &opts.Cluster
 	cluster.StockModel, cluster.Masters, cluster.Workers = true, 1, cmp.Or(cluster.Workers, 1)
 	cluster.Delays.StockResync, cluster.Delays.StockLease = 24*time.Hour, 24*time.Hour
-	w := world{World: suite.New(t, h.Options{Cluster: cluster, Uninstalled: true}), t: t}
+	w := world{World: suite.New(t, opts), t: t}
 	w.idle = w.StockIdle
 	w.AwaitCondition("Available", "True")
 	w.Eventually("stock has installed the network", func() bool {
