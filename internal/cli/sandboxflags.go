@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	configv1 "github.com/openshift/api/config/v1"
-
 	"github.com/cnoctl/cnoctl/internal/sandbox/release"
 )
 
@@ -27,28 +25,6 @@ func (r *releaseFlag) Set(text string) error {
 		}
 	}
 	return fmt.Errorf("must be a release from 4.%d to 4.%d, such as 4.16", release.Oldest, release.Newest)
-}
-
-// platformFlag takes a platform's name in any case.
-type platformFlag configv1.PlatformType
-
-func (p *platformFlag) String() string { return string(*p) }
-func (*platformFlag) Type() string     { return "name" }
-
-func (p *platformFlag) Set(text string) error {
-	var names []string
-	for _, platform := range []configv1.PlatformType{
-		configv1.AWSPlatformType, configv1.AzurePlatformType, configv1.BareMetalPlatformType, configv1.ExternalPlatformType,
-		configv1.GCPPlatformType, configv1.IBMCloudPlatformType, configv1.KubevirtPlatformType, configv1.NonePlatformType,
-		configv1.NutanixPlatformType, configv1.OpenStackPlatformType, configv1.PowerVSPlatformType, configv1.VSpherePlatformType,
-	} {
-		if strings.EqualFold(text, string(platform)) {
-			*p = platformFlag(platform)
-			return nil
-		}
-		names = append(names, string(platform))
-	}
-	return fmt.Errorf("must be one of %s", strings.Join(names, ", "))
 }
 
 // poolsFlag counts the nodes of each custom pool. It takes one pool each time it is given.
