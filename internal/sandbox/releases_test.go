@@ -1,6 +1,7 @@
 package sandbox_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -13,7 +14,19 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cnoctl/cnoctl/internal/sandbox"
+	"github.com/cnoctl/cnoctl/internal/sandbox/release"
 )
+
+func TestTheServerTakesEveryReleasesCRD(t *testing.T) {
+	for minor := release.Oldest; minor <= release.Newest; minor++ {
+		crd, err := sandbox.OperatorCRD(t.Context(), fmt.Sprintf("4.%d", minor))
+		must(t, err)
+		// The server validates it before it finds that the name is taken.
+		if err := server.Client.Create(t.Context(), crd, client.DryRunAll); !apierrors.IsAlreadyExists(err) {
+			t.Errorf("4.%d: %v", minor, err)
+		}
+	}
+}
 
 func TestOneServerServesEachReleaseInTurn(t *testing.T) {
 	for _, tc := range []struct {

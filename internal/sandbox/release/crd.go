@@ -42,6 +42,7 @@ type change struct {
 // changes are in the order in which they are undone.
 func changes() []change {
 	return []change{
+		{19, "spec", dropRulesOn("routeAdvertisements")},
 		{18, "status.conditions", func(s *schema) { s.Items.Schema.Required = []string{"type"} }},
 		{18, "status.conditions", func(s *schema) { edit(s.Items.Schema, "status", allowAnyValue) }},
 		{18, "status.generations", makeAtomic},
@@ -49,7 +50,7 @@ func changes() []change {
 		{16, "status.conditions", makeAtomic},
 		{16, "spec", dropRules},
 		{16, "spec.migration", dropRules},
-		{16, ovn + ".ipsecConfig", dropRulesOnFull},
+		{16, ovn + ".ipsecConfig", dropRulesOn("full")},
 		{15, ovn + ".ipsecConfig", dropRules},
 		{15, ovn + ".ipsecConfig", func(s *schema) { s.Default = nil }},
 		{15, "spec.defaultNetwork", func(s *schema) { s.Properties["kuryrConfig"] = kuryrConfig() }},
@@ -79,10 +80,10 @@ func makeAtomic(s *schema) { s.XListType, s.XListMapKeys, s.Items.Schema.Require
 
 func dropRules(s *schema) { s.XValidations = nil }
 
-func dropRulesOnFull(s *schema) {
-	s.XValidations = slices.DeleteFunc(s.XValidations, func(rule apiextensionsv1.ValidationRule) bool {
-		return strings.Contains(rule.Rule, "self.full")
-	})
+// dropRulesOn removes the rules that name a field, because they would not compile without it.
+func dropRulesOn(field string) func(*schema) {
+	namesField := func(rule apiextensionsv1.ValidationRule) bool { return strings.Contains(rule.Rule, "."+field) }
+	return func(s *schema) { s.XValidations = slices.DeleteFunc(s.XValidations, namesField) }
 }
 
 func kuryrConfig() schema {
