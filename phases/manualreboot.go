@@ -7,9 +7,12 @@ import (
 	"github.com/cnoctl/cnoctl/machine"
 )
 
+// bootsToken ties the noted boot IDs to this step.
+func (s scope) bootsToken() string { return fmt.Sprintf("%s/%d", s.Workflow.ID, s.Workflow.Step) }
+
 // waitForManualReboots is done when every node has a new boot ID and is Ready.
 func (s scope) waitForManualReboots(ctx context.Context) (Result, error) {
-	left, err := s.machines.NotRebooted(ctx, fmt.Sprintf("%s/%d", s.Workflow.ID, s.Workflow.Step))
+	left, err := s.machines.NotRebooted(ctx, s.bootsToken())
 	if err != nil {
 		return Result{}, err
 	}

@@ -84,6 +84,7 @@ type fleet interface {
 	HasHostConfig(context.Context, migrations.HostConfig) (bool, error)
 	SetHostConfig(context.Context, migrations.HostConfig) error
 	RecordHostMTU(ctx context.Context, mtu uint32, workflow string) error
+	NoteBoots(ctx context.Context, token string) error
 	NotRebooted(ctx context.Context, token string) ([]string, error)
 	ForgetBoots(context.Context) error
 }

@@ -46,6 +46,13 @@ func (s scope) prepare(ctx context.Context) (Result, error) {
 			return rest, err
 		}
 	}
+	// The switch may lock this process out until the nodes have been rebooted. The note is made
+	// afresh until the step is accepted, because a reboot before that changes nothing.
+	if s.Step().ManualReboot {
+		if err := s.machines.NoteBoots(ctx, s.bootsToken()); err != nil {
+			return Result{}, err
+		}
+	}
 	if hosts := s.Step().Hosts; hosts != nil {
 		err = s.machines.SetHostConfig(ctx, *hosts)
 	}

@@ -18,11 +18,16 @@ func main() {
 	// The libraries' logs would tear the progress display; errors that matter are returned.
 	log.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())
-	env := cli.Env{Program: os.Args[0], In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Getenv: os.Getenv}
 	ctx := signals.SetupSignalHandler()
 	// A dropped SSH session cleans up as Ctrl-C does, unless nohup has asked otherwise.
 	if !signal.Ignored(syscall.SIGHUP) {
 		ctx, _ = signal.NotifyContext(ctx, syscall.SIGHUP)
 	}
-	os.Exit(cli.Execute(ctx, env, os.Args[1:]))
+	ctx, pipes := watchPipes(ctx)
+	env := cli.Env{Program: os.Args[0], In: os.Stdin, Out: pipes.guard(os.Stdout), Err: pipes.guard(os.Stderr), Getenv: os.Getenv}
+	code := cli.Execute(ctx, env, os.Args[1:])
+	if pipes.broken.Load() {
+		code = exitBrokenPipe
+	}
+	os.Exit(code)
 }

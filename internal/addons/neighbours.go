@@ -60,7 +60,7 @@ func (s *Site) Steward(ctx context.Context) (Steward, error) {
 	if lease == nil {
 		return Steward{Who: Nobody}, err
 	}
-	return Steward{Who: Alone, Alive: cluster.Held(lease, s.Cluster.Now())}, nil
+	return Steward{Who: Alone, Alive: s.Cluster.Held(lease)}, nil
 }
 
 // Obstacle says why no workflow of ours can run under this steward; empty if one can.

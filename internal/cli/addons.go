@@ -133,12 +133,12 @@ func (a *app) watchAddons(ctx context.Context, session *control.Session, st *con
 func (a *app) followAddons(ctx context.Context, session *control.Session, awaited control.AddonsAwaited, flags *changeFlags, present func(*control.Addons) any) error {
 	waiting, stop := flags.bounded(ctx)
 	defer stop()
-	progress := ui.NewProgress(a.Err, a.screenSize, time.Now)
+	progress := a.newProgress(awaited.ID, "follow it with: cnoctl status --watch")
 	last, err := session.FollowAddons(waiting, awaited, flags.wait, progress)
 	progress.Close()
 	stopped := err != nil && waiting.Err() != nil
 	if err != nil && !stopped {
-		return err
+		return progress.stoppedBy(err)
 	}
 	last = cmp.Or(last, &control.Addons{})
 	if err := a.result(present(last), func(w io.Writer) { ui.Line(w, "%s", ui.AddonsOutcome(last, time.Now())) }); err != nil {

@@ -13,6 +13,8 @@ import (
 	"github.com/cnoctl/cnoctl/machine"
 )
 
+const carryOnHint = "carry on with: cnoctl resume"
+
 // bounded ends the context after --timeout, if that was given.
 func (f *changeFlags) bounded(ctx context.Context) (context.Context, context.CancelFunc) {
 	if f.timeout == 0 {
@@ -29,11 +31,11 @@ func (a *app) follow(ctx context.Context, session *control.Session, id string, f
 	if !flags.wait {
 		until = control.UnderWay
 	}
-	progress := ui.NewProgress(a.Err, a.screenSize, time.Now)
+	progress := a.newProgress(id, carryOnHint)
 	st, err := session.Follow(waiting, control.Following{ID: id, Until: until, Drive: !flags.watchOnly, Watcher: progress})
 	progress.Close()
 	if err != nil && waiting.Err() == nil {
-		return err
+		return progress.stoppedBy(err)
 	}
 	if err != nil {
 		return a.stoppedWaiting(ctx, session, st, present)
@@ -55,7 +57,7 @@ func (a *app) follow(ctx context.Context, session *control.Session, id string, f
 	case phase == machine.Rejected:
 		return &control.Refused{Reason: "workflow " + id + " was rejected, and nothing was applied"}
 	case phase != cmp.Or(flags.wanted, machine.Succeeded):
-		return fmt.Errorf("workflow %s ended as %s", id, phase)
+		return fmt.Errorf("workflow %s ended as %s; see where the cluster stands with: cnoctl status", id, phase)
 	case st.Degraded != "":
 		// A broken additional network holds no workflow up, so the outcome does not show it.
 		ui.Line(a.Err, "Warning: the operator is degraded: %s", st.Degraded)
@@ -84,7 +86,11 @@ func (a *app) stoppedWaiting(ctx context.Context, session *control.Session, st *
 func carryOn(ctx context.Context, session *control.Session) string {
 	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer stop()
-	if runner, err := session.Runner(ctx); err == nil && runner != "" {
+	runner, err := session.Runner(ctx)
+	if err != nil {
+		return "The workflow is on record, and the cluster does not say who advances it; " + carryOnHint
+	}
+	if runner != "" {
 		return "The workflow goes on, advanced by " + runner + "; follow it with: cnoctl status --watch"
 	}
 	return "The workflow holds its place, and no further step starts until you run: cnoctl resume"

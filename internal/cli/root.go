@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -16,6 +17,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/cnoctl/cnoctl/internal/control"
+	"github.com/cnoctl/cnoctl/internal/login"
 	"github.com/cnoctl/cnoctl/internal/ui"
 )
 
@@ -32,7 +34,12 @@ type Env struct {
 type app struct {
 	Env
 	connection *genericclioptions.ConfigFlags
-	output     choice
+	// loading guards the connection's context, since any client may read the kubeconfig again.
+	loading sync.Mutex
+	login   *login.Login
+	output  choice
+	// connected is set once the cluster has answered.
+	connected bool
 	// started is set once the command line has been understood.
 	started bool
 	// printed is set once a JSON result is on stdout, which takes only one.
@@ -57,7 +64,7 @@ func (a *app) execute(ctx context.Context, root *cobra.Command, args []string) i
 	if err != nil && !a.started {
 		err = &usageError{err}
 	}
-	return a.exit(cmd, err)
+	return a.exit(cmd, a.withNextStep(ctx, err))
 }
 
 func newApp(env Env) *app {
@@ -115,19 +122,36 @@ func (a *app) run(body func(ctx context.Context, args []string) error) func(*cob
 }
 
 func (a *app) open(ctx context.Context) (*control.Session, error) {
-	loader := a.connection.ToRawKubeConfigLoader()
+	a.loading.Lock()
+	chosen := *a.connection.Context
+	a.loading.Unlock()
+	loader := a.kubeconfig(chosen)
 	// With no kubeconfig at all, client-go would try localhost:8080.
-	if raw, err := loader.RawConfig(); err == nil && *a.connection.APIServer == "" && noCluster(raw, *a.connection.Context) {
+	if raw, err := loader.RawConfig(); err == nil && *a.connection.APIServer == "" && noCluster(raw, chosen) {
 		return nil, errors.New("no cluster to talk to: log in, set KUBECONFIG or pass --kubeconfig (to try cnoctl without one, run: cnoctl demo)")
 	}
-	config, err := loader.ClientConfig()
+	current, config, err := login.Open(a.kubeconfig, chosen)
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, errors.New("the kubeconfig names no cluster")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
-	return control.Open(ctx, config)
+	a.login = current
+	session, err := control.Open(ctx, config)
+	a.connected = err == nil
+	return session, err
+}
+
+// kubeconfig reads the kubeconfig afresh, with the connection flags but for --context.
+func (a *app) kubeconfig(context string) clientcmd.ClientConfig {
+	a.loading.Lock()
+	defer a.loading.Unlock()
+	// The loader takes a copy of the flags, and has no other way to be given a context.
+	flag := a.connection.Context
+	defer func() { a.connection.Context = flag }()
+	a.connection.Context = &context
+	return a.connection.ToRawKubeConfigLoader()
 }
 
 func noCluster(raw clientcmdapi.Config, context string) bool {

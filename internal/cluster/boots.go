@@ -21,27 +21,51 @@ func bootsConfigMap() *corev1.ConfigMap {
 	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: names.Namespace, Name: names.BootsConfigMap}}
 }
 
-// NotRebooted names the nodes that still run the boot they were in when it was first asked with this token.
+// NoteBoots notes the boot that each node is in just now, in place of any earlier note.
+func (c *Cluster) NoteBoots(ctx context.Context, token string) error {
+	machines, err := c.FreshMachines(ctx)
+	if err != nil {
+		return err
+	}
+	cm := bootsConfigMap()
+	return c.writeBoots(ctx, cm, func() { cm.Data = bootsData(token, machines.BootIDs()) })
+}
+
+func bootsData(token string, boots map[string]string) map[string]string {
+	return map[string]string{"step": token, "bootIDs": strings.Join(slices.Sorted(maps.Values(boots)), "\n")}
+}
+
+func (c *Cluster) writeBoots(ctx context.Context, cm *corev1.ConfigMap, change func()) error {
+	_, err := controllerutil.CreateOrPatch(ctx, c.Live, cm, func() error {
+		change()
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("noting the nodes' boot IDs: %w", err)
+	}
+	return nil
+}
+
+// NotRebooted names the nodes that still run the boot that was noted with this token. Without such a note, it makes one.
 func (c *Cluster) NotRebooted(ctx context.Context, token string) ([]string, error) {
 	machines, err := c.Machines(ctx)
 	if err != nil {
 		return nil, err
 	}
 	boots, cm := machines.BootIDs(), bootsConfigMap()
-	_, err = controllerutil.CreateOrPatch(ctx, c.Live, cm, func() error {
+	err = c.writeBoots(ctx, cm, func() {
 		if cm.Data["step"] != token {
-			cm.Data = map[string]string{"step": token, "bootIDs": strings.Join(slices.Sorted(maps.Values(boots)), "\n")}
+			cm.Data = bootsData(token, boots)
 		}
-		return nil
 	})
 	if err != nil {
-		return nil, fmt.Errorf("noting the nodes' boot IDs: %w", err)
+		return nil, err
 	}
 	old := sets.New(strings.Split(cm.Data["bootIDs"], "\n")...)
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(boots)), func(node string) bool { return !old.Has(boots[node]) }), nil
 }
 
-// ForgetBoots deletes what NotRebooted has noted.
+// ForgetBoots deletes the note.
 func (c *Cluster) ForgetBoots(ctx context.Context) error {
 	return client.IgnoreNotFound(c.Live.Delete(ctx, bootsConfigMap()))
 }

@@ -4,7 +4,6 @@ package cluster
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"time"
 
@@ -17,7 +16,6 @@ import (
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cnoctl/cnoctl/internal/mco"
@@ -34,6 +32,7 @@ type Cluster struct {
 	Now    func() time.Time
 
 	observer *mco.Observer
+	skew     *skew
 }
 
 // Scheme has every typed object that the programs use.
@@ -46,24 +45,7 @@ func Scheme() *runtime.Scheme {
 
 // New returns a Cluster over a client that does not cache.
 func New(live client.Client, now func() time.Time) *Cluster {
-	return &Cluster{Live: live, Cached: live, Store: record.NewStore(live), Now: now, observer: mco.NewObserver(live)}
-}
-
-// requestTimeout keeps a dead connection from holding up a pass for ever.
-const requestTimeout = 30 * time.Second
-
-// Connect returns the Cluster that a config names. It sends no request yet.
-func Connect(config *rest.Config) (*Cluster, error) {
-	config = rest.CopyConfig(config)
-	config.QPS = -1 // the server's priority and fairness does the limiting
-	if config.Timeout == 0 {
-		config.Timeout = requestTimeout
-	}
-	live, err := client.New(config, client.Options{Scheme: Scheme()})
-	if err != nil {
-		return nil, fmt.Errorf("connecting to %s: %w", config.Host, err)
-	}
-	return New(live, time.Now), nil
+	return &Cluster{Live: live, Cached: live, Store: record.NewStore(live), Now: now, observer: mco.NewObserver(live), skew: &skew{}}
 }
 
 // Machines reads the machines' state from the cache.

@@ -36,7 +36,7 @@ func (c *Cluster) Detect(ctx context.Context) (Operator, error) {
 		return Operator{}, fmt.Errorf("reading the operator's lease: %w", err)
 	}
 	if holder := Holder(lease); holder != "" {
-		found := Operator{Mode: Stock, Alive: Held(lease, c.Now())}
+		found := Operator{Mode: Stock, Alive: c.Held(lease)}
 		if strings.HasSuffix(holder, names.NativeHolderSuffix) {
 			found.Mode = Native
 		}
@@ -60,12 +60,13 @@ func Holder(lease *coordinationv1.Lease) string {
 	return ptr.Deref(lease.Spec.HolderIdentity, "")
 }
 
-// Held reports whether a lease has a holder and has not run out.
-func Held(lease *coordinationv1.Lease, now time.Time) bool {
+// Held reports whether a lease has a holder and has not run out, by the cluster's clock.
+func (c *Cluster) Held(lease *coordinationv1.Lease) bool {
 	if Holder(lease) == "" || lease.Spec.RenewTime == nil {
 		return false
 	}
-	return now.Before(lease.Spec.RenewTime.Add(time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second))
+	length := time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second
+	return c.ServerNow().Before(lease.Spec.RenewTime.Add(length))
 }
 
 // Release returns the OpenShift version that the network operator reports, or else the cluster's; empty if there is neither.

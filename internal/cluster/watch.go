@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -103,6 +104,19 @@ func (c *Cluster) Informers(config *rest.Config, options cache.Options) (cache.C
 		return nil, fmt.Errorf("setting up watches: %w", err)
 	}
 	return informers, nil
+}
+
+// ErrRestored reports that the cluster has gone back in time under a process's watches.
+var ErrRestored = errors.New("the workflow record is older than it was, as after a restore of etcd; starting afresh from what is stored")
+
+// FailOnRestore waits until the context ends, or returns ErrRestored once the watches can no longer be trusted.
+func (c *Cluster) FailOnRestore(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return nil
+	case <-c.Store.Restored():
+		return ErrRestored
+	}
 }
 
 // Start runs informers until the context ends, and waits until they have read everything once.

@@ -226,6 +226,7 @@ func (s *Session) FollowAddons(ctx context.Context, awaited AddonsAwaited, toEnd
 			return last, context.Cause(ctx)
 		case hopeless(err) || errors.Is(err, errEditReplaced):
 			return last, err
+		case errors.Is(err, record.ErrStale): // the next reading cures it
 		case err != nil:
 			watcher.Trouble(innermost(err))
 		default:

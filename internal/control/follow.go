@@ -3,8 +3,6 @@ package control
 import (
 	"context"
 	"errors"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -12,6 +10,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/record"
+	"github.com/cnoctl/cnoctl/internal/stock"
 	"github.com/cnoctl/cnoctl/machine"
 )
 
@@ -27,6 +26,8 @@ type Watcher interface {
 	Show(*Status)
 	// Trouble reports a failed reading. Following goes on: the API server is away in many a reboot.
 	Trouble(error)
+	// Failing is told, before each Show, what this process's own work last failed with; nil if it goes well.
+	Failing(error)
 }
 
 // Ended is the test for following a workflow to its end.
@@ -54,49 +55,45 @@ type Following struct {
 }
 
 // Follow shows a workflow until it passes a test or the context ends, and returns the last status that it read.
-func (s *Session) Follow(ctx context.Context, f Following) (last *Status, err error) {
-	ctx, stop := context.WithCancelCause(ctx)
-	var driving sync.WaitGroup
-	defer func() {
-		stop(nil)
-		driving.Wait()
-	}()
-	watched := *s
-	var changed *cluster.Signal
-	if watched.Cluster, changed, err = s.Cluster.Watching(ctx, s.config); err != nil {
-		return nil, err
-	}
-	wake := changed.Subscribe()
-	var passErr atomic.Pointer[error]
-	if f.Drive {
-		driving.Go(func() {
-			if err := s.backend.Drive(ctx, watched.Cluster, s.config, changed, func(err error) { passErr.Store(&err) }); err != nil {
-				stop(err)
-			}
-		})
-	}
+func (s *Session) Follow(ctx context.Context, f Following) (*Status, error) {
+	return s.follow(ctx, f, func(ctx context.Context) (*cluster.Cluster, *cluster.Signal, error) {
+		return s.Cluster.Watching(ctx, s.config)
+	})
+}
+
+func (s *Session) follow(ctx context.Context, f Following, watch startWatches) (last *Status, err error) {
+	work := s.startBackground(ctx, watch, f.Drive)
+	defer work.stop()
+	// The watches spare a large cluster a list of its nodes, but nothing is kept from the user for their sake.
+	work.awaitWatches(ctx, settleWait)
 	started := s.Cluster.Now()
 	for {
-		st, err := watched.statusOf(ctx, f.ID)
-		if failed := passErr.Load(); err == nil && failed != nil {
-			err = *failed
-		}
+		reader, wake := work.reader()
+		st, err := reader.statusOf(ctx, f.ID)
 		switch {
 		case ctx.Err() != nil:
 			return last, context.Cause(ctx)
 		case hopeless(err):
 			return last, err
+		case errors.Is(err, record.ErrStale): // the next reading cures it
 		case err != nil:
+			work.fail(nil) // a failure with the same cause would be told when it is over
 			f.Watcher.Trouble(innermost(err))
 		default:
-			// A runner that is starting up needs a moment to take the lease and to clear an old mark.
-			settled := passErr.Load() != nil || s.Cluster.Now().Sub(started) > settleWait
-			if last = st; f.Drive && st.Runner == "" {
+			last = st
+			if f.Drive && st.Runner == "" {
 				st.Notes = nil
 			}
+			passed, failure := work.outcome()
+			f.Watcher.Failing(failure)
 			f.Watcher.Show(st)
+			// A runner that is starting up needs a moment to take the lease and to clear an old mark.
+			settled := passed || s.Cluster.Now().Sub(started) > settleWait
 			if s.over(st, f.Until) || settled && Stuck(st) || f.Drive && Held(st.Workflow.Record) {
 				return st, nil
+			}
+			if f.Drive && !Ended(st) && refusedForGood(failure) {
+				return st, failure
 			}
 		}
 		cluster.Idle(ctx, wake, tick)
@@ -108,7 +105,15 @@ func (s *Session) over(st *Status, until func(*Status) bool) bool {
 	return until(st) && (!Ended(st) || st.announced || s.Cluster.Now().Sub(st.Workflow.EndedAt).Abs() > settleWait)
 }
 
+// hopeless reports whether reading again cannot help. A 401 is not among those: the session has logged in
+// before, and OpenShift gives that answer to a good token too, for as long as its OAuth server is away.
 func hopeless(err error) bool {
 	_, damaged := errors.AsType[*record.DamagedError](err)
-	return damaged || errors.Is(err, record.ErrNotOnRecord) || apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err)
+	return damaged || errors.Is(err, record.ErrNotOnRecord) || apierrors.IsForbidden(err)
+}
+
+// refusedForGood reports whether the cluster refuses a write that the workflow cannot do without.
+func refusedForGood(failure error) bool {
+	refused := cluster.Denied(failure) || apierrors.IsRequestEntityTooLargeError(failure)
+	return refused && !errors.Is(failure, stock.ErrUnpublished)
 }

@@ -33,6 +33,7 @@ func (s *Session) preflight(ctx context.Context, p *Proposal, machines *mco.Snap
 	if err := s.askCluster(ctx, p, &facts); err != nil {
 		return err
 	}
+	s.warnOfToken(&p.Plan)
 	report := preflight.Judge(facts)
 	for _, warning := range report.Of(preflight.Warning) {
 		p.warn(warning.String())

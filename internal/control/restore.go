@@ -2,13 +2,16 @@ package control
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 
+	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/record"
+	"github.com/cnoctl/cnoctl/internal/stock"
 )
 
 // restoreWait covers two passes of the stock operator, and one that was already running.
@@ -38,13 +41,18 @@ func (s *Session) Restore(ctx context.Context, id string) error {
 
 // Settle finishes the records of a workflow whose runner died just as it ended. Otherwise it writes nothing.
 func (s *Session) Settle(ctx context.Context) error {
-	return retry.OnError(retry.DefaultBackoff, record.Raced, func() error {
+	err := retry.OnError(retry.DefaultBackoff, record.Raced, func() error {
 		view, err := s.read(ctx)
 		if err != nil {
 			return err
 		}
 		return s.backend.Settle(ctx, s.Cluster, view)
 	})
+	// Conditions that the cluster refuses to store must not stand in the way of every later command.
+	if errors.Is(err, stock.ErrUnpublished) && !record.Raced(err) && !cluster.Unreachable(err) {
+		return nil
+	}
+	return err
 }
 
 // Runner names who advances workflows just now; empty if nobody does.

@@ -29,7 +29,7 @@ type Session struct {
 
 // Open connects to a cluster and finds out which operator it runs.
 func Open(ctx context.Context, config *rest.Config) (*Session, error) {
-	c, err := cluster.Connect(config)
+	c, err := cluster.ConnectUntil(ctx, config)
 	if err != nil {
 		return nil, err
 	}

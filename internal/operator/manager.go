@@ -91,6 +91,10 @@ func addWork(mgr manager.Manager, opts Options) error {
 	if err != nil {
 		return err
 	}
+	// The manager's caches cannot be started again, so the process is.
+	if err := mgr.Add(manager.RunnableFunc(c.FailOnRestore)); err != nil {
+		return err
+	}
 	if opts.DriveStock {
 		return addStockRunner(mgr, c, metrics, opts)
 	}

@@ -3,12 +3,12 @@ package stock
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
 	appsv1 "k8s.io/api/apps/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -28,7 +28,7 @@ const (
 // Hooks are told what a runner does. Any may be nil.
 type Hooks struct {
 	Metrics *status.Metrics
-	// Passed is told how each pass ended, and nil once the lease is lost.
+	// Passed is told how each pass ended, and nil once the lease is lost. It is also told why the lease cannot be taken.
 	Passed func(error)
 }
 
@@ -44,7 +44,11 @@ func Drive(ctx context.Context, c *cluster.Cluster, config *rest.Config, changed
 			hooks.Passed(err)
 		}
 	}
-	return whileLeading(ctx, config, identity, func(ctx context.Context) {
+	lock, err := newRunnerLock(config, identity, c.ServerNow, passed)
+	if err != nil {
+		return err
+	}
+	return whileLeading(ctx, lock, func(ctx context.Context) {
 		// Another runner may take over, and then this one's last failure says nothing about the workflow.
 		defer passed(nil)
 		for ctx.Err() == nil {
@@ -66,7 +70,7 @@ func Drive(ctx context.Context, c *cluster.Cluster, config *rest.Config, changed
 }
 
 func watchOperands(ctx context.Context, c *cluster.Cluster, config *rest.Config, changed *cluster.Signal) error {
-	selected := cache.ByObject{Label: labels.SelectorFromSet(labels.Set(tracked()))}
+	selected := cache.ByObject{Label: trackedWorkloads()}
 	informers, err := c.Informers(config, cache.Options{
 		Scheme: cluster.Scheme(), DefaultTransform: cache.TransformStripManagedFields(),
 		ByObject: map[client.Object]cache.ByObject{&appsv1.DaemonSet{}: selected, &appsv1.Deployment{}: selected},
@@ -89,8 +93,12 @@ func Pass(ctx context.Context, c *cluster.Cluster, metrics *status.Metrics) erro
 		return err
 	}
 	// Two runners on one record would be safe, but this driver must never write our own operator's spec.
-	if operator, err := c.Detect(ctx); err != nil || operator.Mode != cluster.Stock {
-		return errors.Join(err, errors.New("this cluster does not run the stock network operator"))
+	operator, err := c.Detect(ctx)
+	if err != nil {
+		return err
+	}
+	if operator.Mode != cluster.Stock {
+		return errors.New("this cluster does not run the stock network operator")
 	}
 	run := runner.Runner{Cluster: c, Ledger: view.Ledger, Platform: view.Platform(), Moved: func(ctx context.Context, w *record.Workflow) {
 		if metrics != nil {
@@ -107,10 +115,17 @@ func Pass(ctx context.Context, c *cluster.Cluster, metrics *status.Metrics) erro
 	return publish(ctx, c, view)
 }
 
+// ErrUnpublished marks a failure to write the workflow's conditions. They only mirror the record, so nothing waits for them.
+var ErrUnpublished = errors.New("the workflow's conditions are out of date")
+
 // publish brings the workflow's conditions up to date.
 func publish(ctx context.Context, c *cluster.Cluster, view *cluster.View) error {
 	snapshot := status.Snapshot{Workflow: view.Ledger.Current}
-	return c.EditOperatorStatus(ctx, view, func(s *operv1.NetworkStatus) {
+	err := c.EditOperatorStatus(ctx, view, func(s *operv1.NetworkStatus) {
 		s.Conditions = cluster.WithConditions(s.Conditions, status.WorkflowConditions(snapshot), c.Now())
 	})
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrUnpublished, err)
+	}
+	return nil
 }

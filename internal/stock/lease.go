@@ -8,35 +8,29 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
-	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/leaderelection"
-	"k8s.io/client-go/tools/leaderelection/resourcelock"
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/names"
 )
 
-// The lease is short, so that another laptop soon takes over from a dead one.
-// Losing it in an outage costs nothing: the runner stands for it again.
-const (
-	leaseDuration = 15 * time.Second
-	renewDeadline = 10 * time.Second
-	retryPeriod   = 2 * time.Second
-)
+const retryPeriod = 2 * time.Second
+
+// renewDeadline is how long a runner tries to renew the lease, which lasts half as long again. It is short, so
+// that another laptop soon takes over from a dead one, but leaves a slow API server time for several answers.
+// Losing the lease in an outage costs nothing: the runner stands for it again.
+func renewDeadline(roundTrip time.Duration) time.Duration { return max(10*time.Second, 5*roundTrip) }
 
 // leaseHolder returns who holds the runner's lease; empty if nobody does.
 func leaseHolder(ctx context.Context, c *cluster.Cluster) (string, error) {
 	lease, err := cluster.Find[coordinationv1.Lease](ctx, c.Live, names.Namespace, names.RunnerLease)
-	if err != nil || !cluster.Held(lease, c.Now()) {
+	if err != nil || !c.Held(lease) {
 		return "", err
 	}
 	return cluster.Holder(lease), nil
@@ -44,45 +38,46 @@ func leaseHolder(ctx context.Context, c *cluster.Cluster) (string, error) {
 
 // whileLeading runs work whenever this identity holds the runner's lease, until the context ends.
 // The lease is released only after work has returned.
-func whileLeading(ctx context.Context, config *rest.Config, identity string, work func(context.Context)) error {
-	config = rest.CopyConfig(config)
-	config.Timeout = renewDeadline / 2
-	leases, err := coordinationclient.NewForConfig(config)
+func whileLeading(ctx context.Context, lock *runnerLock, work func(context.Context)) error {
+	defer func() {
+		releasing, stop := context.WithTimeout(context.WithoutCancel(ctx), renewDeadline(lock.roundTrip)/2)
+		defer stop()
+		_ = lock.release(releasing) // a lease that is not released runs out
+	}()
+	for ctx.Err() == nil {
+		if err := serveTerm(ctx, lock, work); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// serveTerm waits for the lease, and works until it is lost.
+func serveTerm(ctx context.Context, lock *runnerLock, work func(context.Context)) error {
+	deadline := renewDeadline(lock.roundTrip)
+	elected := make(chan context.Context, 1)
+	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
+		Lock: lock, LeaseDuration: deadline * 3 / 2, RenewDeadline: deadline, RetryPeriod: retryPeriod,
+		Callbacks: leaderelection.LeaderCallbacks{
+			OnStartedLeading: func(leading context.Context) { elected <- leading },
+			OnStoppedLeading: func() {},
+		},
+	})
 	if err != nil {
 		return err
 	}
-	var working sync.Mutex
-	holding, release := context.WithCancel(context.WithoutCancel(ctx))
-	defer release()
-	context.AfterFunc(ctx, func() {
-		working.Lock()
-		defer working.Unlock()
-		release()
-	})
-	for ctx.Err() == nil {
-		elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
-			Lock: &resourcelock.LeaseLock{
-				LeaseMeta:  metav1.ObjectMeta{Namespace: names.Namespace, Name: names.RunnerLease},
-				Client:     leases,
-				LockConfig: resourcelock.ResourceLockConfig{Identity: identity},
-			},
-			LeaseDuration: leaseDuration, RenewDeadline: renewDeadline, RetryPeriod: retryPeriod, ReleaseOnCancel: true,
-			Callbacks: leaderelection.LeaderCallbacks{
-				OnStartedLeading: func(leading context.Context) {
-					leading, stop := context.WithCancel(leading)
-					defer stop()
-					defer context.AfterFunc(ctx, stop)()
-					working.Lock()
-					defer working.Unlock()
-					work(leading)
-				},
-				OnStoppedLeading: func() {},
-			},
-		})
-		if err != nil {
-			return err
-		}
-		elector.Run(holding)
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		elector.Run(ctx)
+	}()
+	select {
+	case <-ended:
+	case leading := <-elected:
+		lock.leading.Store(true)
+		work(leading)
+		<-ended
+		lock.leading.Store(false)
 	}
 	return nil
 }

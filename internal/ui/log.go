@@ -28,6 +28,7 @@ type logProgress struct {
 
 	step           int
 	phase, trouble string
+	failure        string
 	blocked, back  bool
 	alerts         []string
 	pools          map[string]*poolLog
@@ -45,7 +46,7 @@ func (p *logProgress) Show(st *control.Status) {
 	wf := st.Workflow
 	if p.trouble != "" {
 		p.trouble = ""
-		p.say("The cluster answers again")
+		p.Say("The cluster answers again")
 	}
 	if wf.Phase == machine.Succeeded {
 		p.closeStep(wf)
@@ -54,7 +55,7 @@ func (p *logProgress) Show(st *control.Status) {
 		return
 	}
 	if p.blocked && wf.Blocked == nil {
-		p.say("No longer blocked")
+		p.Say("No longer blocked")
 	}
 	p.blocked = wf.Blocked != nil
 	p.showStep(wf)
@@ -73,13 +74,13 @@ func (p *logProgress) Show(st *control.Status) {
 	lines = append(lines, alerts(st)...)
 	for _, line := range lines {
 		if !slices.Contains(p.alerts, line) {
-			p.say(line)
+			p.Say(line)
 		}
 	}
 	p.alerts = lines
 	if wf.Estimate != nil && p.now().Sub(p.estimatedAt) >= heartbeat {
 		p.estimatedAt = p.now()
-		p.say("Time left: " + timeLeft(wf.Estimate))
+		p.Say("Time left: " + timeLeft(wf.Estimate))
 	}
 }
 
@@ -93,18 +94,18 @@ func (p *logProgress) showStep(wf *control.Workflow) {
 			p.closeStep(wf)
 		}
 		p.step, p.phase, p.pools, p.estimatedAt = wf.Step, "", map[string]*poolLog{}, time.Time{}
-		p.say(fmt.Sprintf("Step %d/%d of %s: %s", wf.Step, wf.Steps, wf.Kind, wf.Summary))
+		p.Say(fmt.Sprintf("Step %d/%d of %s: %s", wf.Step, wf.Steps, wf.Kind, wf.Summary))
 	}
 	// A phase with no message has yet to wait for anything, and most never do.
 	if line := phaseBesidePools(wf); wf.Record.Message != "" && line != p.phase {
 		p.phase = line
-		p.say("  " + line)
+		p.Say("  " + line)
 	}
 }
 
 func (p *logProgress) closeStep(wf *control.Workflow) {
 	if p.step != 0 {
-		p.say(fmt.Sprintf("Step %d/%d done in %s", p.step, wf.Steps, stepTook(wf, p.step)))
+		p.Say(fmt.Sprintf("Step %d/%d done in %s", p.step, wf.Steps, stepTook(wf, p.step)))
 	}
 	p.step = 0
 }
@@ -127,7 +128,7 @@ func (p *logProgress) showPool(pool mco.PoolProgress) (settled bool) {
 	line, news := poolNews(pool)
 	if joinedLate || news != "" && news != log.news || pool.Done < pool.Total && now.Sub(log.saidAt) >= heartbeat {
 		log.news, log.saidAt = cmp.Or(news, log.news), now
-		p.say("  " + line)
+		p.Say("  " + line)
 	}
 	return pool.Total <= marks || now.Sub(log.movedAt) >= standstill
 }
@@ -155,10 +156,18 @@ func poolNews(pool mco.PoolProgress) (line, news string) {
 func (p *logProgress) Trouble(err error) {
 	if line := troubleLine(err); line != p.trouble {
 		p.trouble = line
-		p.say(line)
+		p.Say(line)
 	}
+}
+
+func (p *logProgress) Failing(err error) {
+	line := failureLine(err)
+	if line != "" && line != p.failure {
+		p.Say(line)
+	}
+	p.failure = line
 }
 
 func (p *logProgress) Close() {}
 
-func (p *logProgress) say(line string) { Line(p.w, "%s %s", p.now().Format(time.TimeOnly), line) }
+func (p *logProgress) Say(line string) { Line(p.w, "%s %s", p.now().Format(time.TimeOnly), line) }

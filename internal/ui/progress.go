@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/cnoctl/cnoctl/internal/control"
 	"github.com/cnoctl/cnoctl/machine"
 )
@@ -14,6 +16,8 @@ import (
 // Progress shows a workflow as it runs.
 type Progress interface {
 	control.Watcher
+	// Say prints a line that stays.
+	Say(line string)
 	// Close leaves the screen fit for the result.
 	Close()
 }
@@ -45,7 +49,19 @@ func alerts(st *control.Status) (lines []string) {
 	return lines
 }
 
+// failureLine is empty for no error.
+func failureLine(err error) string {
+	if err == nil {
+		return ""
+	}
+	return fmt.Sprintf("Warning: %v; still trying", err)
+}
+
 func troubleLine(err error) string {
+	if apierrors.IsUnauthorized(err) {
+		return "The cluster does not accept the login: its OAuth server is away, or the token has ended. Still trying; " +
+			"if this lasts, log in again in another terminal, and this command goes on"
+	}
 	return fmt.Sprintf("Cannot read the cluster (%v); still trying", err)
 }
 
@@ -59,6 +75,7 @@ type screenProgress struct {
 	drawn int
 	// finished is how many steps have had their closing line.
 	finished int
+	failure  error
 }
 
 func (p *screenProgress) Show(st *control.Status) {
@@ -76,6 +93,9 @@ func (p *screenProgress) Show(st *control.Status) {
 		if wf.Estimate != nil {
 			p.lines = append(p.lines, "  Time left: "+timeLeft(wf.Estimate))
 		}
+	}
+	if p.failure != nil {
+		p.lines = append(p.lines, "  "+failureLine(p.failure))
 	}
 	p.draw(above, p.lines)
 }
@@ -112,7 +132,17 @@ func (p *screenProgress) Trouble(err error) {
 	p.draw(nil, append(slices.Clone(p.lines), "  "+troubleLine(err)))
 }
 
-func (p *screenProgress) Close() { p.draw(nil, nil) }
+func (p *screenProgress) Failing(err error) { p.failure = err }
+
+func (p *screenProgress) Say(line string) { p.draw([]string{line}, p.lines) }
+
+func (p *screenProgress) Close() {
+	var above []string
+	if p.failure != nil {
+		above = append(above, "Warning: "+p.failure.Error())
+	}
+	p.draw(above, nil)
+}
 
 // draw replaces the block, and first prints lines that stay above it. The block
 // is wrapped here and cut to the screen, or the cursor could not find its top again.

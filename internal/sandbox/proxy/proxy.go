@@ -31,9 +31,9 @@ type Proxy struct {
 	server  *httptest.Server
 	forward *httputil.ReverseProxy
 	decoder runtime.Decoder
-	token   string
 
 	mu     sync.Mutex
+	token  string
 	away   bool
 	hooks  Hooks
 	writes []Write
@@ -83,6 +83,15 @@ func (p *Proxy) EndOutage() { p.setAway(false) }
 // BreakWatches breaks every open connection; clients may reconnect at once.
 func (p *Proxy) BreakWatches() { p.server.CloseClientConnections() }
 
+// AcceptOnly breaks every connection, and from now on answers 401 to any other token. It returns the former one.
+func (p *Proxy) AcceptOnly(token string) (former string) {
+	p.mu.Lock()
+	former, p.token = p.token, token
+	p.mu.Unlock()
+	p.BreakWatches()
+	return former
+}
+
 func (p *Proxy) setAway(away bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -91,10 +100,10 @@ func (p *Proxy) setAway(away bool) {
 
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	p.mu.Lock()
-	away, hooks := p.away, p.hooks
+	token, away, hooks := p.token, p.away, p.hooks
 	p.mu.Unlock()
 	switch {
-	case r.Header.Get("Authorization") != "Bearer "+p.token:
+	case r.Header.Get("Authorization") != "Bearer "+token:
 		refuse(w, apierrors.NewUnauthorized("use the proxy's own kubeconfig"))
 	case away:
 		refuse(w, apierrors.NewServiceUnavailable("the API server is away"))

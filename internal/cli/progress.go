@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/cnoctl/cnoctl/internal/control"
+	"github.com/cnoctl/cnoctl/internal/login"
+	"github.com/cnoctl/cnoctl/internal/record"
+	"github.com/cnoctl/cnoctl/internal/ui"
+)
+
+// progress shows a workflow and, when the connection fails, says where the workflow stands and what to run.
+type progress struct {
+	ui.Progress
+	login *login.Login
+	// id is empty for a workflow that the operator has yet to start.
+	id   string
+	next string
+
+	last     *control.Workflow
+	troubled bool
+}
+
+func (a *app) newProgress(id, next string) *progress {
+	return &progress{Progress: ui.NewProgress(a.Err, a.screenSize, time.Now), login: a.login, id: id, next: next}
+}
+
+func (p *progress) Show(st *control.Status) {
+	p.last, p.troubled = st.Workflow, false
+	if p.login != nil {
+		if news := p.login.TakeNews(); news != "" {
+			p.Say(news)
+		}
+	}
+	p.Progress.Show(st)
+}
+
+func (p *progress) Trouble(err error) {
+	// The API server is away in many a reboot, and the last lines then show the place well enough.
+	if !p.troubled && (p.last == nil || apierrors.IsUnauthorized(err)) {
+		p.troubled = true
+		p.Say(fmt.Sprintf("%s. Should this command end, %s", p.place(), p.next))
+	}
+	p.Progress.Trouble(err)
+}
+
+func (p *progress) place() string {
+	switch wf := p.last; {
+	case wf != nil:
+		return fmt.Sprintf("Workflow %s was last seen at step %d/%d, %s", wf.ID, wf.Step, wf.Steps, wf.Phase)
+	case p.id != "":
+		return fmt.Sprintf("Workflow %s is on record", p.id)
+	}
+	return "The change is on record"
+}
+
+// stoppedBy adds the workflow's place, and the next command, to the error that ended the following.
+func (p *progress) stoppedBy(err error) error {
+	if !errors.Is(err, record.ErrNotOnRecord) {
+		return fmt.Errorf("%w\n%s. Once that is put right, %s", err, p.place(), p.next)
+	}
+	err = fmt.Errorf("%w: its records were deleted, or etcd was restored", err)
+	const next = "Reboots that have begun go on. See where the cluster stands with: cnoctl status"
+	if p.last == nil {
+		return fmt.Errorf("%w\n%s", err, next)
+	}
+	return fmt.Errorf("%w\n%s. %s", err, p.place(), next)
+}
