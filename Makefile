@@ -25,11 +25,15 @@ test: ## Run every test; the first run installs kube-apiserver and etcd
 	$(WITH_SERVERS) go test -vet=off $$(go list ./... | grep -vxF "$$(go list $(WITH_API_SERVER))")
 	$(WITH_SERVERS) go test -vet=off -p 1 -timeout 30m $(WITH_API_SERVER)
 
-# SUITE picks stock or daytwo, each one install. RUN picks scenarios, as in RUN=force-reset. BENCH=. times IPsec beside the bare patch instead.
-test-stock: ## Run the scenarios against a build of the stock operator in STOCK_DIR
-	$(if $(STOCK_DIR),,$(error set STOCK_DIR to the folder that holds the stock operator and its bindata))
-	$(WITH_SERVERS) STOCK_DIR='$(abspath $(STOCK_DIR))' go test -vet=off -tags realstock -p 1 -count 1 -v -timeout 40m \
-		-run '$(if $(BENCH),^$$,^TestRealStock$$/$(RUN))' -bench '$(BENCH)' -benchtime 1x $(addprefix ./test/,$(or $(SUITE),stock daytwo))
+# SUITE picks stock or daytwo. RUN picks scenarios, as in RUN=force-reset. LIGHT=1 installs the pod network alone.
+# BENCH=. times IPsec beside the bare patch instead. Stock's logs go to _output/_artifacts.
+test-stock: ## Run the scenarios against the stock operator of RELEASE, built in STOCK_DIR
+	$(if $(STOCK_DIR),,$(error set STOCK_DIR to the folder that holds the stock operator, its bindata and its manifests))
+	$(if $(RELEASE),,$(error set RELEASE to the release that STOCK_DIR was built from, such as 4.18))
+	mkdir -p _output
+	$(WITH_SERVERS) STOCK_DIR='$(abspath $(STOCK_DIR))' RELEASE='$(RELEASE)' LIGHT='$(LIGHT)' \
+		go test -vet=off -tags realstock -p 1 -count 1 -v -timeout 40m -artifacts -outputdir '$(CURDIR)/_output' \
+		-run '$(if $(BENCH),^$$,^TestRealStock/$(RUN))' -bench '$(BENCH)' -benchtime 1x $(addprefix ./test/,$(or $(SUITE),stock daytwo))
 
 test-dashboard: ## Run the dashboard's queries on the prometheus in PATH, during a migration
 	$(WITH_SERVERS) go test -vet=off -tags prometheus -count 1 ./test/dashboard

@@ -27,28 +27,11 @@ func (w world) awaitMessage(cmd *h.Command, words string) {
 	}
 }
 
-// halfway leaves a first round with the master done, one worker rebooting until it is released, and the other untouched.
-func (w world) halfway(line string) (rebooting, untouched string) {
-	w.t.Helper()
-	rebooting, untouched = "worker-0", "worker-1"
-	w.HoldNode(rebooting, sandbox.StageRebooting)
-	w.HoldNode(untouched, sandbox.StageRebooting)
-	w.run(exitDone, line+" --wait=false")
-	w.Eventually("the round is half done", func() bool {
-		if w.Stage(untouched) == sandbox.StageRebooting {
-			rebooting, untouched = untouched, rebooting
-		}
-		return w.Stage(rebooting) == sandbox.StageRebooting && w.Machines()["master-0"].Migrating && w.PoolUpdated("master")
-	})
-	w.ReleaseNode(untouched)
-	return rebooting, untouched
-}
-
 // abortHalfway checks that abort, which must release the rebooting node, leaves the cluster as it was.
 func (w world) abortHalfway(abort func(rebooting string)) {
 	w.t.Helper()
 	reboots := w.rebootsFromNow()
-	rebooting, untouched := w.halfway("migrate mtu --to 1300")
+	rebooting, untouched := w.Halfway(func() { w.run(exitDone, "migrate mtu --to 1300 --wait=false") })
 	abort(rebooting)
 	w.awaitRest()
 	w.expectMTUs(1400, 1500)

@@ -16,7 +16,7 @@ func TestEveryWayOutOfAPauseReleasesThePools(t *testing.T) {
 // pauseHalfway returns once the node that was rebooting has finished, and the pools are paused.
 func (w world) pauseHalfway(line string) (untouched string) {
 	w.t.Helper()
-	rebooting, untouched := w.halfway(line)
+	rebooting, untouched := w.Halfway(func() { w.run(exitDone, line+" --wait=false") })
 	w.Cnoctl("pause").Expect(exitDone, "cnoctl resume")
 	w.ReleaseNode(rebooting)
 	w.Eventually(rebooting+" finishes", func() bool { return w.Pool("worker").Status.ReadyMachineCount == 1 })

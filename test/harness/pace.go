@@ -2,4 +2,7 @@
 
 package harness
 
-const slowness = 1
+import "time"
+
+// patience only turns a hang into a failure.
+const patience = 2 * time.Minute

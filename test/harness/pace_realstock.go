@@ -2,5 +2,14 @@
 
 package harness
 
-// slowness stretches every wait past the stock operator's three-minute timer.
-const slowness = 8
+import (
+	"flag"
+	"time"
+)
+
+// patience only turns a hang into a failure. By default it outlasts the stock operator's three-minute timer.
+var patience time.Duration
+
+func init() {
+	flag.DurationVar(&patience, "patience", 6*time.Minute, "how long one command or wait may take")
+}

@@ -13,15 +13,11 @@ import (
 	"github.com/cnoctl/cnoctl/internal/sandbox"
 )
 
-const (
-	// patience only turns a hang into a failure.
-	patience     = 2 * time.Minute
-	pollInterval = 25 * time.Millisecond
-)
+const pollInterval = 25 * time.Millisecond
 
 // Poll reports whether something came to hold before patience ran out.
 func Poll(holds func() bool) bool {
-	for deadline := time.Now().Add(patience * slowness); !holds(); time.Sleep(pollInterval) {
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(pollInterval) {
 		if time.Now().After(deadline) {
 			return false
 		}

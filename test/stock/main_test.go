@@ -89,7 +89,8 @@ func ipsecPatch(mode string) string {
 // specPatches returns what the writes merged into the operator config's spec.
 func (w world) specPatches(writes []h.Write) (patches []string) {
 	for _, write := range writes {
-		if write.To(operatorConfigPath) {
+		// Before 4.18 the conditions go to the same path.
+		if write.To(operatorConfigPath) && write.Has(`"spec":`) {
 			patches = append(patches, string(h.Decode[struct{ Spec json.RawMessage }](w.t, string(write.Body)).Spec))
 		}
 	}

@@ -3,53 +3,20 @@
 package stock_test
 
 import (
-	"context"
-	"os"
-	"strings"
 	"testing"
 	"time"
 
 	operv1 "github.com/openshift/api/operator/v1"
 
-	"github.com/cnoctl/cnoctl/internal/sandbox/realstock"
 	h "github.com/cnoctl/cnoctl/test/harness"
-)
-
-// What stock logs around each pass.
-const (
-	passBegins = "Reconciling Network.operator.openshift.io"
-	passEnds   = "Operconfig Controller complete"
 )
 
 // onRealStock returns a cluster that the build in STOCK_DIR has installed.
 func onRealStock(t testing.TB) world {
 	t.Helper()
-	w := world{World: suite.New(t, h.Options{Uninstalled: true}), t: t}
-	var log h.Buffer
-	stock, err := realstock.Start(t.Context(), suite.Server(t), realstock.Options{Dir: os.Getenv("STOCK_DIR"), Log: &log})
-	h.Must(t, err)
-	t.Cleanup(func() {
-		h.Must(t, stock.Kill())
-		w.expectGoodManners()
-		for line := range strings.Lines(log.String()) {
-			if strings.Contains(line, passBegins) || strings.Contains(line, passEnds) {
-				t.Log(strings.TrimSpace(line))
-			}
-		}
-	})
-	// A pass that is due begins at once, so a second of rest shows that none is.
-	var busyAt time.Time
-	w.idle = func() bool {
-		if text := log.String(); strings.LastIndex(text, passEnds) <= strings.LastIndex(text, passBegins) {
-			busyAt = time.Now()
-		}
-		return time.Since(busyAt) > time.Second
-	}
-	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
-	defer cancel()
-	h.Must(t, stock.WaitInstalled(ctx, w.Client))
-	// A second pass follows the install, and still changes workloads.
-	w.Eventually("stock is idle", w.idle)
+	cluster, stock := suite.NewOnRealStock(t, h.Options{})
+	w := world{World: cluster, t: t, idle: stock.Idle}
+	t.Cleanup(w.expectGoodManners)
 	return w
 }
 

@@ -23,8 +23,10 @@ func scenarios() []scenario {
 	return []scenario{
 		{"migrate-mtu", lowerMTU},
 		{"ipsec", switchIPsecOnAndOff},
-		{"bare-abort", abortByHand},
+		{"gateway", routeViaHost},
+		{"abort", abortHalfway},
 		{"force-reset", forceGenevePort},
+		{"bare-abort", abortByHand},
 	}
 }
 
@@ -68,6 +70,10 @@ func lowerMTU(w world) {
 }
 
 func switchIPsecOnAndOff(w world) {
+	if !w.ReleaseAtLeast("4.15") {
+		w.CnoctlReadOnly("ipsec", "enable", "--yes").Expect(exitRefused, "4.15")
+		return
+	}
 	makeRoomForIPsec(w)
 	start := time.Now()
 	enableIPsec(w)
@@ -143,6 +149,34 @@ func disableIPsec(w world) {
 	w.ExpectPodMTU(mtu)
 	h.Equal(w.t, "IPsec", w.ipsec(), ipsec{})
 	h.Equal(w.t, "patches", w.specPatches(writes()), []string{ipsecPatch("External"), ipsecPatch("Disabled")})
+}
+
+func routeViaHost(w world) {
+	expectReboots, generation := w.countReboots(), w.OVNNode().Generation
+	w.Cnoctl("migrate", "gateway", "--to", "local", "--yes").Expect(exitDone, "Succeeded")
+	expectReboots(0)
+	h.Contains(w.t, w.OVNConfig(), "mode=local")
+	node := w.OVNNode()
+	h.Equal(w.t, "ovnkube-node has a new template", node.Generation > generation, true)
+	h.Equal(w.t, "the generation that ovnkube-node runs", node.Status.ObservedGeneration, node.Generation)
+	h.Equal(w.t, "updated pods", node.Status.UpdatedNumberScheduled, node.Status.DesiredNumberScheduled)
+	h.Equal(w.t, "IPsec", w.ipsec(), ipsec{})
+}
+
+// abortHalfway takes back a migration in its first round, which must spare the node that has not begun.
+func abortHalfway(w world) {
+	mtu, reboots := w.podMTU(), w.Reboots()
+	rebooting, _ := w.Halfway(func() { w.Cnoctl(migrate(mtu-50, "--wait=false")...).Expect(exitDone) })
+	abort := w.StartCnoctl("abort", "--yes")
+	w.Eventually("the workers' pool is paused", func() bool { return abort.Ended() || w.Pool("worker").Spec.Paused })
+	w.ReleaseNode(rebooting)
+	abort.Wait().Expect(exitDone, "Aborted")
+	w.ExpectPodMTU(mtu)
+	reboots["master-0"] += 2
+	reboots[rebooting] += 2
+	h.Equal(w.t, "reboots", w.Reboots(), reboots)
+	h.Equal(w.t, "a pool is paused", w.Pool("master").Spec.Paused || w.Pool("worker").Spec.Paused, false)
+	h.Equal(w.t, "Degraded", w.Condition("Degraded").Status, "False")
 }
 
 // abortByHand takes back a migration that has reached the masters alone, with no cnoctl.

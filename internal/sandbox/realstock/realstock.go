@@ -27,7 +27,7 @@ const (
 
 // Options says which build to run.
 type Options struct {
-	// Dir holds the program cluster-network-operator and its folder bindata. It is only read.
+	// Dir holds the program cluster-network-operator and its folders bindata and manifests. It is only read.
 	Dir string
 	// Kubeconfig is the server's own by default.
 	Kubeconfig string
@@ -43,14 +43,18 @@ type Process struct {
 	err error
 }
 
-// Start runs stock against a server that has a cluster and no other network
-// operator. It does not wait for stock to become available; ctx bounds only the start.
+// Start runs stock against a server that has a cluster of the build's release and no other network
+// operator. The build's CRDs replace the server's. It does not wait for stock to become available;
+// ctx bounds only the start.
 func Start(ctx context.Context, server *sandbox.Server, opts Options) (*Process, error) {
-	dir, err := findBuild(opts.Dir)
+	b, err := readBuild(opts.Dir)
 	if err != nil {
 		return nil, err
 	}
 	release, err := Prepare(ctx, server)
+	if err == nil {
+		err = becomeRelease(ctx, server, b, release)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("prepare the cluster for stock: %w", err)
 	}
@@ -58,7 +62,7 @@ func Start(ctx context.Context, server *sandbox.Server, opts Options) (*Process,
 	if err != nil {
 		return nil, err
 	}
-	cmd, err := command(server, cmp.Or(opts.Kubeconfig, server.Kubeconfig), dir, scratch, release)
+	cmd, err := b.command(server, cmp.Or(opts.Kubeconfig, server.Kubeconfig), scratch, release)
 	if err == nil {
 		cmd.Stdout = cmp.Or(opts.Log, io.Discard)
 		cmd.Stderr = cmd.Stdout
@@ -75,18 +79,12 @@ func Start(ctx context.Context, server *sandbox.Server, opts Options) (*Process,
 	return p, nil
 }
 
-func findBuild(dir string) (string, error) {
-	for _, name := range []string{program, "bindata"} {
-		if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
-			return "", fmt.Errorf("%q does not hold a build of the stock operator: %w", dir, err)
-		}
-	}
-	return filepath.Abs(dir)
-}
-
 // command runs stock in a mount namespace of its own, with an /etc that holds
 // only a CA bundle. Each program execs the next, so signals reach stock.
-func command(server *sandbox.Server, kubeconfig, dir, scratch, release string) (*exec.Cmd, error) {
+func (b *build) command(server *sandbox.Server, kubeconfig, scratch, release string) (*exec.Cmd, error) {
+	if err := b.copyTemplates(scratch); err != nil {
+		return nil, err
+	}
 	bundle := filepath.Join(scratch, caBundle)
 	if err := os.MkdirAll(filepath.Dir(bundle), 0o700); err != nil {
 		return nil, err
@@ -100,25 +98,10 @@ func command(server *sandbox.Server, kubeconfig, dir, scratch, release string) (
 	}
 	cmd := exec.Command("unshare", "--map-root-user", "--mount", "--propagation", "private",
 		"/bin/sh", "-c", `mount --bind "$0" /etc && exec "$@"`, filepath.Join(scratch, "etc"),
-		filepath.Join(dir, program), "start", "--kubeconfig", kubeconfig, "--namespace", namespace, "--listen", listener.Addr().String())
-	cmd.Dir, cmd.Env = dir, environment(scratch, release)
+		filepath.Join(b.dir, program), "start", "--kubeconfig", kubeconfig, "--namespace", namespace,
+		"--listen", listener.Addr().String())
+	cmd.Dir, cmd.Env = scratch, b.environment(scratch, release)
 	return cmd, listener.Close()
-}
-
-// environment inherits nothing, so that no proxy or kubeconfig of the caller's reaches stock.
-func environment(scratch, release string) []string {
-	env := []string{
-		"PATH=/usr/sbin:/usr/bin:/sbin:/bin", "HOME=" + scratch, "TMPDIR=" + scratch,
-		"RELEASE_VERSION=" + release, "POD_NAME=network-operator", "POD_NAMESPACE=" + namespace,
-	}
-	for _, image := range []string{
-		"BOND_CNI_PLUGIN", "CLI", "CLOUD_NETWORK_CONFIG_CONTROLLER", "CNI_PLUGINS", "EGRESS_ROUTER_CNI", "FRR_K8S", "KUBE_PROXY",
-		"KUBE_RBAC_PROXY", "MULTUS", "MULTUS_ADMISSION_CONTROLLER", "MULTUS_NETWORKPOLICY", "NETWORKING_CONSOLE_PLUGIN",
-		"NETWORK_CHECK_SOURCE", "NETWORK_CHECK_TARGET", "NETWORK_METRICS_DAEMON", "NETWORK_OPERATOR", "OVN", "ROUTE_OVERRRIDE_CNI", "WHEREABOUTS_CNI",
-	} {
-		env = append(env, image+"_IMAGE=registry.invalid/operand:"+release)
-	}
-	return env
 }
 
 // Pid is the process's ID.

@@ -42,7 +42,7 @@ func TestStockInstallsTheNetworkAndStopsCleanly(t *testing.T) {
 	server, err := sandbox.StartServer(ctx, sandbox.ServerOptions{Assets: os.Getenv("KUBEBUILDER_ASSETS"), Log: t.Output()})
 	must(t, err)
 	t.Cleanup(func() { must(t, server.Stop()) })
-	cluster, err := server.StartCluster(ctx, sandbox.Options{})
+	cluster, err := server.StartCluster(ctx, sandbox.Options{Version: os.Getenv("RELEASE")})
 	must(t, err)
 	started := time.Now()
 	stock, err := realstock.Start(ctx, server, realstock.Options{Dir: dir, Log: t.Output()})
