@@ -16,7 +16,12 @@ func Replaceable(w *Workflow) bool {
 
 // TookEffect reports whether a workflow has changed the applied spec.
 func TookEffect(w *Workflow) bool {
-	return w.Step > 1 || w.Phase != machine.Pending && w.Phase != machine.Validating && w.Phase != machine.Rendering
+	return w.Step > 1 || StepTookEffect(w)
+}
+
+// StepTookEffect reports whether a workflow's present step has changed the applied spec.
+func StepTookEffect(w *Workflow) bool {
+	return w.Phase != machine.Pending && w.Phase != machine.Validating && w.Phase != machine.Rendering
 }
 
 // Overtaken reports whether the user's spec asks for something other than a workflow's goal.

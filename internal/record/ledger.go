@@ -83,6 +83,18 @@ func (e *DamagedError) Unwrap() error { return e.Err }
 
 // Open reads the records.
 func (s *Store) Open(ctx context.Context) (*Ledger, error) {
+	l, err := s.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// The workflow ended between the two reads, so its whole record is in a newer journal.
+	if stub := l.checkpoint.ended && !l.head.ended && l.HasJournal() && l.Current.Plan.From == nil; stub {
+		return s.open(ctx)
+	}
+	return l, nil
+}
+
+func (s *Store) open(ctx context.Context) (*Ledger, error) {
 	l := &Ledger{store: s}
 	var err error
 	// The journal comes first: an entry must never be newer than the
@@ -115,7 +127,7 @@ func (l *Ledger) readJournal() (err error) {
 	if l.journal, err = decodeJournal(l.journalCM.Data[names.JournalKey]); err != nil || len(l.journal.Workflows) == 0 {
 		return err
 	}
-	l.Current, err = machine.Decode[migrations.Plan](l.journal.Workflows[0])
+	l.Current, err = decode(l.journal.Workflows[0])
 	l.head = placeOf(l.Current)
 	return err
 }
@@ -125,7 +137,7 @@ func (l *Ledger) readCheckpoint() error {
 	if text == "" {
 		return nil
 	}
-	saved, err := machine.Decode[migrations.Plan]([]byte(text))
+	saved, err := decode([]byte(text))
 	if err != nil {
 		return err
 	}
@@ -190,7 +202,7 @@ func (l *Ledger) History() ([]*Workflow, error) {
 		history = append(history, l.Current)
 	}
 	for _, entry := range l.journal.Workflows {
-		w, err := machine.Decode[migrations.Plan](entry)
+		w, err := decode(entry)
 		if err != nil {
 			return nil, &DamagedError{ConfigMap: names.JournalConfigMap, Key: names.JournalKey, Err: err}
 		}
@@ -210,13 +222,17 @@ func (l *Ledger) basis() string {
 }
 
 // Orphaned reports whether applied-cluster was deleted by hand under the running workflow.
-func (l *Ledger) Orphaned() bool {
+func (l *Ledger) Orphaned() bool { return l.lostBasis() && !l.SetAside() }
+
+// SetAside reports whether the running workflow is a force-reset that has deleted applied-cluster, and awaits the next.
+func (l *Ledger) SetAside() bool {
 	w := l.Running()
-	if w == nil || w.Basis == "" || w.Basis == l.basis() {
-		return false
-	}
-	ownDeletion := w.Plan.Kind == migrations.ForceReset && w.Step == 1 && w.Phase == machine.Rendering
-	return !ownDeletion
+	return l.lostBasis() && w.Plan.Kind == migrations.ForceReset && w.Step == 1 && w.Phase == machine.Rendering
+}
+
+func (l *Ledger) lostBasis() bool {
+	w := l.Running()
+	return w != nil && w.Basis != "" && w.Basis != l.basis()
 }
 
 // Find returns the workflow with an ID, or the current one for an empty ID.

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/internal/specdiff"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
 )
@@ -35,20 +36,36 @@ func Digest(plan migrations.Plan) (string, error) {
 	return fmt.Sprintf("%.3x", sha256.Sum256(text)), nil
 }
 
-// CheckSize returns a *migrations.Refusal if the plan cannot be stored beside the applied spec.
+// largestSpec is the size of the largest applied spec that a plan's checkpoint stands beside.
+func largestSpec(plan migrations.Plan) (size int, err error) {
+	for _, spec := range specsOf(plan) {
+		applied, err := json.Marshal(spec)
+		if err != nil {
+			return 0, fmt.Errorf("encoding the spec: %w", err)
+		}
+		size = max(size, len(applied))
+	}
+	return size, nil
+}
+
+// CheckSize returns a *migrations.Refusal if the plan, or the way back from it, cannot be stored beside the applied spec.
 func CheckSize(plan migrations.Plan) error {
 	checkpoint, err := json.Marshal(plan)
 	if err != nil {
 		return fmt.Errorf("encoding the plan: %w", err)
 	}
-	// The checkpoint stands beside each of the plan's specs in turn.
-	size := 0
-	for n := range plan.Len() + 1 {
-		applied, err := json.Marshal(plan.SpecAfter(n))
+	size, err := largestSpec(plan)
+	if err != nil {
+		return err
+	}
+	size += len(checkpoint)
+	// A way back can be stored in the room of its plan, but from the middle of one it needs an edit of its own too.
+	if plan.Len() > 1 && plan.From != nil {
+		edit, err := specdiff.Patch(plan.Goal(), plan.From)
 		if err != nil {
-			return fmt.Errorf("encoding the spec: %w", err)
+			return err
 		}
-		size = max(size, len(checkpoint)+len(applied))
+		size += len(edit)
 	}
 	if size <= maxBytes {
 		return nil
@@ -102,28 +119,55 @@ func (l *Ledger) Fence(ctx context.Context) error {
 
 // Sync brings the checkpoint, and where it matters the journal, up to the
 // current workflow. Each journal write wakes stock, so progress alone makes none.
+// Once the journal has the ending, the checkpoint shrinks to a stub.
 func (l *Ledger) Sync(ctx context.Context) error {
-	if err := l.writeCheckpoint(ctx); err != nil {
-		return err
+	if !l.journalHasEnding() {
+		if err := l.writeCheckpoint(ctx); err != nil {
+			return err
+		}
 	}
 	if now := placeOf(l.Current); now.sequence != l.head.sequence || now.ended != l.head.ended || now.basis != l.head.basis {
-		return l.writeJournal(ctx, l.Current)
+		if err := l.writeJournal(ctx, l.Current); err != nil {
+			return err
+		}
 	}
-	return nil
+	if l.appliedCM == nil || !l.journalHasEnding() {
+		return nil
+	}
+	stub := stubOf(*l.Current)
+	if l.checkpoint == placeOf(stub) {
+		return nil
+	}
+	return l.putCheckpoint(ctx, stub)
 }
+
+// journalHasEnding reports whether the current workflow has ended, and the journal holds it as it ended.
+func (l *Ledger) journalHasEnding() bool { return l.head.ended && l.head == placeOf(l.Current) }
 
 func (l *Ledger) writeCheckpoint(ctx context.Context) error {
 	if l.appliedCM == nil || !placeOf(l.Current).after(l.checkpoint) {
 		return nil
 	}
-	text, err := json.Marshal(l.Current)
+	return l.putCheckpoint(ctx, l.Current)
+}
+
+func (l *Ledger) putCheckpoint(ctx context.Context, w *Workflow) error {
+	beside := len(l.appliedText())
+	if w.Aborting() {
+		toCome, err := largestSpec(w.Plan)
+		if err != nil {
+			return err
+		}
+		beside = max(beside, toCome)
+	}
+	text, err := encode(w, maxBytes-beside)
 	if err != nil {
-		return fmt.Errorf("encoding the checkpoint: %w", err)
+		return err
 	}
 	if err := l.putApplied(ctx, func(cm *corev1.ConfigMap) { cm.Data[names.CheckpointKey] = string(text) }); err != nil {
 		return err
 	}
-	l.checkpoint = placeOf(l.Current)
+	l.checkpoint = placeOf(w)
 	return nil
 }
 
@@ -133,9 +177,9 @@ func (l *Ledger) writeJournal(ctx context.Context, workflows ...*Workflow) error
 		if w == nil {
 			continue
 		}
-		entry, err := json.Marshal(w)
+		entry, err := encode(w, maxBytes)
 		if err != nil {
-			return fmt.Errorf("encoding workflow %s: %w", w.ID, err)
+			return err
 		}
 		updated, head = updated.with(entry, w.Sequence == head.sequence), placeOf(w)
 	}

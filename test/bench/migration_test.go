@@ -25,13 +25,14 @@ func (t *trial) migrate() {
 	t.record("cnoctl status", "s", median(func(int) time.Duration { return t.cnoctl("status") }))
 	t.ReleaseNode(last)
 	t.record("Last node finished to next step begun", "s", t.await("step 2 begins", func() bool { return t.Checkpoint().Step == 2 }).Seconds())
+	running := t.AppliedConfigMap().Data["workflow"] // an ended checkpoint is a stub
 	t.await("the migration ends", func() bool { return t.Checkpoint().Phase == "Succeeded" })
 	t.record("CPU time of a migration", "s", t.cpuSeconds()-cpu)
 	t.record("Length of a migration", "s", time.Since(began).Seconds())
 	t.settle()
 	t.ExpectReboots(2)
 	t.record("Writes of a migration", "", float64(len(t.audit.since(t.b, began))))
-	t.record("Size of its record", "bytes", float64(len(t.AppliedConfigMap().Data["workflow"])))
+	t.record("Size of its record", "bytes", float64(len(running)))
 	t.recordMemory("Resident memory afterwards")
 }
 

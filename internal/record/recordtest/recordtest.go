@@ -9,6 +9,7 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	"github.com/cnoctl/cnoctl/internal/config"
@@ -83,10 +84,22 @@ func Intercept(base client.WithWatch, before func(name string) error) client.Wit
 			return write(obj.GetName(), func() error { return c.Create(ctx, obj, opts...) })
 		},
 		Patch: func(ctx context.Context, c client.WithWatch, obj client.Object, patch client.Patch, opts ...client.PatchOption) error {
+			if len(new(client.PatchOptions).ApplyOptions(opts).DryRun) > 0 {
+				return answerDryRun(ctx, c, obj, patch)
+			}
 			return write(obj.GetName(), func() error { return c.Patch(ctx, obj, patch, opts...) })
 		},
 		Delete: func(ctx context.Context, c client.WithWatch, obj client.Object, opts ...client.DeleteOption) error {
 			return write(obj.GetName(), func() error { return c.Delete(ctx, obj, opts...) })
 		},
 	})
+}
+
+// answerDryRun patches a copy of the object. The fake client would answer with nothing, as if every field were pruned.
+func answerDryRun(ctx context.Context, c client.Client, obj client.Object, patch client.Patch) error {
+	stored := obj.DeepCopyObject().(client.Object)
+	if err := c.Get(ctx, client.ObjectKeyFromObject(obj), stored); err != nil {
+		return err
+	}
+	return fake.NewClientBuilder().WithScheme(c.Scheme()).WithObjects(stored).Build().Patch(ctx, obj, patch)
 }
