@@ -64,6 +64,7 @@ func enableIPsec(r *route) error {
 		step := Step{Summary: "Install IPsec support on every host", Spec: withIPsec(r.current(), operv1.IPsecModeExternal), Quiet: true}
 		r.expectHostSupport(&step)
 		r.add(IPsecEnable, step)
+		r.warnOfExternalPrerequisites()
 	}
 	if r.turnsEncryptionOn() {
 		spec := r.current()
@@ -71,6 +72,19 @@ func enableIPsec(r *route) error {
 		r.add(IPsecEnable, Step{Summary: "Turn encryption on", Spec: spec, Requires: Machines{IPsec: HostSupportPresent}})
 	}
 	return nil
+}
+
+// warnOfExternalPrerequisites says what tunnels of the administrator's own need besides host support.
+func (r *route) warnOfExternalPrerequisites() {
+	if config.IPsecMode(r.goal) != operv1.IPsecModeExternal || r.plan.Kind == Abort {
+		return
+	}
+	const nmstate = "IPsec tunnels to external hosts are configured through the NMState operator"
+	if gateway := r.goal.DefaultNetwork.OVNKubernetesConfig.GatewayConfig; gateway != nil && gateway.RoutingViaHost {
+		r.warn(nmstate)
+		return
+	}
+	r.warn(nmstate + ", and need routingViaHost: true, which this cluster lacks; set it with: cnoctl migrate gateway --to local")
 }
 
 func withIPsec(spec *operv1.NetworkSpec, mode operv1.IPsecMode) *operv1.NetworkSpec {

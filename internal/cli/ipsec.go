@@ -19,29 +19,40 @@ func (a *app) ipsecEnableCommand() *cobra.Command {
 		Use:   "enable",
 		Short: "Encrypt traffic between pods",
 		Long: `Install IPsec support on every host, and only then turn encryption on. If the
-MTU has no room for IPsec's 46 bytes, it is lowered first.`,
+MTU has no room for IPsec's 46 bytes, it is lowered first.
+
+--mode external installs host support alone. Tunnels of your own also need
+routingViaHost: true (cnoctl migrate gateway --to local) and the NMState operator.
+It never turns encryption off: for that, use cnoctl ipsec disable --keep-host-support.`,
 		Example: "  cnoctl ipsec enable --dry-run\n  cnoctl ipsec enable --mode external",
 	}, func() control.Change {
 		wanted := operv1.IPsecModeFull
 		if mode.value == "external" {
 			wanted = operv1.IPsecModeExternal
 		}
-		return control.Change{Edit: control.SetIPsec(wanted, false)}
+		return control.Change{Edit: control.EnableIPsec(wanted)}
 	})
 	cmd.Flags().Var(&mode, "mode", "full encrypts pod traffic; external only lets hosts run tunnels of their own")
 	return cmd
 }
 
 func (a *app) ipsecDisableCommand() *cobra.Command {
-	var restoreMTU bool
+	var restoreMTU, keepHostSupport bool
 	cmd := a.editCommand(&cobra.Command{
-		Use:     "disable",
-		Short:   "Stop encrypting, and remove IPsec from the hosts",
-		Long:    "Turn encryption off on every node, then remove the daemons, then host support.\nThe MTU stays as it is unless you ask.",
-		Example: "  cnoctl ipsec disable\n  cnoctl ipsec disable --restore-mtu",
+		Use:   "disable",
+		Short: "Stop encrypting, and remove IPsec from the hosts",
+		Long: `Turn encryption off on every node, then remove the daemons, then host support.
+The MTU stays as it is unless you ask. --restore-mtu acts only while encryption is
+on; later, raise the MTU with cnoctl migrate mtu.`,
+		Example: "  cnoctl ipsec disable\n  cnoctl ipsec disable --restore-mtu\n  cnoctl ipsec disable --keep-host-support",
 	}, func() control.Change {
-		return control.Change{Edit: control.SetIPsec(operv1.IPsecModeDisabled, restoreMTU)}
+		wanted := operv1.IPsecModeDisabled
+		if keepHostSupport {
+			wanted = operv1.IPsecModeExternal
+		}
+		return control.Change{Edit: control.DisableIPsec(wanted, restoreMTU)}
 	})
+	cmd.Flags().BoolVar(&keepHostSupport, "keep-host-support", false, "only stop encrypting pod traffic, with no reboot; hosts can still run tunnels of their own")
 	cmd.Flags().BoolVar(&restoreMTU, "restore-mtu", false, "also raise the pod MTU by the 46 bytes that encryption took, in two more rounds of reboots")
 	return cmd
 }

@@ -60,6 +60,25 @@ func SetIPsec(mode operv1.IPsecMode, restoreMTU bool) Edit {
 	})
 }
 
+// EnableIPsec leads to at least the given mode, and so never turns encryption off.
+func EnableIPsec(mode operv1.IPsecMode) Edit {
+	return unlessIPsecIs(operv1.IPsecModeFull, SetIPsec(mode, false))
+}
+
+// DisableIPsec leads to at most the given mode, and so never installs host support.
+func DisableIPsec(mode operv1.IPsecMode, restoreMTU bool) Edit {
+	return unlessIPsecIs(operv1.IPsecModeDisabled, SetIPsec(mode, restoreMTU))
+}
+
+func unlessIPsecIs(mode operv1.IPsecMode, edit Edit) Edit {
+	return onOVN("IPsec", func(spec *operv1.NetworkSpec, runningMTU uint32) error {
+		if config.IPsecMode(spec) == mode {
+			return nil
+		}
+		return edit(spec, runningMTU)
+	})
+}
+
 // SetGatewayMode leads to local or shared gateway mode.
 func SetGatewayMode(local bool) Edit {
 	return onOVN("the gateway mode", func(spec *operv1.NetworkSpec, _ uint32) error {

@@ -130,7 +130,9 @@ func TestAnEmptyIPsecConfigMeansFull(t *testing.T) {
 
 	w.CnoctlReadOnly("ipsec", "enable", "--yes").Expect(exitDone, "Nothing to do")
 
-	w.Cnoctl("ipsec", "enable", "--mode", "external", "--yes").Expect(exitDone, "no reboots")
+	w.CnoctlReadOnly("ipsec", "enable", "--mode", "external", "--yes").Expect(exitDone, "Nothing to do")
+
+	w.Cnoctl("ipsec", "disable", "--keep-host-support", "--yes").Expect(exitDone, "no reboots")
 	h.Equal(t, "the written mode", written().Mode, operv1.IPsecModeExternal)
 	h.Equal(t, "encrypting afterwards", w.Encrypting(), false)
 }
