@@ -29,6 +29,9 @@ func (r *Record[P]) CanReject() bool {
 // Reject ends a workflow that applied nothing.
 func (r *Record[P]) Reject(why string, now time.Time) error { return r.fire(reject, why, now) }
 
+// Withdraw ends as Aborted a workflow that applied nothing, and so needs no way back.
+func (r *Record[P]) Withdraw(why string, now time.Time) error { return r.fire(withdraw, why, now) }
+
 // TurnBack replaces the plan by the way back, from its first step. The workflow then ends as Aborted.
 func (r *Record[P]) TurnBack(back P, by string, now time.Time) error {
 	abort := &Abort[P]{By: by, Step: r.Step, Phase: r.Phase, Plan: r.Plan}

@@ -48,6 +48,7 @@ const (
 	nextStep  event = "nextStep"
 	finish    event = "finish"
 	reject    event = "reject"
+	withdraw  event = "withdraw"
 	turnBack  event = "turnBack"
 	undone    event = "undone"
 	supersede event = "supersede"
@@ -88,6 +89,7 @@ func table() []transition {
 		{event: nextStep, from: []Phase{Finalizing}, to: Validating, onDone: true, guard: moreSteps},
 		{event: finish, from: []Phase{Finalizing}, to: Succeeded, onDone: true, guard: lastStep},
 		{event: reject, from: []Phase{Pending, Validating, Rendering}, to: Rejected, guard: firstStep},
+		{event: withdraw, from: []Phase{Pending, Validating, Rendering}, to: Aborted, guard: firstStep},
 		{event: turnBack, from: running(), to: Validating, guard: forward},
 		{event: undone, from: []Phase{Finalizing}, to: Aborted, onDone: true, guard: lastStepBack},
 		{event: supersede, from: running(), to: Superseded},

@@ -51,10 +51,13 @@ func Back(plan Plan, inEffect int, lastIsOver bool, written *operv1.NetworkSpec,
 	}
 	r.undoHostConfig(plan, floor, inEffect)
 	r.undoMigration()
-	return r.restOfTheWayBack()
+	// Someone has set IPsec to Disabled under a plan that never did, so going back installs host support again.
+	supported := func(spec *operv1.NetworkSpec) bool { return config.IPsecMode(spec) != operv1.IPsecModeDisabled }
+	reinstalls := !supported(written) && supported(current) && supported(target) && supported(plan.Goal())
+	return r.restOfTheWayBack(reinstalls)
 }
 
-func (r *route) restOfTheWayBack() (Plan, error) {
+func (r *route) restOfTheWayBack(reinstallsHostSupport bool) (Plan, error) {
 	undone := r.plan.Len()
 	for _, change := range changes() {
 		if err := change(r); err != nil {
@@ -66,6 +69,12 @@ func (r *route) restOfTheWayBack() (Plan, error) {
 		r.add(Update, Step{Summary: "Withdraw the change", Spec: r.goal})
 	case undone == 0:
 		interruptRound(&r.plan.Steps[0])
+	}
+	if last := r.last(); reinstallsHostSupport && last.Machines.IsZero() {
+		r.expectHostSupport(last)
+		if last.Reboots {
+			r.plan.RebootsPerNode++
+		}
 	}
 	if r.plan.RebootsPerNode > 0 {
 		r.warn("a node that never took the change does not reboot")

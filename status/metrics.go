@@ -35,8 +35,13 @@ func NewMetrics(registry prometheus.Registerer) (*Metrics, error) {
 
 // Moved counts the move that a workflow has just made.
 func (m *Metrics) Moved(w *workflow) {
-	if n := len(w.Timings); n > 0 {
-		m.phaseSeconds.WithLabelValues(w.Kind, string(w.Timings[n-1].Phase)).Observe(w.Timings[n-1].Seconds)
+	uncounted := min(len(w.Timings), 1)
+	// An abort is cnoctl's move, so the phase that it cut short is counted with the first of the way back.
+	if n := len(w.Timings); n > 1 && w.Timings[n-1].Back && !w.Timings[n-2].Back {
+		uncounted = 2
+	}
+	for _, timing := range w.Timings[len(w.Timings)-uncounted:] {
+		m.phaseSeconds.WithLabelValues(w.Kind, string(timing.Phase)).Observe(timing.Seconds)
 	}
 	if w.Phase.Ended() {
 		m.outcomes.WithLabelValues(w.Kind, string(w.Phase)).Inc()

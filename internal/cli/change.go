@@ -137,6 +137,12 @@ func (a *app) carryOut(ctx context.Context, session *control.Session, proposal *
 		if workflow == nil {
 			return a.result(changeResult{Plan: plan}, func(w io.Writer) { ui.Line(w, "Written. This change needs no workflow.") })
 		}
+		// Someone else may have submitted the same change while the question stood.
+		if flags.pauseAfterStep && !workflow.PauseAfterStep {
+			if err := session.PauseAfterStep(ctx, workflow.ID); err != nil {
+				return err
+			}
+		}
 	} else if err := a.unblock(ctx, session, workflow, flags); err != nil {
 		return err
 	}

@@ -53,6 +53,12 @@ func (a *app) resume(ctx context.Context, flags *changeFlags) error {
 
 // unblock deals with whatever holds up a workflow that a command has come back to.
 func (a *app) unblock(ctx context.Context, session *control.Session, w *record.Workflow, flags *changeFlags) error {
+	// This comes first, since whatever follows may let the next step start.
+	if flags.pauseAfterStep && !w.PauseAfterStep {
+		if err := session.PauseAfterStep(ctx, w.ID); err != nil {
+			return err
+		}
+	}
 	if err := a.restore(ctx, session, w, flags); err != nil || !flags.releases || w.Paused == nil && !control.Held(w) {
 		return err
 	}

@@ -86,7 +86,8 @@ func (a *app) abortCommand() *cobra.Command {
 		Short: "Go back to where the running workflow started",
 		Long: `Plan the way back from wherever the workflow stands, ask, and follow it. Nodes that
 had not yet taken the change do not reboot. Past the point of no return this is
-refused, with the way forward. It also undoes an MTU migration begun by hand.`,
+refused, with the way forward. It also undoes an MTU migration begun by hand.
+A workflow whose edit the API server refuses to store is simply closed.`,
 		Example: "  cnoctl abort --dry-run\n  cnoctl abort",
 		Args:    cobra.NoArgs,
 		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.abort(ctx, &flags) }),
@@ -107,7 +108,18 @@ func (a *app) abort(ctx context.Context, flags *changeFlags) error {
 	case proposal.Running != nil:
 		return a.carryOut(ctx, session, proposal, flags)
 	}
-	return a.steer(ctx, session, proposal, flags, func() (string, error) { return session.Abort(ctx, proposal) })
+	return a.steer(ctx, session, proposal, flags, func() (string, error) {
+		id, err := session.Abort(ctx, proposal)
+		if err != nil || proposal.Plan.Len() > 0 {
+			return id, err
+		}
+		// A workflow that is closed with steps in effect ends as Superseded, which is what was confirmed.
+		st, err := session.Status(ctx)
+		if err == nil && st.Workflow.ID == id {
+			flags.wanted = st.Workflow.Phase
+		}
+		return id, err
+	})
 }
 
 func (a *app) pauseCommand() *cobra.Command {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/configfile"
+	"github.com/cnoctl/cnoctl/internal/specdiff"
 	"github.com/cnoctl/cnoctl/migrations"
 )
 
@@ -45,9 +46,22 @@ func (c Change) edited(spec, applied *operv1.NetworkSpec) (*operv1.NetworkSpec, 
 
 // madeBy reports whether a plan leads where the change asks.
 func (c Change) madeBy(plan migrations.Plan) bool {
-	return c.metBy(plan.Goal()) && (c.Hosts.MTU == 0 || slices.ContainsFunc(plan.Steps, func(step migrations.Step) bool {
-		return step.HostMTU == c.Hosts.MTU || step.Machines.MTUMigration != nil && step.Machines.MTUMigration.MachineTo == c.Hosts.MTU
-	}))
+	setsHosts := func(step migrations.Step) bool {
+		migration := step.Machines.MTUMigration
+		return step.HostMTU == c.Hosts.MTU || migration != nil && migration.MachineTo == c.Hosts.MTU
+	}
+	hostsMet := c.Hosts.MTU == 0 || slices.ContainsFunc(plan.Steps, setsHosts)
+	return hostsMet && c.metBy(plan.Goal()) && !c.leadsElsewhere(plan)
+}
+
+// leadsElsewhere reports whether the change, made where a plan starts, sets a field to something other than the plan's goal.
+// What an edit does can depend on the spec that it meets: once IPsec is off, --restore-mtu has nothing to restore.
+func (c Change) leadsElsewhere(plan migrations.Plan) bool {
+	if c.file != nil || plan.From == nil || c.metBy(plan.From) {
+		return false
+	}
+	edited, err := c.edited(plan.From, plan.From)
+	return err == nil && !specdiff.AgreeWhereChanged(edited, plan.Goal(), plan.From, edited)
 }
 
 // metBy reports whether a spec needs no editing to meet the change.

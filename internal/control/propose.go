@@ -103,7 +103,7 @@ func (p *Proposal) meetRunning() (bool, error) {
 			return false, nil
 		}
 		return false, refused("workflow %s is under way (%s), and one runs at a time; follow it with cnoctl status --watch, or go back with cnoctl abort", w.ID, status.Describe(w))
-	case !change.Force && change.Hosts.MTU == 0 && change.metBy(w.Plan.From):
+	case !change.Force && change.Hosts.MTU == 0 && change.metBy(w.Plan.From) && !onlyWaits(w.Plan):
 		p.Plan = migrations.Plan{Kind: migrations.Update, From: w.Plan.Goal()}
 	default:
 		p.Plan, p.Running = w.Plan, w
@@ -147,7 +147,10 @@ func (s *Session) plan(ctx context.Context, p *Proposal) error {
 	if err := record.CheckSize(p.Plan); err != nil {
 		return err
 	}
-	return p.findDirect()
+	if err := p.findDirect(); err != nil {
+		return err
+	}
+	return s.awaitMachines(ctx, p)
 }
 
 // edit works out the two desired specs, and returns the user's spec as it reads now.

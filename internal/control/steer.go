@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
@@ -13,11 +14,15 @@ import (
 
 // Steering writes a wish into the record. Acting on it is for whoever holds the lease.
 
-// steer changes the running workflow, if it is still the one that the user was shown. Change reports whether it did anything.
-func (s *Session) steer(ctx context.Context, id string, change func(*cluster.View, *record.Workflow) (bool, error)) error {
+func steerBackoff() wait.Backoff {
 	backoff := retry.DefaultRetry
 	backoff.Steps = 50 // a runner saves several times in quick succession
-	return retry.OnError(backoff, record.Raced, func() error {
+	return backoff
+}
+
+// steer changes the running workflow, if it is still the one that the user was shown. Change reports whether it did anything.
+func (s *Session) steer(ctx context.Context, id string, change func(*cluster.View, *record.Workflow) (bool, error)) error {
+	return retry.OnError(steerBackoff(), record.Raced, func() error {
 		view, err := s.read(ctx)
 		if err != nil {
 			return err
@@ -29,10 +34,17 @@ func (s *Session) steer(ctx context.Context, id string, change func(*cluster.Vie
 		if view.Ledger.Orphaned() {
 			return nil // its runner closes it
 		}
+		moves := len(w.Timings)
 		if changed, err := change(view, w); err != nil || !changed {
 			return err
 		}
-		return view.Ledger.Save(ctx)
+		if err := view.Ledger.Save(ctx); err != nil {
+			return err
+		}
+		if len(w.Timings) > moves {
+			s.Cluster.Announce(ctx, w)
+		}
+		return nil
 	})
 }
 
@@ -61,12 +73,21 @@ func (s *Session) ProposeApproval(ctx context.Context, change Change) (*Proposal
 func (s *Session) Approve(ctx context.Context, id string, pauseAfterStep bool) error {
 	user := s.whoAmI(ctx)
 	return s.steer(ctx, id, func(_ *cluster.View, w *record.Workflow) (bool, error) {
-		if w.Approved {
-			return false, nil
+		changed := !w.Approved || pauseAfterStep && !w.PauseAfterStep
+		if !w.Approved {
+			w.Approve(user)
 		}
-		w.Approve(user)
-		w.PauseAfterStep = pauseAfterStep
-		return true, nil
+		w.PauseAfterStep = w.PauseAfterStep || pauseAfterStep
+		return changed, nil
+	})
+}
+
+// PauseAfterStep makes a running workflow hold before each step that has not begun.
+func (s *Session) PauseAfterStep(ctx context.Context, id string) error {
+	return s.steer(ctx, id, func(_ *cluster.View, w *record.Workflow) (bool, error) {
+		changed := !w.PauseAfterStep
+		w.PauseAfterStep = true
+		return changed, nil
 	})
 }
 
@@ -85,7 +106,15 @@ func (s *Session) Pause(ctx context.Context, id string) error {
 	if err != nil || !reboots {
 		return err
 	}
-	return s.Cluster.HoldPools(ctx, id)
+	return s.holdPools(ctx, id)
+}
+
+// holdPools pauses the pools, then reads the record again: the workflow may have gone on, or ended, while this process was held up.
+func (s *Session) holdPools(ctx context.Context, id string) error {
+	if err := s.Cluster.HoldPools(ctx, id); err != nil {
+		return err
+	}
+	return s.tendPools(ctx)
 }
 
 // Release lifts a pause, and lets start a step that the user was shown to be waiting for them; 0 for none.
@@ -101,7 +130,12 @@ func (s *Session) Release(ctx context.Context, id string, step int) error {
 		return err
 	}
 	// Beside stock there may be no runner to do this, if the command does not wait.
-	return retry.OnError(retry.DefaultBackoff, record.Raced, func() error {
+	return s.tendPools(ctx)
+}
+
+// tendPools pauses or releases the pools as the record now says.
+func (s *Session) tendPools(ctx context.Context) error {
+	return retry.OnError(steerBackoff(), record.Raced, func() error {
 		view, err := s.read(ctx)
 		if err != nil || view.Ledger.Orphaned() {
 			return err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/runner"
 	"github.com/cnoctl/cnoctl/internal/specdiff"
 	"github.com/cnoctl/cnoctl/internal/workload"
 	"github.com/cnoctl/cnoctl/machine"
@@ -84,7 +85,12 @@ func (d *Driver) Render(ctx context.Context, t phases.Task) (phases.Result, erro
 		return phases.Result{}, err
 	}
 	if t.Workflow.Step == 1 {
-		if err := d.begin(ctx, t); err != nil {
+		if err := d.writeEdit(ctx, t); err != nil {
+			return runner.AfterFailedEdit(d.view, t, err)
+		}
+	}
+	if t.Workflow.Step == 1 && t.Workflow.Plan.Kind == migrations.ForceReset {
+		if err := ledger.DeleteApplied(ctx); err != nil {
 			return phases.Result{}, err
 		}
 	}
@@ -96,27 +102,28 @@ func (d *Driver) Render(ctx context.Context, t phases.Task) (phases.Result, erro
 	return phases.Result{Done: true}, nil
 }
 
-// begin makes the user's spec name the goal, and sets the old record aside if the plan is forced.
-func (d *Driver) begin(ctx context.Context, t phases.Task) error {
+// writeEdit makes the user's spec name the goal.
+func (d *Driver) writeEdit(ctx context.Context, t phases.Task) error {
 	plan := t.Workflow.Plan
 	// A step that changes nothing looks accepted from the start, which proves no earlier edit.
-	if t.Workflow.Aborting() || len(plan.Edit) > 0 && (!t.Accepted() || config.Equivalent(t.Before(), t.Step().Spec)) {
-		edited, err := specdiff.Apply(&d.view.Operator.Spec, plan.Edit)
-		// The edit that is being undone may have landed after the way back was planned.
-		if err == nil && plan.Undoes != nil {
-			edited, err = specdiff.Carry(edited, plan.Goal(), plan.Undoes)
-		}
-		if err != nil {
-			return err
-		}
-		if _, err := d.renderer.Cluster.Edit(ctx, d.view, edited); err != nil {
-			return err
-		}
+	unwritten := len(plan.Edit) > 0 && (!t.Accepted() || config.Equivalent(t.Before(), t.Step().Spec))
+	if !unwritten && !t.Workflow.Aborting() {
+		return nil
 	}
-	if plan.Kind == migrations.ForceReset {
-		return d.view.Ledger.DeleteApplied(ctx)
+	edited, err := specdiff.Apply(&d.view.Operator.Spec, plan.Edit)
+	// The edit that is being undone may have landed after the way back was planned.
+	if err == nil && plan.Undoes != nil {
+		edited, err = specdiff.Carry(edited, plan.Goal(), plan.Undoes)
 	}
-	return nil
+	if err != nil {
+		return err
+	}
+	// The edit may go to two objects, and must not be stored in one if the other refuses it.
+	if err := d.renderer.Cluster.TryEdit(ctx, d.view, edited); err != nil {
+		return err
+	}
+	_, err = d.renderer.Cluster.Edit(ctx, d.view, edited)
+	return err
 }
 
 // Holds looks at applied-cluster alone: an edit of the user's spec waits its turn.

@@ -4,14 +4,13 @@ package runner
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
-	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/record"
-	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/phases"
 )
 
@@ -36,17 +35,18 @@ func (r Runner) Advance(ctx context.Context, driver phases.Driver) error {
 			return r.Ledger.Sync(ctx)
 		}
 		result, err := phases.Run(ctx, driver, fleet{r.Cluster, r}, task)
+		if denial, denied := errors.AsType[deniedWrite](err); denied {
+			return r.Hold(ctx, stepRefused(describeDenial(denial)))
+		}
 		switch {
 		case err != nil:
 			return err
 		case result.Done:
 			err = r.move(ctx, w.Advance)
-		case result.Failed && w.CanReject():
+		case result.Failed && w.CanReject() && !r.Ledger.SetAside():
 			err = r.move(ctx, func(now time.Time) error { return w.Reject(result.Message, now) })
 		case result.Failed:
-			// Part of the plan is in effect, so the workflow keeps its place for a person to decide.
-			return r.Hold(ctx, phases.Result{Message: "the fault to be put right",
-				Blocked: &machine.Mark{Cause: names.CauseStepRefused, Message: result.Message, Next: "put the fault right, then run: cnoctl resume"}})
+			return r.Hold(ctx, stepRefused(result.Message))
 		default:
 			return r.Hold(ctx, result)
 		}

@@ -85,11 +85,13 @@ func (Backend) Drive(ctx context.Context, c *cluster.Cluster, config *rest.Confi
 
 // Restore patches the running step in again.
 func (Backend) Restore(ctx context.Context, c *cluster.Cluster, view *cluster.View) (bool, error) {
-	// Stock's complaint about the interrupting edit outlives it, and is no answer to ours.
-	w := *view.Ledger.Running()
-	w.Standing, w.PhaseSince = view.Complaint(), c.Now()
-	result, err := NewDriver(c, view).Render(ctx, phases.Task{Workflow: &w, Applied: view.Ledger.Applied, Now: c.Now()})
-	if err == nil && result.Blocked != nil {
+	task := phases.Task{Workflow: view.Ledger.Running(), Applied: view.Ledger.Applied, Now: c.Now()}
+	result, err := NewDriver(c, view).Render(ctx, task)
+	switch {
+	case err != nil:
+	case result.Failed:
+		err = errors.New(result.Message)
+	case result.Blocked != nil:
 		err = errors.New(result.Blocked.Message)
 	}
 	return result.Done, err

@@ -15,15 +15,14 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/runner"
 	"github.com/cnoctl/cnoctl/internal/specdiff"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
 	"github.com/cnoctl/cnoctl/phases"
 )
 
-// refusalWait is how long a complaint that was there before may stand before it
-// counts as stock's answer to our patch: three passes of about 27 seconds.
-const refusalWait = 90 * time.Second
+const awaitedAcceptance = "the network operator to accept the change"
 
 // Driver carries steps out for one reading of the cluster.
 type Driver struct {
@@ -46,26 +45,51 @@ func (d *Driver) Render(ctx context.Context, t phases.Task) (phases.Result, erro
 	if t.Accepted() && config.Equivalent(wanted, written) {
 		return phases.Result{Done: true}, nil
 	}
-	const awaited = "the network operator to accept the change"
+	if config.LiveMigration(written) && !config.LiveMigration(t.Step().Spec) {
+		return phases.Result{Failed: true, Message: "the network operator has begun a live migration of its own, which this step would overwrite"}, nil
+	}
 	// A patch left for an absent operator would take effect whenever it returns, past every gate.
 	if absent, err := d.absent(ctx); err != nil || absent != nil {
-		return phases.Result{Message: awaited, Blocked: absent}, err
+		return phases.Result{Message: awaitedAcceptance, Blocked: absent}, err
 	}
 	if behind, err := d.wouldSkipHostSupport(ctx, t); err != nil || behind.message != "" {
 		return phases.Result{Message: behind.message, Blocked: behind.blocked}, err
 	}
-	if patched, err := d.cluster.Edit(ctx, d.view, wanted); err != nil || patched {
-		return phases.Result{Message: awaited}, err
+	if err := d.tryEdit(ctx, t, wanted); err != nil {
+		return runner.AfterFailedEdit(d.view, t, err)
 	}
-	if t.Workflow.Plan.Kind == migrations.ForceReset && t.Workflow.Step == 1 && t.Workflow.Phase == machine.Rendering {
+	patched, err := d.cluster.Edit(ctx, d.view, wanted)
+	if err != nil {
+		return runner.AfterFailedEdit(d.view, t, err)
+	}
+	if patched {
+		return phases.Result{Message: awaitedAcceptance}, nil
+	}
+	return d.awaitVerdict(ctx, t, written)
+}
+
+// awaitVerdict follows a step that is in the user's spec, and that stock has not accepted yet.
+func (d *Driver) awaitVerdict(ctx context.Context, t phases.Task, written *operv1.NetworkSpec) (phases.Result, error) {
+	w := t.Workflow
+	resets := w.Plan.Kind == migrations.ForceReset && w.Step == 1 && w.Phase == machine.Rendering
+	if resets {
 		if err := d.forget(ctx, t); err != nil {
 			return phases.Result{}, err
 		}
 	}
-	if complaint := d.refusal(t); complaint != "" {
-		return phases.Result{Failed: true, Message: "the network operator refused the change: " + complaint}, d.withdraw(ctx, t, written)
+	refusal := d.refusal(t)
+	if refusal != "" && !resets {
+		return phases.Result{Failed: true, Message: "the network operator refused the change: " + refusal}, d.withdraw(ctx, t, written)
 	}
-	return d.waiting(ctx, t, awaited)
+	result, err := d.waiting(ctx, t, awaitedAcceptance)
+	if d.specComplaint() != "" {
+		result.Progress = outwaitingComplaint
+	}
+	// Without its record stock may take the spec at any pass, so the workflow goes on following it.
+	if refusal != "" {
+		result.Blocked = cmp.Or(result.Blocked, d.degradedMark())
+	}
+	return result, err
 }
 
 // forget deletes applied-cluster. Stock does not notice that, and may be backing off for a quarter of an hour.
@@ -76,22 +100,9 @@ func (d *Driver) forget(ctx context.Context, t phases.Task) error {
 	return d.wake(ctx, t, "deleted "+t.Workflow.Basis)
 }
 
-// refusal returns stock's own words if it has refused the spec as it now stands.
-func (d *Driver) refusal(t phases.Task) string {
-	degraded := d.view.Condition(operv1.OperatorStatusTypeDegraded)
-	if degraded.Status != operv1.ConditionTrue || degraded.Reason != invalidOperatorConfig && degraded.Reason != invalidClusterConfig {
-		return ""
-	}
-	// Degraded outlives its cause by a whole pass.
-	if degraded.Message == t.Workflow.Standing && t.Now.Sub(t.Workflow.PhaseSince) < refusalWait {
-		return ""
-	}
-	return degraded.Message
-}
-
 // withdraw takes a refused first step back out of the user's spec, so that stock is not left degraded.
 func (d *Driver) withdraw(ctx context.Context, t phases.Task, written *operv1.NetworkSpec) error {
-	if !t.Workflow.CanReject() || t.Workflow.Plan.Kind == migrations.ForceReset {
+	if !t.Workflow.CanReject() {
 		return nil
 	}
 	restored, err := specdiff.Carry(written, t.Before(), t.Step().Spec)
@@ -118,7 +129,7 @@ func (d *Driver) RollOut(ctx context.Context, t phases.Task) (phases.Result, err
 	for _, proof := range []func(context.Context, phases.Task) (lag, error){d.fenced, d.published, d.hostSupport, d.encryption, d.ipFamilies, d.rolledOut} {
 		behind, err := proof(ctx, t)
 		if err != nil {
-			return phases.Result{}, err
+			return afterFenceError(err)
 		}
 		if behind.message != "" {
 			return d.catchUp(ctx, t, behind)
@@ -130,7 +141,7 @@ func (d *Driver) RollOut(ctx context.Context, t phases.Task) (phases.Result, err
 // Finalize takes the fence away, and waits until stock and its operands are healthy.
 func (d *Driver) Finalize(ctx context.Context, t phases.Task) (phases.Result, error) {
 	if err := removeFence(ctx, d.cluster, d.view); err != nil {
-		return phases.Result{}, err
+		return afterFenceError(err)
 	}
 	if t.Step().Reboots {
 		if behind, err := d.workloadsLag(ctx, anyWorkload); err != nil || behind.message != "" {
@@ -139,10 +150,19 @@ func (d *Driver) Finalize(ctx context.Context, t phases.Task) (phases.Result, er
 	}
 	// An operator that is dead or Unmanaged keeps its last conditions, so those alone prove nothing.
 	result, err := d.waiting(ctx, t, "the network operator to report that it is healthy")
-	if err != nil || result.Blocked != nil || d.view.Condition(operv1.OperatorStatusTypeDegraded).Status == operv1.ConditionTrue {
+	if err != nil || result.Blocked != nil {
 		return result, err
 	}
-	return phases.Result{Done: true}, nil
+	// Any complaint that is left stood before the workflow began. It matters only if stock's passes fail over it.
+	degraded := d.view.Condition(operv1.OperatorStatusTypeDegraded)
+	if degraded.Status != operv1.ConditionTrue || !failsPasses(degraded.Reason) {
+		return phases.Result{Done: true}, nil
+	}
+	mayBeStale := degraded.Reason == invalidOperatorConfig && t.Now.Sub(t.Workflow.PhaseSince) < refusalWait
+	if !mayBeStale {
+		result.Blocked = d.degradedMark()
+	}
+	return result, nil
 }
 
 // lag is what stock has still to do. The zero value is nothing.

@@ -3,6 +3,7 @@ package stock
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -72,5 +73,20 @@ func setFence(ctx context.Context, c *cluster.Cluster, view *cluster.View, token
 			return err
 		}
 	}
-	return c.EditOperatorConfig(ctx, view, spec)
+	err = c.EditOperatorConfig(ctx, view, spec)
+	if cluster.Denied(err) {
+		return fenceDenied{err}
+	}
+	return err
+}
+
+// fenceDenied is the API server's refusal to set or remove the fence.
+type fenceDenied struct{ error }
+
+// afterFenceError fails a step whose fence is denied. Other errors are retried.
+func afterFenceError(err error) (phases.Result, error) {
+	if denial, denied := errors.AsType[fenceDenied](err); denied {
+		return phases.Result{Failed: true, Message: "the API server refused a write of spec.observedConfig: " + denial.Error()}, nil
+	}
+	return phases.Result{}, err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	operv1 "github.com/openshift/api/operator/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -46,11 +47,25 @@ func (d *Driver) fault(ctx context.Context, spec *operv1.NetworkSpec, standing s
 	if degraded.Status != operv1.ConditionTrue || degraded.Message == standing {
 		return nil, nil
 	}
+	return d.degradedMark(), nil
+}
+
+func (d *Driver) degradedMark() *machine.Mark {
+	degraded := d.view.Condition(operv1.OperatorStatusTypeDegraded)
 	return &machine.Mark{
 		Cause:   "OperatorDegraded",
 		Message: fmt.Sprintf("the network operator reports %s: %s", degraded.Reason, degraded.Message),
 		Next:    "oc -n " + names.Namespace + " logs deployment/network-operator",
-	}, nil
+	}
+}
+
+// failsPasses reports whether a reason for Degraded comes from the loop that applies the operands, so that
+// some may not have been applied. Stock's other controllers, and its watch on pods and pools, have other reasons.
+func failsPasses(reason string) bool {
+	return slices.Contains([]string{
+		invalidOperatorConfig, "NoOperatorConfig", "MergeClusterConfig", "MTUProbeFailed", "BootstrapError", "UpdateOperatorConfig",
+		"RenderError", "MachineConfigError", "InternalError", "ApplyOperatorConfig", "StatusError",
+	}, reason)
 }
 
 // missingNamespace finds the commonest cause of a failing pass, which stock keeps to itself for minutes.

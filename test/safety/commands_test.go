@@ -96,3 +96,13 @@ func resumeAt(step int) command {
 }
 
 var resume = resumeAt(0)
+
+// proposesNothing reports whether a command with this edit would say that there is nothing to do.
+func (w *world) proposesNothing(e control.Edit) (empty bool) {
+	must(w.t, w.try(func(ctx context.Context, s *control.Session) error {
+		p, err := s.Propose(ctx, control.Change{Edit: e})
+		empty = err == nil && p.Empty()
+		return err
+	}))
+	return empty
+}

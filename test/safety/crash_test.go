@@ -67,7 +67,7 @@ func crashEverywhere(t *testing.T, m mode, s scenario) {
 				crashes = append(crashes, c)
 			}
 		}
-		if *exhaustive {
+		if *exhaustive || s.everyAbsence {
 			crashes = append(crashes, crash{at: at, applied: true, away: true})
 		}
 	}
@@ -163,6 +163,7 @@ func (r *run) idle() {
 	for moved := true; moved; {
 		moved = r.moveOn()
 	}
+	r.letPass(absence)
 }
 
 // rejoin starts new processes on a copy of the store as it stood on either side of each write of a turn.

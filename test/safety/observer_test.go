@@ -34,16 +34,19 @@ type observer struct {
 	rebootsBefore map[string]int
 	// appliedBefore is what the running workflow started from.
 	appliedBefore gist
-	seen          records
-	lastEnding    string
-	aborted       bool
-	// atSuccess is how things stood when success was last reported, until the cluster comes to rest.
+	// atStart is the records just before the present workflow began.
+	atStart    records
+	seen       records
+	lastEnding string
+	aborted    bool
+	// atSuccess is how things stood when success, or that nothing was applied, was last reported, until the cluster comes to rest.
 	atSuccess *standing
 }
 
 func (o *observer) begin() {
 	o.watching, o.changes, o.story = true, nil, nil
 	o.seen, o.rebootsBefore = readRecords(o.store), o.Reboots()
+	o.atStart = o.seen
 	o.lastEnding, o.appliedBefore = o.seen.current().Phase, gistOf(o.seen.applied)
 }
 
@@ -127,6 +130,9 @@ func (o *observer) checkRecords(who string, byRunner bool) {
 		o.tell("%s: applied %+v", who, applied)
 		o.checkIntent(byRunner)
 	}
+	if now.Sequence > was.Sequence {
+		o.atStart = before
+	}
 	order := slices.Compare(now.progress(), was.progress())
 	o.expect(order >= 0, "order: %s has taken workflow %s back from %s to %s", who, was.ID, was.place(), now.place())
 	if order > 0 || now.Blocked != was.Blocked || now.Paused != was.Paused {
@@ -135,11 +141,24 @@ func (o *observer) checkRecords(who string, byRunner bool) {
 	if order == 0 || now.running() {
 		return
 	}
-	o.expect(now.Phase != "Rejected" || gistOf(o.seen.applied) == o.appliedBefore, "rejected: yet %+v is applied", gistOf(o.seen.applied))
+	if now.Phase == "Rejected" {
+		o.checkNothingApplied()
+	}
 	o.appliedBefore = gistOf(o.seen.applied)
 	o.aborted = o.aborted || now.Phase == "Aborted"
 	if o.lastEnding = now.Phase; now.Phase == "Succeeded" || now.Phase == "Aborted" {
 		o.checkDone()
+		o.atSuccess = new(o.standing())
+	}
+}
+
+// checkNothingApplied is for a rejection. Where others edit the spec, only the fields that a workflow steers count.
+func (o *observer) checkNothingApplied() {
+	o.expect(o.seen.appliedUID == o.atStart.appliedUID, "rejected: yet applied-cluster was deleted")
+	o.expect(gistOf(o.seen.applied) == o.appliedBefore, "rejected: yet %+v is applied", gistOf(o.seen.applied))
+	if !o.disturbed {
+		diff := cmp.Diff(o.atStart.applied, o.seen.applied)
+		o.expect(diff == "", "rejected: yet the applied spec has changed:\n%s", diff)
 		o.atSuccess = new(o.standing())
 	}
 }

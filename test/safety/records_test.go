@@ -8,6 +8,7 @@ import (
 
 	operv1 "github.com/openshift/api/operator/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -53,7 +54,9 @@ func (w workflow) progress() []int {
 }
 
 type records struct {
-	applied    operv1.NetworkSpec
+	applied operv1.NetworkSpec
+	// appliedUID is empty while applied-cluster does not exist.
+	appliedUID types.UID
 	checkpoint workflow
 	journal    struct{ Workflows []workflow }
 }
@@ -73,6 +76,7 @@ func readRecords(s *memory.Store) (r records) {
 			utilruntime.Must(json.Unmarshal([]byte(text), into))
 		}
 	}
+	r.appliedUID = find[corev1.ConfigMap](s, operatorNamespace, appliedName).UID
 	decode(appliedName, "applied", &r.applied)
 	decode(appliedName, "workflow", &r.checkpoint)
 	decode(journalName, "journal", &r.journal)

@@ -20,7 +20,9 @@ type scenario struct {
 	only mode
 	// uninstalled makes the install part of it.
 	uninstalled bool
-	play        func(*world)
+	// everyAbsence follows a long absence from each write to the end, as -exhaustive does for all.
+	everyAbsence bool
+	play         func(*world)
 	// ending is the last workflow's kind and phase.
 	ending string
 	// reboots are those of master-0, worker-0 and worker-1.
@@ -72,7 +74,7 @@ func changes() []scenario {
 		{name: "gateway mode", play: running(edit(control.SetGatewayMode(true))), ending: "GatewayModeChange Succeeded", applied: plain(1400)},
 		{name: "network type", cluster: sandbox.Options{Version: "4.16.0", ClusterConfig: sdn}, play: leaveOpenShiftSDN,
 			ending: "NetworkTypeMigration Succeeded", reboots: each(2), applied: plain(1400)},
-		{name: "force-reset", play: forceGenevePort, ending: "ForceReset Succeeded", applied: plain(1400)},
+		{name: "force-reset", everyAbsence: true, play: forceGenevePort, ending: "ForceReset Succeeded", applied: plain(1400)},
 	}
 }
 

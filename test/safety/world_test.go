@@ -28,6 +28,8 @@ const (
 	horizon = 100 * time.Hour
 	// resync is how often the runner looks when nothing wakes it.
 	resync = 11 * time.Minute
+	// absence is the least that a process stays away. It outlasts the driver's patience with an old complaint.
+	absence = 5 * time.Minute
 	// mostTicks turns a run that never ends into a failure.
 	mostTicks = 20000
 )
@@ -224,6 +226,12 @@ func (w *world) moveOn() bool {
 	return !next.IsZero()
 }
 
+// letPass moves the clock on, which nothing else does on an idle cluster.
+func (w *world) letPass(d time.Duration) {
+	w.clock.SetTime(w.clock.Now().Add(d))
+	w.lastLook = w.clock.Now()
+}
+
 // tick lets the next thing happen, and reports whether there was one.
 func (w *world) tick() bool {
 	w.simulate()
@@ -258,6 +266,7 @@ func (w *world) rest() {
 		if !w.away {
 			break
 		}
+		w.letPass(absence)
 		w.away, w.woken = false, true
 	}
 	w.observer.atRest()

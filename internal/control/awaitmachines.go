@@ -1,0 +1,74 @@
+package control
+
+import (
+	"context"
+
+	operv1 "github.com/openshift/api/operator/v1"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/mco"
+	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/migrations"
+)
+
+// awaitMachines gives an empty proposal a step that waits, if the spec is applied and some nodes have yet to boot it.
+// That follows an edit by hand, or the loss of a workflow's records.
+func (s *Session) awaitMachines(ctx context.Context, p *Proposal) error {
+	applied := p.Plan.From
+	if !p.Empty() || applied == nil || config.ThirdParty(applied) {
+		return nil
+	}
+	machines, err := s.Cluster.Machines(ctx)
+	if err != nil {
+		return err
+	}
+	release, err := s.Cluster.Release(ctx)
+	if err != nil {
+		return err
+	}
+	goal := lackedByMachines(applied, machines, s.Operator.Mode == cluster.Native || installsHostSupport(release))
+	if goal.IsZero() {
+		return nil
+	}
+	step := migrations.Step{Summary: "Wait until every node runs the applied configuration", Spec: applied, Machines: goal}
+	if goal.IPsec != "" && !machines.UserIPsec() {
+		step.MachineConfigs = []string{names.IPsecMasterMachineConfig, names.IPsecWorkerMachineConfig}
+	}
+	p.Plan.Kind, p.Plan.Steps = migrations.Update, []migrations.Step{step}
+	p.Plan.Warnings = append(p.Plan.Warnings, "the configuration is already applied, but some nodes have yet to reboot into it")
+	return nil
+}
+
+// lackedByMachines returns what a spec asks of the machines and some of them lack.
+func lackedByMachines(applied *operv1.NetworkSpec, machines *mco.Snapshot, hostSupport bool) (goal migrations.Machines) {
+	if config.MTUMigration(applied) == nil {
+		goal.NoMTUMigration = machines.AnyLacks(migrations.Machines{NoMTUMigration: true})
+	}
+	// Some platforms never show the families in a config, so only a pool's target proves that one is to come.
+	families := migrations.Machines{DualStack: new(config.DualStack(applied))}
+	if machines.AnyLacks(families) && machines.Targeted(families, mco.Wait{}).Done {
+		goal.DualStack = families.DualStack
+	}
+	ipsec := migrations.HostSupportPresent
+	if config.IPsecMode(applied) == operv1.IPsecModeDisabled {
+		// Only the operator's own unit goes. The administrator's MachineConfigs stay.
+		ipsec, hostSupport = migrations.HostSupportUnitGone, hostSupport && len(machines.ForeignIPsec()) == 0 && !machines.UserIPsec()
+	}
+	if hostSupport && machines.AnyLacks(migrations.Machines{IPsec: ipsec}) {
+		goal.IPsec = ipsec
+	}
+	return goal
+}
+
+// installsHostSupport reports whether a release of the stock operator puts IPsec on the hosts. A development build counts as new.
+func installsHostSupport(release string) bool {
+	running, err := version.ParseMajorMinor(release)
+	return err != nil || running.Major() != 4 || running.Minor() >= 15
+}
+
+// onlyWaits reports whether a plan changes nothing, and waits for the machines.
+func onlyWaits(plan migrations.Plan) bool {
+	return plan.Len() == 1 && !plan.Steps[0].Machines.IsZero() && config.Equivalent(plan.From, plan.Goal())
+}
