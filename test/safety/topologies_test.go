@@ -13,8 +13,9 @@ import (
 type topology struct {
 	name    string
 	masters int
+	arbiter bool
 	shape   func(*world)
-	// lacks names the scenarios that cannot arise there.
+	// lacks names the scenarios that do not apply there.
 	lacks []string
 }
 
@@ -34,6 +35,8 @@ func topologies() []topology {
 			infra.Status.ControlPlaneTopology = configv1.DualReplicaTopologyMode
 			must(w.t, w.Client.Status().Update(w.ctx, infra))
 		}},
+		// IPsec there needs a MachineConfig, and has tests of its own.
+		{name: "arbiter", masters: 2, arbiter: true, lacks: []string{"network type", "ipsec enable", "ipsec disable"}, shape: withoutWorkers},
 		{name: "windows worker", masters: 1, lacks: noSDN, shape: func(w *world) {
 			must(w.t, w.AddNode(w.ctx, "win", sandbox.NodeOptions{Windows: true}))
 		}},
@@ -55,7 +58,7 @@ func TestEachChangeEndsOnEachKindOfCluster(t *testing.T) {
 			}
 			t.Run(kind.name+"/"+s.name, func(t *testing.T) {
 				t.Parallel()
-				s.cluster.Masters = kind.masters
+				s.cluster.Masters, s.cluster.Arbiter = kind.masters, kind.arbiter
 				w := newWorld(t, besideStock, s.cluster)
 				kind.shape(w)
 				w.rest()
