@@ -10,7 +10,7 @@ import (
 
 var (
 	tableRow = regexp.MustCompile(`(?m)^\|.*$`)
-	codeWord = regexp.MustCompile("`([A-Z][a-z]\\w+)`")
+	codeWord = regexp.MustCompile("`([A-Z]{1,2}[a-z]\\w+)`")
 	ownKey   = regexp.MustCompile(`"(cnoctl\.io/[\w-]+)"`)
 	alert    = regexp.MustCompile(`- alert: (\w+)`)
 )
