@@ -42,6 +42,7 @@ func TestIPsecComesAndGoesOnceAnArbiterHasItsMachineConfig(t *testing.T) {
 
 		must(t, w.Client.Create(w.ctx, documentedArbiterConfig(t)))
 		w.rest()
+		w.observer.ownIPsec = "arbiter-0"
 		w.adviceOn(encrypt).expect(t, advice{})
 		w.cnoctl(edit(encrypt))
 		w.expectIPsec("IPsecEnable Succeeded", operv1.IPsecModeFull)

@@ -29,6 +29,8 @@ type observer struct {
 	outage bool
 	// disturbed is set where things besides the workflow reboot nodes and restart pods.
 	disturbed bool
+	// ownIPsec names a node whose host support is the administrator's, and so stays.
+	ownIPsec string
 
 	watching      bool
 	rebootsBefore map[string]int
@@ -207,7 +209,8 @@ func (o *observer) checkDone() {
 		mtu := want.Migration != "" || want.PodMTU == 0 || m.Pod == sandbox.MTU{Accepts: want.PodMTU, Sends: want.PodMTU}
 		// A node that booted out of turn has read the migration, and no abort reboots it. It can talk to the others.
 		mtu = mtu || o.disturbed && o.aborted && m.Pod.Sends <= want.PodMTU && want.PodMTU <= m.Pod.Accepts
-		o.expect(mtu && m.Migrating == (want.Migration != "") && m.IPsec == (want.IPsec != operv1.IPsecModeDisabled),
+		hostSupport := want.IPsec != operv1.IPsecModeDisabled || node == o.ownIPsec
+		o.expect(mtu && m.Migrating == (want.Migration != "") && m.IPsec == hostSupport,
 			"early success: %+v is applied, and %s runs %+v", want, node, m)
 	}
 	o.expect(encrypting(o.ovnNode()) == (want.IPsec == operv1.IPsecModeFull), "early success: IPsec is %s, and ovnkube-node does not agree", want.IPsec)
