@@ -119,10 +119,6 @@ func named(list ...string) func(workload.State) bool {
 	return func(s workload.State) bool { return s.Namespace == names.OVNNamespace && slices.Contains(list, s.Name) }
 }
 
-func tracked() client.MatchingLabels {
-	return client.MatchingLabels{names.TrackedLabel: names.TrackedLabelValue}
-}
-
 // trackedWorkloads selects those that count towards stock's status.
 // The label's value is the cluster's name where its control plane is hosted, and empty where a workload opts out.
 func trackedWorkloads() labels.Selector {
