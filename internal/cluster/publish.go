@@ -30,7 +30,11 @@ func (c *Cluster) EditOperatorStatus(ctx context.Context, v *View, change func(*
 	patch := client.MergeFromWithOptions(v.Operator, client.MergeFromWithOptimisticLock{})
 	err := c.Live.Status().Patch(ctx, edited, patch, client.FieldOwner(names.FieldManager))
 	if apierrors.IsNotFound(err) {
-		// Before OpenShift 4.18 this kind has no status subresource.
+		// Before OpenShift 4.18 this kind has no status subresource, so this write raises the generation.
+		// A status that answers the spec must name the new one, or every pass would write again.
+		if edited.Status.ObservedGeneration == edited.Generation {
+			edited.Status.ObservedGeneration++
+		}
 		err = c.Live.Patch(ctx, edited, patch, client.FieldOwner(names.FieldManager))
 	}
 	if err != nil {
