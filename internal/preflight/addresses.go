@@ -32,10 +32,12 @@ func infrastructure(f Facts) []Finding {
 	switch {
 	case f.OnlyVirtualAddress != "":
 		return []Finding{{Warning, VirtualAddresses,
-			"the API (" + f.OnlyVirtualAddress + ") and the ingress keep one address family", "afterwards, add the new family to" + edit}}
+			"the API (" + f.OnlyVirtualAddress + ") and the ingress keep one address family",
+			"afterwards, add the new family to" + edit}}
 	case f.SpareVirtualAddress != "":
 		return []Finding{{Warning, VirtualAddresses,
-			"the API (" + f.SpareVirtualAddress + ") and the ingress keep their addresses of the family that goes", "remove that family from" + edit}}
+			"the API (" + f.SpareVirtualAddress + ") and the ingress keep their addresses of the family that goes",
+			"remove that family from" + edit}}
 	}
 	return nil
 }

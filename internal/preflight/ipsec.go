@@ -60,7 +60,8 @@ func ipsecHosts(f Facts) (found []Finding) {
 	}
 	if len(hosts.LayeredWithoutExtensions) > 0 {
 		found = append(found, Finding{Blocker, IPsecUnavailable,
-			"before OpenShift 4.18 the MCO installs no extension in the layered image of " + names.Counted("pool", hosts.LayeredWithoutExtensions),
+			"before OpenShift 4.18 the MCO installs no extension in the layered image of " +
+				names.Counted("pool", hosts.LayeredWithoutExtensions),
 			"upgrade, or " + supplyYourOwn})
 	}
 	for _, pool := range hosts.NoExtension {
@@ -70,7 +71,8 @@ func ipsecHosts(f Facts) (found []Finding) {
 	}
 	if len(hosts.CentOS) > 0 {
 		found = append(found, Finding{Warning, IPsecUnproven,
-			"some OKD releases report the ipsec extension on " + names.Counted("CentOS Stream CoreOS node", hosts.CentOS) + " without installing it",
+			"some OKD releases report the ipsec extension on " + names.Counted("CentOS Stream CoreOS node", hosts.CentOS) +
+				" without installing it",
 			"go to --mode external first, and encrypt only once ipsec.service is active on the nodes"})
 	}
 	if len(hosts.NotStarted) > 0 {

@@ -35,12 +35,14 @@ func (g *gatherer) forLeavingSDN(ctx context.Context) error {
 func leavingSDN(f Facts) (found []Finding) {
 	if len(f.HostPolicies) > 0 {
 		found = append(found, Finding{Warning, HostNetworkPolicy,
-			"the primary interface moves into br-ex, and must not be set up by NodeNetworkConfigurationPolicy " + names.Few(f.HostPolicies),
+			"the primary interface moves into br-ex, and must not be set up by NodeNetworkConfigurationPolicy " +
+				names.Few(f.HostPolicies),
 			"first delete any policy that names that interface: oc get nodenetworkconfigurationpolicies -o yaml"})
 	}
 	if f.RunnerInCluster {
 		found = append(found, Finding{Warning, RunnerOnPodNetwork,
-			"Deployment " + runnerNamespace + "/" + runnerDeployment + " is on the pod network, so it cannot drive the switch to OVN-Kubernetes",
+			"Deployment " + runnerNamespace + "/" + runnerDeployment +
+				" is on the pod network, so it cannot drive the switch to OVN-Kubernetes",
 			"follow this workflow from a terminal outside the cluster, or return to it with: cnoctl resume"})
 	}
 	return found
