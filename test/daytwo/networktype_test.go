@@ -35,7 +35,7 @@ func leaveOpenShiftSDN(w world) {
 	w.awaitMessage(cmd, "reboot 1 of 3 nodes, such as worker-1")
 	w.Reboot("worker-1")
 
-	cmd.Wait().Expect(exitDone, "2 reboots per node", "the cluster is down", "Succeeded")
+	cmd.Wait().Expect(exitDone, "2 reboots per node", "the cluster is down", "client certificate", "Succeeded")
 	expectReboots(2)
 	w.ExpectPodMTU(1400)
 	h.Equal(w.t, "the published type", w.ClusterConfig().Status.NetworkType, "OVNKubernetes")
