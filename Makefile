@@ -2,7 +2,7 @@
 .PHONY: help build test test-stock test-dashboard test-packets test-safety demo lint bench dist docs clean
 
 VERSION ?= $(shell git describe --always --dirty 2>/dev/null)
-LDFLAGS = -X github.com/cnoctl/cnoctl/internal/version.stamp=$(VERSION)
+LDFLAGS = -X github.com/cnoctl/cnoctl/internal/release/version.stamp=$(VERSION)
 
 # Trading memory for time speeds up the compiler, the linter and the API server alike.
 export GOGC ?= 400
@@ -63,7 +63,7 @@ dist: ## Build the release archives and their checksums into dist/
 	go run ./hack/dist -version '$(VERSION)' -ldflags '-s -w $(LDFLAGS)' $(PLATFORMS)
 
 docs: ## Regenerate the generated docs and manifests
-	go test $$(grep -rl --include='*_test.go' internal/golden . | xargs -n1 dirname | sort -u) -run Generated -update
+	go test $$(grep -rl --include='*_test.go' internal/testutil/golden . | xargs -n1 dirname | sort -u) -run Generated -update
 
 clean: ## Remove what the build made
 	rm -rf bin dist _output

@@ -10,5 +10,5 @@ cd "$(dirname "$0")/.."
 output=${OUTPUT:-_output/$(go env GOOS)/$(go env GOARCH)}
 version=${VERSION:-$(git describe --always --dirty 2>/dev/null || true)}
 
-go build -ldflags "-X github.com/cnoctl/cnoctl/internal/version.stamp=$version" -o "$output/" ./cmd/...
+go build -ldflags "-X github.com/cnoctl/cnoctl/internal/release/version.stamp=$version" -o "$output/" ./cmd/...
 echo "Built the programs in $output/" >&2

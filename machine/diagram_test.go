@@ -5,7 +5,7 @@ import (
 
 	"github.com/looplab/fsm"
 
-	"github.com/cnoctl/cnoctl/internal/golden"
+	"github.com/cnoctl/cnoctl/internal/testutil/golden"
 )
 
 func TestGeneratedDiagramMatchesTheTable(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 
 	"github.com/cnoctl/cnoctl/internal/config"
-	"github.com/cnoctl/cnoctl/internal/specdiff"
+	"github.com/cnoctl/cnoctl/internal/config/specdiff"
 )
 
 func hosts(mtu uint32, uplink string) func(*Request) {

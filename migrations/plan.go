@@ -10,7 +10,7 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 
 	"github.com/cnoctl/cnoctl/internal/config"
-	"github.com/cnoctl/cnoctl/internal/specdiff"
+	"github.com/cnoctl/cnoctl/internal/config/specdiff"
 )
 
 // Kind names a plan after its most significant change.

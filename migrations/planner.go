@@ -6,7 +6,7 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 
 	"github.com/cnoctl/cnoctl/internal/config"
-	"github.com/cnoctl/cnoctl/internal/specdiff"
+	"github.com/cnoctl/cnoctl/internal/config/specdiff"
 )
 
 // changes lists the kinds of change in the order that is safe. Each moves its

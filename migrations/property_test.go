@@ -10,7 +10,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/config/configtest"
-	"github.com/cnoctl/cnoctl/internal/specdiff"
+	"github.com/cnoctl/cnoctl/internal/config/specdiff"
 )
 
 // drawRequest draws a running cluster and an edit. Most unrelated pairs are

@@ -13,8 +13,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/cnoctl/cnoctl/internal/golden"
-	rt "github.com/cnoctl/cnoctl/internal/record/recordtest"
+	"github.com/cnoctl/cnoctl/internal/testutil/golden"
+	rt "github.com/cnoctl/cnoctl/internal/workflow/store/storetest"
 	"github.com/cnoctl/cnoctl/machine"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cnoctl/cnoctl/internal/golden"
+	"github.com/cnoctl/cnoctl/internal/testutil/golden"
 	"github.com/cnoctl/cnoctl/machine"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	rt "github.com/cnoctl/cnoctl/internal/record/recordtest"
+	rt "github.com/cnoctl/cnoctl/internal/workflow/store/storetest"
 )
 
 func TestPromtoolSeesEachAlertFireWhenItShouldAndNoSooner(t *testing.T) {

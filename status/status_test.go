@@ -8,7 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	operv1 "github.com/openshift/api/operator/v1"
 
-	rt "github.com/cnoctl/cnoctl/internal/record/recordtest"
+	rt "github.com/cnoctl/cnoctl/internal/workflow/store/storetest"
 	"github.com/cnoctl/cnoctl/machine"
 )
 

@@ -13,9 +13,9 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
-	"github.com/cnoctl/cnoctl/internal/effects"
 	"github.com/cnoctl/cnoctl/internal/names"
-	"github.com/cnoctl/cnoctl/internal/record"
+	"github.com/cnoctl/cnoctl/internal/release/objectdiff"
+	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
 )
 
@@ -90,7 +90,7 @@ func (s *Site) migration(ctx context.Context) (*machine.Mark, error) {
 		return nil, nil
 	}
 	ledger, err := s.Cluster.Store.Open(ctx)
-	if _, damaged := errors.AsType[*record.DamagedError](err); damaged {
+	if _, damaged := errors.AsType[*store.DamagedError](err); damaged {
 		return migrationMark("a migration may be under way, since the network's record is unreadable"), nil
 	}
 	if err != nil {
@@ -115,7 +115,7 @@ func (s *Site) Hold(ctx context.Context, plan Plan) (*machine.Mark, error) {
 	return migrationMark("an MTU migration has not finished with " + names.Counted("pool", machines.MixedPools())), nil
 }
 
-func migrationIn(ledger *record.Ledger) *machine.Mark {
+func migrationIn(ledger *store.Ledger) *machine.Mark {
 	if w := ledger.Running(); w != nil && w.Approved && w.Plan.RebootsPerNode > 0 {
 		return migrationMark(fmt.Sprintf("network workflow %s (%s) is rebooting the nodes", w.ID, w.Kind))
 	}
@@ -141,14 +141,14 @@ func (s *Site) Occupied(ctx context.Context, plan Plan) (*machine.Mark, error) {
 	}
 	var taken []string
 	for _, obj := range objects {
-		if !slices.Contains(plan.Objects.Created, effects.Name(obj)) || obj.GetKind() == "CustomResourceDefinition" {
+		if !slices.Contains(plan.Objects.Created, objectdiff.Name(obj)) || obj.GetKind() == "CustomResourceDefinition" {
 			continue
 		}
 		live := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: obj.GetAPIVersion(), Kind: obj.GetKind()}}
 		if err := s.Cluster.Live.Get(ctx, client.ObjectKeyFromObject(obj), live); client.IgnoreNotFound(err) != nil {
-			return nil, fmt.Errorf("reading %s: %w", effects.Name(obj), err)
+			return nil, fmt.Errorf("reading %s: %w", objectdiff.Name(obj), err)
 		} else if err == nil && live.Labels[names.ManagedLabel] != names.AddonsLabelValue {
-			taken = append(taken, effects.Name(obj))
+			taken = append(taken, objectdiff.Name(obj))
 		}
 	}
 	if len(taken) == 0 {

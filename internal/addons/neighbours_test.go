@@ -13,9 +13,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
-	rt "github.com/cnoctl/cnoctl/internal/record/recordtest"
 	"github.com/cnoctl/cnoctl/internal/sandbox"
 	"github.com/cnoctl/cnoctl/internal/sandbox/memory"
+	rt "github.com/cnoctl/cnoctl/internal/workflow/store/storetest"
 )
 
 // networkDown is discovery on OpenShift while no pod has a network.

@@ -15,7 +15,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/addons/api"
 	"github.com/cnoctl/cnoctl/internal/config"
-	"github.com/cnoctl/cnoctl/internal/effects"
+	"github.com/cnoctl/cnoctl/internal/release/objectdiff"
 	"github.com/cnoctl/cnoctl/migrations"
 	"github.com/cnoctl/cnoctl/render"
 )
@@ -46,12 +46,12 @@ type State struct {
 
 // Plan is the frozen change from one State to another. The zero value has nothing to do.
 type Plan struct {
-	Kind     migrations.Kind  `json:"kind"`
-	Summary  string           `json:"summary"`
-	From     *api.Spec        `json:"from,omitempty"`
-	To       State            `json:"to"`
-	Objects  *effects.Effects `json:"objects,omitempty"`
-	Warnings []string         `json:"warnings,omitempty"`
+	Kind     migrations.Kind     `json:"kind"`
+	Summary  string              `json:"summary"`
+	From     *api.Spec           `json:"from,omitempty"`
+	To       State               `json:"to"`
+	Objects  *objectdiff.Effects `json:"objects,omitempty"`
+	Warnings []string            `json:"warnings,omitempty"`
 }
 
 // Len is the number of steps.
@@ -123,7 +123,7 @@ func For(req Request) (Plan, error) {
 		return Plan{}, err
 	}
 	added, removed := missingFrom(from.Spec, plan.To.Spec), missingFrom(plan.To.Spec, from.Spec)
-	plan.Objects, plan.Summary = effects.Between(before, after), summary(plan, added, removed)
+	plan.Objects, plan.Summary = objectdiff.Between(before, after), summary(plan, added, removed)
 	plan.Warnings = append(plan.Warnings, consequences(added, removed, req.Platform)...)
 	return plan, nil
 }

@@ -23,8 +23,8 @@ import (
 	"github.com/cnoctl/cnoctl/internal/addons/api"
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/names"
-	"github.com/cnoctl/cnoctl/internal/record"
-	rt "github.com/cnoctl/cnoctl/internal/record/recordtest"
+	"github.com/cnoctl/cnoctl/internal/workflow/store"
+	rt "github.com/cnoctl/cnoctl/internal/workflow/store/storetest"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
 	"github.com/cnoctl/cnoctl/render"
@@ -136,16 +136,16 @@ func TestOnlyANetworkChangeThatRebootsKeepsPodsFromRestarting(t *testing.T) {
 		s.Migration = &operv1.NetworkMigration{MTU: &operv1.MTUMigration{Network: &operv1.MTUMigrationValues{To: new(uint32(1354))}}}
 	})
 	for name, c := range map[string]struct {
-		ledger *record.Ledger
+		ledger *store.Ledger
 		holds  bool
 	}{
-		"nothing":             {&record.Ledger{Applied: rt.Spec(1400)}, false},
-		"a rollout":           {&record.Ledger{Current: rt.At(t, rt.Spec(1400, rt.Debug), 1, machine.RollingOut)}, false},
-		"awaiting approval":   {&record.Ledger{Current: unapproved}, false},
-		"a finished one":      {&record.Ledger{Current: rt.At(t, rt.Spec(1354), 2, machine.Succeeded)}, false},
-		"the MTU":             {&record.Ledger{Current: rt.At(t, rt.Spec(1354), 2, machine.WaitingForMachines)}, true},
-		"IPsec":               {&record.Ledger{Current: rt.At(t, rt.Spec(1400, rt.Encrypted), 3, machine.Validating)}, true},
-		"one started by hand": {&record.Ledger{Applied: byHand}, true},
+		"nothing":             {&store.Ledger{Applied: rt.Spec(1400)}, false},
+		"a rollout":           {&store.Ledger{Current: rt.At(t, rt.Spec(1400, rt.Debug), 1, machine.RollingOut)}, false},
+		"awaiting approval":   {&store.Ledger{Current: unapproved}, false},
+		"a finished one":      {&store.Ledger{Current: rt.At(t, rt.Spec(1354), 2, machine.Succeeded)}, false},
+		"the MTU":             {&store.Ledger{Current: rt.At(t, rt.Spec(1354), 2, machine.WaitingForMachines)}, true},
+		"IPsec":               {&store.Ledger{Current: rt.At(t, rt.Spec(1400, rt.Encrypted), 3, machine.Validating)}, true},
+		"one started by hand": {&store.Ledger{Applied: byHand}, true},
 	} {
 		if mark := migrationIn(c.ledger); (mark != nil) != c.holds {
 			t.Errorf("%s: %v", name, mark)
@@ -180,7 +180,7 @@ func TestOnlyAProvenDeletionUnderOurOwnStewardshipRemovesAddons(t *testing.T) {
 				return nil
 			},
 		})
-		site := &Site{Cluster: cluster.New(live, time.Now), store: record.NewStoreIn(live, names.AddonsNamespace)}
+		site := &Site{Cluster: cluster.New(live, time.Now), store: store.NewStoreIn(live, names.AddonsNamespace)}
 		if site.Platform.OpenShift = c.native; c.native {
 			rt.Must(t, live.Create(t.Context(), &coordinationv1.Lease{
 				ObjectMeta: metav1.ObjectMeta{Namespace: names.Namespace, Name: names.OperatorLease},

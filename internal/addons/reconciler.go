@@ -13,9 +13,9 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/addons/api"
 	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/driver/native"
 	"github.com/cnoctl/cnoctl/internal/names"
-	"github.com/cnoctl/cnoctl/internal/native"
-	"github.com/cnoctl/cnoctl/internal/record"
+	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
 )
 
@@ -44,7 +44,7 @@ func NewReconciler(site *Site, as Who, release Release) *Reconciler {
 // Reconcile runs one pass.
 func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
 	again, err := r.reconcile(ctx)
-	if record.Raced(err) {
+	if store.Raced(err) {
 		return reconcile.Result{RequeueAfter: soon}, nil
 	}
 	if err != nil {
@@ -89,7 +89,7 @@ func (r *Reconciler) reconcile(ctx context.Context) (time.Duration, error) {
 
 // publishFailure reports a pass that failed. The record is read again, since the one in memory may be ahead of it.
 func (p *pass) publishFailure(ctx context.Context, failure error) (err error) {
-	if record.Raced(failure) || cluster.Unreachable(failure) {
+	if store.Raced(failure) || cluster.Unreachable(failure) {
 		return nil
 	}
 	if p.view, err = p.Site.Read(ctx); err != nil {

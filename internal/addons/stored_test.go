@@ -22,9 +22,9 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/names"
-	"github.com/cnoctl/cnoctl/internal/record"
-	rt "github.com/cnoctl/cnoctl/internal/record/recordtest"
 	"github.com/cnoctl/cnoctl/internal/sandbox/memory"
+	"github.com/cnoctl/cnoctl/internal/workflow/store"
+	rt "github.com/cnoctl/cnoctl/internal/workflow/store/storetest"
 	"github.com/cnoctl/cnoctl/machine"
 )
 
@@ -32,11 +32,11 @@ var keep = flag.Bool("keep", false, "write the fixtures of the present format th
 
 // askingForAPool returns a cluster whose NetworkAddonsConfig leaves the MAC range to the operator.
 func askingForAPool(t *testing.T) (*Site, *memory.Store) {
-	store := memory.New(cluster.Scheme(), clock.RealClock{})
+	memoryStore := memory.New(cluster.Scheme(), clock.RealClock{})
 	config := NewObject()
 	config.Object["spec"] = map[string]any{"kubeMacPool": map[string]any{}}
-	rt.Must(t, store.Client().Create(t.Context(), config))
-	return &Site{Cluster: cluster.New(store.Client(), time.Now), store: record.NewStoreIn(store.Client(), names.AddonsNamespace)}, store
+	rt.Must(t, memoryStore.Client().Create(t.Context(), config))
+	return &Site{Cluster: cluster.New(memoryStore.Client(), time.Now), store: store.NewStoreIn(memoryStore.Client(), names.AddonsNamespace)}, memoryStore
 }
 
 // finish starts an operator, and lets its pods come up.
@@ -59,8 +59,8 @@ func fixturePath(version int, phase machine.Phase) string {
 }
 
 func keepFixtures(t *testing.T) {
-	site, store := askingForAPool(t)
-	store.Changed = func(_, after client.Object) {
+	site, memoryStore := askingForAPool(t)
+	memoryStore.Changed = func(_, after client.Object) {
 		cm, is := after.(*corev1.ConfigMap)
 		if !is || cm.Name != names.AddonsRecord {
 			return
@@ -86,8 +86,8 @@ func TestWhatEachReleaseStoredOpensWholeAndResumesWithItsMACRange(t *testing.T) 
 			var stored corev1.ConfigMap
 			text, err := os.ReadFile(fixturePath(version, phase))
 			rt.Must(t, errors.Join(err, yaml.UnmarshalStrict(text, &stored)))
-			site, store := askingForAPool(t)
-			rt.Must(t, store.Client().Create(t.Context(), &stored))
+			site, memoryStore := askingForAPool(t)
+			rt.Must(t, memoryStore.Client().Create(t.Context(), &stored))
 			before, err := site.Read(t.Context())
 			rt.Must(t, errors.Join(err, before.Damage))
 

@@ -23,7 +23,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/names"
-	"github.com/cnoctl/cnoctl/internal/record"
+	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/migrations"
 )
 
@@ -32,7 +32,7 @@ type Site struct {
 	Cluster  *cluster.Cluster
 	Platform Platform
 
-	store *record.Store
+	store *store.Store
 }
 
 // Open finds out what kind of cluster this is.
@@ -51,7 +51,7 @@ func Open(c *cluster.Cluster) (*Site, error) {
 	// That group's server runs on the pod network. If it is registered and does not
 	// answer, the kind exists, and the operator that would mend the network must still start.
 	constraints := !meta.IsNoMatchError(lookUp("security.openshift.io", "SecurityContextConstraints"))
-	return &Site{Cluster: c, Platform: Platform{OpenShift: err == nil, SecurityContextConstraints: constraints}, store: record.NewStoreIn(c.Live, names.AddonsNamespace)}, nil
+	return &Site{Cluster: c, Platform: Platform{OpenShift: err == nil, SecurityContextConstraints: constraints}, store: store.NewStoreIn(c.Live, names.AddonsNamespace)}, nil
 }
 
 // View is one reading of the NetworkAddonsConfig and the record.
@@ -88,8 +88,8 @@ func (s *Site) Read(ctx context.Context) (*View, error) {
 		return nil, fmt.Errorf("reading the %s: %w", api.Kind, err)
 	}
 	v.Unserved = meta.IsNoMatchError(err) || apierrors.IsUnexpectedServerError(err)
-	v.Book, err = record.OpenBook[Plan, State](ctx, s.store, names.AddonsRecord)
-	if _, damaged := errors.AsType[*record.DamagedError](err); damaged {
+	v.Book, err = store.OpenBook[Plan, State](ctx, s.store, names.AddonsRecord)
+	if _, damaged := errors.AsType[*store.DamagedError](err); damaged {
 		v.Book, v.Damage = &Book{}, err
 		return v, nil
 	}

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/cnoctl/cnoctl/internal/record"
+	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
 )
@@ -15,7 +15,7 @@ import (
 type Workflow = machine.Record[Plan]
 
 // Book holds the applied State and the workflows.
-type Book = record.Book[Plan, State]
+type Book = store.Book[Plan, State]
 
 // next returns a Pending workflow for the view's edit. The "a" sets its ID apart from the network's.
 // It needs no approval: nothing reboots, so the edit is consent.
@@ -34,11 +34,11 @@ func (v *View) next(plan Plan, now time.Time) (*Workflow, error) {
 }
 
 // Outline returns a workflow in the network's form, with no specs, for all that describes and shows workflows. Nil gives nil.
-func Outline(w *Workflow) *record.Workflow {
+func Outline(w *Workflow) *store.Workflow {
 	if w == nil {
 		return nil
 	}
-	return &record.Workflow{
+	return &store.Workflow{
 		ID: w.ID, Sequence: w.Sequence, Revision: w.Revision, Kind: w.Kind, Phase: w.Phase, Step: w.Step,
 		Message: w.Message, Blocked: w.Blocked, RequestedBy: w.RequestedBy, Approved: w.Approved,
 		Plan:      migrations.Plan{Kind: w.Plan.Kind, Steps: []migrations.Step{{Summary: w.Plan.Summary}}},

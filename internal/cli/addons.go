@@ -11,10 +11,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/cnoctl/cnoctl/internal/addons/api"
+	"github.com/cnoctl/cnoctl/internal/cli/control"
+	"github.com/cnoctl/cnoctl/internal/cli/ui"
 	"github.com/cnoctl/cnoctl/internal/config"
-	"github.com/cnoctl/cnoctl/internal/configfile"
-	"github.com/cnoctl/cnoctl/internal/control"
-	"github.com/cnoctl/cnoctl/internal/ui"
+	"github.com/cnoctl/cnoctl/internal/config/configfile"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/render"
 )

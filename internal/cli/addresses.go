@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cnoctl/cnoctl/internal/control"
+	"github.com/cnoctl/cnoctl/internal/cli/control"
 )
 
 // cidrsFlag is up to max ranges, separated by commas or given one by one.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cnoctl/cnoctl/internal/configfile"
+	"github.com/cnoctl/cnoctl/internal/config/configfile"
 )
 
 // readFile hands a file, or standard input for "-", to a reader. Ctrl-C ends the wait for a pipe or a terminal.

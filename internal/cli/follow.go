@@ -8,8 +8,8 @@ import (
 	"io"
 	"time"
 
-	"github.com/cnoctl/cnoctl/internal/control"
-	"github.com/cnoctl/cnoctl/internal/ui"
+	"github.com/cnoctl/cnoctl/internal/cli/control"
+	"github.com/cnoctl/cnoctl/internal/cli/ui"
 	"github.com/cnoctl/cnoctl/machine"
 )
 

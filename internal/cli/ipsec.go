@@ -4,7 +4,7 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 	"github.com/spf13/cobra"
 
-	"github.com/cnoctl/cnoctl/internal/control"
+	"github.com/cnoctl/cnoctl/internal/cli/control"
 )
 
 func (a *app) ipsecCommand() *cobra.Command {

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/cnoctl/cnoctl/internal/control"
-	"github.com/cnoctl/cnoctl/internal/plugincheck"
-	"github.com/cnoctl/cnoctl/internal/ui"
+	"github.com/cnoctl/cnoctl/internal/checks/plugincheck"
+	"github.com/cnoctl/cnoctl/internal/cli/control"
+	"github.com/cnoctl/cnoctl/internal/cli/ui"
 )
 
 func (a *app) checkPluginCommand() *cobra.Command {

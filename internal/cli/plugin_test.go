@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cnoctl/cnoctl/internal/pluginprobe"
+	"github.com/cnoctl/cnoctl/internal/checks/pluginprobe"
 )
 
 func TestCheckPluginNeedsNoClusterForAFolder(t *testing.T) {

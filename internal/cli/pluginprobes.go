@@ -14,9 +14,9 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/cnoctl/cnoctl/internal/connectivity"
-	"github.com/cnoctl/cnoctl/internal/plugincheck"
-	"github.com/cnoctl/cnoctl/internal/pluginprobe"
+	"github.com/cnoctl/cnoctl/internal/checks/connectivity"
+	"github.com/cnoctl/cnoctl/internal/checks/plugincheck"
+	"github.com/cnoctl/cnoctl/internal/checks/pluginprobe"
 )
 
 func (a *app) probesCommand() *cobra.Command {

@@ -7,10 +7,10 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/cnoctl/cnoctl/internal/control"
-	"github.com/cnoctl/cnoctl/internal/login"
-	"github.com/cnoctl/cnoctl/internal/record"
-	"github.com/cnoctl/cnoctl/internal/ui"
+	"github.com/cnoctl/cnoctl/internal/cli/control"
+	"github.com/cnoctl/cnoctl/internal/cli/ui"
+	"github.com/cnoctl/cnoctl/internal/kube/login"
+	"github.com/cnoctl/cnoctl/internal/workflow/store"
 )
 
 // progress shows a workflow and, when the connection fails, says where the workflow stands and what to run.
@@ -60,7 +60,7 @@ func (p *progress) place() string {
 
 // stoppedBy adds the workflow's place, and the next command, to the error that ended the following.
 func (p *progress) stoppedBy(err error) error {
-	if !errors.Is(err, record.ErrNotOnRecord) {
+	if !errors.Is(err, store.ErrNotOnRecord) {
 		return fmt.Errorf("%w\n%s. Once that is put right, %s", err, p.place(), p.next)
 	}
 	err = fmt.Errorf("%w: its records were deleted, or etcd was restored", err)

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cnoctl/cnoctl/internal/control"
-	"github.com/cnoctl/cnoctl/internal/golden"
-	"github.com/cnoctl/cnoctl/internal/mtucheck"
-	"github.com/cnoctl/cnoctl/internal/plugincheck"
-	"github.com/cnoctl/cnoctl/internal/preflight"
+	"github.com/cnoctl/cnoctl/internal/checks/mtucheck"
+	"github.com/cnoctl/cnoctl/internal/checks/plugincheck"
+	"github.com/cnoctl/cnoctl/internal/checks/preflight"
+	"github.com/cnoctl/cnoctl/internal/cli/control"
+	"github.com/cnoctl/cnoctl/internal/testutil/golden"
 )
 
 // results has what each command prints with -o json. "change" stands for all that show a plan.

@@ -10,11 +10,11 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/cnoctl/cnoctl/internal/cli/ui"
 	"github.com/cnoctl/cnoctl/internal/config"
-	"github.com/cnoctl/cnoctl/internal/offline"
 	"github.com/cnoctl/cnoctl/internal/operator"
-	"github.com/cnoctl/cnoctl/internal/ui"
-	"github.com/cnoctl/cnoctl/internal/version"
+	"github.com/cnoctl/cnoctl/internal/release/offline"
+	"github.com/cnoctl/cnoctl/internal/release/version"
 	"github.com/cnoctl/cnoctl/migrations"
 	"github.com/cnoctl/cnoctl/render"
 )

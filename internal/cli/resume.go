@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cnoctl/cnoctl/internal/control"
+	"github.com/cnoctl/cnoctl/internal/cli/control"
+	"github.com/cnoctl/cnoctl/internal/cli/ui"
 	"github.com/cnoctl/cnoctl/internal/names"
-	"github.com/cnoctl/cnoctl/internal/record"
-	"github.com/cnoctl/cnoctl/internal/ui"
+	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
 )
 
@@ -52,7 +52,7 @@ func (a *app) resume(ctx context.Context, flags *changeFlags) error {
 }
 
 // unblock deals with whatever holds up a workflow that a command has come back to.
-func (a *app) unblock(ctx context.Context, session *control.Session, w *record.Workflow, flags *changeFlags) error {
+func (a *app) unblock(ctx context.Context, session *control.Session, w *store.Workflow, flags *changeFlags) error {
 	// This comes first, since whatever follows may let the next step start.
 	if flags.pauseAfterStep && !w.PauseAfterStep {
 		if err := session.PauseAfterStep(ctx, w.ID); err != nil {
@@ -75,7 +75,7 @@ func (a *app) unblock(ctx context.Context, session *control.Session, w *record.W
 }
 
 // restore puts an interrupted step back. That overrides someone's edit, so it asks first.
-func (a *app) restore(ctx context.Context, session *control.Session, w *record.Workflow, flags *changeFlags) error {
+func (a *app) restore(ctx context.Context, session *control.Session, w *store.Workflow, flags *changeFlags) error {
 	if w.Blocked == nil || w.Blocked.Cause != names.CauseInterrupted {
 		return nil
 	}

@@ -8,10 +8,10 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
+	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/cluster"
-	"github.com/cnoctl/cnoctl/internal/control"
 	"github.com/cnoctl/cnoctl/internal/names"
-	rt "github.com/cnoctl/cnoctl/internal/record/recordtest"
+	rt "github.com/cnoctl/cnoctl/internal/workflow/store/storetest"
 	"github.com/cnoctl/cnoctl/migrations"
 )
 

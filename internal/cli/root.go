@@ -16,9 +16,9 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/cnoctl/cnoctl/internal/control"
-	"github.com/cnoctl/cnoctl/internal/login"
-	"github.com/cnoctl/cnoctl/internal/ui"
+	"github.com/cnoctl/cnoctl/internal/cli/control"
+	"github.com/cnoctl/cnoctl/internal/cli/ui"
+	"github.com/cnoctl/cnoctl/internal/kube/login"
 )
 
 // Env is the process that a command runs in.

@@ -9,10 +9,10 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	"github.com/spf13/cobra"
 
+	"github.com/cnoctl/cnoctl/internal/cli/rehearsal"
+	"github.com/cnoctl/cnoctl/internal/cli/ui"
 	"github.com/cnoctl/cnoctl/internal/operator"
-	"github.com/cnoctl/cnoctl/internal/rehearsal"
 	"github.com/cnoctl/cnoctl/internal/sandbox"
-	"github.com/cnoctl/cnoctl/internal/ui"
 )
 
 // sandboxFlags describe a simulated cluster.

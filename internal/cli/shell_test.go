@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cnoctl/cnoctl/internal/golden"
+	"github.com/cnoctl/cnoctl/internal/testutil/golden"
 )
 
 func as(t *testing.T, program string, args ...string) string {

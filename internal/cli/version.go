@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cnoctl/cnoctl/internal/ui"
-	"github.com/cnoctl/cnoctl/internal/version"
+	"github.com/cnoctl/cnoctl/internal/cli/ui"
+	"github.com/cnoctl/cnoctl/internal/release/version"
 	"github.com/cnoctl/cnoctl/machine"
 )
 

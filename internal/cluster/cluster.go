@@ -19,7 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cnoctl/cnoctl/internal/mco"
-	"github.com/cnoctl/cnoctl/internal/record"
+	"github.com/cnoctl/cnoctl/internal/workflow/store"
 )
 
 // Cluster is a connection to one cluster.
@@ -28,7 +28,7 @@ type Cluster struct {
 	Live client.Client
 	// Cached may lag. It is Live until Watch is called.
 	Cached client.Reader
-	Store  *record.Store
+	Store  *store.Store
 	Now    func() time.Time
 
 	observer *mco.Observer
@@ -45,7 +45,7 @@ func Scheme() *runtime.Scheme {
 
 // New returns a Cluster over a client that does not cache.
 func New(live client.Client, now func() time.Time) *Cluster {
-	return &Cluster{Live: live, Cached: live, Store: record.NewStore(live), Now: now, observer: mco.NewObserver(live), skew: &skew{}}
+	return &Cluster{Live: live, Cached: live, Store: store.NewStore(live), Now: now, observer: mco.NewObserver(live), skew: &skew{}}
 }
 
 // Machines reads the machines' state from the cache.

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/cnoctl/cnoctl/internal/names"
-	"github.com/cnoctl/cnoctl/internal/record"
+	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/status"
 )
 
@@ -75,12 +75,12 @@ func (v *View) Condition(conditionType string) operv1.OperatorCondition {
 }
 
 // Announce records the events for a workflow's latest move. They are a courtesy, so a failure is only logged.
-func (c *Cluster) Announce(ctx context.Context, w *record.Workflow) {
+func (c *Cluster) Announce(ctx context.Context, w *store.Workflow) {
 	c.AnnounceOn(ctx, w, names.Namespace, names.AppliedConfigMap)
 }
 
 // AnnounceOn is Announce for a workflow that another ConfigMap records.
-func (c *Cluster) AnnounceOn(ctx context.Context, w *record.Workflow, namespace, configMap string) {
+func (c *Cluster) AnnounceOn(ctx context.Context, w *store.Workflow, namespace, configMap string) {
 	log.FromContext(ctx).Info("workflow moved", "id", w.ID, "kind", w.Kind, "step", w.Step, "phase", w.Phase, "message", w.Message)
 	now := metav1.NewTime(c.Now())
 	for i, e := range status.Events(w) {

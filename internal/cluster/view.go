@@ -12,13 +12,13 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/names"
-	"github.com/cnoctl/cnoctl/internal/record"
+	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
 )
 
 // View is one reading of the configuration and the records.
 type View struct {
-	Ledger *record.Ledger
+	Ledger *store.Ledger
 	// Config is the cluster config and Operator the operator config. Either may be nil.
 	Config   *configv1.Network
 	Operator *operv1.Network

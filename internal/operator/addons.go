@@ -16,10 +16,10 @@ import (
 	"github.com/cnoctl/cnoctl/internal/addons"
 	"github.com/cnoctl/cnoctl/internal/addons/api"
 	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/driver/native"
 	"github.com/cnoctl/cnoctl/internal/names"
-	"github.com/cnoctl/cnoctl/internal/native"
-	"github.com/cnoctl/cnoctl/internal/side"
-	"github.com/cnoctl/cnoctl/internal/version"
+	"github.com/cnoctl/cnoctl/internal/operator/controllers"
+	"github.com/cnoctl/cnoctl/internal/release/version"
 	"github.com/cnoctl/cnoctl/render"
 )
 
@@ -45,11 +45,11 @@ func addAddonsController(mgr manager.Manager, site *addons.Site, as addons.Who, 
 	if err != nil {
 		return err
 	}
-	object := side.Named(api.Group, api.Plural, "", names.Singleton)
+	object := controllers.Named(api.Group, api.Plural, "", names.Singleton)
 	object.Optional = true
-	watches := []side.Watch{object, side.Named("", "configmaps", names.AddonsNamespace, names.AddonsRecord)}
+	watches := []controllers.Watch{object, controllers.Named("", "configmaps", names.AddonsNamespace, names.AddonsRecord)}
 	if site.Platform.OpenShift {
-		watches = append(watches, side.Named("", "configmaps", names.Namespace, names.AppliedConfigMap))
+		watches = append(watches, controllers.Named("", "configmaps", names.Namespace, names.AppliedConfigMap))
 	}
 	r := addons.NewReconciler(site, as, cmp.Or(opts.Addons, AddonsFrom(func(string) string { return "" })))
 	return addLoop(mgr, "addons", r, func(ctx context.Context, wake func()) error {

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/cnoctl/cnoctl/internal/connectivity"
+	"github.com/cnoctl/cnoctl/internal/checks/connectivity"
 )
 
 func newCheckTargetCommand() *cobra.Command {

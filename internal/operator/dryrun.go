@@ -9,9 +9,9 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/cnoctl/cnoctl/internal/cli/ui"
 	"github.com/cnoctl/cnoctl/internal/cluster"
-	"github.com/cnoctl/cnoctl/internal/native"
-	"github.com/cnoctl/cnoctl/internal/ui"
+	"github.com/cnoctl/cnoctl/internal/driver/native"
 	"github.com/cnoctl/cnoctl/migrations"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	operv1 "github.com/openshift/api/operator/v1"
 
-	"github.com/cnoctl/cnoctl/internal/record"
+	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
 )
@@ -20,7 +20,7 @@ type proposal struct {
 
 // nextPlan returns the plan of the workflow that a proposal starts, or nil if it
 // starts none. Current is the last workflow, or a running one that may be replaced.
-func nextPlan(current *record.Workflow, p proposal, applied *operv1.NetworkSpec) (*migrations.Plan, error) {
+func nextPlan(current *store.Workflow, p proposal, applied *operv1.NetworkSpec) (*migrations.Plan, error) {
 	running := current != nil && !current.Phase.Ended()
 	if p.refusal != nil {
 		repeated := current != nil && current.Phase == machine.Rejected && current.Message == p.refusal.Error()
@@ -43,8 +43,8 @@ func nextPlan(current *record.Workflow, p proposal, applied *operv1.NetworkSpec)
 	}
 	// A plan that a phase has rejected would only be rejected again, without end.
 	if running && !current.Approved || current != nil && current.Phase == machine.Rejected {
-		waiting, err1 := record.Digest(current.Plan)
-		wanted, err2 := record.Digest(plan)
+		waiting, err1 := store.Digest(current.Plan)
+		wanted, err2 := store.Digest(plan)
 		if err := errors.Join(err1, err2); err != nil || waiting == wanted {
 			return nil, err
 		}

@@ -3,8 +3,8 @@ package operator
 import (
 	"testing"
 
-	"github.com/cnoctl/cnoctl/internal/record"
-	rt "github.com/cnoctl/cnoctl/internal/record/recordtest"
+	"github.com/cnoctl/cnoctl/internal/workflow/store"
+	rt "github.com/cnoctl/cnoctl/internal/workflow/store/storetest"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
 )
@@ -19,14 +19,14 @@ func TestAnEditStartsOneWorkflow(t *testing.T) {
 	rolling := rt.At(t, rt.Spec(1400, rt.Debug), 1, machine.RollingOut)
 	waiting := rt.At(t, rt.Spec(1354), 1, machine.Pending)
 	waiting.Approved = false
-	rejected := func(why string) *record.Workflow {
+	rejected := func(why string) *store.Workflow {
 		w := rt.At(t, rt.Spec(1354), 1, machine.Validating)
 		rt.Must(t, w.Reject(why, rt.Now()))
 		return w
 	}
 	const none, refusal, recheck, migration = -1, 0, 1, 2 // by the number of steps
 	for name, c := range map[string]struct {
-		current  *record.Workflow
+		current  *store.Workflow
 		proposed proposal
 		want     int
 	}{

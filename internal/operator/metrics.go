@@ -12,7 +12,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
-	"github.com/cnoctl/cnoctl/internal/record"
+	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/status"
 )
 
@@ -54,7 +54,7 @@ func afterReading(c *cluster.Cluster, metrics *status.Metrics, log logr.Logger, 
 		defer cancel()
 		if reading, err := read(ctx, c); err == nil {
 			metrics.Observe(reading)
-		} else if !record.Raced(err) {
+		} else if !store.Raced(err) {
 			log.Error(err, "reading the cluster for metrics")
 		}
 		serve.ServeHTTP(w, r)
@@ -74,7 +74,7 @@ func read(ctx context.Context, c *cluster.Cluster) (status.Reading, error) {
 		Time: c.Now(), Workflow: ledger.Current, MachinesMovedAt: machines.LastProgress(),
 		Unfinished: config.Migrating(ledger.Applied) || len(machines.MixedPools()) > 0,
 	}
-	for _, pool := range machines.Progress(record.Awaited(ledger.Current)) {
+	for _, pool := range machines.Progress(store.Awaited(ledger.Current)) {
 		reading.Pools = append(reading.Pools, status.Pool{Name: pool.Name, Machines: pool.Total, Updated: pool.Done})
 	}
 	return reading, nil

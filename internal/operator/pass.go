@@ -11,10 +11,10 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/driver/native"
 	"github.com/cnoctl/cnoctl/internal/names"
-	"github.com/cnoctl/cnoctl/internal/native"
-	"github.com/cnoctl/cnoctl/internal/record"
-	"github.com/cnoctl/cnoctl/internal/runner"
+	"github.com/cnoctl/cnoctl/internal/workflow"
+	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
 	"github.com/cnoctl/cnoctl/phases"
@@ -24,7 +24,7 @@ import (
 type pass struct {
 	*Reconciler
 	view   *cluster.View
-	runner runner.Runner
+	runner workflow.Runner
 
 	// What the pass found, for the status.
 	fault   *machine.Mark
@@ -141,10 +141,10 @@ func (p *pass) intake(ctx context.Context, driver *native.Driver) error {
 	// A step of this very pass may have edited the cluster config since the merge.
 	desired, _ := p.view.Desired()
 	if w := ledger.Running(); w != nil && w.Approved {
-		overtaken, err := record.Overtaken(w, desired)
+		overtaken, err := store.Overtaken(w, desired)
 		// Until a workflow has written its own edit, the spec still asks for what it is to change, or to undo.
-		unwritten := !record.TookEffect(w) && (len(w.Plan.Edit) > 0 || w.Aborting())
-		if p.queued = overtaken; err != nil || !overtaken || unwritten || !record.Replaceable(w) {
+		unwritten := !store.TookEffect(w) && (len(w.Plan.Edit) > 0 || w.Aborting())
+		if p.queued = overtaken; err != nil || !overtaken || unwritten || !store.Replaceable(w) {
 			return err
 		}
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/names"
-	"github.com/cnoctl/cnoctl/internal/probe"
+	"github.com/cnoctl/cnoctl/internal/operator/controllers/hostmtu"
 )
 
 func newProbeMTUCommand() *cobra.Command {
@@ -24,12 +24,12 @@ func newProbeMTUCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			mtu, err := probe.HostMTU()
+			mtu, err := hostmtu.HostMTU()
 			if err != nil {
 				return err
 			}
 			cmd.Println("host MTU:", mtu)
-			return probe.Record(cmd.Context(), api, namespace, name, mtu)
+			return hostmtu.Record(cmd.Context(), api, namespace, name, mtu)
 		},
 	}
 	cmd.Flags().StringVar(&kubeconfig, "kubeconfig", "", "kubeconfig to use when running outside the cluster")

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cnoctl/cnoctl/internal/golden"
+	"github.com/cnoctl/cnoctl/internal/testutil/golden"
 )
 
 func TestGeneratedListOfCommandsLosesNone(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
-	"github.com/cnoctl/cnoctl/internal/native"
-	"github.com/cnoctl/cnoctl/internal/record"
+	"github.com/cnoctl/cnoctl/internal/driver/native"
+	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/migrations"
 )
 
@@ -23,7 +23,7 @@ type settled struct {
 func (p *pass) propose(ctx context.Context, driver *native.Driver, desired *operv1.NetworkSpec) (proposal, error) {
 	plan, hostMTU, err := p.plan(ctx, desired)
 	if err == nil && plan.Len() > 0 {
-		err = record.CheckSize(plan)
+		err = store.CheckSize(plan)
 	}
 	if err == nil {
 		err = driver.Check(ctx, plan.Goal())

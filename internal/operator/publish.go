@@ -9,10 +9,10 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/driver/native"
+	"github.com/cnoctl/cnoctl/internal/kube/workload"
 	"github.com/cnoctl/cnoctl/internal/mco"
-	"github.com/cnoctl/cnoctl/internal/native"
-	"github.com/cnoctl/cnoctl/internal/record"
-	"github.com/cnoctl/cnoctl/internal/workload"
+	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/status"
 )
@@ -28,7 +28,7 @@ func (p *pass) publish(ctx context.Context) error {
 
 // publishFailure reports a pass that keeps failing although the API server answers.
 func (p *pass) publishFailure(ctx context.Context, cause error) error {
-	if record.Raced(cause) || cluster.Unreachable(cause) || !p.failingTooLong() {
+	if store.Raced(cause) || cluster.Unreachable(cause) || !p.failingTooLong() {
 		return nil
 	}
 	return p.publishFault(ctx, &machine.Mark{Cause: "ReconcileFailed", Message: cause.Error()})

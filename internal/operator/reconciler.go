@@ -9,10 +9,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
-	"github.com/cnoctl/cnoctl/internal/native"
-	"github.com/cnoctl/cnoctl/internal/record"
-	"github.com/cnoctl/cnoctl/internal/runner"
-	"github.com/cnoctl/cnoctl/internal/side"
+	"github.com/cnoctl/cnoctl/internal/driver/native"
+	"github.com/cnoctl/cnoctl/internal/operator/controllers"
+	"github.com/cnoctl/cnoctl/internal/workflow"
+	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/status"
 )
@@ -31,7 +31,7 @@ type Reconciler struct {
 	renderer *native.Renderer
 	metrics  *status.Metrics
 	// faults are the side controllers'.
-	faults side.Faults
+	faults controllers.Faults
 	// failingSince is when applies began to fail; zero while they work.
 	failingSince time.Time
 	settled      settled
@@ -45,7 +45,7 @@ func NewReconciler(c *cluster.Cluster, operands *native.Operands, release native
 // Reconcile runs one pass.
 func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
 	again, err := r.reconcile(ctx)
-	if record.Raced(err) {
+	if store.Raced(err) {
 		return reconcile.Result{RequeueAfter: afterRace}, nil
 	}
 	if err != nil {
@@ -57,13 +57,13 @@ func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 func (r *Reconciler) reconcile(ctx context.Context) (again time.Duration, err error) {
 	view, err := r.cluster.Read(ctx)
 	p := &pass{Reconciler: r, view: view}
-	if damaged, is := errors.AsType[*record.DamagedError](err); is {
+	if damaged, is := errors.AsType[*store.DamagedError](err); is {
 		return idleResync, p.publishFault(ctx, &machine.Mark{Cause: "UnreadableRecord", Message: damaged.Error()})
 	}
 	if err != nil {
 		return 0, err
 	}
-	p.runner = runner.Runner{Cluster: r.cluster, Ledger: view.Ledger, Platform: view.Platform(), Moved: r.moved}
+	p.runner = workflow.Runner{Cluster: r.cluster, Ledger: view.Ledger, Platform: view.Platform(), Moved: r.moved}
 	// After an error the workflow in memory may be ahead of the stored one, so nothing is published from it.
 	if err := p.run(ctx); err != nil {
 		return 0, errors.Join(err, p.publishFailure(ctx, err))
@@ -86,7 +86,7 @@ func (r *Reconciler) reconcile(ctx context.Context) (again time.Duration, err er
 	return again, errors.Join(p.report.Failure, p.report.Broken)
 }
 
-func (r *Reconciler) moved(ctx context.Context, w *record.Workflow) {
+func (r *Reconciler) moved(ctx context.Context, w *store.Workflow) {
 	r.metrics.Moved(w)
 	r.cluster.Announce(ctx, w)
 }

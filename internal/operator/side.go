@@ -9,13 +9,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/cnoctl/cnoctl/internal/config"
-	"github.com/cnoctl/cnoctl/internal/ingresslabels"
-	"github.com/cnoctl/cnoctl/internal/pki"
-	"github.com/cnoctl/cnoctl/internal/probe"
-	"github.com/cnoctl/cnoctl/internal/proxyconfig"
-	"github.com/cnoctl/cnoctl/internal/side"
-	"github.com/cnoctl/cnoctl/internal/signer"
-	"github.com/cnoctl/cnoctl/internal/trustbundle"
+	"github.com/cnoctl/cnoctl/internal/operator/controllers"
+	"github.com/cnoctl/cnoctl/internal/operator/controllers/hostmtu"
+	"github.com/cnoctl/cnoctl/internal/operator/controllers/ingresslabels"
+	"github.com/cnoctl/cnoctl/internal/operator/controllers/pki"
+	"github.com/cnoctl/cnoctl/internal/operator/controllers/proxyconfig"
+	"github.com/cnoctl/cnoctl/internal/operator/controllers/signer"
+	"github.com/cnoctl/cnoctl/internal/operator/controllers/trustbundle"
 )
 
 // imageCABundle is where a RHEL image keeps the public CAs.
@@ -29,9 +29,9 @@ func addSideControllers(mgr manager.Manager, r *Reconciler, opts Options) error 
 	}
 	api, now := client.WithFieldOwner(r.cluster.Live, "cluster-network-operator"), r.cluster.Now
 	// Network diagnostics run the operator's own image too.
-	job := probe.Job{Image: cmp.Or(opts.Image, opts.Release.Images.CheckSource), APIServerHost: opts.Release.APIServerHost, APIServerPort: opts.Release.APIServerPort}
-	for _, c := range []side.Controller{
-		pki.Controller(api, now), signer.Controller(api, now), probe.Controller(api, job, now), proxyconfig.Controller(api),
+	job := hostmtu.Job{Image: cmp.Or(opts.Image, opts.Release.Images.CheckSource), APIServerHost: opts.Release.APIServerHost, APIServerPort: opts.Release.APIServerPort}
+	for _, c := range []controllers.Controller{
+		pki.Controller(api, now), signer.Controller(api, now), hostmtu.Controller(api, job, now), proxyconfig.Controller(api),
 		trustbundle.Publisher(api, opts.SystemCABundle), trustbundle.Injector(api), ingresslabels.Controller(api),
 	} {
 		err := addLoop(mgr, c.Name, c.Reconciler(&r.faults, now), func(ctx context.Context, wake func()) error {
@@ -56,7 +56,7 @@ func (p *pass) awaitsProbe(ctx context.Context, proposed proposal) (bool, error)
 		len(refusal.Faults) != 1 || refusal.Faults[0].Field != config.MTUField(spec) {
 		return false, nil
 	}
-	due, err := probe.Due(ctx, p.cluster.Live)
+	due, err := hostmtu.Due(ctx, p.cluster.Live)
 	if due || err != nil {
 		return due, err
 	}

@@ -22,11 +22,11 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/driver/native"
 	"github.com/cnoctl/cnoctl/internal/names"
-	"github.com/cnoctl/cnoctl/internal/native"
-	rt "github.com/cnoctl/cnoctl/internal/record/recordtest"
 	"github.com/cnoctl/cnoctl/internal/sandbox"
 	"github.com/cnoctl/cnoctl/internal/sandbox/seed"
+	rt "github.com/cnoctl/cnoctl/internal/workflow/store/storetest"
 	"github.com/cnoctl/cnoctl/status"
 )
 

@@ -11,11 +11,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cnoctl/cnoctl/internal/sandbox/mco"
+	"github.com/cnoctl/cnoctl/internal/sandbox/oracle"
 	"github.com/cnoctl/cnoctl/internal/sandbox/probes"
 	"github.com/cnoctl/cnoctl/internal/sandbox/seed"
 	"github.com/cnoctl/cnoctl/internal/sandbox/sim"
 	"github.com/cnoctl/cnoctl/internal/sandbox/stockmodel"
-	"github.com/cnoctl/cnoctl/internal/sandbox/truth"
 	"github.com/cnoctl/cnoctl/internal/sandbox/workloads"
 )
 
@@ -26,7 +26,7 @@ type Cluster struct {
 
 	clock  clock.PassiveClock
 	board  *sim.Board
-	ledger *truth.Ledger
+	ledger *oracle.Ledger
 	loops  []*sim.Loop
 	// stock is nil without Options.StockModel.
 	stock *stockmodel.Model
@@ -67,9 +67,9 @@ func seedCluster(ctx context.Context, live, cached client.Client, clk clock.Pass
 	if err := seed.Cluster(ctx, live, clk, spec); err != nil {
 		return nil, fmt.Errorf("seed the cluster: %w", err)
 	}
-	ledger := truth.NewLedger(live, clk, truth.Options{HostMTU: spec.HostMTU, Hosted: spec.Hosted, ModelessIPsec: !r.HasIPsecModes()})
+	ledger := oracle.NewLedger(live, clk, oracle.Options{HostMTU: spec.HostMTU, Hosted: spec.Hosted, ModelessIPsec: !r.HasIPsecModes()})
 	env := sim.Env{Client: cached, Clock: clk, Board: sim.NewBoard(), Delays: opts.Delays.Scaled(cmp.Or(opts.RebootTime, time.Second))}
-	loops := []*sim.Loop{truth.Observer(env, ledger)}
+	loops := []*sim.Loop{oracle.Observer(env, ledger)}
 	if !opts.Hosted {
 		loops = append(loops, mco.Operator(env), mco.Drain(env))
 	}
@@ -117,7 +117,7 @@ func (c *Cluster) Stop() {
 }
 
 // Attach has real equipment follow the present nodes through their reboots.
-func (c *Cluster) Attach(ctx context.Context, hardware truth.Hardware) error {
+func (c *Cluster) Attach(ctx context.Context, hardware oracle.Hardware) error {
 	return c.ledger.Attach(ctx, hardware)
 }
 

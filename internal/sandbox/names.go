@@ -1,9 +1,9 @@
 package sandbox
 
 import (
+	"github.com/cnoctl/cnoctl/internal/sandbox/oracle"
 	"github.com/cnoctl/cnoctl/internal/sandbox/proxy"
 	"github.com/cnoctl/cnoctl/internal/sandbox/sim"
-	"github.com/cnoctl/cnoctl/internal/sandbox/truth"
 )
 
 // These spare a test from importing the packages below this one.
@@ -15,11 +15,11 @@ type (
 	// Delays says how long each simulated thing takes.
 	Delays = sim.Delays
 	// Boot is one reboot.
-	Boot = truth.Boot
+	Boot = oracle.Boot
 	// Machine is what a node booted with.
-	Machine = truth.Machine
+	Machine = oracle.Machine
 	// MTU is what an endpoint accepts and sends.
-	MTU = truth.MTU
+	MTU = oracle.MTU
 	// Write is a request that went through a proxy.
 	Write = proxy.Write
 	// Hooks are called around each write through a proxy.

@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/clock"
 
+	"github.com/cnoctl/cnoctl/internal/sandbox/oracle"
 	"github.com/cnoctl/cnoctl/internal/sandbox/sim"
-	"github.com/cnoctl/cnoctl/internal/sandbox/truth"
 	"github.com/cnoctl/cnoctl/internal/sandbox/workloads"
 )
 
@@ -34,7 +34,7 @@ func (s *Server) StartPlainCluster(ctx context.Context, nodes int, pace time.Dur
 		return nil, err
 	}
 	env := sim.Env{Client: cached, Clock: clock.RealClock{}, Board: sim.NewBoard(), Delays: Delays{}.Scaled(pace)}
-	ledger := truth.NewLedger(s.Client, env.Clock, truth.Options{})
+	ledger := oracle.NewLedger(s.Client, env.Clock, oracle.Options{})
 	cluster := &Cluster{
 		Client: s.Client, clock: env.Clock, board: env.Board, ledger: ledger, loops: []*sim.Loop{workloads.Loop(env, ledger)},
 		driver: &driver{cache: informers, log: log.New(s.log, "sandbox: ", 0)},

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cnoctl/cnoctl/internal/effects"
+	"github.com/cnoctl/cnoctl/internal/release/objectdiff"
 	h "github.com/cnoctl/cnoctl/test/harness"
 )
 
@@ -26,7 +26,7 @@ func TestPlanShowsObjectsRestartsAndRebootsAndWritesNothing(t *testing.T) {
 	patch := `{"spec":{"additionalNetworks":[` + rawNetwork("new") + `],"defaultNetwork":{"ovnKubernetesConfig":{"mtu":1354,"policyAuditConfig":{"rateLimit":30}}}}}`
 	plan := h.Decode[struct {
 		RebootsPerNode int
-		Objects        effects.Effects
+		Objects        objectdiff.Effects
 	}](t, withFile(w, patch, "plan", "-o", "json").Expect(exitDone).Stdout)
 
 	h.Equal(t, "reboots", plan.RebootsPerNode, 2)

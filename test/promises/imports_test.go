@@ -59,7 +59,7 @@ func within(path, folder string) bool {
 func TestImportsPointOneWay(t *testing.T) {
 	// A package may depend, however indirectly, on later layers only.
 	layers := [][]string{
-		{"cmd"}, {"internal/cli"}, {"internal/operator", "internal/control"}, {"internal/native", "internal/stock"},
+		{"cmd"}, {"internal/cli"}, {"internal/operator", "internal/cli/control"}, {"internal/driver/native", "internal/driver/stock"},
 		{"phases", "status"}, {"migrations", "render"}, {"machine", "internal/config"},
 	}
 	layerOf := func(path string) int {

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/cnoctl/cnoctl/internal/addons"
-	"github.com/cnoctl/cnoctl/internal/golden"
+	"github.com/cnoctl/cnoctl/internal/testutil/golden"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
 )

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cnoctl/cnoctl/internal/golden"
+	"github.com/cnoctl/cnoctl/internal/testutil/golden"
 )
 
 var (

@@ -9,7 +9,7 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/cnoctl/cnoctl/internal/control"
+	"github.com/cnoctl/cnoctl/internal/cli/control"
 )
 
 // documentedArbiterConfig is the MachineConfig that the refusal sends people to.

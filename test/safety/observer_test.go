@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cnoctl/cnoctl/internal/sandbox"
+	"github.com/cnoctl/cnoctl/internal/sandbox/oracle"
 	"github.com/cnoctl/cnoctl/internal/sandbox/sim"
-	"github.com/cnoctl/cnoctl/internal/sandbox/truth"
 )
 
 // observer judges the cluster after every write, by the API's objects and by what the machines really booted.
@@ -188,7 +188,7 @@ func (o *observer) checkPublished(who string, status configv1.NetworkStatus) {
 	}
 	read := func(key string) int {
 		text := find[corev1.ConfigMap](o.store, ovnNamespace, "ovnkube-config").Data["ovnkube.conf"]
-		return truth.INIInt(text, func(section string) bool { return section == "default" }, key)
+		return oracle.INIInt(text, func(section string) bool { return section == "default" }, key)
 	}
 	have := sandbox.MTU{Accepts: read("mtu"), Sends: read("routable-mtu")}
 	o.expect(have == want, "published: %s has published %+v while ovnkube-config says %+v", who, want, have)

@@ -16,12 +16,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/cluster"
-	"github.com/cnoctl/cnoctl/internal/control"
-	nativedriver "github.com/cnoctl/cnoctl/internal/native"
+	nativedriver "github.com/cnoctl/cnoctl/internal/driver/native"
+	"github.com/cnoctl/cnoctl/internal/driver/stock"
 	"github.com/cnoctl/cnoctl/internal/operator"
 	"github.com/cnoctl/cnoctl/internal/sandbox/memory"
-	"github.com/cnoctl/cnoctl/internal/stock"
 	"github.com/cnoctl/cnoctl/status"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/cnoctl/cnoctl/internal/control"
+	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/sandbox"
 	"github.com/cnoctl/cnoctl/internal/sandbox/memory"

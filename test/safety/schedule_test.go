@@ -12,7 +12,7 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 	"pgregory.net/rapid"
 
-	"github.com/cnoctl/cnoctl/internal/control"
+	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/sandbox"
 	"github.com/cnoctl/cnoctl/internal/sandbox/memory"
 )

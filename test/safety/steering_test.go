@@ -8,7 +8,7 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/cnoctl/cnoctl/internal/control"
+	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/sandbox"
 	"github.com/cnoctl/cnoctl/internal/sandbox/memory"
 )

@@ -16,9 +16,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 
-	"github.com/cnoctl/cnoctl/internal/record"
 	"github.com/cnoctl/cnoctl/internal/sandbox"
 	"github.com/cnoctl/cnoctl/internal/sandbox/memory"
+	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
 )
 
@@ -137,7 +137,7 @@ func (w *world) expectWhole(f fixture) {
 		diff := cmp.Diff(want, got)
 		w.expect(diff == "", "%s does not open whole (-stored +read):\n%s", what, diff)
 	}
-	ledger, err := record.NewStore(w.store.Client()).Open(w.ctx)
+	ledger, err := store.NewStore(w.store.Client()).Open(w.ctx)
 	must(w.t, err)
 	same("the applied spec", f.Applied["applied"], ledger.Applied)
 	var journal struct{ Workflows []json.RawMessage }

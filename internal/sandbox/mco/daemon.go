@@ -9,20 +9,20 @@ import (
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/cnoctl/cnoctl/internal/sandbox/oracle"
 	"github.com/cnoctl/cnoctl/internal/sandbox/sim"
-	"github.com/cnoctl/cnoctl/internal/sandbox/truth"
 )
 
 type daemon struct {
 	sim.Env
-	ledger   *truth.Ledger
+	ledger   *oracle.Ledger
 	machines map[string]*machine
 	boots    int
 }
 
 // Daemon is hop 5: every Linux machine, and the daemon on it. Each step moves a
 // node on by at most one stage.
-func Daemon(env sim.Env, ledger *truth.Ledger) *sim.Loop {
+func Daemon(env sim.Env, ledger *oracle.Ledger) *sim.Loop {
 	d := &daemon{Env: env, ledger: ledger}
 	return sim.NewLoop(env, sim.HopDaemon, sim.On(&corev1.Node{}, &mcfgv1.MachineConfig{}), d.sync)
 }

@@ -12,12 +12,12 @@ import (
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/cnoctl/cnoctl/internal/sandbox/truth"
+	"github.com/cnoctl/cnoctl/internal/sandbox/oracle"
 )
 
 // image is a rendered config as written to a host.
 type image struct {
-	truth.Disk
+	oracle.Disk
 	// rebootSpec and rebootIgnition are the parts that cannot change without a reboot.
 	rebootSpec     mcfgv1.MachineConfigSpec
 	rebootIgnition ignition
@@ -41,7 +41,7 @@ func loadImage(ctx context.Context, c client.Reader, name string) (*image, error
 	if err != nil {
 		return nil, unusableConfig{err}
 	}
-	disk := truth.Disk{Config: name, IPsec: slices.Contains(mc.Spec.Extensions, "ipsec")}
+	disk := oracle.Disk{Config: name, IPsec: slices.Contains(mc.Spec.Extensions, "ipsec")}
 	disk.Migrating, disk.MigrateTo = migrationOf(ign)
 	if disk.EthernetMTU, err = ethernetMTU(ign); err != nil {
 		return nil, unusableConfig{err}
@@ -60,7 +60,7 @@ func migrationOf(ign ignition) (migrating bool, target int) {
 	for _, u := range ign.Systemd.Units {
 		if u.Name == migrationUnit && u.Enabled != nil && *u.Enabled {
 			variables := strings.ReplaceAll(u.Contents, "\nEnvironment=", "\n")
-			return true, truth.INIInt(variables, func(section string) bool { return section == "Service" }, "TARGET_MTU")
+			return true, oracle.INIInt(variables, func(section string) bool { return section == "Service" }, "TARGET_MTU")
 		}
 	}
 	return false, 0
@@ -77,7 +77,7 @@ func ethernetMTU(ign ignition) (int, error) {
 		if err != nil {
 			return 0, fmt.Errorf("could not decode file %q: %w", f.Path, err)
 		}
-		mtu = cmp.Or(truth.INIInt(body, func(section string) bool { return strings.HasPrefix(section, "connection") }, "ethernet.mtu"), mtu)
+		mtu = cmp.Or(oracle.INIInt(body, func(section string) bool { return strings.HasPrefix(section, "connection") }, "ethernet.mtu"), mtu)
 	}
 	return mtu, nil
 }

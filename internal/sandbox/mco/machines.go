@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/cnoctl/cnoctl/internal/sandbox/oracle"
 	"github.com/cnoctl/cnoctl/internal/sandbox/sim"
-	"github.com/cnoctl/cnoctl/internal/sandbox/truth"
 )
 
 // machine is the state of a host that the API does not show.
@@ -72,7 +72,7 @@ func (d *daemon) admit(ctx context.Context, pass *sim.Pass, nodes []*corev1.Node
 		return err
 	}
 	// With no pools there is no config, and nothing for a daemon to manage.
-	images, disks := map[string]*image{"": {}}, map[string]truth.Disk{}
+	images, disks := map[string]*image{"": {}}, map[string]oracle.Disk{}
 	for _, node := range nodes {
 		config := cmp.Or(node.Annotations[CurrentConfig], pass.JoinsOn[node.Name], FirstConfig(pools, node, false))
 		if images[config] == nil {

@@ -12,8 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/cnoctl/cnoctl/internal/sandbox/oracle"
 	"github.com/cnoctl/cnoctl/internal/sandbox/sim"
-	"github.com/cnoctl/cnoctl/internal/sandbox/truth"
 )
 
 // geneveHeaders is what the tunnel adds to a pod's packet.
@@ -21,13 +21,13 @@ const geneveHeaders = 58
 
 type kubelets struct {
 	sim.Env
-	ledger *truth.Ledger
+	ledger *oracle.Ledger
 	// numbered gives each node its addresses, by its place here.
 	numbered []string
 }
 
 // Loop starts the target pods and answers for the probe pods, on the nodes that are up.
-func Loop(env sim.Env, ledger *truth.Ledger) *sim.Loop {
+func Loop(env sim.Env, ledger *oracle.Ledger) *sim.Loop {
 	k := &kubelets{Env: env, ledger: ledger}
 	return sim.NewLoop(env, "probes", sim.On(&corev1.Pod{}), k.sync)
 }
@@ -55,7 +55,7 @@ func (k *kubelets) sync(ctx context.Context, _ *sim.Pass) error {
 	return errors.Join(errs...)
 }
 
-func (k *kubelets) run(pod *corev1.Pod, machines map[string]truth.Machine) {
+func (k *kubelets) run(pod *corev1.Pod, machines map[string]oracle.Machine) {
 	if !slices.Contains(k.numbered, pod.Spec.NodeName) {
 		k.numbered = append(k.numbered, pod.Spec.NodeName)
 	}
@@ -79,7 +79,7 @@ func address(number int, host bool) string {
 	return fmt.Sprintf("10.128.%d.%d", number/250, number%250+1)
 }
 
-func (k *kubelets) report(pod *corev1.Pod, peers []string, machines map[string]truth.Machine) string {
+func (k *kubelets) report(pod *corev1.Pod, peers []string, machines map[string]oracle.Machine) string {
 	from, onHost := machines[pod.Spec.NodeName], pod.Spec.HostNetwork
 	device, own := "eth0", from.Pod
 	if onHost {

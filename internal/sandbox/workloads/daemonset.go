@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/cnoctl/cnoctl/internal/sandbox/oracle"
 	"github.com/cnoctl/cnoctl/internal/sandbox/sim"
-	"github.com/cnoctl/cnoctl/internal/sandbox/truth"
 )
 
 const configRetry = 20 * time.Millisecond
@@ -30,13 +30,13 @@ func (c *controller) syncDaemonSet(ctx context.Context, pass *sim.Pass, ds *apps
 	t, pods := r.advance(pass, ds.Spec.Template.DeepCopy(), slots, budget), int32(len(slots))
 	// A plugin's first pods are not ready before they have read its config. OpenShiftSDN's
 	// is of a kind that no loop can watch, since it may not be served yet.
-	if truth.IsPlugin(ds) && ds.Status.NumberReady == 0 && t.ready > 0 {
+	if oracle.IsPlugin(ds) && ds.Status.NumberReady == 0 && t.ready > 0 {
 		if configured, err := c.ledger.PluginStarting(ctx); !configured {
 			pass.Reached(pass.Now.Add(configRetry))
 			return err
 		}
 	}
-	if ds.Namespace == truth.OVNNamespace && ds.Name == truth.OVNNode && len(t.restarted) > 0 {
+	if ds.Namespace == oracle.OVNNamespace && ds.Name == oracle.OVNNode && len(t.restarted) > 0 {
 		if err := c.ledger.PluginRestarted(ctx, t.restarted); err != nil {
 			return err
 		}

@@ -12,19 +12,19 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/cnoctl/cnoctl/internal/sandbox/oracle"
 	"github.com/cnoctl/cnoctl/internal/sandbox/sim"
-	"github.com/cnoctl/cnoctl/internal/sandbox/truth"
 )
 
 type controller struct {
 	sim.Env
-	ledger *truth.Ledger
+	ledger *oracle.Ledger
 	// rollouts are this pass's, and before the last one's; deleted workloads drop out.
 	rollouts, before map[string]*rollout
 }
 
 // Loop keeps the status of every DaemonSet and Deployment.
-func Loop(env sim.Env, ledger *truth.Ledger) *sim.Loop {
+func Loop(env sim.Env, ledger *oracle.Ledger) *sim.Loop {
 	c := &controller{Env: env, ledger: ledger}
 	watches := append(sim.On(&appsv1.DaemonSet{}, &appsv1.Deployment{}), sim.Watch{Kind: &corev1.Node{}, Matters: movesPods})
 	return sim.NewLoop(env, sim.HopWorkloads, watches, c.sync)

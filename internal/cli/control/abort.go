@@ -1,0 +1,139 @@
+package control
+
+import (
+	"context"
+
+	"k8s.io/client-go/util/retry"
+
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/workflow/store"
+	"github.com/cnoctl/cnoctl/machine"
+)
+
+// ProposeAbort plans the way back from the running workflow, or from a migration that was begun by
+// hand. It returns nil if there is neither. A plan with no steps closes the workflow where it stands.
+func (s *Session) ProposeAbort(ctx context.Context) (p *Proposal, err error) {
+	// Its dry runs are conditional, like the writes that they stand for.
+	err = retry.OnError(steerBackoff(), store.Raced, func() error {
+		p, err = s.proposeAbort(ctx)
+		return err
+	})
+	return p, err
+}
+
+func (s *Session) proposeAbort(ctx context.Context) (*Proposal, error) {
+	view, err := s.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.refuseDuringLiveMigration(view); err != nil {
+		return nil, err
+	}
+	w := view.Ledger.Running()
+	switch {
+	case view.Ledger.Orphaned():
+		return &Proposal{Plan: w.Plan, Running: w}, nil
+	case w == nil && config.MTUMigration(view.Ledger.Applied) == nil:
+		return nil, nil
+	case w == nil:
+		w = machine.New("", "", byHand(view), s.Cluster.Now())
+	}
+	p := &Proposal{view: view}
+	p.Plan, err = s.wayBack(ctx, view, w)
+	if w.Aborting() && p.Plan.Len() > 0 {
+		p.Running = w
+	}
+	return p, err
+}
+
+// refuseDuringLiveMigration keeps cnoctl away from a spec.migration that the stock operator wrote for itself.
+func (s *Session) refuseDuringLiveMigration(view *cluster.View) error {
+	if s.Operator.Mode == cluster.Stock && (view.LiveMigration() || config.LiveMigration(view.Ledger.Applied)) {
+		return refused("%s; cnoctl neither undoes nor finishes it", liveMigrationNote)
+	}
+	return nil
+}
+
+// Abort turns the workflow onto the way back that the user confirmed, or closes it, and returns its ID.
+func (s *Session) Abort(ctx context.Context, confirmed *Proposal) (string, error) {
+	user := s.whoAmI(ctx)
+	turn := func(view *cluster.View, w *store.Workflow) (bool, error) {
+		return s.turnBack(ctx, view, w, confirmed, user)
+	}
+	id, err := s.recordAbort(ctx, confirmed.view, user, turn)
+	switch {
+	case err != nil:
+		return id, err
+	case confirmed.Plan.Len() == 0:
+		return id, s.Settle(ctx)
+	case !confirmed.Plan.Steps[0].Targets.IsZero():
+		// No further node should start while the runner gets round to it.
+		return id, s.holdPoolsEarly(ctx, id)
+	}
+	return id, nil
+}
+
+// turnBack plans the abort again on a fresh reading, and changes the workflow if that is what was confirmed.
+func (s *Session) turnBack(ctx context.Context, view *cluster.View, w *store.Workflow, confirmed *Proposal, user string) (bool, error) {
+	if w.Aborting() && confirmed.Plan.Len() > 0 {
+		return false, nil
+	}
+	if err := s.refuseDuringLiveMigration(view); err != nil {
+		return false, err
+	}
+	plan, err := s.wayBack(ctx, view, w)
+	if err != nil {
+		return false, err
+	}
+	if err := samePlan(confirmed, &Proposal{Plan: plan}); err != nil {
+		return false, err
+	}
+	if plan.Len() > 0 {
+		w.Standing = view.Complaint()
+		return true, w.TurnBack(plan, user, s.Cluster.Now())
+	}
+	why := "aborted by " + user + ": " + plan.Warnings[0]
+	if w.CanReject() && !view.Ledger.SetAside() {
+		return true, w.Withdraw(why, s.Cluster.Now())
+	}
+	// Aborted would say that all is undone.
+	return true, w.Supersede(why, s.Cluster.Now())
+}
+
+func (s *Session) recordAbort(ctx context.Context, view *cluster.View, user string, turn func(*cluster.View, *store.Workflow) (bool, error)) (string, error) {
+	if w := view.Ledger.Running(); w != nil {
+		return w.ID, s.steer(ctx, w.ID, turn)
+	}
+	var id string
+	err := retry.OnError(steerBackoff(), store.Raced, func() error {
+		view, err := s.read(ctx)
+		if err != nil {
+			return err
+		}
+		if view.Ledger.Running() != nil || config.MTUMigration(view.Ledger.Applied) == nil {
+			return errChanged()
+		}
+		w, err := view.Ledger.Next(byHand(view), user, s.Cluster.Now())
+		if err != nil {
+			return err
+		}
+		if _, err := turn(view, w); err != nil {
+			return err
+		}
+		id = w.ID
+		return s.runner(view).Replace(ctx, w)
+	})
+	return id, err
+}
+
+func (s *Session) holdPoolsEarly(ctx context.Context, id string) error {
+	view, err := s.read(ctx)
+	if err != nil {
+		return err
+	}
+	if w := view.Ledger.Running(); w == nil || w.ID != id || w.Step > 1 {
+		return nil
+	}
+	return s.holdPools(ctx, id)
+}

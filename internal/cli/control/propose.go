@@ -1,0 +1,175 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	configv1 "github.com/openshift/api/config/v1"
+	operv1 "github.com/openshift/api/operator/v1"
+
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/config/specdiff"
+	"github.com/cnoctl/cnoctl/internal/release/objectdiff"
+	"github.com/cnoctl/cnoctl/internal/workflow/store"
+	"github.com/cnoctl/cnoctl/migrations"
+	"github.com/cnoctl/cnoctl/status"
+)
+
+// Proposal is a planned change that has not been submitted.
+type Proposal struct {
+	Plan migrations.Plan
+	// Nodes is how many nodes a round of reboots reaches.
+	Nodes int
+	// Running is the workflow that is already making this change, if one is.
+	Running *store.Workflow
+	// Obstacles is set if the plan is sound but the cluster is not fit to start it.
+	Obstacles *Refused
+	// Direct lists the edits that need no workflow.
+	Direct []specdiff.Change
+	// Effects is set for a change that comes from a file.
+	Effects *objectdiff.Effects
+
+	change Change
+	view   *cluster.View
+	// desired and desiredCluster are the two specs as they should read in the end.
+	desired        *operv1.NetworkSpec
+	desiredCluster *configv1.NetworkSpec
+}
+
+// Propose plans a change. It writes nothing.
+func (s *Session) Propose(ctx context.Context, change Change) (*Proposal, error) {
+	view, err := s.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if s.Operator.Mode == cluster.Stock && view.LiveMigration() {
+		return nil, refused("%s; no other change can start until it has ended", liveMigrationNote)
+	}
+	if err := ruledOutByPlugin(view, change); err != nil {
+		return nil, err
+	}
+	machines, err := s.Cluster.Machines(ctx)
+	if err != nil {
+		return nil, err
+	}
+	p := &Proposal{change: change, view: view, Nodes: len(machines.BootIDs())}
+	if mixed := machines.MixedPools(); change.Force && !change.EvenIfMigrating && len(mixed) > 0 && !forcing(view) {
+		return nil, &Refused{Details: mixed, Reason: "an MTU migration is half done, and a forced change now would put nodes on the old MTU " +
+			"beside nodes on the new; let it finish, or pass --even-if-migrating. Mixed pools:"}
+	}
+	if done, err := p.meetRunning(); err != nil {
+		return nil, err
+	} else if done {
+		return p, p.checkNothingDirect()
+	}
+	if err := s.plan(ctx, p); err != nil || p.Empty() {
+		return p, err
+	}
+	if change.file != nil {
+		if err := s.examine(ctx, p); err != nil {
+			return nil, err
+		}
+	}
+	if p.Plan.Len() == 0 {
+		return p, nil
+	}
+	return p, s.preflight(ctx, p, machines)
+}
+
+// Empty reports whether there is nothing to do.
+func (p *Proposal) Empty() bool { return p.Plan.Len() == 0 && len(p.Direct) == 0 }
+
+func forcing(view *cluster.View) bool {
+	w := view.Ledger.Running()
+	return w != nil && w.Plan.Kind == migrations.ForceReset
+}
+
+// meetRunning deals with a workflow under way, and reports whether that settles the proposal.
+func (p *Proposal) meetRunning() (bool, error) {
+	w, change := p.view.Ledger.Running(), p.change
+	switch {
+	case w == nil || !w.Approved || p.view.Ledger.Orphaned():
+		return false, nil
+	case change.Force && !forcing(p.view):
+		if store.Replaceable(w) || change.EvenIfMigrating {
+			return false, nil
+		}
+		return false, refused("workflow %s is under way (%s); let it finish, or pass --even-if-migrating", w.ID, status.Describe(w))
+	case w.Aborting() || !change.madeBy(w.Plan):
+		// A file may put a bad rollout right.
+		if change.file != nil && store.Replaceable(w) {
+			return false, nil
+		}
+		return false, refused("workflow %s is under way (%s), and one runs at a time; follow it with cnoctl status --watch, or go back with cnoctl abort", w.ID, status.Describe(w))
+	case !change.Force && change.Hosts.MTU == 0 && change.metBy(w.Plan.From) && !onlyWaits(w.Plan):
+		p.Plan = migrations.Plan{Kind: migrations.Update, From: w.Plan.Goal()}
+	default:
+		p.Plan, p.Running = w.Plan, w
+	}
+	return true, nil
+}
+
+func (s *Session) plan(ctx context.Context, p *Proposal) error {
+	ledger, change := p.view.Ledger, p.change
+	switch {
+	case ledger.Unreadable != nil && !change.Force:
+		return refused("%v; replace it with: cnoctl force-reset", ledger.Unreadable)
+	case p.view.Operator == nil || ledger.Applied == nil && ledger.Unreadable == nil:
+		return refused("the network operator has not accepted a configuration yet; see: cnoctl status")
+	}
+	written, err := p.edit()
+	if err != nil {
+		return err
+	}
+	facts, err := s.Cluster.Facts(ctx, p.view)
+	if err != nil {
+		return err
+	}
+	if change.HostMTU != 0 {
+		facts.HostMTU = migrations.HostMTU{Value: change.HostMTU, Source: cmp.Or(change.HostMTUSource, "--host-mtu")}
+	}
+	p.Plan, err = migrations.For(migrations.Request{
+		Applied: ledger.Applied, Desired: p.desired, Written: written, Facts: facts,
+		Force: change.Force, Hosts: change.Hosts, FewestReboots: change.FewestReboots,
+	})
+	if err != nil {
+		return err
+	}
+	// The running workflow may have nothing left to change, and still be in the way.
+	if w := ledger.Running(); p.Plan.Len() == 0 && w != nil && w.Approved {
+		p.Plan = p.Plan.Recheck()
+	}
+	if p.Plan.Len() > 0 && p.desired.ManagementState != written.ManagementState {
+		return refused("the file changes managementState along with other fields, which an unmanaged operator would not apply; change it on its own")
+	}
+	if err := store.CheckSize(p.Plan); err != nil {
+		return err
+	}
+	if err := p.findDirect(); err != nil {
+		return err
+	}
+	return s.awaitMachines(ctx, p)
+}
+
+// edit works out the two desired specs, and returns the user's spec as it reads now.
+func (p *Proposal) edit() (written *operv1.NetworkSpec, err error) {
+	var current *configv1.NetworkSpec
+	if p.view.Config != nil {
+		current = &p.view.Config.Spec
+	}
+	written = config.Merge(current, &p.view.Operator.Spec)
+	if p.desired, err = p.change.edited(written, p.view.Ledger.Applied); err != nil {
+		return nil, err
+	}
+	if p.desiredCluster, err = p.change.clusterConfig(current, p.desired); err != nil {
+		return nil, err
+	}
+	// The MCO acts on the cluster config whatever the operator makes of it, so it is judged before it is written.
+	if faults := config.CheckClusterConfig(p.desiredCluster, p.view.Facts()); len(faults) > 0 {
+		return nil, fmt.Errorf("the cluster config (network.config.openshift.io/cluster) would have an %w",
+			&migrations.Refusal{Verdict: string(config.Invalid), Faults: faults})
+	}
+	return written, nil
+}

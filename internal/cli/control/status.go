@@ -1,0 +1,202 @@
+package control
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	operv1 "github.com/openshift/api/operator/v1"
+
+	"github.com/cnoctl/cnoctl/internal/addons"
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/mco"
+	"github.com/cnoctl/cnoctl/internal/workflow/store"
+	"github.com/cnoctl/cnoctl/machine"
+	"github.com/cnoctl/cnoctl/status"
+)
+
+// Status is where a cluster's network stands. Its JSON form is promised.
+type Status struct {
+	Operator        cluster.Mode `json:"operator"`
+	OperatorRunning bool         `json:"operatorRunning"`
+	// Release is the OpenShift version.
+	Release string `json:"release,omitempty"`
+	// Runner is who advances workflows just now; empty if nobody does.
+	Runner  string  `json:"runner,omitempty"`
+	Network Network `json:"network"`
+	// Plugin is set if the network type is a third party's.
+	Plugin *Plugin `json:"plugin,omitempty"`
+	// Workflow is the running one, else the last; null if there has been none.
+	Workflow *Workflow          `json:"workflow"`
+	Pools    []mco.PoolProgress `json:"pools"`
+	// Degraded is the operator's own complaint.
+	Degraded string `json:"degraded,omitempty"`
+	// Addons is set if the cluster has, or has had, a NetworkAddonsConfig.
+	Addons *Addons `json:"addons,omitempty"`
+	// Notes are the other things that a person should know.
+	Notes []string `json:"notes,omitempty"`
+
+	// announced is set once the conditions have caught up with the workflow.
+	announced bool
+}
+
+// Network is the gist of the applied spec.
+type Network struct {
+	Type  string `json:"type,omitempty"`
+	MTU   uint32 `json:"mtu,omitempty"`
+	IPsec string `json:"ipsec,omitempty"`
+	// MigratingFrom is the old MTU while a migration to MTU is under way.
+	MigratingFrom uint32 `json:"migratingFrom,omitempty"`
+}
+
+// Workflow is a workflow as people see it.
+type Workflow struct {
+	ID    string        `json:"id"`
+	Kind  string        `json:"kind"`
+	Phase machine.Phase `json:"phase"`
+	Step  int           `json:"step"`
+	Steps int           `json:"steps"`
+	// Summary says what the step does.
+	Summary string        `json:"summary,omitempty"`
+	Message string        `json:"message"`
+	Blocked *machine.Mark `json:"blocked,omitempty"`
+	Paused  *machine.Mark `json:"paused,omitempty"`
+	// AbortedBy is set once the steps are those of the way back.
+	AbortedBy      string    `json:"abortedBy,omitempty"`
+	ApprovedBy     string    `json:"approvedBy,omitempty"`
+	RebootsPerNode int       `json:"rebootsPerNode"`
+	RequestedBy    string    `json:"requestedBy,omitempty"`
+	StartedAt      time.Time `json:"startedAt"`
+	EndedAt        time.Time `json:"endedAt,omitzero"`
+	// Estimate is set while nodes reboot, once there is evidence for one.
+	Estimate *Estimate `json:"estimate,omitempty"`
+
+	// Resource is NetworkAddonsConfig for a workflow of the add-ons, and else empty.
+	Resource string `json:"resource,omitempty"`
+
+	Record *store.Workflow `json:"-"`
+	// AddonsPlan is set along with Resource. Record then holds an outline of it.
+	AddonsPlan *addons.Plan `json:"-"`
+}
+
+// WorkflowOf presents a record; nil gives nil.
+func WorkflowOf(w *store.Workflow) *Workflow {
+	if w == nil {
+		return nil
+	}
+	shown := &Workflow{
+		ID: w.ID, Kind: w.Kind, Phase: w.Phase, Step: min(w.Step, w.Plan.Len()), Steps: w.Plan.Len(),
+		Message: status.Describe(w), Blocked: w.Blocked, Paused: w.Paused, ApprovedBy: w.ApprovedBy, RebootsPerNode: w.Plan.RebootsPerNode,
+		RequestedBy: w.RequestedBy, StartedAt: w.CreatedAt, EndedAt: w.EndedAt, Record: w,
+	}
+	if w.Aborting() {
+		shown.AbortedBy = w.Abort.By
+	}
+	if shown.Step > 0 {
+		shown.Summary = w.Plan.Steps[shown.Step-1].Summary
+	}
+	return shown
+}
+
+// History returns the workflows on record, newest first.
+func (s *Session) History(ctx context.Context) ([]*Workflow, error) {
+	view, err := s.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	records, err := view.Ledger.History()
+	history := make([]*Workflow, len(records))
+	for i, w := range records {
+		history[i] = WorkflowOf(w)
+	}
+	return history, err
+}
+
+// Status reads where things stand.
+func (s *Session) Status(ctx context.Context) (*Status, error) {
+	st, err := s.statusOf(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	st.Release, err = s.Cluster.Release(ctx)
+	return st, err
+}
+
+// statusOf shows the workflow with an ID, even if a newer one has begun; with none, the current one.
+func (s *Session) statusOf(ctx context.Context, id string) (*Status, error) {
+	view, err := s.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	w, err := view.Ledger.Find(id)
+	if err != nil {
+		return nil, err
+	}
+	operator, err := s.Cluster.Detect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	machines, err := s.Cluster.Machines(ctx)
+	if err != nil {
+		return nil, err
+	}
+	runner, err := s.backend.Runner(ctx, s.Cluster)
+	if err != nil {
+		return nil, err
+	}
+	st := &Status{
+		Runner: runner, Degraded: view.Complaint(),
+		Operator: operator.Mode, OperatorRunning: operator.Alive, Network: networkOf(view.Ledger.Applied), Workflow: WorkflowOf(w),
+		Pools:     append([]mco.PoolProgress{}, machines.Progress(store.Awaited(w))...),
+		Notes:     s.notes(view, operator, runner, machines),
+		announced: w != view.Ledger.Current || w != nil && view.Condition(status.WorkflowComplete).Reason == string(w.Phase),
+	}
+	if w != nil {
+		st.Workflow.Estimate = estimate(w, st.Pools, machines.Pace, s.Cluster.Now())
+	}
+	return st, s.addPlugin(ctx, st, view)
+}
+
+func networkOf(applied *operv1.NetworkSpec) Network {
+	if applied == nil {
+		return Network{}
+	}
+	network := Network{Type: string(applied.DefaultNetwork.Type), MTU: config.PodMTU(applied)}
+	if applied.DefaultNetwork.Type == operv1.NetworkTypeOVNKubernetes {
+		network.IPsec = string(config.IPsecMode(applied))
+	}
+	if config.LiveMigration(applied) {
+		return network
+	}
+	if m := config.MTUMigration(applied); m != nil && m.Network != nil && m.Network.From != nil {
+		network.MigratingFrom = *m.Network.From
+	}
+	return network
+}
+
+const liveMigrationNote = "the network operator is migrating the cluster to another network plugin, live"
+
+func (s *Session) notes(view *cluster.View, operator cluster.Operator, runner string, machines *mco.Snapshot) (notes []string) {
+	ledger := view.Ledger
+	if !operator.Alive {
+		notes = append(notes, "the network operator is not running, and nothing moves until it is back")
+	}
+	if view.Unmanaged() {
+		notes = append(notes, cluster.UnmanagedMark().Message)
+	}
+	if ledger.Running() != nil {
+		return append(notes, s.backend.Notes(view, runner)...)
+	}
+	if operator.Mode == cluster.Stock && view.LiveMigration() {
+		return append(notes, liveMigrationNote+"; follow it with: oc get network.config.openshift.io cluster -o yaml")
+	}
+	if network := networkOf(ledger.Applied); network.MigratingFrom != 0 {
+		return append(notes, fmt.Sprintf("an MTU migration from %d to %d was started by hand; finish it safely with: cnoctl migrate mtu --to %d",
+			network.MigratingFrom, network.MTU, network.MTU))
+	}
+	for _, pool := range machines.MixedPools() {
+		notes = append(notes, "an MTU migration has left pool "+pool+" mixed")
+	}
+	return notes
+}

@@ -1,0 +1,150 @@
+package control
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
+
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/internal/workflow/store"
+	"github.com/cnoctl/cnoctl/machine"
+)
+
+// Steering writes a wish into the record. Acting on it is for whoever holds the lease.
+
+func steerBackoff() wait.Backoff {
+	backoff := retry.DefaultRetry
+	backoff.Steps = 50 // a runner saves several times in quick succession
+	return backoff
+}
+
+// steer changes the running workflow, if it is still the one that the user was shown. Change reports whether it did anything.
+func (s *Session) steer(ctx context.Context, id string, change func(*cluster.View, *store.Workflow) (bool, error)) error {
+	return retry.OnError(steerBackoff(), store.Raced, func() error {
+		view, err := s.read(ctx)
+		if err != nil {
+			return err
+		}
+		w := view.Ledger.Running()
+		if w == nil || w.ID != id {
+			return refused("workflow %s has ended meanwhile; see: cnoctl status", id)
+		}
+		if view.Ledger.Orphaned() {
+			return nil // its runner closes it
+		}
+		moves := len(w.Timings)
+		if changed, err := change(view, w); err != nil || !changed {
+			return err
+		}
+		if err := view.Ledger.Save(ctx); err != nil {
+			return err
+		}
+		if len(w.Timings) > moves {
+			s.Cluster.Announce(ctx, w)
+		}
+		return nil
+	})
+}
+
+// ProposeApproval returns the plan that awaits approval, after the preflight; nil if none does.
+func (s *Session) ProposeApproval(ctx context.Context, change Change) (*Proposal, error) {
+	view, err := s.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	w := view.Ledger.Running()
+	if w == nil {
+		return nil, nil
+	}
+	machines, err := s.Cluster.Machines(ctx)
+	if err != nil {
+		return nil, err
+	}
+	p := &Proposal{Plan: w.Plan, Running: w, Nodes: len(machines.BootIDs()), change: change, view: view}
+	if w.Approved {
+		return p, nil
+	}
+	return p, s.preflight(ctx, p, machines)
+}
+
+// Approve consents to a workflow's plan.
+func (s *Session) Approve(ctx context.Context, id string, pauseAfterStep bool) error {
+	user := s.whoAmI(ctx)
+	return s.steer(ctx, id, func(_ *cluster.View, w *store.Workflow) (bool, error) {
+		changed := !w.Approved || pauseAfterStep && !w.PauseAfterStep
+		if !w.Approved {
+			w.Approve(user)
+		}
+		w.PauseAfterStep = w.PauseAfterStep || pauseAfterStep
+		return changed, nil
+	})
+}
+
+// PauseAfterStep makes a running workflow hold before each step that has not begun.
+func (s *Session) PauseAfterStep(ctx context.Context, id string) error {
+	return s.steer(ctx, id, func(_ *cluster.View, w *store.Workflow) (bool, error) {
+		changed := !w.PauseAfterStep
+		w.PauseAfterStep = true
+		return changed, nil
+	})
+}
+
+// Pause keeps any further node and step from starting. The pools are paused from
+// here, since the operator's own node may be the one that is rebooting.
+func (s *Session) Pause(ctx context.Context, id string) error {
+	mark := &machine.Mark{Cause: names.CausePaused, Message: "paused by " + s.whoAmI(ctx), Next: "cnoctl resume", Since: s.Cluster.Now().UTC()}
+	reboots := false
+	err := s.steer(ctx, id, func(_ *cluster.View, w *store.Workflow) (bool, error) {
+		if reboots = w.Plan.RebootsPerNode > 0; w.Paused != nil {
+			return false, nil
+		}
+		w.Paused = mark
+		return true, nil
+	})
+	if err != nil || !reboots {
+		return err
+	}
+	return s.holdPools(ctx, id)
+}
+
+// holdPools pauses the pools, then reads the record again: the workflow may have gone on, or ended, while this process was held up.
+func (s *Session) holdPools(ctx context.Context, id string) error {
+	if err := s.Cluster.HoldPools(ctx, id); err != nil {
+		return err
+	}
+	return s.tendPools(ctx)
+}
+
+// Release lifts a pause, and lets start a step that the user was shown to be waiting for them; 0 for none.
+func (s *Session) Release(ctx context.Context, id string, step int) error {
+	err := s.steer(ctx, id, func(_ *cluster.View, w *store.Workflow) (bool, error) {
+		changed := w.Paused != nil
+		if w.Paused = nil; step == w.Step && w.Released < step {
+			w.Released, w.Blocked, changed = step, nil, true
+		}
+		return changed, nil
+	})
+	if err != nil {
+		return err
+	}
+	// Beside stock there may be no runner to do this, if the command does not wait.
+	return s.tendPools(ctx)
+}
+
+// tendPools pauses or releases the pools as the record now says.
+func (s *Session) tendPools(ctx context.Context) error {
+	return retry.OnError(steerBackoff(), store.Raced, func() error {
+		view, err := s.read(ctx)
+		if err != nil || view.Ledger.Orphaned() {
+			return err
+		}
+		return s.runner(view).TendPools(ctx)
+	})
+}
+
+// Held reports whether a workflow's step waits for cnoctl resume before it starts.
+func Held(w *store.Workflow) bool {
+	return w.Blocked != nil && (w.Blocked.Cause == names.CauseAwaitingConfirmation || w.Blocked.Cause == names.CausePausedAfterStep)
+}

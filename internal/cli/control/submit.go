@@ -1,0 +1,86 @@
+package control
+
+import (
+	"context"
+	"errors"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+	"k8s.io/client-go/util/retry"
+
+	"github.com/cnoctl/cnoctl/internal/access"
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/workflow"
+	"github.com/cnoctl/cnoctl/internal/workflow/store"
+)
+
+// Submit records a confirmed proposal as an approved workflow; nil if it needs none.
+// The cluster is read afresh, since the question may have stood on the screen for hours.
+func (s *Session) Submit(ctx context.Context, confirmed *Proposal) (w *store.Workflow, err error) {
+	user := s.whoAmI(ctx)
+	err = retry.OnError(retry.DefaultBackoff, store.Raced, func() error {
+		p, err := s.Propose(ctx, confirmed.change)
+		if err != nil {
+			return err
+		}
+		if err := samePlan(confirmed, p); err != nil {
+			return err
+		}
+		if w = p.Running; w != nil {
+			return nil
+		}
+		if p.Obstacles != nil {
+			return p.Obstacles
+		}
+		// Our operator would make this edit, but only for someone who could.
+		if p.editsClusterConfig() {
+			if err := s.require(ctx, []access.Rule{access.EditClusterConfig()}); err != nil {
+				return err
+			}
+		}
+		if err := s.writeDirect(ctx, p); err != nil || p.Plan.Len() == 0 {
+			return err
+		}
+		w, err = s.begin(ctx, p, user)
+		return err
+	})
+	return w, err
+}
+
+func samePlan(confirmed, fresh *Proposal) error {
+	before, err1 := store.Digest(confirmed.Plan)
+	after, err2 := store.Digest(fresh.Plan)
+	if err := errors.Join(err1, err2); err != nil || before == after {
+		return err
+	}
+	return errChanged()
+}
+
+func errChanged() error {
+	return refused("the cluster has changed since the plan was shown; run the command again")
+}
+
+func (s *Session) begin(ctx context.Context, p *Proposal, user string) (*store.Workflow, error) {
+	run := s.runner(p.view)
+	if err := run.CloseOrphan(ctx); err != nil {
+		return nil, err
+	}
+	w, err := run.Ledger.Next(p.Plan, user, s.Cluster.Now())
+	if err != nil {
+		return nil, err
+	}
+	w.Approved, w.Standing, w.PauseAfterStep = true, p.view.Complaint(), p.change.PauseAfterStep
+	return w, run.Replace(ctx, w)
+}
+
+func (s *Session) runner(view *cluster.View) workflow.Runner {
+	return workflow.Runner{Cluster: s.Cluster, Ledger: view.Ledger, Platform: view.Platform(), Moved: s.Cluster.Announce}
+}
+
+// whoAmI asks the API server, which before Kubernetes 1.28 cannot say.
+func (s *Session) whoAmI(ctx context.Context) string {
+	review := &authenticationv1.SelfSubjectReview{}
+	if err := s.Cluster.Live.Create(ctx, review); err != nil {
+		return "cnoctl"
+	}
+	return review.Status.UserInfo.Username + " with cnoctl"
+}

@@ -1,0 +1,86 @@
+package ui
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"time"
+
+	"github.com/cnoctl/cnoctl/internal/cli/control"
+	"github.com/cnoctl/cnoctl/machine"
+)
+
+// PrintHistory writes a line for each workflow.
+func PrintHistory(w io.Writer, history []*control.Workflow, now time.Time) {
+	if len(history) == 0 {
+		Line(w, "No workflow is on record.")
+		return
+	}
+	rows := [][]string{{"ID", "KIND", "PHASE", "STARTED", "TOOK", "REBOOTS", "REQUESTED BY"}}
+	for _, wf := range history {
+		rows = append(rows, []string{
+			wf.ID, wf.Kind, string(wf.Phase), wf.StartedAt.Local().Format(time.DateTime), elapsed(wf, now), strconv.Itoa(wf.RebootsPerNode), wf.RequestedBy,
+		})
+	}
+	Table(w, rows)
+}
+
+func elapsed(wf *control.Workflow, now time.Time) string {
+	if wf.Phase.Ended() {
+		now = wf.EndedAt
+	}
+	return took(now.Sub(wf.StartedAt))
+}
+
+// PrintWorkflow writes all that is on record of one workflow.
+func PrintWorkflow(w io.Writer, wf *control.Workflow, plan Plan, now time.Time) {
+	Table(w, append(workflowRows(wf, now), []string{"Requested by:", wf.RequestedBy}, []string{"Took:", elapsed(wf, now)}))
+	if wf.ApprovedBy != "" {
+		Line(w, "Approved by %s", wf.ApprovedBy)
+	}
+	if len(plan.Steps) == 0 {
+		return
+	}
+	Line(w, "")
+	plan.Print(w, 0, now)
+	Line(w, "")
+	rows := [][]string{{"STEP", "PHASE", "TOOK"}}
+	for _, timing := range wf.Record.Timings {
+		d := time.Duration(timing.Seconds * float64(time.Second))
+		step := strconv.Itoa(timing.Step)
+		if timing.Back {
+			step = "back " + step
+		}
+		rows = append(rows, []string{step, string(timing.Phase), exactly(d)})
+	}
+	if !wf.Phase.Ended() {
+		step := strconv.Itoa(wf.Step)
+		if wf.Record.Aborting() {
+			step = "back " + step
+		}
+		rows = append(rows, []string{step, string(wf.Phase), exactly(max(now.Sub(wf.Record.PhaseSince), 0)) + " so far"})
+	}
+	Table(w, rows)
+}
+
+// exactly keeps fractions of a second for short times alone.
+func exactly(d time.Duration) string {
+	if d >= 10*time.Second {
+		return d.Round(time.Second).String()
+	}
+	return d.Round(10 * time.Millisecond).String()
+}
+
+// Outcome says in one line how a workflow ended, or that it goes on.
+func Outcome(st *control.Status, now time.Time) string {
+	wf := st.Workflow
+	switch {
+	case wf.Phase == machine.Succeeded:
+		return fmt.Sprintf("%s %s Succeeded in %s: %s", wf.Kind, wf.ID, elapsed(wf, now), network(st.Network))
+	case wf.Phase == machine.Aborted:
+		return fmt.Sprintf("%s %s Aborted, and undone: %s", wf.Kind, wf.ID, network(st.Network))
+	case wf.Phase.Ended():
+		return fmt.Sprintf("%s %s %s", wf.Kind, wf.ID, phase(wf))
+	}
+	return fmt.Sprintf("%s %s is at step %d of %d, %s", wf.Kind, wf.ID, wf.Step, wf.Steps, phase(wf))
+}

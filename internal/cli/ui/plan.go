@@ -1,0 +1,182 @@
+package ui
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"time"
+
+	"github.com/cnoctl/cnoctl/internal/config/specdiff"
+	"github.com/cnoctl/cnoctl/internal/release/objectdiff"
+	"github.com/cnoctl/cnoctl/migrations"
+)
+
+// Plan is a plan as people see it. Its JSON form is promised.
+type Plan struct {
+	Kind           migrations.Kind     `json:"kind"`
+	Steps          []Step              `json:"steps"`
+	RebootsPerNode int                 `json:"rebootsPerNode"`
+	Changes        []specdiff.Change   `json:"changes"`
+	Objects        *objectdiff.Effects `json:"objects,omitempty"`
+	Forced         []migrations.Fault  `json:"forced,omitempty"`
+	HostMTU        migrations.HostMTU  `json:"hostMTU,omitzero"`
+	Warnings       []string            `json:"warnings,omitempty"`
+
+	fresh bool
+}
+
+// Step is one step of a Plan.
+type Step struct {
+	Summary        string            `json:"summary"`
+	Reboots        bool              `json:"reboots"`
+	Changes        []specdiff.Change `json:"changes"`
+	MachineConfigs []string          `json:"machineConfigs,omitempty"`
+	ManualReboot   bool              `json:"manualReboot,omitempty"`
+	// Confirm is what the administrator must do before the step.
+	Confirm  string `json:"confirm,omitempty"`
+	NoReturn bool   `json:"noReturn,omitempty"`
+}
+
+// PlanOf presents a plan.
+func PlanOf(plan migrations.Plan) (Plan, error) {
+	shown := Plan{
+		Kind: plan.Kind, Steps: []Step{}, RebootsPerNode: plan.RebootsPerNode,
+		Forced: plan.Forced, HostMTU: plan.HostMTU, Warnings: plan.Warnings, fresh: plan.From == nil,
+	}
+	var err error
+	if shown.Changes, err = specdiff.Changes(plan.From, plan.Goal()); err != nil {
+		return Plan{}, err
+	}
+	for i, step := range plan.Steps {
+		changes, err := specdiff.Changes(plan.SpecAfter(i), step.Spec)
+		if err != nil {
+			return Plan{}, err
+		}
+		shown.Steps = append(shown.Steps, Step{
+			Summary: step.Summary, Reboots: step.Reboots, Changes: changes, MachineConfigs: step.MachineConfigs,
+			ManualReboot: step.ManualReboot, Confirm: step.Confirm, NoReturn: step.NoReturn != "",
+		})
+	}
+	return shown, nil
+}
+
+// Print writes the plan. Nodes is how many a round of reboots reaches, or 0 if that is not known.
+func (p Plan) Print(w io.Writer, nodes int, now time.Time) {
+	Line(w, "Plan: %s, %s, %s", p.Kind, Count(len(p.Steps), "step"), p.reboots(nodes))
+	for i, step := range p.Steps {
+		suffix := ""
+		if step.Reboots && p.Kind != migrations.Abort && !step.ManualReboot {
+			suffix = " (reboots every node)"
+		}
+		if step.Confirm != "" {
+			Line(w, "     Here the workflow waits for you to %s.", step.Confirm)
+		}
+		if step.NoReturn && !p.Steps[max(i-1, 0)].NoReturn && p.RebootsPerNode > 0 {
+			Line(w, "     Point of no return: once the next step has begun, abort cannot undo it.")
+		}
+		Line(w, "  %d. %s%s", i+1, step.Summary, suffix)
+	}
+	p.printChanges(w)
+	p.printObjects(w)
+	if len(p.Forced) > 0 {
+		Line(w, "Forced although unsafe:")
+		for _, fault := range p.Forced {
+			Line(w, "  %s", fault.Field)
+		}
+	}
+	if host := p.HostMTU; host.Value != 0 && host.ReadAt.IsZero() {
+		Line(w, "Host MTU: %s", host)
+	} else if host.Value != 0 {
+		Line(w, "Host MTU: %d (from %s, %s ago)", host.Value, host.Source, took(now.Sub(host.ReadAt)))
+	}
+	for _, warning := range p.Warnings {
+		Line(w, "Warning: %s", warning)
+	}
+}
+
+func (p Plan) reboots(nodes int) string {
+	switch {
+	case p.RebootsPerNode == 0:
+		return "no reboots"
+	case p.Kind == migrations.Abort:
+		return "at most " + Count(p.RebootsPerNode, "reboot") + " per node"
+	case nodes == 0:
+		return Count(p.RebootsPerNode, "reboot") + " per node"
+	}
+	return Count(p.RebootsPerNode, "reboot") + " per node (" + Count(nodes, "node") + ")"
+}
+
+const valueWidth = 200
+
+func (p Plan) printChanges(w io.Writer) {
+	if len(p.Changes) == 0 {
+		return
+	}
+	Line(w, "Changes:")
+	for _, c := range p.Changes {
+		if printListChange(w, c) {
+			continue
+		}
+		from, to := shorten(cmp.Or(string(c.From), "unset"), valueWidth), shorten(cmp.Or(string(c.To), "unset"), valueWidth)
+		if p.fresh {
+			Line(w, "  %s: %s", c.Field, to)
+		} else {
+			Line(w, "  %s: %s -> %s", c.Field, from, to)
+		}
+	}
+}
+
+// printListChange shows a long list by the entries that go and come, and reports whether it could.
+func printListChange(w io.Writer, c specdiff.Change) bool {
+	var from, to []json.RawMessage
+	if len(c.From)+len(c.To) < 80 || json.Unmarshal([]byte(cmp.Or(string(c.From), "[]")), &from) != nil ||
+		json.Unmarshal([]byte(cmp.Or(string(c.To), "[]")), &to) != nil {
+		return false
+	}
+	Line(w, "  %s:", c.Field)
+	if printMissing(w, "-", from, to)+printMissing(w, "+", to, from) == 0 {
+		Line(w, "    the same entries in another order")
+	}
+	return true
+}
+
+func printMissing(w io.Writer, mark string, entries, others []json.RawMessage) (printed int) {
+	kept := make(map[string]bool, len(others))
+	for _, entry := range others {
+		kept[string(entry)] = true
+	}
+	for _, entry := range entries {
+		if !kept[string(entry)] {
+			Line(w, "    %s %s", mark, shorten(string(entry), valueWidth))
+			printed++
+		}
+	}
+	return printed
+}
+
+func (p Plan) printObjects(w io.Writer) {
+	if p.Objects == nil {
+		return
+	}
+	var rows [][]string
+	for _, group := range []struct {
+		verb  string
+		names []string
+	}{{"create", p.Objects.Created}, {"change", p.Objects.Changed}, {"delete", p.Objects.Deleted}} {
+		for _, name := range group.names {
+			rows = append(rows, []string{"  " + group.verb, name})
+		}
+	}
+	if len(rows) > 0 {
+		Line(w, "Objects:")
+		Table(w, rows)
+	}
+	if len(p.Objects.Restarted) == 0 {
+		Line(w, "Pods restarted by a rollout: none")
+		return
+	}
+	Line(w, "Pods restarted by a rollout:")
+	for _, name := range p.Objects.Restarted {
+		Line(w, "  %s", name)
+	}
+}

@@ -1,0 +1,131 @@
+package ui
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cnoctl/cnoctl/internal/cli/control"
+	"github.com/cnoctl/cnoctl/internal/mco"
+)
+
+// PrintStatus writes where things stand.
+func PrintStatus(w io.Writer, st *control.Status, now time.Time) {
+	rows := [][]string{{"Operator:", strings.TrimSpace(fmt.Sprintf("%s %s", st.Operator, st.Release))}, {"Network:", network(st.Network)}}
+	if wf := st.Workflow; wf == nil {
+		rows = append(rows, []string{"Workflow:", "none so far"})
+	} else {
+		rows = append(rows, workflowRows(wf, now)...)
+		if wf.Estimate != nil {
+			rows = append(rows, []string{"Time left:", timeLeft(wf.Estimate)})
+		}
+		if !wf.Phase.Ended() && st.Runner != "" {
+			rows = append(rows, []string{"Run by:", st.Runner})
+		}
+	}
+	if st.Degraded != "" && (st.Workflow == nil || st.Degraded != st.Workflow.Record.Message) {
+		rows = append(rows, []string{"Degraded:", st.Degraded})
+	}
+	if st.Plugin != nil {
+		for _, awaited := range st.Plugin.WaitingFor {
+			rows = append(rows, []string{"Waiting for:", awaited})
+		}
+	}
+	for _, note := range st.Notes {
+		rows = append(rows, []string{"Note:", note})
+	}
+	label := "Pools:"
+	for _, line := range poolLines(st.Pools, false) {
+		rows, label = append(rows, []string{label, line}), ""
+	}
+	for _, pool := range st.Pools {
+		for _, line := range nodeAlerts(st.Workflow, pool) {
+			rows = append(rows, []string{"", line})
+		}
+	}
+	Table(w, rows)
+}
+
+func network(n control.Network) string {
+	if n.Type == "" {
+		return "no configuration accepted yet"
+	}
+	text := n.Type
+	switch {
+	case n.MigratingFrom != 0:
+		text += fmt.Sprintf(", MTU migrating from %d to %d", n.MigratingFrom, n.MTU)
+	case n.MTU != 0:
+		text += fmt.Sprintf(", MTU %d", n.MTU)
+	}
+	if n.IPsec != "" {
+		text += ", IPsec " + n.IPsec
+	}
+	return text
+}
+
+func workflowRows(wf *control.Workflow, now time.Time) [][]string {
+	rows := [][]string{{"Workflow:", fmt.Sprintf("%s %s, started %s ago", wf.ID, wf.Kind, took(now.Sub(wf.StartedAt)))}}
+	if !wf.Phase.Ended() {
+		rows = append(rows, []string{"Step:", fmt.Sprintf("%d of %d: %s", wf.Step, wf.Steps, wf.Summary)})
+	}
+	rows = append(rows, []string{"Phase:", phase(wf)})
+	if wf.AbortedBy != "" {
+		rows = append(rows, []string{"Aborted by:", fmt.Sprintf("%s, at step %d, %s", wf.AbortedBy, wf.Record.Abort.Step, wf.Record.Abort.Phase)})
+	}
+	if wf.Paused != nil {
+		rows = append(rows, []string{"Paused:", wf.Paused.Message}, []string{"Next:", wf.Paused.Next})
+	} else if wf.Blocked != nil {
+		rows = append(rows, []string{"Blocked:", wf.Blocked.Message}, []string{"Next:", wf.Blocked.Next})
+	}
+	return rows
+}
+
+func phase(wf *control.Workflow) string {
+	if wf.Record.Message == "" {
+		return string(wf.Phase)
+	}
+	return fmt.Sprintf("%s: %s", wf.Phase, wf.Record.Message)
+}
+
+const barWidth = 20
+
+func poolLines(pools []mco.PoolProgress, blocks bool) []string {
+	full, empty := "#", "."
+	if blocks {
+		full, empty = "█", "░"
+	}
+	nameWidth, countWidth := 0, 0
+	for _, pool := range pools {
+		nameWidth, countWidth = max(nameWidth, len(pool.Name)), max(countWidth, len(fmt.Sprint(pool.Total)))
+	}
+	lines := make([]string, len(pools))
+	for i, pool := range pools {
+		filled := pool.Done * barWidth / max(pool.Total, 1)
+		lines[i] = strings.TrimSpace(fmt.Sprintf("%-*s [%s%s] %*d/%-*d %s", nameWidth, pool.Name,
+			strings.Repeat(full, filled), strings.Repeat(empty, barWidth-filled), countWidth, pool.Done, countWidth, pool.Total, activity(pool)))
+	}
+	return lines
+}
+
+// activity names what a pool's busy nodes are doing, or counts them where they are many.
+func activity(pool mco.PoolProgress) string {
+	var parts []string
+	if pool.Paused {
+		parts = append(parts, "paused")
+	}
+	counts := map[string]int{}
+	for _, node := range pool.Active {
+		if len(pool.Active) <= maxNodes {
+			parts = append(parts, node.Name+" "+node.Activity)
+		} else {
+			counts[node.Activity]++
+		}
+	}
+	for _, doing := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, fmt.Sprintf("%d %s", counts[doing], doing))
+	}
+	return strings.Join(parts, ", ")
+}

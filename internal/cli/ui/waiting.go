@@ -1,0 +1,60 @@
+package ui
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/cnoctl/cnoctl/internal/cli/control"
+	"github.com/cnoctl/cnoctl/internal/mco"
+)
+
+// maxNodes is how many of a pool's nodes are named.
+const maxNodes = 3
+
+// timeLeft is no more precise than an estimate deserves.
+func timeLeft(e *control.Estimate) string {
+	left, text := time.Duration(e.SecondsLeft)*time.Second, "under a minute"
+	if minutes := int(left.Round(5 * time.Minute).Minutes()); minutes >= 60 {
+		text = fmt.Sprintf("about %dh%02dm", minutes/60, minutes%60)
+	} else if left >= time.Minute {
+		text = fmt.Sprintf("about %.0fm", left.Minutes())
+	}
+	basis := "an earlier round"
+	if e.Nodes > 0 {
+		basis = Count(e.Nodes, "finished node")
+	}
+	return fmt.Sprintf("%s for %s of reboots, going by %s", text, Count(e.Rounds, "round"), basis)
+}
+
+// phaseBesidePools leaves the counts to the pools' own lines, which are fresher than the record.
+func phaseBesidePools(wf *control.Workflow) string {
+	if showsPools(wf) && mco.IsTally(strings.TrimPrefix(wf.Record.Message, "waiting for ")) {
+		return fmt.Sprintf("%s: waiting for the nodes", wf.Phase)
+	}
+	return phase(wf)
+}
+
+// nodeAlerts explains the first few nodes that hold a pool up, unless the workflow's mark already does.
+func nodeAlerts(wf *control.Workflow, pool mco.PoolProgress) (lines []string) {
+	for _, node := range pool.Active {
+		marked := func(text string) bool {
+			return text == "" || wf != nil && wf.Blocked != nil && strings.Contains(wf.Blocked.Message, node.Name) && strings.Contains(wf.Blocked.Message, text)
+		}
+		if marked(node.Reason) && marked(node.Drain) || len(lines) == maxNodes {
+			continue
+		}
+		line := fmt.Sprintf("Node %s of pool %s is %s", node.Name, pool.Name, node.Activity)
+		if node.Reason != "" {
+			line += ": " + node.Reason
+		}
+		if node.Drain != "" {
+			line += "; the drain is " + node.Drain
+		}
+		if len(node.HeldBy) > 0 {
+			line += "; next: " + node.HeldBy[0].Next()
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}

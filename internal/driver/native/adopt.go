@@ -1,0 +1,213 @@
+package native
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	operv1 "github.com/openshift/api/operator/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/kube/workload"
+	"github.com/cnoctl/cnoctl/internal/mco"
+	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/migrations"
+)
+
+// Stock's pods differ from ours in every template, yet do the same job. So a takeover
+// adopts stock's objects as they are, noting the digest of what we would have applied.
+// Each is replaced only when that digest changes, which would restart its pods anyway.
+
+// Action is what a takeover does to an object.
+type Action string
+
+// The actions of a takeover.
+const (
+	Adopt   Action = "adopt"
+	Create  Action = "create"
+	Update  Action = "update"
+	Restart Action = "update and restart"
+	Delete  Action = "delete"
+)
+
+// Move is one object's part in a takeover.
+type Move struct {
+	Action Action
+	Object string
+
+	live, wanted *unstructured.Unstructured
+}
+
+func adoptedAs(live, wanted *unstructured.Unstructured) bool {
+	return hashOf(live) == "" && live.GetAnnotations()[names.AdoptedAnnotation] == hashOf(wanted)
+}
+
+// actionFor decides what becomes of one object that we render.
+func actionFor(live, wanted *unstructured.Unstructured) Action {
+	key := refOf(wanted)
+	switch {
+	case live == nil:
+		return Create
+	// Nodes boot from these, and stock may have died between recording an MTU and writing it.
+	case key.Kind == "ConfigMap" && (key.Name == names.OVNConfig || key.Name == sdnMigrationConfig):
+		return Update
+	case !workload.Is(wanted):
+		return Adopt
+	}
+	for _, state := range []string{
+		names.VersionAnnotation, names.IPsecEnabledAnnotation, names.IPFamilyModeAnnotation, names.ClusterNetworkCIDRAnnotation, names.HybridOverlayAnnotation,
+	} {
+		// Older releases lack some of these, but only IPsec's means something by its absence.
+		have, noted := live.GetAnnotations()[state]
+		if have != wanted.GetAnnotations()[state] && (noted || state == names.IPsecEnabledAnnotation) {
+			return Restart
+		}
+	}
+	return Adopt
+}
+
+const sdnMigrationConfig = "sdn-config-mtu-migration"
+
+// Takeover lists what taking the applied spec over from stock does. It writes nothing.
+func (d *Driver) Takeover(ctx context.Context) ([]Move, error) {
+	objects, err := d.objects(ctx, d.view.Ledger.Applied)
+	if err != nil {
+		return nil, err
+	}
+	var moves []Move
+	for _, wanted := range objects {
+		live, err := d.peek(ctx, wanted.GroupVersionKind(), client.ObjectKeyFromObject(wanted))
+		if err != nil {
+			return nil, err
+		}
+		passedOver := annotated(wanted, names.CreateWaitAnnotation) || annotated(wanted, names.IgnoreErrorsAnnotation)
+		if live == nil && passedOver || live != nil && (hashOf(live) != "" || wanted.GetKind() == crdKind) {
+			continue
+		}
+		moves = append(moves, Move{Action: actionFor(live, wanted), Object: refOf(wanted).String(), live: live, wanted: wanted})
+	}
+	leftovers, err := d.ipsecLeftovers(ctx, objects)
+	return append(moves, leftovers...), err
+}
+
+// ipsecLeftovers are what stock removes only some passes after a change of IPsec mode.
+// Our own label has them pruned, once the nodes have rolled out and stillNeeded allows.
+func (d *Driver) ipsecLeftovers(ctx context.Context, rendered []*unstructured.Unstructured) (moves []Move, err error) {
+	machineConfig := schema.GroupKind{Group: mcfgv1.GroupName, Kind: "MachineConfig"}
+	for _, leftover := range []struct {
+		ref
+		note string
+	}{
+		{containerizedIPsec(), "once no host needs it"},
+		{appsRef("DaemonSet", names.OVNNamespace, names.IPsecHost), "once no node encrypts"},
+		{ref{machineConfig, client.ObjectKey{Name: names.IPsecMasterMachineConfig}}, "reboots the masters"},
+		{ref{machineConfig, client.ObjectKey{Name: names.IPsecWorkerMachineConfig}}, "reboots the workers"},
+	} {
+		if slices.ContainsFunc(rendered, func(obj *unstructured.Unstructured) bool { return refOf(obj) == leftover.ref }) {
+			continue
+		}
+		live, err := d.peek(ctx, leftover.WithVersion("v1"), leftover.ObjectKey)
+		if err != nil {
+			return nil, err
+		}
+		// An administrator's own MachineConfig may have the same name.
+		if live != nil && (workload.Is(live) || ownedByStock(live)) {
+			moves = append(moves, Move{Action: Delete, Object: fmt.Sprintf("%s (%s)", leftover.ref, leftover.note), live: live, wanted: live})
+		}
+	}
+	return moves, nil
+}
+
+func ownedByStock(obj *unstructured.Unstructured) bool {
+	owner := metav1.GetControllerOfNoCopy(obj)
+	return owner != nil && owner.APIVersion == operv1.GroupVersion.String() && owner.Kind == "Network" && !annotated(obj, names.UserIPsecAnnotation)
+}
+
+func (d *Driver) peek(ctx context.Context, kind schema.GroupVersionKind, key client.ObjectKey) (*unstructured.Unstructured, error) {
+	live := &unstructured.Unstructured{}
+	live.SetGroupVersionKind(kind)
+	if err := d.renderer.Cluster.Live.Get(ctx, key, live); cluster.Absent(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", ref{kind.GroupKind(), key}, err)
+	}
+	return live, nil
+}
+
+// Inherit adopts stock's objects if stock wrote the applied spec last. It must run
+// before any workflow, or that workflow's changes would be adopted instead of applied.
+func (d *Driver) Inherit(ctx context.Context) error {
+	ledger := d.view.Ledger
+	if ledger.Applied == nil || !ledger.Inherited() {
+		return nil
+	}
+	moves, err := d.Takeover(ctx)
+	if err != nil {
+		return err
+	}
+	for _, move := range slices.DeleteFunc(moves, func(m Move) bool { return m.live == nil }) {
+		marked := move.live.DeepCopy()
+		marked.SetLabels(labels.Merge(marked.GetLabels(), labels.Set(managed())))
+		annotations := labels.Merge(marked.GetAnnotations(), labels.Set{names.AdoptedAnnotation: hashOf(move.wanted)})
+		if move.Action != Adopt {
+			delete(annotations, names.AdoptedAnnotation)
+		}
+		marked.SetAnnotations(annotations)
+		if err := d.renderer.Cluster.Live.Patch(ctx, marked, client.MergeFrom(move.live), client.FieldOwner(names.FieldManager)); err != nil {
+			return fmt.Errorf("adopting %s: %w", move.Object, err)
+		}
+		d.renderer.Operands.written[refOf(marked)] = write{resourceVersion: marked.GetResourceVersion()}
+	}
+	d.facts = nil // the workloads have changed hands since they were read
+	return ledger.SetApplied(ctx, config.Recorded(ledger.Applied))
+}
+
+func containerizedIPsec() ref {
+	return appsRef("DaemonSet", names.OVNNamespace, names.IPsecContainerized)
+}
+
+// stillNeeded spares stock's containerized IPsec daemon while it serves hosts that lack IPsec support.
+func (d *Driver) stillNeeded(ctx context.Context, key ref) (bool, error) {
+	if key != containerizedIPsec() || config.IPsecMode(d.view.Ledger.Applied) != operv1.IPsecModeFull {
+		return false, nil
+	}
+	machines, err := d.renderer.Cluster.Machines(ctx)
+	if err != nil {
+		return true, err
+	}
+	return !machines.Reached(migrations.Machines{IPsec: migrations.HostSupportPresent}, mco.Wait{}).Done, nil
+}
+
+// replacedConfigMaps returns the ConfigMaps that pods of ours mount. Stock's content may not suit our
+// start scripts, nor ours those of a workload that is adopted or held back.
+func (l liveWorkloads) replacedConfigMaps(objects []*unstructured.Unstructured, held func(ref) bool) map[ref]bool {
+	replaced := map[ref]bool{}
+	for _, wanted := range objects {
+		if live := l[refOf(wanted)]; live != nil && (adoptedAs(live.object, wanted) || held(refOf(wanted))) {
+			continue
+		}
+		for _, mounted := range mountedConfigMaps(wanted) {
+			replaced[mounted] = true
+		}
+	}
+	return replaced
+}
+
+func mountedConfigMaps(obj *unstructured.Unstructured) (mounted []ref) {
+	field, _, _ := unstructured.NestedFieldNoCopy(obj.Object, "spec", "template", "spec", "volumes")
+	volumes, _ := field.([]any)
+	for _, volume := range volumes {
+		fields, _ := volume.(map[string]any)
+		if name, found, _ := unstructured.NestedString(fields, "configMap", "name"); found {
+			mounted = append(mounted, ref{schema.GroupKind{Kind: "ConfigMap"}, client.ObjectKey{Namespace: obj.GetNamespace(), Name: name}})
+		}
+	}
+	return mounted
+}

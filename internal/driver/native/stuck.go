@@ -1,0 +1,66 @@
+package native
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/kube/workload"
+	"github.com/cnoctl/cnoctl/machine"
+)
+
+// Pods are not cached, and on a large cluster a list of them is costly. So they are
+// looked at only once a rollout has stood still, and ever less often while it does.
+const (
+	firstLook   = time.Second
+	perPod      = 20 * time.Millisecond
+	longestLook = time.Minute
+)
+
+// stuckFinder names the pod behind a workload that does not move.
+type stuckFinder struct {
+	lagging []workload.State
+	pause   time.Duration
+	due     time.Time
+	found   *machine.Mark
+}
+
+func (f *stuckFinder) look(ctx context.Context, c *cluster.Cluster, lagging []workload.State) (*machine.Mark, error) {
+	if len(lagging) == 0 {
+		*f = stuckFinder{}
+		return nil, nil
+	}
+	now := c.Now()
+	if !reflect.DeepEqual(lagging, f.lagging) {
+		// What was found stands until the next look, so that Degraded does not flicker.
+		f.lagging, f.pause = lagging, firstLook+perPod*time.Duration(lagging[0].Desired)
+		if f.found == nil {
+			f.due = now.Add(f.pause)
+		}
+	}
+	if now.Before(f.due) {
+		return f.found, nil
+	}
+	f.pause = min(2*f.pause, longestLook)
+	f.due, f.found = now.Add(f.pause), nil
+	for _, state := range lagging {
+		var pods corev1.PodList
+		fromWatchCache := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}
+		if err := c.Live.List(ctx, &pods, fromWatchCache, client.InNamespace(state.Namespace), client.MatchingLabels(state.Selector)); err != nil {
+			return nil, fmt.Errorf("listing the pods of %s: %w", state.Name, err)
+		}
+		if f.found = workload.Stuck(state, pods.Items, now); f.found != nil {
+			break
+		}
+	}
+	return f.found, nil
+}
+
+// NextLook is when a pass should run to look for a stuck pod; zero if none need.
+func (r *Renderer) NextLook() time.Time { return r.stuck.due }

@@ -1,0 +1,131 @@
+package stock
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	operv1 "github.com/openshift/api/operator/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/workflow"
+	"github.com/cnoctl/cnoctl/internal/workflow/store"
+	"github.com/cnoctl/cnoctl/status"
+)
+
+// Watches wake the runner. The timer notices what they do not show, such as stock's lease running out.
+const (
+	resync     = 5 * time.Second
+	afterError = time.Second
+)
+
+// Hooks are told what a runner does. Any may be nil.
+type Hooks struct {
+	Metrics *status.Metrics
+	// Passed is told how each pass ended, and nil once the lease is lost. It is also told why the lease cannot be taken.
+	Passed func(error)
+}
+
+// Drive advances workflows whenever this identity holds the runner's lease, until the context ends.
+// The cluster is one that is watching, and changed is the signal of its watches.
+func Drive(ctx context.Context, c *cluster.Cluster, config *rest.Config, changed *cluster.Signal, identity string, hooks Hooks) error {
+	if err := watchOperands(ctx, c, config, changed); err != nil {
+		return err
+	}
+	wake := changed.Subscribe()
+	passed := func(err error) {
+		if hooks.Passed != nil {
+			hooks.Passed(err)
+		}
+	}
+	lock, err := newRunnerLock(config, identity, c.ServerNow, passed)
+	if err != nil {
+		return err
+	}
+	return whileLeading(ctx, lock, func(ctx context.Context) {
+		// Another runner may take over, and then this one's last failure says nothing about the workflow.
+		defer passed(nil)
+		for ctx.Err() == nil {
+			err := Pass(ctx, c, hooks.Metrics)
+			if store.Raced(err) {
+				cluster.Idle(ctx, nil, 0)
+				continue
+			}
+			if ctx.Err() == nil {
+				passed(err)
+			}
+			if err != nil {
+				cluster.Idle(ctx, nil, afterError)
+			} else {
+				cluster.Idle(ctx, wake, resync)
+			}
+		}
+	})
+}
+
+func watchOperands(ctx context.Context, c *cluster.Cluster, config *rest.Config, changed *cluster.Signal) error {
+	selected := cache.ByObject{Label: trackedWorkloads()}
+	informers, err := c.Informers(config, cache.Options{
+		Scheme: cluster.Scheme(), DefaultTransform: cache.TransformStripManagedFields(),
+		ByObject: map[client.Object]cache.ByObject{&appsv1.DaemonSet{}: selected, &appsv1.Deployment{}: selected},
+	})
+	if err != nil {
+		return err
+	}
+	for _, kind := range []client.Object{&appsv1.DaemonSet{}, &appsv1.Deployment{}, &configv1.ClusterOperator{}} {
+		if err := cluster.OnChange(ctx, informers, kind, changed.Raise); err != nil {
+			return err
+		}
+	}
+	return cluster.Start(ctx, informers)
+}
+
+// Pass advances the running workflow as far as it can go just now, and publishes its conditions. Metrics may be nil.
+func Pass(ctx context.Context, c *cluster.Cluster, metrics *status.Metrics) error {
+	view, err := c.Read(ctx)
+	if err != nil || view.Operator == nil {
+		return err
+	}
+	// Two runners on one record would be safe, but this driver must never write our own operator's spec.
+	operator, err := c.Detect(ctx)
+	if err != nil {
+		return err
+	}
+	if operator.Mode != cluster.Stock {
+		return errors.New("this cluster does not run the stock network operator")
+	}
+	run := workflow.Runner{Cluster: c, Ledger: view.Ledger, Platform: view.Platform(), Moved: func(ctx context.Context, w *store.Workflow) {
+		if metrics != nil {
+			metrics.Moved(w)
+		}
+		c.Announce(ctx, w)
+	}}
+	if err := run.CloseOrphan(ctx); err != nil {
+		return err
+	}
+	if err := run.Advance(ctx, NewDriver(c, view)); err != nil {
+		return err
+	}
+	return publish(ctx, c, view)
+}
+
+// ErrUnpublished marks a failure to write the workflow's conditions. They only mirror the record, so nothing waits for them.
+var ErrUnpublished = errors.New("the workflow's conditions are out of date")
+
+// publish brings the workflow's conditions up to date.
+func publish(ctx context.Context, c *cluster.Cluster, view *cluster.View) error {
+	snapshot := status.Snapshot{Workflow: view.Ledger.Current}
+	err := c.EditOperatorStatus(ctx, view, func(s *operv1.NetworkStatus) {
+		s.Conditions = cluster.WithConditions(s.Conditions, status.WorkflowConditions(snapshot), c.Now())
+	})
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrUnpublished, err)
+	}
+	return nil
+}

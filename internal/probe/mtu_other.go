@@ -1,8 +1,0 @@
-//go:build !linux
-
-package probe
-
-import "errors"
-
-// HostMTU works only on Linux.
-func HostMTU() (int, error) { return 0, errors.New("the MTU can be probed only on Linux") }

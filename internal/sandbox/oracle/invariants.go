@@ -1,0 +1,74 @@
+package oracle
+
+import "fmt"
+
+const ipsecOverhead = 46
+
+func (l *Ledger) violate(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !l.reported[text] {
+		l.reported[text] = true
+		l.violations = append(l.violations, text)
+	}
+}
+
+func (l *Ledger) check() {
+	l.checkPeers("pods", func(h *host) MTU { return h.Pod })
+	l.checkPeers("hosts", func(h *host) MTU { return h.Host })
+	for _, h := range l.hosts {
+		l.checkTunnel(h)
+	}
+}
+
+// checkPeers requires that no running endpoint sends more than another accepts.
+func (l *Ledger) checkPeers(endpoints string, mtu func(*host) MTU) {
+	var sender, receiver *host
+	for _, h := range l.hosts {
+		if h.boot != nil || mtu(h) == (MTU{}) {
+			continue
+		}
+		if sender == nil || mtu(h).Sends > mtu(sender).Sends {
+			sender = h
+		}
+		if receiver == nil || mtu(h).Accepts < mtu(receiver).Accepts {
+			receiver = h
+		}
+	}
+	if sender != nil && mtu(sender).Sends > mtu(receiver).Accepts {
+		l.violate("packet loss among %s: %s sends %d bytes but %s accepts %d",
+			endpoints, sender.name, mtu(sender).Sends, receiver.name, mtu(receiver).Accepts)
+	}
+}
+
+// checkTunnel judges a node that is down by its last boot: nobody can know yet
+// that the next one will work.
+func (l *Ledger) checkTunnel(h *host) {
+	if l.network.encrypted && !h.IPsec && !l.network.containerized && !l.opts.Hosted {
+		l.violate("encryption is on while %s has no IPsec host support", h.name)
+	}
+	if h.Pod == (MTU{}) {
+		return
+	}
+	switch size := h.Pod.Sends + l.network.overhead; {
+	case size > h.Host.Sends:
+		l.violate("packet loss in the tunnel: pods on %s send %d bytes, plus %d of overhead, but the host sends %d",
+			h.name, h.Pod.Sends, l.network.overhead, h.Host.Sends)
+	case l.network.encrypted && size+ipsecOverhead > h.Host.Sends:
+		l.violate("encryption is on while pods on %s lack the %d bytes it needs: they send %d and the host sends %d",
+			h.name, ipsecOverhead, h.Pod.Sends, h.Host.Sends)
+	}
+}
+
+// checkPluginStarts is OVN-Kubernetes' own test of the uplink.
+func (l *Ledger) checkPluginStarts(h *host) {
+	if l.network.header == 0 {
+		return
+	}
+	need := l.network.mtu.Accepts
+	if len(l.hosts) > 1 {
+		need += l.network.header
+	}
+	if need > h.Host.Accepts {
+		l.violate("OVN-Kubernetes cannot start on %s: interface MTU %d is too small for overlay MTU %d",
+			h.name, h.Host.Accepts, l.network.mtu.Accepts)
+	}
+}

@@ -1,0 +1,17 @@
+package store
+
+import (
+	"github.com/cnoctl/cnoctl/machine"
+	"github.com/cnoctl/cnoctl/migrations"
+)
+
+// Awaited is the goal that pools are measured against.
+func Awaited(w *Workflow) migrations.Machines {
+	if w == nil || w.Phase.Ended() || !w.Approved {
+		return migrations.Machines{}
+	}
+	if step := w.Plan.Steps[w.Step-1]; w.Phase != machine.Validating || step.Requires.IsZero() {
+		return step.Machines
+	}
+	return w.Plan.Steps[w.Step-1].Requires
+}

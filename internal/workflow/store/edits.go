@@ -1,0 +1,38 @@
+package store
+
+import (
+	operv1 "github.com/openshift/api/operator/v1"
+
+	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/config/specdiff"
+	"github.com/cnoctl/cnoctl/machine"
+)
+
+// Replaceable reports whether a newer change may end a running workflow. One
+// that reboots nodes or has several steps must finish, or the order is lost.
+func Replaceable(w *Workflow) bool {
+	return !w.Approved || w.Plan.Len() == 1 && w.Plan.Steps[0].Machines.IsZero()
+}
+
+// TookEffect reports whether a workflow has changed the applied spec.
+func TookEffect(w *Workflow) bool {
+	return w.Step > 1 || StepTookEffect(w)
+}
+
+// StepTookEffect reports whether a workflow's present step has changed the applied spec.
+func StepTookEffect(w *Workflow) bool {
+	return w.Phase != machine.Pending && w.Phase != machine.Validating && w.Phase != machine.Rendering
+}
+
+// Overtaken reports whether the user's spec asks for something other than a workflow's goal.
+func Overtaken(w *Workflow, desired *operv1.NetworkSpec) (bool, error) {
+	if !TookEffect(w) {
+		// The workflow's own edit is still to be written.
+		var err error
+		if desired, err = specdiff.Apply(desired, w.Plan.Edit); err != nil {
+			return false, err
+		}
+	}
+	goal := w.Plan.Goal()
+	return !config.Equivalent(config.Recorded(config.Defaulted(desired, goal, config.Cluster{})), goal), nil
+}

@@ -1,0 +1,26 @@
+package store
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/cnoctl/cnoctl/internal/names"
+)
+
+const wakeAnnotation = "cnoctl.io/wake"
+
+// Touch writes a note on the journal's ConfigMap, unless it is there already. Any such write starts a pass of the stock operator.
+func (l *Ledger) Touch(ctx context.Context, note string) error {
+	if l.journalCM != nil && l.journalCM.Annotations[wakeAnnotation] == note {
+		return nil
+	}
+	cm, err := l.store.put(ctx, names.JournalConfigMap, l.journalCM, func(cm *corev1.ConfigMap) {
+		metav1.SetMetaDataAnnotation(&cm.ObjectMeta, wakeAnnotation, note)
+	})
+	if err == nil {
+		l.journalCM = cm
+	}
+	return err
+}
