@@ -13,6 +13,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/release/objectdiff"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
@@ -56,7 +57,7 @@ func (s *Site) Steward(ctx context.Context) (Steward, error) {
 			return Steward{Who: Native, Alive: network.Alive}, err
 		}
 	}
-	lease, err := cluster.Find[coordinationv1.Lease](ctx, s.Cluster.Live, names.AddonsNamespace, names.AddonsLease)
+	lease, err := kube.Find[coordinationv1.Lease](ctx, s.Cluster.Live, names.AddonsNamespace, names.AddonsLease)
 	if lease == nil {
 		return Steward{Who: Nobody}, err
 	}

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/sandbox"
 	"github.com/cnoctl/cnoctl/internal/sandbox/memory"
 	rt "github.com/cnoctl/cnoctl/internal/workflow/store/storetest"
@@ -36,13 +37,13 @@ func TestTheOperatorStartsWhileOpenShiftsOwnAPIServerIsDown(t *testing.T) {
 }
 
 func TestPoolsThatLagAMigrationHoldOnlyWhatCouldDisturbIt(t *testing.T) {
-	live := memory.New(cluster.Scheme(), clock.RealClock{}).Client()
+	live := memory.New(kube.Scheme(), clock.RealClock{}).Client()
 	_, err := sandbox.NewCluster(t.Context(), live, clock.RealClock{}, sandbox.Options{})
 	rt.Must(t, err)
 	site := &Site{Cluster: cluster.New(live, time.Now), Platform: Platform{OpenShift: true}}
 	for _, lagging := range []bool{false, true} {
 		if lagging {
-			config, err := cluster.Find[configv1.Network](t.Context(), live, metav1.NamespaceNone, "cluster")
+			config, err := kube.Find[configv1.Network](t.Context(), live, metav1.NamespaceNone, "cluster")
 			rt.Must(t, err)
 			to := &configv1.MTUMigrationValues{To: new(uint32(1300))}
 			config.Status.Migration = &configv1.NetworkMigration{MTU: &configv1.MTUMigration{Network: to, Machine: to}}

@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/cnoctl/cnoctl/internal/addons/api"
-	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/driver/native"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
@@ -89,7 +89,7 @@ func (r *Reconciler) reconcile(ctx context.Context) (time.Duration, error) {
 
 // publishFailure reports a pass that failed. The record is read again, since the one in memory may be ahead of it.
 func (p *pass) publishFailure(ctx context.Context, failure error) (err error) {
-	if store.Raced(failure) || cluster.Unreachable(failure) {
+	if store.Raced(failure) || kube.Unreachable(failure) {
 		return nil
 	}
 	if p.view, err = p.Site.Read(ctx); err != nil {
@@ -115,7 +115,7 @@ func (s *Site) create(ctx context.Context, obj client.Object) error {
 		return err
 	}
 	wanted := &unstructured.Unstructured{Object: fields}
-	if err = s.Cluster.Live.Get(ctx, client.ObjectKeyFromObject(obj), wanted.DeepCopy()); cluster.Absent(err) {
+	if err = s.Cluster.Live.Get(ctx, client.ObjectKeyFromObject(obj), wanted.DeepCopy()); kube.Absent(err) {
 		err = s.Cluster.Live.Create(ctx, wanted, client.FieldOwner(names.FieldManager))
 	}
 	if client.IgnoreAlreadyExists(err) != nil {

@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cnoctl/cnoctl/internal/addons/api"
-	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/kube/workload"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/machine"
@@ -94,7 +94,7 @@ func (p *pass) publish(ctx context.Context) (err error) {
 		}
 	}
 	next.ObservedGeneration, next.OperatorVersion, next.TargetVersion = v.Object.GetGeneration(), p.Release.Version, p.Release.Version
-	next.Conditions = cluster.WithConditions(next.Conditions, now.conditions(), p.Site.Cluster.Now())
+	next.Conditions = kube.WithConditions(next.Conditions, now.conditions(), p.Site.Cluster.Now())
 	if next.Condition(operv1.OperatorStatusTypeAvailable).Status == operv1.ConditionTrue {
 		next.ObservedVersion = v.Applied().Release.Version
 	}

@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/sandbox/memory"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
@@ -32,7 +33,7 @@ var keep = flag.Bool("keep", false, "write the fixtures of the present format th
 
 // askingForAPool returns a cluster whose NetworkAddonsConfig leaves the MAC range to the operator.
 func askingForAPool(t *testing.T) (*Site, *memory.Store) {
-	memoryStore := memory.New(cluster.Scheme(), clock.RealClock{})
+	memoryStore := memory.New(kube.Scheme(), clock.RealClock{})
 	config := NewObject()
 	config.Object["spec"] = map[string]any{"kubeMacPool": map[string]any{}}
 	rt.Must(t, memoryStore.Client().Create(t.Context(), config))

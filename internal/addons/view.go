@@ -22,6 +22,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/addons/api"
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/migrations"
@@ -84,7 +85,7 @@ func (s *Site) Read(ctx context.Context) (*View, error) {
 	if err == nil {
 		err = v.decode(obj)
 	}
-	if err != nil && !cluster.Absent(err) {
+	if err != nil && !kube.Absent(err) {
 		return nil, fmt.Errorf("reading the %s: %w", api.Kind, err)
 	}
 	v.Unserved = meta.IsNoMatchError(err) || apierrors.IsUnexpectedServerError(err)
@@ -143,7 +144,7 @@ func (s *Site) Plan(ctx context.Context, v *View, desired *api.Spec, release Rel
 		return For(req)
 	}
 	if desired.Multus != nil && s.Platform.OpenShift {
-		network, err := cluster.Find[operv1.Network](ctx, s.Cluster.Live, "", names.Singleton)
+		network, err := kube.Find[operv1.Network](ctx, s.Cluster.Live, "", names.Singleton)
 		if err != nil {
 			return Plan{}, fmt.Errorf("reading the operator config: %w", err)
 		}
@@ -156,7 +157,7 @@ func (s *Site) Plan(ctx context.Context, v *View, desired *api.Spec, release Rel
 	}
 	if desired.KubeMacPool != nil && req.Applied.MACRange == (api.KubeMacPool{}) {
 		// If the record was lost, the range is still where KubeMacPool reads it.
-		live, err := cluster.Find[corev1.ConfigMap](ctx, s.Cluster.Live, names.AddonsNamespace, names.MACRangeConfigMap)
+		live, err := kube.Find[corev1.ConfigMap](ctx, s.Cluster.Live, names.AddonsNamespace, names.MACRangeConfigMap)
 		if err != nil {
 			return Plan{}, fmt.Errorf("reading the MAC range in use: %w", err)
 		}

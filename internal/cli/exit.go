@@ -13,7 +13,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/cli/ui"
-	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/migrations"
 )
 
@@ -73,7 +73,7 @@ func (a *app) withNextStep(ctx context.Context, err error) error {
 	case apierrors.IsUnauthorized(err):
 		return fmt.Errorf("%w\nThe token has ended, or the cluster's OAuth server is away. "+
 			"Log in again, or use a kubeconfig with a client certificate, and run the command again", err)
-	case a.connected && cluster.Unreachable(err):
+	case a.connected && kube.Unreachable(err):
 		return fmt.Errorf("%w\nOnce the cluster answers, see where things stand with: cnoctl status", err)
 	}
 	return err

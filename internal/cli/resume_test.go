@@ -10,6 +10,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 	rt "github.com/cnoctl/cnoctl/internal/workflow/store/storetest"
 	"github.com/cnoctl/cnoctl/migrations"
@@ -20,7 +21,7 @@ func TestPauseAfterStepReachesAWorkflowThatIsAlreadyRunning(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			ctx := t.Context()
 			network := &operv1.Network{ObjectMeta: metav1.ObjectMeta{Name: names.Singleton}, Spec: *rt.Spec(1400)}
-			c := cluster.New(fake.NewClientBuilder().WithScheme(cluster.Scheme()).WithObjects(network).Build(), rt.Now)
+			c := cluster.New(fake.NewClientBuilder().WithScheme(kube.Scheme()).WithObjects(network).Build(), rt.Now)
 			ledger, err := c.Store.Open(ctx)
 			rt.Must(t, err)
 			w, err := ledger.Next(rt.Plan(t, migrations.Request{Applied: rt.Spec(1400), Desired: rt.Spec(1354)}), "test", rt.Now())

@@ -9,6 +9,8 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+
+	"github.com/cnoctl/cnoctl/internal/kube"
 )
 
 const (
@@ -58,7 +60,7 @@ func newClient(ctx context.Context, config *rest.Config) (client.Client, error) 
 	if err != nil {
 		return nil, err
 	}
-	return client.New(config, client.Options{Scheme: Scheme(), Mapper: mapper})
+	return client.New(config, client.Options{Scheme: kube.Scheme(), Mapper: mapper})
 }
 
 type roundTripper func(*http.Request) (*http.Response, error)

@@ -10,6 +10,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 )
 
@@ -31,18 +32,18 @@ type Operator struct {
 
 // Detect tells the operators apart by who holds their common lease and, while nobody does, by the mark that ours leaves.
 func (c *Cluster) Detect(ctx context.Context) (Operator, error) {
-	lease, err := Find[coordinationv1.Lease](ctx, c.Live, names.Namespace, names.OperatorLease)
+	lease, err := kube.Find[coordinationv1.Lease](ctx, c.Live, names.Namespace, names.OperatorLease)
 	if err != nil {
 		return Operator{}, fmt.Errorf("reading the operator's lease: %w", err)
 	}
-	if holder := Holder(lease); holder != "" {
+	if holder := kube.Holder(lease); holder != "" {
 		found := Operator{Mode: Stock, Alive: c.Held(lease)}
 		if strings.HasSuffix(holder, names.NativeHolderSuffix) {
 			found.Mode = Native
 		}
 		return found, nil
 	}
-	co, err := Find[configv1.ClusterOperator](ctx, c.Live, "", names.ClusterOperator)
+	co, err := kube.Find[configv1.ClusterOperator](ctx, c.Live, "", names.ClusterOperator)
 	if err != nil {
 		return Operator{}, fmt.Errorf("reading ClusterOperator %s: %w", names.ClusterOperator, err)
 	}
@@ -52,17 +53,9 @@ func (c *Cluster) Detect(ctx context.Context) (Operator, error) {
 	return Operator{Mode: Stock}, nil
 }
 
-// Holder returns who last held a lease; empty if it is absent or was released.
-func Holder(lease *coordinationv1.Lease) string {
-	if lease == nil {
-		return ""
-	}
-	return ptr.Deref(lease.Spec.HolderIdentity, "")
-}
-
 // Held reports whether a lease has a holder and has not run out, by the cluster's clock.
 func (c *Cluster) Held(lease *coordinationv1.Lease) bool {
-	if Holder(lease) == "" || lease.Spec.RenewTime == nil {
+	if kube.Holder(lease) == "" || lease.Spec.RenewTime == nil {
 		return false
 	}
 	length := time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second
@@ -71,7 +64,7 @@ func (c *Cluster) Held(lease *coordinationv1.Lease) bool {
 
 // Release returns the OpenShift version that the network operator reports, or else the cluster's; empty if there is neither.
 func (c *Cluster) Release(ctx context.Context) (string, error) {
-	co, err := Find[configv1.ClusterOperator](ctx, c.Live, "", names.ClusterOperator)
+	co, err := kube.Find[configv1.ClusterOperator](ctx, c.Live, "", names.ClusterOperator)
 	if err != nil {
 		return "", fmt.Errorf("reading ClusterOperator %s: %w", names.ClusterOperator, err)
 	}
@@ -82,7 +75,7 @@ func (c *Cluster) Release(ctx context.Context) (string, error) {
 			}
 		}
 	}
-	version, err := Find[configv1.ClusterVersion](ctx, c.Live, "", "version")
+	version, err := kube.Find[configv1.ClusterVersion](ctx, c.Live, "", "version")
 	if version == nil {
 		return "", err
 	}

@@ -7,6 +7,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	appsv1 "k8s.io/api/apps/v1"
 
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/migrations"
 )
@@ -26,7 +27,7 @@ func (c *Cluster) Facts(ctx context.Context, v *View) (migrations.Facts, error) 
 	if err != nil {
 		return migrations.Facts{}, err
 	}
-	node, err := Find[appsv1.DaemonSet](ctx, c.Live, names.OVNNamespace, names.OVNNode)
+	node, err := kube.Find[appsv1.DaemonSet](ctx, c.Live, names.OVNNamespace, names.OVNNode)
 	if err != nil {
 		return migrations.Facts{}, fmt.Errorf("reading DaemonSet %s: %w", names.OVNNode, err)
 	}
@@ -39,11 +40,11 @@ func (c *Cluster) Facts(ctx context.Context, v *View) (migrations.Facts, error) 
 		Now:          c.Now(),
 	}
 	if facts.Roles = machines.Roles(); machines.HasMachineConfig(names.HostMTUMachineConfig("worker")) {
-		if facts.Uplink, err = c.uplink(ctx, "worker"); err != nil {
+		if facts.Uplink, err = c.MachineClient().Uplink(ctx, "worker"); err != nil {
 			return migrations.Facts{}, err
 		}
 	}
-	proxy, err := Find[configv1.Proxy](ctx, c.Live, "", names.Singleton)
+	proxy, err := kube.Find[configv1.Proxy](ctx, c.Live, "", names.Singleton)
 	if err != nil {
 		return migrations.Facts{}, fmt.Errorf("reading the proxy config: %w", err)
 	}

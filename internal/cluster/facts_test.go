@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 )
 
@@ -20,7 +21,7 @@ func TestWhatNMStateReportsDuringAMigrationIsNotTheHostsOwnMTU(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	c := New(fake.NewClientBuilder().WithScheme(Scheme()).WithObjects(report, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "n"}}, &corev1.ConfigMap{
+	c := New(fake.NewClientBuilder().WithScheme(kube.Scheme()).WithObjects(report, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "n"}}, &corev1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{Namespace: names.Namespace, Name: names.HostMTUConfigMap}, Data: map[string]string{names.HostMTUKey: "1500"},
 	}).Build(), time.Now)
 	for want, migration := range map[uint32]*configv1.NetworkMigration{9000: nil, 1500: {MTU: &configv1.MTUMigration{}}} {

@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/cnoctl/cnoctl/internal/kube"
+	"github.com/cnoctl/cnoctl/internal/mco/machines"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/migrations"
 )
@@ -38,7 +40,7 @@ func (c *Cluster) HostMTU(ctx context.Context) (migrations.HostMTU, error) {
 }
 
 func (c *Cluster) probedMTU(ctx context.Context) (migrations.HostMTU, error) {
-	cm, err := Find[corev1.ConfigMap](ctx, c.Live, names.Namespace, names.HostMTUConfigMap)
+	cm, err := kube.Find[corev1.ConfigMap](ctx, c.Live, names.Namespace, names.HostMTUConfigMap)
 	if err != nil {
 		return migrations.HostMTU{}, fmt.Errorf("reading the probed host MTU: %w", err)
 	}
@@ -56,7 +58,7 @@ func (c *Cluster) probedMTU(ctx context.Context) (migrations.HostMTU, error) {
 		}
 	}
 	how := "probed on one node"
-	if workflow := cm.Annotations[sourceAnnotation]; workflow != "" {
+	if workflow := cm.Annotations[machines.SetByAnnotation]; workflow != "" {
 		how = "set by workflow " + workflow
 	}
 	return migrations.HostMTU{
@@ -84,7 +86,7 @@ func (c *Cluster) smallestBridge(ctx context.Context) (smallest migrations.HostM
 	list := &unstructured.UnstructuredList{}
 	list.SetAPIVersion("nmstate.io/v1beta1")
 	list.SetKind("NodeNetworkStateList")
-	if err := c.Live.List(ctx, list); Absent(err) || apierrors.IsForbidden(err) {
+	if err := c.Live.List(ctx, list); kube.Absent(err) || apierrors.IsForbidden(err) {
 		return smallest, 0, nil
 	} else if err != nil {
 		return smallest, 0, fmt.Errorf("reading NodeNetworkStates: %w", err)

@@ -3,19 +3,14 @@ package cluster
 import (
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 )
-
-var gitOpsManagers = regexp.MustCompile(`(?i)argo|flux|gitops|kustomize-controller|helm|config-policy-controller|work-agent|fleet|configsync`)
-
-// IsGitOps reports whether a field manager belongs to a known GitOps tool.
-func IsGitOps(manager string) bool { return gitOpsManagers.MatchString(manager) }
 
 // Rivals names the tools that may write some of these fields back as they were: those that
 // own one by server-side apply, and GitOps tools that own one or track the whole object.
@@ -56,7 +51,7 @@ func isRival(write metav1.ManagedFieldsEntry) bool {
 	if byNetworkOperator(write) {
 		return false
 	}
-	return write.Operation == metav1.ManagedFieldsOperationApply || IsGitOps(write.Manager)
+	return write.Operation == metav1.ManagedFieldsOperationApply || kube.IsGitOps(write.Manager)
 }
 
 // owns reports whether a manager's field set has a dotted path.

@@ -11,10 +11,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+
+	"github.com/cnoctl/cnoctl/internal/kube"
 )
 
 func TestABurstOfEventsWakesAtOnceAndAgainAfterTheLast(t *testing.T) {
-	nodes := fake.NewClientBuilder().WithScheme(Scheme())
+	nodes := fake.NewClientBuilder().WithScheme(kube.Scheme())
 	for i := range 100 {
 		nodes.WithObjects(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("n", i)}})
 	}

@@ -2,10 +2,7 @@ package cluster
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
-	"time"
 
 	operv1 "github.com/openshift/api/operator/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -44,24 +41,6 @@ func (c *Cluster) EditOperatorStatus(ctx context.Context, v *View, change func(*
 	return nil
 }
 
-// WithConditions returns the list with the given conditions set, and other people's left alone.
-func WithConditions(list, set []operv1.OperatorCondition, now time.Time) []operv1.OperatorCondition {
-	list = slices.Clone(list)
-	for _, condition := range set {
-		condition.LastTransitionTime = metav1.NewTime(now).Rfc3339Copy()
-		i := slices.IndexFunc(list, func(c operv1.OperatorCondition) bool { return c.Type == condition.Type })
-		if i < 0 {
-			list = append(list, condition)
-			continue
-		}
-		if list[i].Status == condition.Status {
-			condition.LastTransitionTime = list[i].LastTransitionTime
-		}
-		list[i] = condition
-	}
-	return list
-}
-
 // Condition returns the operator config's condition of a type; the zero value if it has none.
 func (v *View) Condition(conditionType string) operv1.OperatorCondition {
 	if v.Operator != nil {
@@ -97,15 +76,6 @@ func (c *Cluster) AnnounceOn(ctx context.Context, w *store.Workflow, namespace, 
 		}
 	}
 }
-
-// Trace is something that cnoctl has left on a cluster.
-type Trace struct {
-	What   string
-	Remove func(context.Context) error
-}
-
-// ErrRecordsInUse reports that the records cannot be cleaned up.
-var ErrRecordsInUse = errors.New("this cluster runs the native operator, which needs its records; cleanup is for clusters that run the stock one")
 
 // Complaint is the operator's message while it is Degraded, and else empty.
 func (v *View) Complaint() string {

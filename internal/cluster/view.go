@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
@@ -43,13 +44,13 @@ func (c *Cluster) Read(ctx context.Context) (*View, error) {
 func (c *Cluster) ReadConfig(ctx context.Context) (*View, error) {
 	v := &View{}
 	var err error
-	if v.Config, err = Find[configv1.Network](ctx, c.Live, "", names.Singleton); err != nil {
+	if v.Config, err = kube.Find[configv1.Network](ctx, c.Live, "", names.Singleton); err != nil {
 		return nil, fmt.Errorf("reading the cluster config: %w", err)
 	}
-	if v.Operator, err = Find[operv1.Network](ctx, c.Live, "", names.Singleton); err != nil {
+	if v.Operator, err = kube.Find[operv1.Network](ctx, c.Live, "", names.Singleton); err != nil {
 		return nil, fmt.Errorf("reading the operator config: %w", err)
 	}
-	infrastructure, err := Find[configv1.Infrastructure](ctx, c.Cached, "", names.Singleton)
+	infrastructure, err := kube.Find[configv1.Infrastructure](ctx, c.Cached, "", names.Singleton)
 	if err != nil {
 		return nil, fmt.Errorf("reading the infrastructure: %w", err)
 	}
@@ -63,7 +64,7 @@ func (c *Cluster) ReadConfig(ctx context.Context) (*View, error) {
 }
 
 func (c *Cluster) gateEnabled(ctx context.Context, name string) (bool, error) {
-	gates, err := Find[configv1.FeatureGate](ctx, c.Live, "", names.Singleton)
+	gates, err := kube.Find[configv1.FeatureGate](ctx, c.Live, "", names.Singleton)
 	if gates == nil {
 		return false, err
 	}

@@ -9,13 +9,12 @@ import (
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	operv1 "github.com/openshift/api/operator/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
-	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/mco"
 	"github.com/cnoctl/cnoctl/internal/names"
 )
@@ -23,7 +22,7 @@ import (
 // CacheOptions keep only the objects, and the fields, that are read.
 func CacheOptions() cache.Options {
 	return cache.Options{
-		Scheme:            Scheme(),
+		Scheme:            kube.Scheme(),
 		DefaultNamespaces: map[string]cache.Config{names.Namespace: {}},
 		DefaultTransform:  cache.TransformStripManagedFields(),
 		ByObject:          map[client.Object]cache.ByObject{&corev1.Node{}: {Transform: mco.TrimNode}},
@@ -42,7 +41,7 @@ func (c *Cluster) Watch(ctx context.Context, informers cache.Cache, wake func())
 		&corev1.Node{}, &mcfgv1.MachineConfigPool{}, &mcfgv1.ControllerConfig{},
 		metadataOf(mcfgv1.GroupVersion.String(), "MachineConfig"),
 	} {
-		if err := OnChange(ctx, informers, kind, wake); err != nil && !Absent(err) {
+		if err := kube.OnChange(ctx, informers, kind, wake); err != nil && !kube.Absent(err) {
 			return fmt.Errorf("watching %T: %w", kind, err)
 		}
 	}
@@ -50,48 +49,18 @@ func (c *Cluster) Watch(ctx context.Context, informers cache.Cache, wake func())
 	return nil
 }
 
-// OnChange calls wake for each change to the cached form of a kind.
-func OnChange(ctx context.Context, informers cache.Informers, kind client.Object, wake func()) error {
-	informer, err := informers.GetInformer(ctx, kind, cache.BlockUntilSynced(false))
-	if err != nil {
-		return err
-	}
-	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
-		AddFunc:    func(any) { wake() },
-		DeleteFunc: func(any) { wake() },
-		UpdateFunc: func(before, after any) {
-			if !onlyHeartbeat(before, after) {
-				wake()
-			}
-		},
-	})
-	return err
-}
-
-// onlyHeartbeat reports whether a Node changed in nothing that its trimmed form keeps.
-func onlyHeartbeat(before, after any) bool {
-	old, isNode := before.(*corev1.Node)
-	current, stillNode := after.(*corev1.Node)
-	if !isNode || !stillNode {
-		return false
-	}
-	same := *old
-	same.ResourceVersion = current.ResourceVersion
-	return equality.Semantic.DeepEqual(&same, current)
-}
-
 // Watching returns a copy of the Cluster with informers of its own, which run
 // until the context ends, and the signal that they raise.
-func (c *Cluster) Watching(ctx context.Context, config *rest.Config) (*Cluster, *Signal, error) {
+func (c *Cluster) Watching(ctx context.Context, config *rest.Config) (*Cluster, *kube.Signal, error) {
 	informers, err := c.Informers(config, CacheOptions())
 	if err != nil {
 		return nil, nil, err
 	}
-	watched, changed := *c, &Signal{}
+	watched, changed := *c, &kube.Signal{}
 	if err := watched.Watch(ctx, informers, c.Paced(changed.Raise)); err != nil {
 		return nil, nil, err
 	}
-	return &watched, changed, Start(ctx, informers)
+	return &watched, changed, kube.StartInformers(ctx, informers)
 }
 
 // Informers returns a cache of this cluster that is not yet started.
@@ -117,13 +86,4 @@ func (c *Cluster) FailOnRestore(ctx context.Context) error {
 	case <-c.Store.Restored():
 		return ErrRestored
 	}
-}
-
-// Start runs informers until the context ends, and waits until they have read everything once.
-func Start(ctx context.Context, informers cache.Cache) error {
-	go func() { _ = informers.Start(ctx) }() // it fails only if started twice
-	if !informers.WaitForCacheSync(ctx) {
-		return context.Cause(ctx)
-	}
-	return nil
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/addons/api"
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/driver/native"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/operator/controllers"
 	"github.com/cnoctl/cnoctl/internal/release/version"
@@ -53,7 +54,7 @@ func addAddonsController(mgr manager.Manager, site *addons.Site, as addons.Who, 
 	}
 	r := addons.NewReconciler(site, as, cmp.Or(opts.Addons, AddonsFrom(func(string) string { return "" })))
 	return addLoop(mgr, "addons", r, func(ctx context.Context, wake func()) error {
-		errs := []error{cluster.Start(ctx, informers)}
+		errs := []error{kube.StartInformers(ctx, informers)}
 		r.Operands.Watch(informers, wake)
 		for _, watch := range watches {
 			errs = append(errs, watch.Start(ctx, watcher, wake))

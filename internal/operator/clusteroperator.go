@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 )
 
@@ -43,7 +44,7 @@ func (p *pass) mirror(ctx context.Context, conditions []operv1.OperatorCondition
 
 // claimClusterOperator returns the ClusterOperator, marked as run by us so that cnoctl can tell while we are down.
 func (p *pass) claimClusterOperator(ctx context.Context) (*configv1.ClusterOperator, error) {
-	read, err := cluster.Find[configv1.ClusterOperator](ctx, p.cluster.Live, "", names.ClusterOperator)
+	read, err := kube.Find[configv1.ClusterOperator](ctx, p.cluster.Live, "", names.ClusterOperator)
 	if err != nil || read != nil && read.Annotations[names.OperatorAnnotation] == string(cluster.Native) {
 		return read, err
 	}

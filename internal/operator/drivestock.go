@@ -8,13 +8,14 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/driver/stock"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/status"
 )
 
 // addStockRunner runs the same loop that cnoctl runs on a laptop.
 func addStockRunner(mgr manager.Manager, c *cluster.Cluster, metrics *status.Metrics, opts Options) error {
 	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
-		changed := &cluster.Signal{}
+		changed := &kube.Signal{}
 		if err := c.Watch(ctx, mgr.GetCache(), c.Paced(changed.Raise)); err != nil {
 			return err
 		}

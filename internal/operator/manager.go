@@ -24,6 +24,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/addons"
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/driver/native"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/status"
 )
@@ -111,7 +112,7 @@ func newManager(config *rest.Config, lease metav1.ObjectMeta, opts Options) (man
 		return nil, err
 	}
 	mgr, err := manager.New(config, manager.Options{
-		Scheme:                 cluster.Scheme(),
+		Scheme:                 kube.Scheme(),
 		Logger:                 opts.Log,
 		Cache:                  cluster.CacheOptions(),
 		Metrics:                metricsserver.Options{BindAddress: "0"}, // addMetrics serves them

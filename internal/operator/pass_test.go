@@ -19,6 +19,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/driver/native"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 	rt "github.com/cnoctl/cnoctl/internal/workflow/store/storetest"
 	"github.com/cnoctl/cnoctl/machine"
@@ -39,7 +40,7 @@ func installing(t *testing.T) *bench {
 	network := &operv1.Network{ObjectMeta: metav1.ObjectMeta{Name: names.Singleton}, Spec: *rt.Spec(1400)}
 	// The fake's own converters cannot apply a NetworkPolicy.
 	base := fake.NewClientBuilder().WithTypeConverters(managedfields.NewDeducedTypeConverter()).
-		WithScheme(cluster.Scheme()).WithObjects(network).WithStatusSubresource(network, &configv1.ClusterOperator{}).Build()
+		WithScheme(kube.Scheme()).WithObjects(network).WithStatusSubresource(network, &configv1.ClusterOperator{}).Build()
 	api := rt.Intercept(base, func(name string) error {
 		b.writes = append(b.writes, name)
 		return nil

@@ -7,9 +7,9 @@ import (
 
 	operv1 "github.com/openshift/api/operator/v1"
 
-	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/driver/native"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/kube/workload"
 	"github.com/cnoctl/cnoctl/internal/mco"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
@@ -28,7 +28,7 @@ func (p *pass) publish(ctx context.Context) error {
 
 // publishFailure reports a pass that keeps failing although the API server answers.
 func (p *pass) publishFailure(ctx context.Context, cause error) error {
-	if store.Raced(cause) || cluster.Unreachable(cause) || !p.failingTooLong() {
+	if store.Raced(cause) || kube.Unreachable(cause) || !p.failingTooLong() {
 		return nil
 	}
 	return p.publishFault(ctx, &machine.Mark{Cause: "ReconcileFailed", Message: cause.Error()})
@@ -55,7 +55,7 @@ func (p *pass) write(ctx context.Context, conditions []operv1.OperatorCondition,
 	}
 	if p.view.Operator != nil {
 		err := p.cluster.EditOperatorStatus(ctx, p.view, func(s *operv1.NetworkStatus) {
-			s.Conditions = cluster.WithConditions(s.Conditions, conditions, p.cluster.Now())
+			s.Conditions = kube.WithConditions(s.Conditions, conditions, p.cluster.Now())
 			// kubectl wait ignores conditions older than the spec, such as the success before an edit.
 			if answersSpec {
 				s.ObservedGeneration = p.view.Operator.Generation

@@ -62,9 +62,9 @@ func markDenial(err error) error {
 }
 
 func (f fleet) HoldPools(ctx context.Context, workflow string) error {
-	return markDenial(f.Cluster.HoldPools(ctx, workflow))
+	return markDenial(f.Client.HoldPools(ctx, workflow))
 }
 
 func (f fleet) SetHostConfig(ctx context.Context, hosts migrations.HostConfig) error {
-	return markDenial(f.Cluster.SetHostConfig(ctx, hosts))
+	return markDenial(f.Client.SetHostConfig(ctx, hosts))
 }

@@ -10,6 +10,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/mco/machines"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/phases"
 )
@@ -34,7 +35,7 @@ func (r Runner) Advance(ctx context.Context, driver phases.Driver) error {
 		if w.Paused != nil {
 			return r.Ledger.Sync(ctx)
 		}
-		result, err := phases.Run(ctx, driver, fleet{r.Cluster, r}, task)
+		result, err := phases.Run(ctx, driver, fleet{r.Cluster.MachineClient(), r}, task)
 		if denial, denied := errors.AsType[deniedWrite](err); denied {
 			return r.Hold(ctx, stepRefused(describeDenial(denial)))
 		}
@@ -65,7 +66,7 @@ func (r Runner) Advance(ctx context.Context, driver phases.Driver) error {
 func (r Runner) tendPools(ctx context.Context, task phases.Task) error {
 	switch w := task.Workflow; {
 	case w.Paused != nil && w.Plan.RebootsPerNode > 0:
-		return r.Cluster.HoldPools(ctx, w.ID)
+		return r.Cluster.MachineClient().HoldPools(ctx, w.ID)
 	case task.HoldsPools():
 		return nil
 	}
@@ -73,16 +74,16 @@ func (r Runner) tendPools(ctx context.Context, task phases.Task) error {
 }
 
 func (r Runner) releasePools(ctx context.Context) error {
-	if held, err := r.Cluster.HeldPools(ctx); err != nil || len(held) == 0 {
+	if held, err := r.Cluster.MachineClient().HeldPools(ctx); err != nil || len(held) == 0 {
 		return err
 	}
 	// cnoctl pause, or a later step, may have paused them since the record was read.
-	return r.Cluster.ReleasePoolsIf(ctx, r.Ledger.CheckFresh)
+	return r.Cluster.MachineClient().ReleasePoolsIf(ctx, r.Ledger.CheckFresh)
 }
 
 // fleet is the cluster as phases reach it: one that has judged by an outdated record releases no pool.
 type fleet struct {
-	*cluster.Cluster
+	machines.Client
 	runner Runner
 }
 
@@ -110,7 +111,7 @@ func (r Runner) CloseOrphan(ctx context.Context) error {
 	if !r.Ledger.Orphaned() {
 		return nil
 	}
-	if err := r.Cluster.ReleasePools(ctx); err != nil {
+	if err := r.Cluster.MachineClient().ReleasePools(ctx); err != nil {
 		return err
 	}
 	return r.move(ctx, func(now time.Time) error {

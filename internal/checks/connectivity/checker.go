@@ -21,7 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/kube"
 )
 
 const (
@@ -136,7 +136,7 @@ func (c *Checker) observe(name string, result checkv1.LogEntry) {
 // save writes the results. Without the CRD there are only the metrics.
 func (c *Checker) save(ctx context.Context) error {
 	var list checkv1.PodNetworkConnectivityCheckList
-	if err := c.api.List(ctx, &list, client.InNamespace(c.namespace), client.HasLabels{ownLabel}); cluster.Absent(err) {
+	if err := c.api.List(ctx, &list, client.InNamespace(c.namespace), client.HasLabels{ownLabel}); kube.Absent(err) {
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("listing the checks: %w", err)

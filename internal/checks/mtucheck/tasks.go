@@ -11,7 +11,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 )
 
@@ -108,7 +108,7 @@ func (r *run) pods(ctx context.Context) (map[string]*corev1.Pod, error) {
 	if err := r.api.List(ctx, &list, client.InNamespace(names.Namespace), client.MatchingLabels{runLabel: r.id}); err != nil {
 		return nil, fmt.Errorf("listing the probe pods: %w", err)
 	}
-	policy, err := cluster.Find[networkingv1.NetworkPolicy](ctx, r.api, names.Namespace, r.meta("").Name)
+	policy, err := kube.Find[networkingv1.NetworkPolicy](ctx, r.api, names.Namespace, r.meta("").Name)
 	if policy == nil {
 		return nil, cmp.Or(err, errors.New("another check began, and removed this one's pods"))
 	}

@@ -18,7 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 )
 
@@ -61,14 +61,14 @@ func Gather(ctx context.Context, api client.Reader, options Options, now time.Ti
 }
 
 func (g gatherer) readConfig(ctx context.Context) (err error) {
-	if g.config, err = cluster.Find[configv1.Network](ctx, g.api, "", names.Singleton); g.config == nil && err == nil {
+	if g.config, err = kube.Find[configv1.Network](ctx, g.api, "", names.Singleton); g.config == nil && err == nil {
 		return errors.New("there is no Network object named cluster; is it an OpenShift cluster?")
 	}
 	return err
 }
 
 func (g gatherer) readOperatorConfig(ctx context.Context) (err error) {
-	g.operator, err = cluster.Find[operv1.Network](ctx, g.api, "", names.Singleton)
+	g.operator, err = kube.Find[operv1.Network](ctx, g.api, "", names.Singleton)
 	return err
 }
 
@@ -90,7 +90,7 @@ func (g gatherer) readCSVs(ctx context.Context) error {
 	for _, namespace := range g.options.Namespaces {
 		var list unstructured.UnstructuredList
 		list.SetGroupVersionKind(schema.GroupVersionKind{Group: olmGroup, Version: "v1alpha1", Kind: csvKind + "List"})
-		if err := g.api.List(ctx, &list, client.InNamespace(namespace)); cluster.Absent(err) {
+		if err := g.api.List(ctx, &list, client.InNamespace(namespace)); kube.Absent(err) {
 			g.unknown[olm] = "needs OLM, which this cluster does not have"
 		} else if err != nil {
 			return err
@@ -107,10 +107,10 @@ func (g gatherer) readCSVs(ctx context.Context) error {
 }
 
 func (g gatherer) readOperands(ctx context.Context) (err error) {
-	if g.multus, err = cluster.Find[appsv1.DaemonSet](ctx, g.api, names.MultusNamespace, names.Multus); err != nil {
+	if g.multus, err = kube.Find[appsv1.DaemonSet](ctx, g.api, names.MultusNamespace, names.Multus); err != nil {
 		return err
 	}
-	g.kubeProxy, err = cluster.Find[appsv1.DaemonSet](ctx, g.api, names.KubeProxyNamespace, names.KubeProxy)
+	g.kubeProxy, err = kube.Find[appsv1.DaemonSet](ctx, g.api, names.KubeProxyNamespace, names.KubeProxy)
 	return err
 }
 

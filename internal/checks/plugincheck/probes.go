@@ -23,6 +23,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/checks/pluginprobe"
 	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 )
 
@@ -99,14 +100,14 @@ func Probes(ctx context.Context, api client.Reader, options ProbeOptions) ([]*un
 		return cmp.Or(cmp.Compare(len(a.Spec.Taints), len(b.Spec.Taints)), cmp.Compare(a.Name, b.Name))
 	})
 	s := site{ProbeOptions: options, near: usable[0], far: usable[min(1, len(usable)-1)]}
-	ingress, err := cluster.Find[configv1.Ingress](ctx, api, "", names.Singleton)
+	ingress, err := kube.Find[configv1.Ingress](ctx, api, "", names.Singleton)
 	if err != nil {
 		return nil, fmt.Errorf("reading the ingress config: %w", err)
 	}
 	if ingress != nil && ingress.Spec.Domain != "" {
 		s.routeHost = ownNamespace + "." + ingress.Spec.Domain
 	}
-	registry, err := cluster.Find[corev1.Service](ctx, api, registryNamespace, registryService)
+	registry, err := kube.Find[corev1.Service](ctx, api, registryNamespace, registryService)
 	if err != nil {
 		return nil, fmt.Errorf("looking for the registry: %w", err)
 	}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/mco"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
@@ -116,7 +117,7 @@ func Gather(ctx context.Context, c *cluster.Cluster, view *cluster.View, machine
 
 func (g *gatherer) forReboots(ctx context.Context) error {
 	g.Machines = g.machines.Obstacles(mco.Wait{Now: g.Now})
-	version, err := cluster.Find[configv1.ClusterVersion](ctx, g.cluster.Live, "", "version")
+	version, err := kube.Find[configv1.ClusterVersion](ctx, g.cluster.Live, "", "version")
 	if err != nil {
 		return fmt.Errorf("reading the cluster version: %w", err)
 	}
@@ -172,7 +173,7 @@ func (g *gatherer) namespaces(ctx context.Context) error {
 		if len(validation.IsDNS1123Label(name)) > 0 {
 			continue
 		}
-		namespace, err := cluster.Find[corev1.Namespace](ctx, g.cluster.Live, "", name)
+		namespace, err := kube.Find[corev1.Namespace](ctx, g.cluster.Live, "", name)
 		if err != nil {
 			return fmt.Errorf("reading namespace %q: %w", name, err)
 		}
@@ -188,7 +189,7 @@ func (g *gatherer) list(ctx context.Context, resource string, list client.Object
 	switch err := g.cluster.Live.List(ctx, list); {
 	case apierrors.IsForbidden(err):
 		g.Forbidden = append(g.Forbidden, resource)
-	case err != nil && !cluster.Absent(err):
+	case err != nil && !kube.Absent(err):
 		return fmt.Errorf("listing %s: %w", resource, err)
 	}
 	return nil

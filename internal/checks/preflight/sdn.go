@@ -7,7 +7,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 )
 
@@ -24,7 +24,7 @@ func (g *gatherer) forLeavingSDN(ctx context.Context) error {
 	for _, policy := range policies.Items {
 		g.HostPolicies = append(g.HostPolicies, policy.GetName())
 	}
-	runner, err := cluster.Find[appsv1.Deployment](ctx, g.cluster.Live, runnerNamespace, runnerDeployment)
+	runner, err := kube.Find[appsv1.Deployment](ctx, g.cluster.Live, runnerNamespace, runnerDeployment)
 	if err != nil {
 		return fmt.Errorf("looking for the in-cluster runner: %w", err)
 	}

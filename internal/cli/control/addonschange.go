@@ -17,9 +17,9 @@ import (
 	"github.com/cnoctl/cnoctl/internal/access"
 	"github.com/cnoctl/cnoctl/internal/addons"
 	"github.com/cnoctl/cnoctl/internal/addons/api"
-	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/config/configfile"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/migrations"
@@ -236,7 +236,7 @@ func (s *Session) FollowAddons(ctx context.Context, awaited AddonsAwaited, toEnd
 				return last, nil
 			}
 		}
-		cluster.Idle(ctx, nil, pause)
+		kube.Idle(ctx, nil, pause)
 	}
 }
 

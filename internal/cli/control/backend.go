@@ -8,8 +8,10 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/access"
 	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/driver"
 	"github.com/cnoctl/cnoctl/internal/driver/native"
 	"github.com/cnoctl/cnoctl/internal/driver/stock"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
 )
@@ -31,11 +33,11 @@ type backend interface {
 	// Settle finishes the records of a workflow that has ended.
 	Settle(context.Context, *cluster.Cluster, *cluster.View) error
 	// Drive does this process's share of advancing workflows, until the context ends.
-	Drive(ctx context.Context, c *cluster.Cluster, config *rest.Config, changed *cluster.Signal, passed func(error)) error
+	Drive(ctx context.Context, c *cluster.Cluster, config *rest.Config, changed *kube.Signal, passed func(error)) error
 	// Restore puts an interrupted step back, and reports whether it is in place.
 	Restore(context.Context, *cluster.Cluster, *cluster.View) (bool, error)
 	// Traces lists what cleanup removes.
-	Traces(context.Context, *cluster.Cluster, *cluster.View) ([]cluster.Trace, error)
+	Traces(context.Context, *cluster.Cluster, *cluster.View) ([]driver.Trace, error)
 }
 
 func backendFor(mode cluster.Mode) backend {

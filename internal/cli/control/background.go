@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/kube"
 )
 
 const (
@@ -19,7 +20,7 @@ const (
 var errNoWatches = errors.New("the watches on the cluster have yet to start; they need the permissions list and watch")
 
 // startWatches is cluster.Watching.
-type startWatches func(context.Context) (*cluster.Cluster, *cluster.Signal, error)
+type startWatches func(context.Context) (*cluster.Cluster, *kube.Signal, error)
 
 // background is what Follow does beside showing: it keeps watches running, and drives the workflow if it may.
 // Whatever fails is started again, and never holds up the showing.
@@ -52,7 +53,7 @@ func (s *Session) startBackground(ctx context.Context, watch startWatches, drive
 				b.fail(err)
 			}
 			tried()
-			cluster.Idle(ctx, nil, restartWait)
+			kube.Idle(ctx, nil, restartWait)
 		}
 	})
 	return b

@@ -14,6 +14,8 @@ import (
 	"github.com/cnoctl/cnoctl/internal/checks/mtucheck"
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/driver"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 )
 
@@ -70,11 +72,11 @@ func expectedMTUs(view *cluster.View) mtucheck.Expected {
 
 // probeImage returns OVN-Kubernetes' image: the one that the nodes run, or under another plugin the release's.
 func (s *Session) probeImage(ctx context.Context) (string, error) {
-	node, err := cluster.Find[appsv1.DaemonSet](ctx, s.Cluster.Live, names.OVNNamespace, names.OVNNode)
+	node, err := kube.Find[appsv1.DaemonSet](ctx, s.Cluster.Live, names.OVNNamespace, names.OVNNode)
 	if node != nil {
 		return node.Spec.Template.Spec.Containers[0].Image, nil
 	}
-	operator, operatorErr := cluster.Find[appsv1.Deployment](ctx, s.Cluster.Live, names.Namespace, "network-operator")
+	operator, operatorErr := kube.Find[appsv1.Deployment](ctx, s.Cluster.Live, names.Namespace, "network-operator")
 	if err := cmp.Or(err, operatorErr); err != nil {
 		return "", fmt.Errorf("looking for the probes' image: %w", err)
 	}
@@ -89,7 +91,7 @@ func (s *Session) probeImage(ctx context.Context) (string, error) {
 }
 
 // probeTraces lists what a killed check has left. A user who may not see it could not have run one.
-func (s *Session) probeTraces(ctx context.Context) ([]cluster.Trace, error) {
+func (s *Session) probeTraces(ctx context.Context) ([]driver.Trace, error) {
 	left, err := mtucheck.Left(ctx, s.Cluster.Live)
 	if err != nil && !apierrors.IsForbidden(err) {
 		return nil, fmt.Errorf("looking for probe pods: %w", err)
@@ -98,5 +100,5 @@ func (s *Session) probeTraces(ctx context.Context) ([]cluster.Trace, error) {
 		return nil, nil
 	}
 	sweep := func(ctx context.Context) error { return mtucheck.Sweep(ctx, s.Cluster.Live) }
-	return []cluster.Trace{{What: "the pods and network policy of cnoctl check mtu", Remove: sweep}}, nil
+	return []driver.Trace{{What: "the pods and network policy of cnoctl check mtu", Remove: sweep}}, nil
 }

@@ -9,13 +9,13 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/cnoctl/cnoctl/internal/access"
-	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/driver"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/status"
 )
 
 // Traces lists what cnoctl has left on the cluster, or refuses if it is still needed.
-func (s *Session) Traces(ctx context.Context) ([]cluster.Trace, error) {
+func (s *Session) Traces(ctx context.Context) ([]driver.Trace, error) {
 	view, err := s.read(ctx)
 	if err != nil || view.Operator == nil {
 		return nil, err
@@ -24,7 +24,7 @@ func (s *Session) Traces(ctx context.Context) ([]cluster.Trace, error) {
 		return nil, refused("workflow %s is under way (%s); finish it first with: cnoctl resume", w.ID, status.Describe(w))
 	}
 	traces, err := s.backend.Traces(ctx, s.Cluster, view)
-	if errors.Is(err, cluster.ErrRecordsInUse) {
+	if errors.Is(err, driver.ErrRecordsInUse) {
 		return nil, refused("%v", err)
 	}
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/driver/stock"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
@@ -56,7 +57,7 @@ type Following struct {
 
 // Follow shows a workflow until it passes a test or the context ends, and returns the last status that it read.
 func (s *Session) Follow(ctx context.Context, f Following) (*Status, error) {
-	return s.follow(ctx, f, func(ctx context.Context) (*cluster.Cluster, *cluster.Signal, error) {
+	return s.follow(ctx, f, func(ctx context.Context) (*cluster.Cluster, *kube.Signal, error) {
 		return s.Cluster.Watching(ctx, s.config)
 	})
 }
@@ -96,7 +97,7 @@ func (s *Session) follow(ctx context.Context, f Following, watch startWatches) (
 				return st, failure
 			}
 		}
-		cluster.Idle(ctx, wake, tick)
+		kube.Idle(ctx, wake, tick)
 	}
 }
 

@@ -19,6 +19,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/driver/stock"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/sandbox/memory"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
@@ -41,7 +42,7 @@ type followed struct {
 }
 
 func newFollowed(t *testing.T) *followed {
-	f := &followed{t: t, store: memory.New(cluster.Scheme(), clock.RealClock{}), watch: func(context.Context) error { return nil }}
+	f := &followed{t: t, store: memory.New(kube.Scheme(), clock.RealClock{}), watch: func(context.Context) error { return nil }}
 	f.answer = func(serve func(*memory.Store) error) error { return serve(f.store) }
 	rt.Must(t, f.store.Client().Create(t.Context(), &operv1.Network{ObjectMeta: metav1.ObjectMeta{Name: names.Singleton}}))
 	ledger := f.ledger()
@@ -66,7 +67,7 @@ func (f *followed) endAfter(wait time.Duration) {
 	f.t.Cleanup(func() { timer.Stop() })
 }
 
-func (f *followed) Drive(_ context.Context, _ *cluster.Cluster, _ *rest.Config, _ *cluster.Signal, passed func(error)) error {
+func (f *followed) Drive(_ context.Context, _ *cluster.Cluster, _ *rest.Config, _ *kube.Signal, passed func(error)) error {
 	passed(f.passErr)
 	return nil
 }
@@ -86,9 +87,9 @@ func (f *followed) follow() (*Status, error) {
 	ctx, stop := context.WithTimeout(f.t.Context(), time.Hour)
 	defer stop()
 	following := Following{ID: f.ledger().Current.ID, Until: Ended, Drive: true, Watcher: f}
-	return s.follow(ctx, following, func(ctx context.Context) (*cluster.Cluster, *cluster.Signal, error) {
+	return s.follow(ctx, following, func(ctx context.Context) (*cluster.Cluster, *kube.Signal, error) {
 		f.watches++
-		return s.Cluster, &cluster.Signal{}, f.watch(ctx)
+		return s.Cluster, &kube.Signal{}, f.watch(ctx)
 	})
 }
 
@@ -164,7 +165,7 @@ func TestARestoreOfEtcdStartsTheWatchesAfresh(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFollowed(t)
 		later := f.store.Fork()
-		journal, err := cluster.Find[corev1.ConfigMap](t.Context(), later.Client(), names.Namespace, names.JournalConfigMap)
+		journal, err := kube.Find[corev1.ConfigMap](t.Context(), later.Client(), names.Namespace, names.JournalConfigMap)
 		rt.Must(t, err)
 		journal.Labels = map[string]string{"written": "after-the-backup"}
 		rt.Must(t, later.Client().Update(t.Context(), journal))

@@ -13,6 +13,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/driver/stock"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/mco"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/migrations"
@@ -94,7 +95,7 @@ func (s *Session) Settle(ctx context.Context) error {
 		return s.backend.Settle(ctx, s.Cluster, view)
 	})
 	// Conditions that the cluster refuses to store must not stand in the way of every later command.
-	if errors.Is(err, stock.ErrUnpublished) && !store.Raced(err) && !cluster.Unreachable(err) {
+	if errors.Is(err, stock.ErrUnpublished) && !store.Raced(err) && !kube.Unreachable(err) {
 		return nil
 	}
 	return err

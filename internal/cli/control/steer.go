@@ -111,7 +111,7 @@ func (s *Session) Pause(ctx context.Context, id string) error {
 
 // holdPools pauses the pools, then reads the record again: the workflow may have gone on, or ended, while this process was held up.
 func (s *Session) holdPools(ctx context.Context, id string) error {
-	if err := s.Cluster.HoldPools(ctx, id); err != nil {
+	if err := s.Cluster.MachineClient().HoldPools(ctx, id); err != nil {
 		return err
 	}
 	return s.tendPools(ctx)

@@ -7,6 +7,8 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/access"
 	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/driver"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
@@ -49,7 +51,7 @@ func (Backend) Interruption(context.Context, *cluster.Cluster, *cluster.View) (*
 func (Backend) Settle(context.Context, *cluster.Cluster, *cluster.View) error { return nil }
 
 // Drive leaves the work to the operator.
-func (Backend) Drive(context.Context, *cluster.Cluster, *rest.Config, *cluster.Signal, func(error)) error {
+func (Backend) Drive(context.Context, *cluster.Cluster, *rest.Config, *kube.Signal, func(error)) error {
 	return nil
 }
 
@@ -61,6 +63,6 @@ func (Backend) Restore(ctx context.Context, _ *cluster.Cluster, view *cluster.Vi
 }
 
 // Traces refuses: here the records are the operator's own.
-func (Backend) Traces(context.Context, *cluster.Cluster, *cluster.View) ([]cluster.Trace, error) {
-	return nil, cluster.ErrRecordsInUse
+func (Backend) Traces(context.Context, *cluster.Cluster, *cluster.View) ([]driver.Trace, error) {
+	return nil, driver.ErrRecordsInUse
 }

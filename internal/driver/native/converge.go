@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/kube/workload"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/machine"
@@ -108,7 +108,7 @@ func (o *Operands) applyAll(ctx context.Context, objects []*unstructured.Unstruc
 			report.Workloads = append(report.Workloads, state)
 		}
 		switch failed[key] = err != nil; {
-		case cluster.Unreachable(err):
+		case kube.Unreachable(err):
 			return nil, err
 		case err == nil || annotated(obj, names.IgnoreErrorsAnnotation):
 		case meta.IsNoMatchError(err) && definedIn(objects, obj):

@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 )
 
@@ -36,7 +36,7 @@ func (o *Operands) ensure(ctx context.Context, wanted *unstructured.Unstructured
 		return nil, o.ensureCRD(ctx, wanted)
 	}
 	live, err := o.read(ctx, kind, key.ObjectKey)
-	if optional && cluster.Absent(err) {
+	if optional && kube.Absent(err) {
 		o.absentUntil[kind] = time.Now().Add(recheckAfter)
 	}
 	if err != nil {
@@ -106,7 +106,7 @@ func (o *Operands) takeFields(ctx context.Context, wanted *unstructured.Unstruct
 	entries := live.GetManagedFields()
 	for i, entry := range entries {
 		earlier := strings.HasPrefix(entry.Manager, "cluster-network-operator") && entry.Manager != o.manager
-		if entry.Subresource == "" && (earlier || cluster.IsGitOps(entry.Manager)) {
+		if entry.Subresource == "" && (earlier || kube.IsGitOps(entry.Manager)) {
 			// The library merges only updates, and it makes no difference how the fields were written.
 			entries[i].Operation = metav1.ManagedFieldsOperationUpdate
 			former.Insert(entry.Manager)

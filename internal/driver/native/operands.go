@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 )
 
@@ -84,7 +84,7 @@ func NewOperands(live client.Client) *Operands {
 // CacheOptions keep the operands, and no other object of their kinds.
 func CacheOptions() cache.Options {
 	return cache.Options{
-		Scheme:               cluster.Scheme(),
+		Scheme:               kube.Scheme(),
 		DefaultLabelSelector: labels.SelectorFromSet(labels.Set(managed())),
 		DefaultTransform:     cache.TransformStripManagedFields(),
 	}
@@ -96,7 +96,7 @@ func managed() client.MatchingLabels { return client.MatchingLabels{names.Manage
 func (o *Operands) Watch(informers cache.Cache, wake func()) {
 	o.cached = informers
 	o.watch = func(ctx context.Context, kind client.Object) (func() bool, error) {
-		if err := cluster.OnChange(ctx, informers, kind, wake); err != nil {
+		if err := kube.OnChange(ctx, informers, kind, wake); err != nil {
 			return nil, err
 		}
 		informer, err := informers.GetInformer(ctx, kind, cache.BlockUntilSynced(false))

@@ -10,7 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/kube"
 )
 
 // prune deletes the objects that carry our label and are no longer rendered.
@@ -66,7 +66,7 @@ func (o *Operands) list(ctx context.Context, kind schema.GroupVersionKind) ([]un
 	} else if err == nil {
 		err = o.live.List(ctx, list, o.label, client.InNamespace(o.namespace))
 	}
-	if cluster.Absent(err) {
+	if kube.Absent(err) {
 		o.absentUntil[kind] = time.Now().Add(recheckAfter)
 		return nil, nil
 	}

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/render"
 )
@@ -28,7 +28,7 @@ func (r *Renderer) sideConfigMaps(ctx context.Context) (map[string]map[string]st
 		if !slices.Contains([]string{nodeIdentityConfig, "ovs-flows-config", "udp-aggregation-config", "ovn-kubernetes-config-overrides"}, name) {
 			continue
 		}
-		cm, err := cluster.Find[corev1.ConfigMap](ctx, r.Cluster.Live, names.Namespace, name)
+		cm, err := kube.Find[corev1.ConfigMap](ctx, r.Cluster.Live, names.Namespace, name)
 		if err != nil {
 			return nil, fmt.Errorf("reading ConfigMap %s: %w", name, err)
 		}
@@ -45,13 +45,13 @@ func (r *Renderer) addIdentityFacts(ctx context.Context, facts *render.Facts) er
 		return nil
 	}
 	if !r.bootstrapped {
-		bootstrap, err := cluster.Find[corev1.ConfigMap](ctx, r.Cluster.Live, metav1.NamespaceSystem, "bootstrap")
+		bootstrap, err := kube.Find[corev1.ConfigMap](ctx, r.Cluster.Live, metav1.NamespaceSystem, "bootstrap")
 		if err != nil {
 			return fmt.Errorf("reading the bootstrap status: %w", err)
 		}
 		r.bootstrapped = bootstrap != nil && bootstrap.Data["status"] == "complete"
 	}
-	ca, err := cluster.Find[corev1.ConfigMap](ctx, r.Cluster.Live, names.NodeIdentityNamespace, names.NodeIdentity+"-ca")
+	ca, err := kube.Find[corev1.ConfigMap](ctx, r.Cluster.Live, names.NodeIdentityNamespace, names.NodeIdentity+"-ca")
 	if ca != nil {
 		facts.BootstrapComplete, facts.NodeIdentityCA = r.bootstrapped, ca.Data["ca-bundle.crt"]
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/access"
 	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/workflow"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
@@ -56,7 +57,7 @@ func (Backend) Interruption(ctx context.Context, c *cluster.Cluster, view *clust
 		return nil, err
 	}
 	// With its step out, a phase writes nothing.
-	result, err := phases.Run(ctx, driver, c, task)
+	result, err := phases.Run(ctx, driver, c.MachineClient(), task)
 	return result.Blocked, err
 }
 
@@ -75,7 +76,7 @@ func (Backend) Settle(ctx context.Context, c *cluster.Cluster, view *cluster.Vie
 }
 
 // Drive stands for the runner's lease. While another runner holds it, this one only follows.
-func (Backend) Drive(ctx context.Context, c *cluster.Cluster, config *rest.Config, changed *cluster.Signal, passed func(error)) error {
+func (Backend) Drive(ctx context.Context, c *cluster.Cluster, config *rest.Config, changed *kube.Signal, passed func(error)) error {
 	identity, err := processIdentity(ctx, c)
 	if err != nil {
 		return err

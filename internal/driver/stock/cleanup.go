@@ -14,6 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/driver"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/status"
 )
@@ -25,23 +27,23 @@ func ourCondition(conditionType string) bool {
 // Traces lists what there is to clean up, in the order to remove it: the record
 // first, so that no runner publishes again, and stock's copy of the conditions after ours.
 // Unpausing comes last, since it wakes stock, which writes back the conditions it has read.
-func (Backend) Traces(ctx context.Context, c *cluster.Cluster, view *cluster.View) ([]cluster.Trace, error) {
-	var traces []cluster.Trace
+func (Backend) Traces(ctx context.Context, c *cluster.Cluster, view *cluster.View) ([]driver.Trace, error) {
+	var traces []driver.Trace
 	add := func(present bool, what string, remove func(context.Context) error) {
 		if present {
-			traces = append(traces, cluster.Trace{What: what, Remove: remove})
+			traces = append(traces, driver.Trace{What: what, Remove: remove})
 		}
 	}
 	add(view.Ledger.HasCheckpoint(), fmt.Sprintf("key %s of ConfigMap %s", names.CheckpointKey, names.AppliedConfigMap), view.Ledger.DeleteCheckpoint)
 	add(view.Ledger.HasJournal(), "ConfigMap "+names.JournalConfigMap+", and with it the history", view.Ledger.DeleteJournal)
 
-	boots, err := cluster.Find[corev1.ConfigMap](ctx, c.Live, names.Namespace, names.BootsConfigMap)
+	boots, err := kube.Find[corev1.ConfigMap](ctx, c.Live, names.Namespace, names.BootsConfigMap)
 	if err != nil {
 		return nil, err
 	}
-	add(boots != nil, "ConfigMap "+names.BootsConfigMap, c.ForgetBoots)
+	add(boots != nil, "ConfigMap "+names.BootsConfigMap, c.MachineClient().ForgetBoots)
 
-	lease, err := cluster.Find[coordinationv1.Lease](ctx, c.Live, names.Namespace, names.RunnerLease)
+	lease, err := kube.Find[coordinationv1.Lease](ctx, c.Live, names.Namespace, names.RunnerLease)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +68,7 @@ func (Backend) Traces(ctx context.Context, c *cluster.Cluster, view *cluster.Vie
 		return c.EditOperatorStatus(ctx, view, func(s *operv1.NetworkStatus) { s.Conditions = slices.DeleteFunc(s.Conditions, ours) })
 	})
 
-	co, err := cluster.Find[configv1.ClusterOperator](ctx, c.Live, "", names.ClusterOperator)
+	co, err := kube.Find[configv1.ClusterOperator](ctx, c.Live, "", names.ClusterOperator)
 	if err != nil {
 		return nil, err
 	}
@@ -87,11 +89,11 @@ func (Backend) Traces(ctx context.Context, c *cluster.Cluster, view *cluster.Vie
 	})
 
 	// A workflow whose applied-cluster was deleted by hand leaves its pause.
-	held, err := c.HeldPools(ctx)
+	held, err := c.MachineClient().HeldPools(ctx)
 	if err != nil {
 		return nil, err
 	}
-	add(len(held) > 0, "our pause of "+names.Counted("pool", held), c.ReleasePools)
+	add(len(held) > 0, "our pause of "+names.Counted("pool", held), c.MachineClient().ReleasePools)
 	return traces, nil
 }
 

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/workflow"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/status"
@@ -34,7 +35,7 @@ type Hooks struct {
 
 // Drive advances workflows whenever this identity holds the runner's lease, until the context ends.
 // The cluster is one that is watching, and changed is the signal of its watches.
-func Drive(ctx context.Context, c *cluster.Cluster, config *rest.Config, changed *cluster.Signal, identity string, hooks Hooks) error {
+func Drive(ctx context.Context, c *cluster.Cluster, config *rest.Config, changed *kube.Signal, identity string, hooks Hooks) error {
 	if err := watchOperands(ctx, c, config, changed); err != nil {
 		return err
 	}
@@ -54,36 +55,36 @@ func Drive(ctx context.Context, c *cluster.Cluster, config *rest.Config, changed
 		for ctx.Err() == nil {
 			err := Pass(ctx, c, hooks.Metrics)
 			if store.Raced(err) {
-				cluster.Idle(ctx, nil, 0)
+				kube.Idle(ctx, nil, 0)
 				continue
 			}
 			if ctx.Err() == nil {
 				passed(err)
 			}
 			if err != nil {
-				cluster.Idle(ctx, nil, afterError)
+				kube.Idle(ctx, nil, afterError)
 			} else {
-				cluster.Idle(ctx, wake, resync)
+				kube.Idle(ctx, wake, resync)
 			}
 		}
 	})
 }
 
-func watchOperands(ctx context.Context, c *cluster.Cluster, config *rest.Config, changed *cluster.Signal) error {
+func watchOperands(ctx context.Context, c *cluster.Cluster, config *rest.Config, changed *kube.Signal) error {
 	selected := cache.ByObject{Label: trackedWorkloads()}
 	informers, err := c.Informers(config, cache.Options{
-		Scheme: cluster.Scheme(), DefaultTransform: cache.TransformStripManagedFields(),
+		Scheme: kube.Scheme(), DefaultTransform: cache.TransformStripManagedFields(),
 		ByObject: map[client.Object]cache.ByObject{&appsv1.DaemonSet{}: selected, &appsv1.Deployment{}: selected},
 	})
 	if err != nil {
 		return err
 	}
 	for _, kind := range []client.Object{&appsv1.DaemonSet{}, &appsv1.Deployment{}, &configv1.ClusterOperator{}} {
-		if err := cluster.OnChange(ctx, informers, kind, changed.Raise); err != nil {
+		if err := kube.OnChange(ctx, informers, kind, changed.Raise); err != nil {
 			return err
 		}
 	}
-	return cluster.Start(ctx, informers)
+	return kube.StartInformers(ctx, informers)
 }
 
 // Pass advances the running workflow as far as it can go just now, and publishes its conditions. Metrics may be nil.
@@ -122,7 +123,7 @@ var ErrUnpublished = errors.New("the workflow's conditions are out of date")
 func publish(ctx context.Context, c *cluster.Cluster, view *cluster.View) error {
 	snapshot := status.Snapshot{Workflow: view.Ledger.Current}
 	err := c.EditOperatorStatus(ctx, view, func(s *operv1.NetworkStatus) {
-		s.Conditions = cluster.WithConditions(s.Conditions, status.WorkflowConditions(snapshot), c.Now())
+		s.Conditions = kube.WithConditions(s.Conditions, status.WorkflowConditions(snapshot), c.Now())
 	})
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrUnpublished, err)

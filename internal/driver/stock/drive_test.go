@@ -14,11 +14,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 )
 
 func TestAFailedReadingSaysNothingOfWhichOperatorRuns(t *testing.T) {
-	live := fake.NewClientBuilder().WithScheme(cluster.Scheme()).
+	live := fake.NewClientBuilder().WithScheme(kube.Scheme()).
 		WithObjects(&operv1.Network{ObjectMeta: metav1.ObjectMeta{Name: names.Singleton}}).
 		WithInterceptorFuncs(interceptor.Funcs{
 			Get: func(ctx context.Context, c client.WithWatch, key client.ObjectKey, obj client.Object, _ ...client.GetOption) error {

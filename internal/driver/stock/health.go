@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/machine"
 )
@@ -77,7 +78,7 @@ func (d *Driver) missingNamespace(ctx context.Context, spec *operv1.NetworkSpec)
 			continue
 		}
 		checked[name] = true
-		namespace, err := cluster.Find[corev1.Namespace](ctx, d.cluster.Live, "", name)
+		namespace, err := kube.Find[corev1.Namespace](ctx, d.cluster.Live, "", name)
 		if err != nil {
 			return nil, fmt.Errorf("reading namespace %q: %w", name, err)
 		}

@@ -9,8 +9,8 @@ import (
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	operv1 "github.com/openshift/api/operator/v1"
 
-	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/mco"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/machine"
@@ -42,7 +42,7 @@ func (d *Driver) hostSupport(ctx context.Context, t phases.Task) (lag, error) {
 }
 
 func (d *Driver) machineConfigOperatorLag(ctx context.Context) (lag, error) {
-	co, err := cluster.Find[configv1.ClusterOperator](ctx, d.cluster.Live, "", "machine-config")
+	co, err := kube.Find[configv1.ClusterOperator](ctx, d.cluster.Live, "", "machine-config")
 	if err != nil {
 		return lag{}, fmt.Errorf("reading ClusterOperator machine-config: %w", err)
 	}
@@ -56,7 +56,7 @@ func (d *Driver) machineConfigOperatorLag(ctx context.Context) (lag, error) {
 
 // ownPause is not nil while it is our pause that keeps the MCO from settling. Lifting it costs a reboot that nobody has consented to.
 func (d *Driver) ownPause(ctx context.Context) (*machine.Mark, error) {
-	pool, err := cluster.Find[mcfgv1.MachineConfigPool](ctx, d.cluster.Live, "", "master")
+	pool, err := kube.Find[mcfgv1.MachineConfigPool](ctx, d.cluster.Live, "", "master")
 	if pool == nil || !pool.Spec.Paused || pool.Annotations[names.PausedByAnnotation] == "" || pool.Spec.Configuration.Name == pool.Status.Configuration.Name {
 		return nil, err
 	}

@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/tools/leaderelection"
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 )
 
@@ -29,11 +30,11 @@ func renewDeadline(roundTrip time.Duration) time.Duration { return max(10*time.S
 
 // leaseHolder returns who holds the runner's lease; empty if nobody does.
 func leaseHolder(ctx context.Context, c *cluster.Cluster) (string, error) {
-	lease, err := cluster.Find[coordinationv1.Lease](ctx, c.Live, names.Namespace, names.RunnerLease)
+	lease, err := kube.Find[coordinationv1.Lease](ctx, c.Live, names.Namespace, names.RunnerLease)
 	if err != nil || !c.Held(lease) {
 		return "", err
 	}
-	return cluster.Holder(lease), nil
+	return kube.Holder(lease), nil
 }
 
 // whileLeading runs work whenever this identity holds the runner's lease, until the context ends.
@@ -91,11 +92,11 @@ func processIdentity(ctx context.Context, c *cluster.Cluster) (string, error) {
 	}
 	prefix := fmt.Sprintf("cnoctl on %s, pid ", host)
 	identity := fmt.Sprintf("%s%d (%s)", prefix, os.Getpid(), rand.String(4))
-	lease, err := cluster.Find[coordinationv1.Lease](ctx, c.Live, names.Namespace, names.RunnerLease)
+	lease, err := kube.Find[coordinationv1.Lease](ctx, c.Live, names.Namespace, names.RunnerLease)
 	if err != nil {
 		return "", err
 	}
-	process, here := strings.CutPrefix(cluster.Holder(lease), prefix)
+	process, here := strings.CutPrefix(kube.Holder(lease), prefix)
 	number, _, _ := strings.Cut(process, " ")
 	if pid, err := strconv.Atoi(number); !here || err != nil || alive(pid) {
 		return identity, nil //nolint:nilerr // someone else's lease

@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 
-	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	rt "github.com/cnoctl/cnoctl/internal/workflow/store/storetest"
 )
 
@@ -102,7 +102,7 @@ func TestARunnerKeepsItsLeaseOnASlowAPIServer(t *testing.T) {
 				}
 			})
 			stop()
-			if holder := cluster.Holder(api.lease(t)); holder != "" {
+			if holder := kube.Holder(api.lease(t)); holder != "" {
 				t.Errorf("with answers after %s, %q is left holding the lease", delay, holder)
 			}
 		})

@@ -16,8 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/selection"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/kube/workload"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/phases"
@@ -47,7 +47,7 @@ func (d *Driver) published(ctx context.Context, t phases.Task) (lag, error) {
 var mtuKeys = regexp.MustCompile(`(?m)^\s*(mtu|routable-mtu)\s*=\s*"?(\d+)"?\s*$`)
 
 func (d *Driver) ovnConfigHasMTU(ctx context.Context, spec *operv1.NetworkSpec) (bool, error) {
-	cm, err := cluster.Find[corev1.ConfigMap](ctx, d.cluster.Live, names.OVNNamespace, names.OVNConfig)
+	cm, err := kube.Find[corev1.ConfigMap](ctx, d.cluster.Live, names.OVNNamespace, names.OVNConfig)
 	if cm == nil {
 		return false, err
 	}
@@ -101,7 +101,7 @@ func (d *Driver) attachmentsLag(ctx context.Context, spec *operv1.NetworkSpec) (
 		return lag{}, nil
 	}
 	existing, err := d.cluster.Attachments(ctx)
-	if cluster.Absent(err) {
+	if kube.Absent(err) {
 		return lag{}, nil
 	}
 	for _, network := range spec.AdditionalNetworks {
@@ -141,5 +141,5 @@ func (d *Driver) workloadsLag(ctx context.Context, counts func(workload.State) b
 }
 
 func (d *Driver) daemonSet(ctx context.Context, name string) (*appsv1.DaemonSet, error) {
-	return cluster.Find[appsv1.DaemonSet](ctx, d.cluster.Live, names.OVNNamespace, name)
+	return kube.Find[appsv1.DaemonSet](ctx, d.cluster.Live, names.OVNNamespace, name)
 }

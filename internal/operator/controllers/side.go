@@ -12,7 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/machine"
 )
 
@@ -91,7 +91,7 @@ func (c Controller) Reconciler(faults *Faults, now func() time.Time) reconcile.R
 			faults.Set(c.Name, (*machine.Mark)(fault))
 			return reconcile.Result{RequeueAfter: again}, nil
 		}
-		if failingSince.IsZero() || cluster.Unreachable(err) || apierrors.IsConflict(err) {
+		if failingSince.IsZero() || kube.Unreachable(err) || apierrors.IsConflict(err) {
 			failingSince = now()
 		}
 		if now().Sub(failingSince) >= Grace {

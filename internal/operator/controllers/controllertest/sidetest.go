@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
-	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/operator/controllers"
 	rt "github.com/cnoctl/cnoctl/internal/workflow/store/storetest"
 )
@@ -30,7 +30,7 @@ type Bench struct {
 
 // New returns a Bench that holds the objects.
 func New(t *testing.T, objects ...client.Object) *Bench {
-	b, scheme := &Bench{Time: rt.Now(), t: t}, cluster.Scheme()
+	b, scheme := &Bench{Time: rt.Now(), t: t}, kube.Scheme()
 	rt.Must(t, checkv1.Install(scheme))
 	base := fake.NewClientBuilder().WithScheme(scheme).WithObjects(objects...).
 		WithStatusSubresource(&configv1.Proxy{}, &checkv1.PodNetworkConnectivityCheck{}).
@@ -87,7 +87,7 @@ func Get[T any, P interface {
 	client.Object
 }](b *Bench, namespace, name string) P {
 	b.t.Helper()
-	obj, err := cluster.Find[T, P](b.t.Context(), b, namespace, name)
+	obj, err := kube.Find[T, P](b.t.Context(), b, namespace, name)
 	rt.Must(b.t, err)
 	return obj
 }

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/operator/controllers"
 )
@@ -41,10 +42,10 @@ func Record(ctx context.Context, api client.Client, namespace, name string, mtu 
 
 // Due reports whether the host MTU is yet to be probed. A hosted cluster may have no node to probe.
 func Due(ctx context.Context, api client.Reader) (bool, error) {
-	if cm, err := cluster.Find[corev1.ConfigMap](ctx, api, names.Namespace, names.HostMTUConfigMap); cm != nil || err != nil {
+	if cm, err := kube.Find[corev1.ConfigMap](ctx, api, names.Namespace, names.HostMTUConfigMap); cm != nil || err != nil {
 		return false, err
 	}
-	infrastructure, err := cluster.Find[configv1.Infrastructure](ctx, api, "", names.Singleton)
+	infrastructure, err := kube.Find[configv1.Infrastructure](ctx, api, "", names.Singleton)
 	return infrastructure != nil && infrastructure.Status.ControlPlaneTopology != configv1.ExternalTopologyMode, err
 }
 

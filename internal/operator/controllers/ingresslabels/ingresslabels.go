@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/operator/controllers"
 )
@@ -31,11 +31,11 @@ func Controller(api client.Client) controllers.Controller {
 
 func sync(ctx context.Context, api client.Client) error {
 	// With no default router the labels are left alone: the administrator may have set them for another.
-	router, err := cluster.Find[operv1.IngressController](ctx, api, routerNamespace, routerName)
+	router, err := kube.Find[operv1.IngressController](ctx, api, routerNamespace, routerName)
 	if router == nil {
 		return err
 	}
-	before, err := cluster.Find[corev1.Namespace](ctx, api, "", names.HostNetworkNamespace)
+	before, err := kube.Find[corev1.Namespace](ctx, api, "", names.HostNetworkNamespace)
 	if before == nil {
 		return err
 	}

@@ -17,7 +17,7 @@ import (
 	"k8s.io/client-go/util/keyutil"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/operator/controllers"
 )
@@ -46,7 +46,7 @@ func syncAll(ctx context.Context, api client.Client, now time.Time) error {
 	list := &unstructured.UnstructuredList{}
 	list.SetAPIVersion(group + "/v1")
 	list.SetKind("OperatorPKIList")
-	if err := api.List(ctx, list); cluster.Absent(err) {
+	if err := api.List(ctx, list); kube.Absent(err) {
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("listing OperatorPKIs: %w", err)
@@ -155,7 +155,7 @@ func (k keeper) meta(name string) metav1.ObjectMeta {
 
 // secret returns the stored Secret, or an empty one.
 func (k keeper) secret(ctx context.Context, name string) (*corev1.Secret, error) {
-	secret, err := cluster.Find[corev1.Secret](ctx, k.api, k.namespace, name)
+	secret, err := kube.Find[corev1.Secret](ctx, k.api, k.namespace, name)
 	if secret == nil {
 		secret = &corev1.Secret{ObjectMeta: k.meta(name), Type: corev1.SecretTypeTLS}
 	}

@@ -11,7 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/operator/controllers"
 	"github.com/cnoctl/cnoctl/internal/operator/controllers/trustbundle"
@@ -35,7 +35,7 @@ func Controller(api client.Client) controllers.Controller {
 }
 
 func sync(ctx context.Context, api client.Client) error {
-	proxy, err := cluster.Find[configv1.Proxy](ctx, api, "", names.Singleton)
+	proxy, err := kube.Find[configv1.Proxy](ctx, api, "", names.Singleton)
 	if proxy == nil {
 		return err
 	}

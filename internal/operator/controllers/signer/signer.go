@@ -16,7 +16,7 @@ import (
 	certutil "k8s.io/client-go/util/cert"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/operator/controllers"
 	"github.com/cnoctl/cnoctl/internal/operator/controllers/pki"
@@ -83,7 +83,7 @@ func (s signer) answer(ctx context.Context, csr *certv1.CertificateSigningReques
 	if refused != nil {
 		return false, s.fail(ctx, csr, refused)
 	}
-	node, err := cluster.Find[corev1.Node](ctx, s.api, "", name)
+	node, err := kube.Find[corev1.Node](ctx, s.api, "", name)
 	if err != nil {
 		return false, err
 	}
@@ -101,7 +101,7 @@ func (s signer) answer(ctx context.Context, csr *certv1.CertificateSigningReques
 }
 
 func (s signer) nodeIdentity(ctx context.Context) (bool, error) {
-	cm, err := cluster.Find[corev1.ConfigMap](ctx, s.api, names.Namespace, identityConfigMap)
+	cm, err := kube.Find[corev1.ConfigMap](ctx, s.api, names.Namespace, identityConfigMap)
 	if cm == nil {
 		return true, err
 	}

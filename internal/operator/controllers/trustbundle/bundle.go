@@ -14,7 +14,7 @@ import (
 	certutil "k8s.io/client-go/util/cert"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/operator/controllers"
 )
@@ -51,7 +51,7 @@ func UserCAs(ctx context.Context, api client.Reader, proxy *configv1.Proxy) (str
 		return "", nil
 	}
 	name := proxy.Spec.TrustedCA.Name
-	cm, err := cluster.Find[corev1.ConfigMap](ctx, api, UserNamespace, name)
+	cm, err := kube.Find[corev1.ConfigMap](ctx, api, UserNamespace, name)
 	if err != nil {
 		return "", err
 	}
@@ -69,7 +69,7 @@ func UserCAs(ctx context.Context, api client.Reader, proxy *configv1.Proxy) (str
 }
 
 func publish(ctx context.Context, api client.Client, systemFile string) error {
-	proxy, err := cluster.Find[configv1.Proxy](ctx, api, "", names.Singleton)
+	proxy, err := kube.Find[configv1.Proxy](ctx, api, "", names.Singleton)
 	if err != nil {
 		return err
 	}
@@ -88,7 +88,7 @@ func publish(ctx context.Context, api client.Client, systemFile string) error {
 		bundle += "\n"
 	}
 	bundle += string(system)
-	cm, err := cluster.Find[corev1.ConfigMap](ctx, api, managedNamespace, bundleName)
+	cm, err := kube.Find[corev1.ConfigMap](ctx, api, managedNamespace, bundleName)
 	if err != nil {
 		return err
 	}

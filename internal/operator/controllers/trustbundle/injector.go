@@ -11,7 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/operator/controllers"
 )
 
@@ -30,7 +30,7 @@ func Injector(api client.Client) controllers.Controller {
 }
 
 func inject(ctx context.Context, api client.Client) error {
-	source, err := cluster.Find[corev1.ConfigMap](ctx, api, managedNamespace, bundleName)
+	source, err := kube.Find[corev1.ConfigMap](ctx, api, managedNamespace, bundleName)
 	if source == nil {
 		return err
 	}

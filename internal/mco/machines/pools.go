@@ -1,4 +1,4 @@
-package cluster
+package machines
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 )
 
@@ -20,7 +21,7 @@ func held(pool *mcfgv1.MachineConfigPool) bool {
 }
 
 // HoldPools pauses every pool that is running. One that an administrator has unpaused again is left so.
-func (c *Cluster) HoldPools(ctx context.Context, workflow string) error {
+func (c Client) HoldPools(ctx context.Context, workflow string) error {
 	return c.editPools(ctx, nil, func(pool *mcfgv1.MachineConfigPool) bool {
 		if pool.Spec.Paused || held(pool) {
 			return false
@@ -32,10 +33,10 @@ func (c *Cluster) HoldPools(ctx context.Context, workflow string) error {
 }
 
 // ReleasePools unpauses the pools that we paused.
-func (c *Cluster) ReleasePools(ctx context.Context) error { return c.ReleasePoolsIf(ctx, nil) }
+func (c Client) ReleasePools(ctx context.Context) error { return c.ReleasePoolsIf(ctx, nil) }
 
 // ReleasePoolsIf asks allowed after each reading of the pools, so that it lifts no pause that was made for a later reason.
-func (c *Cluster) ReleasePoolsIf(ctx context.Context, allowed func(context.Context) error) error {
+func (c Client) ReleasePoolsIf(ctx context.Context, allowed func(context.Context) error) error {
 	return c.editPools(ctx, allowed, func(pool *mcfgv1.MachineConfigPool) bool {
 		if !held(pool) {
 			return false
@@ -47,17 +48,17 @@ func (c *Cluster) ReleasePoolsIf(ctx context.Context, allowed func(context.Conte
 }
 
 // HeldPools names the pools that we paused, as far as the cache knows.
-func (c *Cluster) HeldPools(ctx context.Context) ([]string, error) { return heldPools(ctx, c.Cached) }
+func (c Client) HeldPools(ctx context.Context) ([]string, error) { return heldPools(ctx, c.Cached) }
 
 // HoldsAnyPool asks the API server whether a pool is paused by us.
-func (c *Cluster) HoldsAnyPool(ctx context.Context) (bool, error) {
+func (c Client) HoldsAnyPool(ctx context.Context) (bool, error) {
 	pools, err := heldPools(ctx, c.Live)
 	return len(pools) > 0, err
 }
 
 func heldPools(ctx context.Context, reader client.Reader) (pools []string, err error) {
 	var list mcfgv1.MachineConfigPoolList
-	if err := reader.List(ctx, &list); err != nil && !Absent(err) {
+	if err := reader.List(ctx, &list); err != nil && !kube.Absent(err) {
 		return nil, fmt.Errorf("listing machine config pools: %w", err)
 	}
 	for i := range list.Items {
@@ -68,11 +69,11 @@ func heldPools(ctx context.Context, reader client.Reader) (pools []string, err e
 	return pools, nil
 }
 
-func (c *Cluster) editPools(ctx context.Context, allowed func(context.Context) error, edit func(*mcfgv1.MachineConfigPool) bool) error {
+func (c Client) editPools(ctx context.Context, allowed func(context.Context) error, edit func(*mcfgv1.MachineConfigPool) bool) error {
 	// A rolling pool's status changes all the time, so conflicts are common.
 	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		var list mcfgv1.MachineConfigPoolList
-		if err := c.Live.List(ctx, &list); err != nil && !Absent(err) {
+		if err := c.Live.List(ctx, &list); err != nil && !kube.Absent(err) {
 			return fmt.Errorf("listing machine config pools: %w", err)
 		}
 		if allowed != nil {

@@ -1,4 +1,4 @@
-package cluster
+package machines
 
 import (
 	"context"
@@ -22,7 +22,7 @@ func bootsConfigMap() *corev1.ConfigMap {
 }
 
 // NoteBoots notes the boot that each node is in just now, in place of any earlier note.
-func (c *Cluster) NoteBoots(ctx context.Context, token string) error {
+func (c Client) NoteBoots(ctx context.Context, token string) error {
 	machines, err := c.FreshMachines(ctx)
 	if err != nil {
 		return err
@@ -35,7 +35,7 @@ func bootsData(token string, boots map[string]string) map[string]string {
 	return map[string]string{"step": token, "bootIDs": strings.Join(slices.Sorted(maps.Values(boots)), "\n")}
 }
 
-func (c *Cluster) writeBoots(ctx context.Context, cm *corev1.ConfigMap, change func()) error {
+func (c Client) writeBoots(ctx context.Context, cm *corev1.ConfigMap, change func()) error {
 	_, err := controllerutil.CreateOrPatch(ctx, c.Live, cm, func() error {
 		change()
 		return nil
@@ -47,7 +47,7 @@ func (c *Cluster) writeBoots(ctx context.Context, cm *corev1.ConfigMap, change f
 }
 
 // NotRebooted names the nodes that still run the boot that was noted with this token. Without such a note, it makes one.
-func (c *Cluster) NotRebooted(ctx context.Context, token string) ([]string, error) {
+func (c Client) NotRebooted(ctx context.Context, token string) ([]string, error) {
 	machines, err := c.Machines(ctx)
 	if err != nil {
 		return nil, err
@@ -66,6 +66,6 @@ func (c *Cluster) NotRebooted(ctx context.Context, token string) ([]string, erro
 }
 
 // ForgetBoots deletes the note.
-func (c *Cluster) ForgetBoots(ctx context.Context) error {
+func (c Client) ForgetBoots(ctx context.Context) error {
 	return client.IgnoreNotFound(c.Live.Delete(ctx, bootsConfigMap()))
 }

@@ -1,4 +1,4 @@
-package cluster
+package machines
 
 import (
 	"context"
@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/migrations"
 )
@@ -20,8 +21,8 @@ import (
 const (
 	// uplinkAnnotation holds, as JSON, the setting that one of our MachineConfigs makes.
 	uplinkAnnotation = "cnoctl.io/uplink"
-	// sourceAnnotation on ConfigMap mtu names the workflow that set the figure.
-	sourceAnnotation = "cnoctl.io/set-by"
+	// SetByAnnotation on ConfigMap mtu names the workflow that set the figure.
+	SetByAnnotation = "cnoctl.io/set-by"
 )
 
 // ignition is as much of an Ignition config as one file needs.
@@ -50,8 +51,8 @@ func ignitionOf(file migrations.HostFile) ([]byte, error) {
 }
 
 // uplink reads the permanent setting that we made for a role; the zero value if there is none.
-func (c *Cluster) uplink(ctx context.Context, role string) (setting migrations.Uplink, err error) {
-	config, err := Find[mcfgv1.MachineConfig](ctx, c.Live, "", names.HostMTUMachineConfig(role))
+func (c Client) Uplink(ctx context.Context, role string) (setting migrations.Uplink, err error) {
+	config, err := kube.Find[mcfgv1.MachineConfig](ctx, c.Live, "", names.HostMTUMachineConfig(role))
 	if config == nil {
 		return setting, err
 	}
@@ -62,9 +63,9 @@ func (c *Cluster) uplink(ctx context.Context, role string) (setting migrations.U
 }
 
 // HasHostConfig reports whether every role's MachineConfig is as a step wants it.
-func (c *Cluster) HasHostConfig(ctx context.Context, hosts migrations.HostConfig) (bool, error) {
+func (c Client) HasHostConfig(ctx context.Context, hosts migrations.HostConfig) (bool, error) {
 	for _, role := range hosts.Roles {
-		if setting, err := c.uplink(ctx, role); err != nil || setting != hosts.Uplink {
+		if setting, err := c.Uplink(ctx, role); err != nil || setting != hosts.Uplink {
 			return false, err
 		}
 	}
@@ -72,7 +73,7 @@ func (c *Cluster) HasHostConfig(ctx context.Context, hosts migrations.HostConfig
 }
 
 // SetHostConfig creates, changes or deletes the MachineConfigs that make the hosts' MTU permanent.
-func (c *Cluster) SetHostConfig(ctx context.Context, hosts migrations.HostConfig) error {
+func (c Client) SetHostConfig(ctx context.Context, hosts migrations.HostConfig) error {
 	for _, role := range hosts.Roles {
 		config := &mcfgv1.MachineConfig{ObjectMeta: metav1.ObjectMeta{Name: names.HostMTUMachineConfig(role)}}
 		var err error
@@ -100,11 +101,11 @@ func describeUplink(config *mcfgv1.MachineConfig, role string, uplink migrations
 }
 
 // RecordHostMTU replaces the probed figure, which nothing else ever refreshes.
-func (c *Cluster) RecordHostMTU(ctx context.Context, mtu uint32, workflow string) error {
+func (c Client) RecordHostMTU(ctx context.Context, mtu uint32, workflow string) error {
 	cm := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: names.Namespace, Name: names.HostMTUConfigMap}}
 	_, err := controllerutil.CreateOrPatch(ctx, c.Live, cm, func() error {
 		cm.Data = map[string]string{names.HostMTUKey: strconv.Itoa(int(mtu))}
-		metav1.SetMetaDataAnnotation(&cm.ObjectMeta, sourceAnnotation, workflow)
+		metav1.SetMetaDataAnnotation(&cm.ObjectMeta, SetByAnnotation, workflow)
 		return nil
 	})
 	return err

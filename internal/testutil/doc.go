@@ -1,0 +1,2 @@
+// Package testutil holds what tests of several packages share.
+package testutil
