@@ -53,7 +53,7 @@ func (s scope) gate(ctx context.Context, read readMachines) (Result, error) {
 		return quiet, nil
 	}
 	// Once the step has paused the pools, it is its own MachineConfigs that leave them behind their targets.
-	if paused, err := s.machines.HoldsAnyPool(ctx); err != nil || paused {
+	if paused, err := s.machines.HasPausedPool(ctx); err != nil || paused {
 		return Result{Done: paused}, err
 	}
 	return quiet, nil

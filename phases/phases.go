@@ -78,8 +78,8 @@ type fleet interface {
 	// Machines reads from a cache, and FreshMachines straight from the API server.
 	Machines(context.Context) (*mco.Snapshot, error)
 	FreshMachines(context.Context) (*mco.Snapshot, error)
-	HoldPools(ctx context.Context, workflow string) error
-	HoldsAnyPool(context.Context) (bool, error)
+	PausePools(ctx context.Context, workflow string) error
+	HasPausedPool(context.Context) (bool, error)
 	ReleasePools(context.Context) error
 	HasHostConfig(context.Context, migrations.HostConfig) (bool, error)
 	SetHostConfig(context.Context, migrations.HostConfig) error

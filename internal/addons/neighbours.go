@@ -34,38 +34,38 @@ const (
 	Nobody Who = "none"
 )
 
-// Steward is the operator that answers for the add-ons.
-type Steward struct {
+// Owner is the operator that answers for the add-ons.
+type Owner struct {
 	Who   Who
 	Alive bool
 	// where names KubeVirt's Deployment.
 	where string
 }
 
-// Steward finds out who answers for the add-ons.
-func (s *Site) Steward(ctx context.Context) (Steward, error) {
+// Owner finds out who answers for the add-ons.
+func (s *Client) Owner(ctx context.Context) (Owner, error) {
 	rivals := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "DeploymentList"}}
 	fromWatchCache := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}
 	if err := s.Cluster.Live.List(ctx, rivals, fromWatchCache, client.MatchingFields{"metadata.name": "cluster-network-addons-operator"}); err != nil {
-		return Steward{}, fmt.Errorf("looking for another add-ons operator: %w", err)
+		return Owner{}, fmt.Errorf("looking for another add-ons operator: %w", err)
 	}
 	if len(rivals.Items) > 0 {
-		return Steward{Who: KubeVirt, Alive: true, where: client.ObjectKeyFromObject(&rivals.Items[0]).String()}, nil
+		return Owner{Who: KubeVirt, Alive: true, where: client.ObjectKeyFromObject(&rivals.Items[0]).String()}, nil
 	}
 	if s.Platform.OpenShift {
 		if network, err := s.Cluster.Detect(ctx); err != nil || network.Mode == cluster.Native {
-			return Steward{Who: Native, Alive: network.Alive}, err
+			return Owner{Who: Native, Alive: network.Alive}, err
 		}
 	}
 	lease, err := kube.Find[coordinationv1.Lease](ctx, s.Cluster.Live, names.AddonsNamespace, names.AddonsLease)
 	if lease == nil {
-		return Steward{Who: Nobody}, err
+		return Owner{Who: Nobody}, err
 	}
-	return Steward{Who: Alone, Alive: s.Cluster.Held(lease)}, nil
+	return Owner{Who: Alone, Alive: s.Cluster.LeaseActive(lease)}, nil
 }
 
-// Obstacle says why no workflow of ours can run under this steward; empty if one can.
-func (st Steward) Obstacle(on Platform) string {
+// Obstacle says why no workflow of ours can run under this owner; empty if one can.
+func (st Owner) Obstacle(on Platform) string {
 	const install = "apply manifests/addons, or run: cluster-network-operator start --addons-only"
 	switch {
 	case st.Who == KubeVirt:
@@ -86,22 +86,22 @@ const CauseMigration = "NetworkMigration"
 // A restarted nmstate handler applies its policies again, host MTUs included. While
 // KubeMacPool restarts, its hooks refuse the pods and machines that a drain moves.
 // And a rollout cannot tell a bad pod from a node that reboots.
-func (s *Site) migration(ctx context.Context) (*machine.Mark, error) {
+func (s *Client) migration(ctx context.Context) (*machine.Mark, error) {
 	if !s.Platform.OpenShift {
 		return nil, nil
 	}
-	ledger, err := s.Cluster.Store.Open(ctx)
+	records, err := s.Cluster.Store.Open(ctx)
 	if _, damaged := errors.AsType[*store.DamagedError](err); damaged {
 		return migrationMark("a migration may be under way, since the network's record is unreadable"), nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	return migrationIn(ledger), nil
+	return migrationIn(records), nil
 }
 
 // Hold returns the mark that keeps a plan from starting while the network migrates; nil if it may start.
-func (s *Site) Hold(ctx context.Context, plan Plan) (*machine.Mark, error) {
+func (s *Client) Hold(ctx context.Context, plan Plan) (*machine.Mark, error) {
 	if !s.Platform.OpenShift || !plan.disturbsMigrations() {
 		return nil, nil
 	}
@@ -116,11 +116,11 @@ func (s *Site) Hold(ctx context.Context, plan Plan) (*machine.Mark, error) {
 	return migrationMark("an MTU migration has not finished with " + names.Counted("pool", machines.MixedPools())), nil
 }
 
-func migrationIn(ledger *store.Ledger) *machine.Mark {
-	if w := ledger.Running(); w != nil && w.Approved && w.Plan.RebootsPerNode > 0 {
+func migrationIn(records *store.NetworkRecords) *machine.Mark {
+	if w := records.Running(); w != nil && w.Approved && w.Plan.RebootsPerNode > 0 {
 		return migrationMark(fmt.Sprintf("network workflow %s (%s) is rebooting the nodes", w.ID, w.Kind))
 	}
-	if config.Migrating(ledger.Applied) {
+	if config.Migrating(records.Applied) {
 		return migrationMark("the network's spec.migration is set")
 	}
 	return nil
@@ -135,7 +135,7 @@ func migrationMark(why string) *machine.Mark {
 
 // Occupied returns a mark if the plan would create objects that exist and are someone
 // else's, as with a Multus installed by hand. Taken over, they would later be pruned.
-func (s *Site) Occupied(ctx context.Context, plan Plan) (*machine.Mark, error) {
+func (s *Client) Occupied(ctx context.Context, plan Plan) (*machine.Mark, error) {
 	objects, err := plan.To.Objects(s.Platform)
 	if err != nil {
 		return nil, err

@@ -40,7 +40,7 @@ func TestPoolsThatLagAMigrationHoldOnlyWhatCouldDisturbIt(t *testing.T) {
 	live := memory.New(kube.Scheme(), clock.RealClock{}).Client()
 	_, err := sandbox.NewCluster(t.Context(), live, clock.RealClock{}, sandbox.Options{})
 	rt.Must(t, err)
-	site := &Site{Cluster: cluster.New(live, time.Now), Platform: Platform{OpenShift: true}}
+	site := &Client{Cluster: cluster.New(live, time.Now), Platform: Platform{OpenShift: true}}
 	for _, lagging := range []bool{false, true} {
 		if lagging {
 			config, err := kube.Find[configv1.Network](t.Context(), live, metav1.NamespaceNone, "cluster")

@@ -32,7 +32,7 @@ type pass struct {
 }
 
 func (p *pass) run(ctx context.Context) (err error) {
-	if p.migration, err = p.Site.migration(ctx); err != nil {
+	if p.migration, err = p.Client.migration(ctx); err != nil {
 		return err
 	}
 	if err := p.takeIn(ctx); err != nil {
@@ -47,7 +47,7 @@ func (p *pass) run(ctx context.Context) (err error) {
 // takeIn starts the workflow that the spec asks for. A valid edit replaces the running
 // one, so that a bad rollout can be put right; a refused edit disturbs nothing.
 func (p *pass) takeIn(ctx context.Context) error {
-	plan, err := p.Site.planEdit(ctx, p.view, p.Release)
+	plan, err := p.Client.planEdit(ctx, p.view, p.Release)
 	running := p.view.Book.Running()
 	if p.refusal, _ = errors.AsType[*migrations.Refusal](err); p.refusal != nil {
 		return nil //nolint:nilerr // kept in refusal
@@ -55,7 +55,7 @@ func (p *pass) takeIn(ctx context.Context) error {
 	if err != nil || running == nil && plan.Len() == 0 || running != nil && running.Plan.SameGoal(plan) {
 		return err
 	}
-	now := p.Site.Cluster.Now()
+	now := p.Client.Cluster.Now()
 	var moved []*Workflow
 	why := "the edit was taken back"
 	if plan.Len() > 0 {
@@ -76,8 +76,8 @@ func (p *pass) takeIn(ctx context.Context) error {
 
 // reject records a refused edit, once. No workflow may be running.
 func (p *pass) reject(ctx context.Context) error {
-	last, now := p.view.Book.Current(), p.Site.Cluster.Now()
-	if p.refusal == nil || last != nil && last.Phase == machine.Rejected && last.Basis == Edition(p.view.Object) {
+	last, now := p.view.Book.Current(), p.Client.Cluster.Now()
+	if p.refusal == nil || last != nil && last.Phase == machine.Rejected && last.Basis == SpecRevision(p.view.Object) {
 		return nil
 	}
 	plan := Plan{Kind: Update, Summary: "Apply the edit"}
@@ -96,7 +96,7 @@ func (p *pass) reject(ctx context.Context) error {
 
 func (p *pass) save(ctx context.Context, moved ...*Workflow) error {
 	if p.view.Book.LastSequence() == 0 {
-		if err := p.Site.CreateNamespace(ctx); err != nil {
+		if err := p.Client.CreateNamespace(ctx); err != nil {
 			return err
 		}
 	}
@@ -104,7 +104,7 @@ func (p *pass) save(ctx context.Context, moved ...*Workflow) error {
 		return err
 	}
 	for _, w := range moved {
-		p.Site.Cluster.AnnounceOn(ctx, Outline(w), names.AddonsNamespace, names.AddonsRecord)
+		p.Client.Cluster.AnnounceOn(ctx, Outline(w), names.AddonsNamespace, names.AddonsRecord)
 	}
 	return nil
 }
@@ -114,7 +114,7 @@ func (p *pass) advance(ctx context.Context) error {
 	book := p.view.Book
 	for w := book.Running(); w != nil; w = book.Running() {
 		result, err := p.runPhase(ctx, w)
-		now := p.Site.Cluster.Now()
+		now := p.Client.Cluster.Now()
 		switch {
 		case err != nil:
 			return err
@@ -148,10 +148,10 @@ func (p *pass) runPhase(ctx context.Context, w *Workflow) (phases.Result, error)
 }
 
 func (p *pass) validate(ctx context.Context, plan Plan) (phases.Result, error) {
-	if hold, err := p.Site.Hold(ctx, plan); hold != nil || err != nil {
+	if hold, err := p.Client.Hold(ctx, plan); hold != nil || err != nil {
 		return awaitMigration(hold), err
 	}
-	occupied, err := p.Site.Occupied(ctx, plan)
+	occupied, err := p.Client.Occupied(ctx, plan)
 	return phases.Result{Done: occupied == nil, Message: "the objects' names to be free", Blocked: occupied}, err
 }
 
@@ -185,7 +185,7 @@ func (p *pass) converge(ctx context.Context) error {
 	if p.report != nil {
 		return nil
 	}
-	objects, err := p.view.Applied().Objects(p.Site.Platform)
+	objects, err := p.view.Applied().Objects(p.Client.Platform)
 	if err != nil {
 		return err
 	}
@@ -201,7 +201,7 @@ func (p *pass) converge(ctx context.Context) error {
 		p.fault = &machine.Mark{Cause: "FailedToDeleteObjects", Message: pruning.Error(), Next: "remove the cause; the operator tries again by itself"}
 	case p.report.Stuck != nil:
 		p.fault = new(*p.report.Stuck)
-		if !p.Site.Platform.OpenShift {
+		if !p.Client.Platform.OpenShift {
 			p.fault.Next = strings.Replace(p.fault.Next, "oc ", "kubectl ", 1)
 		}
 	}

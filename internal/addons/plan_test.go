@@ -136,18 +136,18 @@ func TestOnlyANetworkChangeThatRebootsKeepsPodsFromRestarting(t *testing.T) {
 		s.Migration = &operv1.NetworkMigration{MTU: &operv1.MTUMigration{Network: &operv1.MTUMigrationValues{To: new(uint32(1354))}}}
 	})
 	for name, c := range map[string]struct {
-		ledger *store.Ledger
-		holds  bool
+		records *store.NetworkRecords
+		holds   bool
 	}{
-		"nothing":             {&store.Ledger{Applied: rt.Spec(1400)}, false},
-		"a rollout":           {&store.Ledger{Current: rt.At(t, rt.Spec(1400, rt.Debug), 1, machine.RollingOut)}, false},
-		"awaiting approval":   {&store.Ledger{Current: unapproved}, false},
-		"a finished one":      {&store.Ledger{Current: rt.At(t, rt.Spec(1354), 2, machine.Succeeded)}, false},
-		"the MTU":             {&store.Ledger{Current: rt.At(t, rt.Spec(1354), 2, machine.WaitingForMachines)}, true},
-		"IPsec":               {&store.Ledger{Current: rt.At(t, rt.Spec(1400, rt.Encrypted), 3, machine.Validating)}, true},
-		"one started by hand": {&store.Ledger{Applied: byHand}, true},
+		"nothing":             {&store.NetworkRecords{Applied: rt.Spec(1400)}, false},
+		"a rollout":           {&store.NetworkRecords{Current: rt.At(t, rt.Spec(1400, rt.Debug), 1, machine.RollingOut)}, false},
+		"awaiting approval":   {&store.NetworkRecords{Current: unapproved}, false},
+		"a finished one":      {&store.NetworkRecords{Current: rt.At(t, rt.Spec(1354), 2, machine.Succeeded)}, false},
+		"the MTU":             {&store.NetworkRecords{Current: rt.At(t, rt.Spec(1354), 2, machine.WaitingForMachines)}, true},
+		"IPsec":               {&store.NetworkRecords{Current: rt.At(t, rt.Spec(1400, rt.Encrypted), 3, machine.Validating)}, true},
+		"one started by hand": {&store.NetworkRecords{Applied: byHand}, true},
 	} {
-		if mark := migrationIn(c.ledger); (mark != nil) != c.holds {
+		if mark := migrationIn(c.records); (mark != nil) != c.holds {
 			t.Errorf("%s: %v", name, mark)
 		}
 	}
@@ -180,7 +180,7 @@ func TestOnlyAProvenDeletionUnderOurOwnStewardshipRemovesAddons(t *testing.T) {
 				return nil
 			},
 		})
-		site := &Site{Cluster: cluster.New(live, time.Now), store: store.NewStoreIn(live, names.AddonsNamespace)}
+		site := &Client{Cluster: cluster.New(live, time.Now), store: store.NewStoreIn(live, names.AddonsNamespace)}
 		if site.Platform.OpenShift = c.native; c.native {
 			rt.Must(t, live.Create(t.Context(), &coordinationv1.Lease{
 				ObjectMeta: metav1.ObjectMeta{Namespace: names.Namespace, Name: names.OperatorLease},

@@ -30,15 +30,15 @@ const (
 // Reconciler turns edits of the NetworkAddonsConfig into workflows, advances them and reports.
 // It keeps nothing that a restart would lose.
 type Reconciler struct {
-	Site     *Site
+	Client   *Client
 	Operands *native.AddonOperands
 	Release  Release
 	as       Who
 }
 
 // NewReconciler returns the Reconciler of an operator that runs as Native or Alone.
-func NewReconciler(site *Site, as Who, release Release) *Reconciler {
-	return &Reconciler{Site: site, Operands: native.NewAddonOperands(site.Cluster), Release: release, as: as}
+func NewReconciler(site *Client, as Who, release Release) *Reconciler {
+	return &Reconciler{Client: site, Operands: native.NewAddonOperands(site.Cluster), Release: release, as: as}
 }
 
 // Reconcile runs one pass.
@@ -54,16 +54,16 @@ func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 }
 
 func (r *Reconciler) reconcile(ctx context.Context) (time.Duration, error) {
-	view, err := r.Site.Read(ctx)
+	view, err := r.Client.Read(ctx)
 	switch {
 	case err != nil:
 		return 0, err
 	case view.Unserved:
-		return untilServed, r.Site.create(ctx, api.CRD())
+		return untilServed, r.Client.create(ctx, api.CRD())
 	case view.Unused():
 		return idleResync, nil
 	}
-	if steward, err := r.Site.Steward(ctx); err != nil || steward.Who == KubeVirt || steward.Who == Native && r.as != Native {
+	if owner, err := r.Client.Owner(ctx); err != nil || owner.Who == KubeVirt || owner.Who == Native && r.as != Native {
 		return idleResync, err
 	}
 	p := &pass{Reconciler: r, view: view}
@@ -82,7 +82,7 @@ func (r *Reconciler) reconcile(ctx context.Context) (time.Duration, error) {
 		again = runningResync
 	}
 	if look := r.Operands.NextLook(); !look.IsZero() {
-		again = min(again, max(look.Sub(r.Site.Cluster.Now()), soon))
+		again = min(again, max(look.Sub(r.Client.Cluster.Now()), soon))
 	}
 	return again, p.retry
 }
@@ -92,7 +92,7 @@ func (p *pass) publishFailure(ctx context.Context, failure error) (err error) {
 	if store.Raced(failure) || kube.Unreachable(failure) {
 		return nil
 	}
-	if p.view, err = p.Site.Read(ctx); err != nil {
+	if p.view, err = p.Client.Read(ctx); err != nil {
 		return err
 	}
 	p.fault = &machine.Mark{Cause: failedToApply, Message: failure.Error()}
@@ -100,7 +100,7 @@ func (p *pass) publishFailure(ctx context.Context, failure error) (err error) {
 }
 
 // CreateNamespace creates the add-ons' namespace if it is absent.
-func (s *Site) CreateNamespace(ctx context.Context) error {
+func (s *Client) CreateNamespace(ctx context.Context) error {
 	onlyNamespace, err := State{}.Objects(s.Platform)
 	if err != nil {
 		return err
@@ -109,7 +109,7 @@ func (s *Site) CreateNamespace(ctx context.Context) error {
 }
 
 // create leaves an object that exists as it is.
-func (s *Site) create(ctx context.Context, obj client.Object) error {
+func (s *Client) create(ctx context.Context, obj client.Object) error {
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
 	if err != nil {
 		return err

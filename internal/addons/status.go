@@ -94,7 +94,7 @@ func (p *pass) publish(ctx context.Context) (err error) {
 		}
 	}
 	next.ObservedGeneration, next.OperatorVersion, next.TargetVersion = v.Object.GetGeneration(), p.Release.Version, p.Release.Version
-	next.Conditions = kube.WithConditions(next.Conditions, now.conditions(), p.Site.Cluster.Now())
+	next.Conditions = kube.WithConditions(next.Conditions, now.conditions(), p.Client.Cluster.Now())
 	if next.Condition(operv1.OperatorStatusTypeAvailable).Status == operv1.ConditionTrue {
 		next.ObservedVersion = v.Applied().Release.Version
 	}
@@ -104,7 +104,7 @@ func (p *pass) publish(ctx context.Context) (err error) {
 	edited := v.Object.DeepCopy()
 	if edited.Object["status"], err = runtime.DefaultUnstructuredConverter.ToUnstructured(&next); err == nil {
 		patch := client.MergeFromWithOptions(v.Object, client.MergeFromWithOptimisticLock{})
-		err = p.Site.Cluster.Live.Status().Patch(ctx, edited, patch, client.FieldOwner(names.FieldManager))
+		err = p.Client.Cluster.Live.Status().Patch(ctx, edited, patch, client.FieldOwner(names.FieldManager))
 	}
 	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("writing the %s's status: %w", api.Kind, err)

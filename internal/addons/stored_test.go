@@ -32,16 +32,16 @@ import (
 var keep = flag.Bool("keep", false, "write the fixtures of the present format that are missing; none is ever rewritten")
 
 // askingForAPool returns a cluster whose NetworkAddonsConfig leaves the MAC range to the operator.
-func askingForAPool(t *testing.T) (*Site, *memory.Store) {
+func askingForAPool(t *testing.T) (*Client, *memory.Store) {
 	memoryStore := memory.New(kube.Scheme(), clock.RealClock{})
 	config := NewObject()
 	config.Object["spec"] = map[string]any{"kubeMacPool": map[string]any{}}
 	rt.Must(t, memoryStore.Client().Create(t.Context(), config))
-	return &Site{Cluster: cluster.New(memoryStore.Client(), time.Now), store: store.NewStoreIn(memoryStore.Client(), names.AddonsNamespace)}, memoryStore
+	return &Client{Cluster: cluster.New(memoryStore.Client(), time.Now), store: store.NewStoreIn(memoryStore.Client(), names.AddonsNamespace)}, memoryStore
 }
 
 // finish starts an operator, and lets its pods come up.
-func finish(t *testing.T, site *Site) {
+func finish(t *testing.T, site *Client) {
 	r := NewReconciler(site, Alone, release())
 	_, err := r.Reconcile(t.Context(), reconcile.Request{})
 	var deployments appsv1.DeploymentList

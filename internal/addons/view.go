@@ -28,8 +28,8 @@ import (
 	"github.com/cnoctl/cnoctl/migrations"
 )
 
-// Site is a cluster as far as its add-ons go.
-type Site struct {
+// Client is a cluster as far as its add-ons go.
+type Client struct {
 	Cluster  *cluster.Cluster
 	Platform Platform
 
@@ -37,7 +37,7 @@ type Site struct {
 }
 
 // Open finds out what kind of cluster this is.
-func Open(c *cluster.Cluster) (*Site, error) {
+func Open(c *cluster.Cluster) (*Client, error) {
 	lookUp := func(group, kind string) error {
 		_, err := c.Live.RESTMapper().RESTMapping(schema.GroupKind{Group: group, Kind: kind}, "v1")
 		return err
@@ -52,7 +52,7 @@ func Open(c *cluster.Cluster) (*Site, error) {
 	// That group's server runs on the pod network. If it is registered and does not
 	// answer, the kind exists, and the operator that would mend the network must still start.
 	constraints := !meta.IsNoMatchError(lookUp("security.openshift.io", "SecurityContextConstraints"))
-	return &Site{Cluster: c, Platform: Platform{OpenShift: err == nil, SecurityContextConstraints: constraints}, store: store.NewStoreIn(c.Live, names.AddonsNamespace)}, nil
+	return &Client{Cluster: c, Platform: Platform{OpenShift: err == nil, SecurityContextConstraints: constraints}, store: store.NewStoreIn(c.Live, names.AddonsNamespace)}, nil
 }
 
 // View is one reading of the NetworkAddonsConfig and the record.
@@ -79,7 +79,7 @@ func NewObject() *unstructured.Unstructured {
 }
 
 // Read reads the object, then the record, from the API server.
-func (s *Site) Read(ctx context.Context) (*View, error) {
+func (s *Client) Read(ctx context.Context) (*View, error) {
 	v, obj := &View{}, NewObject()
 	err := s.Cluster.Live.Get(ctx, client.ObjectKeyFromObject(obj), obj)
 	if err == nil {
@@ -116,8 +116,8 @@ func (v *View) Unused() bool {
 // Applied is the zero value if nothing has been.
 func (v *View) Applied() State { return ptr.Deref(v.Book.Applied, State{}) }
 
-// Edition tells one spec of a NetworkAddonsConfig from every other that the name has had. It is empty for nil.
-func Edition(obj *unstructured.Unstructured) string {
+// SpecRevision tells one spec of a NetworkAddonsConfig from every other that the name has had. It is empty for nil.
+func SpecRevision(obj *unstructured.Unstructured) string {
 	if obj == nil {
 		return ""
 	}
@@ -138,7 +138,7 @@ func (v *View) lastEditor() string {
 }
 
 // Plan plans the change from what is applied to a spec, which may be nil. NewRange serves if there is no range to carry forward.
-func (s *Site) Plan(ctx context.Context, v *View, desired *api.Spec, release Release, newRange api.KubeMacPool) (Plan, error) {
+func (s *Client) Plan(ctx context.Context, v *View, desired *api.Spec, release Release, newRange api.KubeMacPool) (Plan, error) {
 	req := Request{Applied: v.Applied(), Desired: desired, Release: release, Platform: s.Platform, FirstRange: newRange}
 	if desired == nil {
 		return For(req)
@@ -172,7 +172,7 @@ func (s *Site) Plan(ctx context.Context, v *View, desired *api.Spec, release Rel
 }
 
 // planEdit is Plan for the spec that the cluster holds.
-func (s *Site) planEdit(ctx context.Context, v *View, release Release) (Plan, error) {
+func (s *Client) planEdit(ctx context.Context, v *View, release Release) (Plan, error) {
 	if len(v.Faults) > 0 {
 		return Plan{}, &migrations.Refusal{Verdict: string(config.Invalid), Faults: append(v.Faults, api.Validate(v.Spec)...)}
 	}

@@ -26,7 +26,7 @@ func (v *View) next(plan Plan, now time.Time) (*Workflow, error) {
 	}
 	sequence := v.Book.LastSequence() + 1
 	w := machine.New(fmt.Sprintf("a%d-%.3x", sequence, sha256.Sum256(text)), string(plan.Kind), plan, now)
-	w.Sequence, w.Approved, w.Basis, w.RequestedBy = sequence, true, Edition(v.Object), v.lastEditor()
+	w.Sequence, w.Approved, w.Basis, w.RequestedBy = sequence, true, SpecRevision(v.Object), v.lastEditor()
 	if plan.Kind == Upgrade {
 		w.RequestedBy = "the operator"
 	}

@@ -121,7 +121,7 @@ func (a *app) printAddonsPlan(change *control.AddonsChange, plan ui.Plan) {
 }
 
 func (a *app) watchAddons(ctx context.Context, session *control.Session, st *control.Status, flags *changeFlags) error {
-	return a.followAddons(ctx, session, control.AddonsAwaited{ID: st.Addons.Workflow.ID}, flags, func(now *control.Addons) any {
+	return a.followAddons(ctx, session, control.AddonsWorkflowRef{ID: st.Addons.Workflow.ID}, flags, func(now *control.Addons) any {
 		if st.Addons = now; now.Plain {
 			st.Workflow = now.Workflow
 		}
@@ -130,7 +130,7 @@ func (a *app) watchAddons(ctx context.Context, session *control.Session, st *con
 }
 
 // followAddons is follow for a workflow that only the operator ever advances.
-func (a *app) followAddons(ctx context.Context, session *control.Session, awaited control.AddonsAwaited, flags *changeFlags, present func(*control.Addons) any) error {
+func (a *app) followAddons(ctx context.Context, session *control.Session, awaited control.AddonsWorkflowRef, flags *changeFlags, present func(*control.Addons) any) error {
 	waiting, stop := flags.bounded(ctx)
 	defer stop()
 	progress := a.newProgress(awaited.ID, "follow it with: cnoctl status --watch")

@@ -50,7 +50,7 @@ func (a *app) follow(ctx context.Context, session *control.Session, id string, f
 	switch phase := st.Workflow.Phase; {
 	case control.Stuck(st):
 		return fmt.Errorf("%s; next: %s", st.Workflow.Blocked.Message, st.Workflow.Blocked.Next)
-	case flags.wait && control.Held(st.Workflow.Record):
+	case flags.wait && control.AwaitsResume(st.Workflow.Record):
 		return &underWayError{fmt.Errorf("%s; next: %s", st.Workflow.Blocked.Message, st.Workflow.Blocked.Next)}
 	case !phase.Ended():
 		ui.Line(a.Err, "%s", carryOn(ctx, session))

@@ -59,10 +59,10 @@ func (a *app) unblock(ctx context.Context, session *control.Session, w *store.Wo
 			return err
 		}
 	}
-	if err := a.restore(ctx, session, w, flags); err != nil || !flags.releases || w.Paused == nil && !control.Held(w) {
+	if err := a.restore(ctx, session, w, flags); err != nil || !flags.releases || w.Paused == nil && !control.AwaitsResume(w) {
 		return err
 	}
-	if !control.Held(w) {
+	if !control.AwaitsResume(w) {
 		return session.Release(ctx, w.ID, 0)
 	}
 	if duty := w.Plan.Steps[w.Step-1].Confirm; duty != "" {

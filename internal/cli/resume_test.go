@@ -22,19 +22,19 @@ func TestPauseAfterStepReachesAWorkflowThatIsAlreadyRunning(t *testing.T) {
 			ctx := t.Context()
 			network := &operv1.Network{ObjectMeta: metav1.ObjectMeta{Name: names.Singleton}, Spec: *rt.Spec(1400)}
 			c := cluster.New(fake.NewClientBuilder().WithScheme(kube.Scheme()).WithObjects(network).Build(), rt.Now)
-			ledger, err := c.Store.Open(ctx)
+			records, err := c.Store.Open(ctx)
 			rt.Must(t, err)
-			w, err := ledger.Next(rt.Plan(t, migrations.Request{Applied: rt.Spec(1400), Desired: rt.Spec(1354)}), "test", rt.Now())
+			w, err := records.Next(rt.Plan(t, migrations.Request{Applied: rt.Spec(1400), Desired: rt.Spec(1354)}), "test", rt.Now())
 			rt.Must(t, err)
-			rt.Must(t, ledger.Begin(ctx, w))
+			rt.Must(t, records.Begin(ctx, w))
 			session, err := control.Attach(ctx, c, &rest.Config{})
 			rt.Must(t, err)
 
 			flags.pauseAfterStep = true
 			rt.Must(t, new(app).unblock(ctx, session, w, &flags))
-			ledger, err = c.Store.Open(ctx)
+			records, err = c.Store.Open(ctx)
 			rt.Must(t, err)
-			if !ledger.Current.PauseAfterStep {
+			if !records.Current.PauseAfterStep {
 				t.Error("the record does not pause after the step")
 			}
 		})

@@ -37,7 +37,7 @@ func (c *Cluster) Detect(ctx context.Context) (Operator, error) {
 		return Operator{}, fmt.Errorf("reading the operator's lease: %w", err)
 	}
 	if holder := kube.Holder(lease); holder != "" {
-		found := Operator{Mode: Stock, Alive: c.Held(lease)}
+		found := Operator{Mode: Stock, Alive: c.LeaseActive(lease)}
 		if strings.HasSuffix(holder, names.NativeHolderSuffix) {
 			found.Mode = Native
 		}
@@ -53,8 +53,8 @@ func (c *Cluster) Detect(ctx context.Context) (Operator, error) {
 	return Operator{Mode: Stock}, nil
 }
 
-// Held reports whether a lease has a holder and has not run out, by the cluster's clock.
-func (c *Cluster) Held(lease *coordinationv1.Lease) bool {
+// LeaseActive reports whether a lease has a holder and has not run out, by the cluster's clock.
+func (c *Cluster) LeaseActive(lease *coordinationv1.Lease) bool {
 	if kube.Holder(lease) == "" || lease.Spec.RenewTime == nil {
 		return false
 	}

@@ -77,8 +77,8 @@ func (c *Cluster) AnnounceOn(ctx context.Context, w *store.Workflow, namespace, 
 	}
 }
 
-// Complaint is the operator's message while it is Degraded, and else empty.
-func (v *View) Complaint() string {
+// DegradedMessage is the operator's message while it is Degraded, and else empty.
+func (v *View) DegradedMessage() string {
 	if degraded := v.Condition(operv1.OperatorStatusTypeDegraded); degraded.Status == operv1.ConditionTrue {
 		return degraded.Message
 	}

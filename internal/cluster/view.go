@@ -19,7 +19,7 @@ import (
 
 // View is one reading of the configuration and the records.
 type View struct {
-	Ledger *store.Ledger
+	Records *store.NetworkRecords
 	// Config is the cluster config and Operator the operator config. Either may be nil.
 	Config   *configv1.Network
 	Operator *operv1.Network
@@ -36,7 +36,7 @@ func (c *Cluster) Read(ctx context.Context) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
-	v.Ledger, err = c.Store.Open(ctx)
+	v.Records, err = c.Store.Open(ctx)
 	return v, err
 }
 

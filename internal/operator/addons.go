@@ -29,7 +29,7 @@ func AddonsFrom(getenv func(string) string) addons.Release {
 	return addons.Release{Version: cmp.Or(getenv("OPERATOR_VERSION"), version.String()), Images: render.AddonImagesFrom(getenv)}
 }
 
-func openSite(config *rest.Config) (*addons.Site, error) {
+func openAddons(config *rest.Config) (*addons.Client, error) {
 	c, err := cluster.Connect(config)
 	if err != nil {
 		return nil, err
@@ -37,7 +37,7 @@ func openSite(config *rest.Config) (*addons.Site, error) {
 	return addons.Open(c)
 }
 
-func addAddonsController(mgr manager.Manager, site *addons.Site, as addons.Who, opts Options) error {
+func addAddonsController(mgr manager.Manager, site *addons.Client, as addons.Who, opts Options) error {
 	watcher, err := metadata.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
 	if err != nil {
 		return err
@@ -66,7 +66,7 @@ func addAddonsController(mgr manager.Manager, site *addons.Site, as addons.Who, 
 var errNowOpenShift = errors.New("the cluster now serves OpenShift's Network kinds; start again, to run its network too")
 
 // runAddonsAlone has a lease of its own, since the network's may be the stock operator's.
-func runAddonsAlone(ctx context.Context, config *rest.Config, site *addons.Site, opts Options) error {
+func runAddonsAlone(ctx context.Context, config *rest.Config, site *addons.Client, opts Options) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	if !opts.AddonsOnly {

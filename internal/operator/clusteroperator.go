@@ -30,7 +30,7 @@ func (p *pass) mirror(ctx context.Context, conditions []operv1.OperatorCondition
 	if version != "" {
 		updated.Status.Versions = []configv1.OperandVersion{{Name: "operator", Version: version}}
 	}
-	if p.report != nil && p.view.Ledger.Applied != nil {
+	if p.report != nil && p.view.Records.Applied != nil {
 		updated.Status.RelatedObjects = p.relatedObjects()
 	}
 	if equality.Semantic.DeepEqual(updated.Status, read.Status) {

@@ -25,7 +25,7 @@ func DryRun(ctx context.Context, config *rest.Config, release native.Release, ou
 	if err != nil {
 		return err
 	}
-	if view.Ledger.Applied == nil || view.Operator == nil {
+	if view.Records.Applied == nil || view.Operator == nil {
 		return errors.New("no configuration is applied, so there is nothing to take over: the operator would install the network")
 	}
 	driver := native.NewDriver(&native.Renderer{Release: release, Cluster: c, Operands: native.NewOperands(c.Live)}, view)
@@ -53,7 +53,7 @@ func takeoverWarnings(ctx context.Context, c *cluster.Cluster, view *cluster.Vie
 	if running := view.Operator.Status.Version; running != "" && running != release {
 		warnings = append(warnings, fmt.Sprintf("the cluster runs release %s and RELEASE_VERSION is %s, so every workload would be replaced", running, release))
 	}
-	if view.Ledger.Running() != nil || view.Condition(operv1.OperatorStatusTypeProgressing).Status == operv1.ConditionTrue || view.Complaint() != "" {
+	if view.Records.Running() != nil || view.Condition(operv1.OperatorStatusTypeProgressing).Status == operv1.ConditionTrue || view.DegradedMessage() != "" {
 		warnings = append(warnings, "a change is under way or the operator is degraded; let it settle first, or half-applied objects are adopted as they are")
 	}
 	facts, err := c.Facts(ctx, view)
@@ -61,7 +61,7 @@ func takeoverWarnings(ctx context.Context, c *cluster.Cluster, view *cluster.Vie
 		return warnings, err
 	}
 	desired, _ := view.Desired()
-	switch plan, err := migrations.For(migrations.Request{Applied: view.Ledger.Applied, Desired: desired, Facts: facts}); {
+	switch plan, err := migrations.For(migrations.Request{Applied: view.Records.Applied, Desired: desired, Facts: facts}); {
 	case err != nil:
 		warnings = append(warnings, "the written configuration would be rejected: "+err.Error())
 	case plan.Len() > 0:

@@ -63,7 +63,7 @@ type Options struct {
 
 // Run runs the operator until the context ends or the lease is lost.
 func Run(ctx context.Context, config *rest.Config, opts Options) error {
-	site, err := openSite(config)
+	site, err := openAddons(config)
 	if err != nil {
 		return fmt.Errorf("setting up: %w", err)
 	}

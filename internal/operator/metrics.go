@@ -62,7 +62,7 @@ func afterReading(c *cluster.Cluster, metrics *status.Metrics, log logr.Logger, 
 }
 
 func read(ctx context.Context, c *cluster.Cluster) (status.Reading, error) {
-	ledger, err := c.Store.Open(ctx)
+	records, err := c.Store.Open(ctx)
 	if err != nil {
 		return status.Reading{}, err
 	}
@@ -71,10 +71,10 @@ func read(ctx context.Context, c *cluster.Cluster) (status.Reading, error) {
 		return status.Reading{}, err
 	}
 	reading := status.Reading{
-		Time: c.Now(), Workflow: ledger.Current, MachinesMovedAt: machines.LastProgress(),
-		Unfinished: config.Migrating(ledger.Applied) || len(machines.MixedPools()) > 0,
+		Time: c.Now(), Workflow: records.Current, MachinesMovedAt: machines.LastProgress(),
+		Unfinished: config.Migrating(records.Applied) || len(machines.MixedPools()) > 0,
 	}
-	for _, pool := range machines.Progress(store.Awaited(ledger.Current)) {
+	for _, pool := range machines.Progress(store.MachineGoal(records.Current)) {
 		reading.Pools = append(reading.Pools, status.Pool{Name: pool.Name, Machines: pool.Total, Updated: pool.Done})
 	}
 	return reading, nil

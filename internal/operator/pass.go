@@ -35,7 +35,7 @@ type pass struct {
 
 func (p *pass) run(ctx context.Context) error {
 	if p.view.Unmanaged() {
-		if p.view.Ledger.Running() == nil {
+		if p.view.Records.Running() == nil {
 			return nil
 		}
 		return p.runner.Hold(ctx, phases.Result{Message: "the operator to be managed again", Blocked: cluster.UnmanagedMark()})
@@ -61,15 +61,15 @@ func (p *pass) run(ctx context.Context) error {
 		if err := p.approve(ctx); err != nil {
 			return err
 		}
-		ran := p.view.Ledger.Running() != nil
+		ran := p.view.Records.Running() != nil
 		if err := p.runner.Advance(ctx, driver); err != nil {
 			return err
 		}
-		if !ran || p.view.Ledger.Running() != nil {
+		if !ran || p.view.Records.Running() != nil {
 			break
 		}
 	}
-	if unreadable := p.view.Ledger.Unreadable; unreadable != nil {
+	if unreadable := p.view.Records.Unreadable; unreadable != nil {
 		p.degrade(&machine.Mark{Cause: "UnreadableRecord", Message: unreadable.Error(), Next: "cnoctl force-reset"})
 	}
 	var err error
@@ -101,15 +101,15 @@ func (p *pass) merge(ctx context.Context) error {
 
 // upgrade begins a workflow if the operands are of another release than this operator.
 func (p *pass) upgrade(ctx context.Context) error {
-	ledger, running, wanted := p.view.Ledger, p.view.Operator.Status.Version, p.renderer.Release.Version
-	if running == "" || running == wanted || ledger.Applied == nil || ledger.Running() != nil || config.MTUMigration(ledger.Applied) != nil {
+	records, running, wanted := p.view.Records, p.view.Operator.Status.Version, p.renderer.Release.Version
+	if running == "" || running == wanted || records.Applied == nil || records.Running() != nil || config.MTUMigration(records.Applied) != nil {
 		return nil
 	}
 	// The version is reported a moment after the workflow ends.
-	if last := ledger.Current; last != nil && last.Plan.Release == wanted && last.Phase != machine.Superseded {
+	if last := records.Current; last != nil && last.Plan.Release == wanted && last.Phase != machine.Superseded {
 		return nil
 	}
-	w, err := ledger.Next(migrations.ForRelease(ledger.Applied, running, wanted), "the operator of release "+wanted, p.cluster.Now())
+	w, err := records.Next(migrations.ForRelease(records.Applied, running, wanted), "the operator of release "+wanted, p.cluster.Now())
 	if err != nil {
 		return err
 	}
@@ -119,12 +119,12 @@ func (p *pass) upgrade(ctx context.Context) error {
 
 // approve takes an annotation as consent. It names one workflow, so it never carries over to a later plan.
 func (p *pass) approve(ctx context.Context) error {
-	w := p.view.Ledger.Running()
+	w := p.view.Records.Running()
 	if w == nil || w.Approved || strings.TrimSpace(p.view.Operator.Annotations[names.ApproveAnnotation]) != w.ID {
 		return nil
 	}
 	w.Approve("annotation " + names.ApproveAnnotation)
-	return p.view.Ledger.Save(ctx)
+	return p.view.Records.Save(ctx)
 }
 
 // degrade notes a fault. The first one found is the one reported.
@@ -136,11 +136,11 @@ func (p *pass) degrade(fault *machine.Mark) {
 
 // intake turns an edit of the user's spec into a workflow.
 func (p *pass) intake(ctx context.Context, driver *native.Driver) error {
-	ledger := p.view.Ledger
+	records := p.view.Records
 	p.queued = false
 	// A step of this very pass may have edited the cluster config since the merge.
 	desired, _ := p.view.Desired()
-	if w := ledger.Running(); w != nil && w.Approved {
+	if w := records.Running(); w != nil && w.Approved {
 		overtaken, err := store.Overtaken(w, desired)
 		// Until a workflow has written its own edit, the spec still asks for what it is to change, or to undo.
 		unwritten := !store.TookEffect(w) && (len(w.Plan.Edit) > 0 || w.Aborting())
@@ -148,7 +148,7 @@ func (p *pass) intake(ctx context.Context, driver *native.Driver) error {
 			return err
 		}
 	}
-	if ledger.Unreadable != nil {
+	if records.Unreadable != nil {
 		return nil //nolint:nilerr // reported as Degraded
 	}
 	proposed, err := p.propose(ctx, driver, desired)
@@ -161,12 +161,12 @@ func (p *pass) intake(ctx context.Context, driver *native.Driver) error {
 	if proposed.refusal != nil {
 		p.degrade(&machine.Mark{Cause: "InvalidOperatorConfig", Message: proposed.refusal.Error()})
 	}
-	plan, err := nextPlan(ledger.Current, proposed, ledger.Applied)
+	plan, err := nextPlan(records.Current, proposed, records.Applied)
 	if err != nil {
 		return err
 	}
 	if plan == nil {
-		if last := ledger.Current; last.Phase == machine.Rejected {
+		if last := records.Current; last.Phase == machine.Rejected {
 			p.degrade(&machine.Mark{Cause: "InvalidOperatorConfig", Message: last.Message})
 		}
 		return nil
@@ -177,7 +177,7 @@ func (p *pass) intake(ctx context.Context, driver *native.Driver) error {
 
 func (p *pass) begin(ctx context.Context, plan migrations.Plan, refusal *migrations.Refusal) error {
 	now := p.cluster.Now()
-	w, err := p.view.Ledger.Next(plan, p.view.LastEditor(), now)
+	w, err := p.view.Records.Next(plan, p.view.LastEditor(), now)
 	if err != nil {
 		return err
 	}

@@ -84,7 +84,7 @@ func (b *bench) pass() *cluster.View {
 func (b *bench) expect(phase machine.Phase, degraded string) *cluster.View {
 	b.Helper()
 	v := b.pass()
-	if w := v.Ledger.Current; w.Phase != phase {
+	if w := v.Records.Current; w.Phase != phase {
 		b.Fatalf("workflow %s is %s (%s), want %s", w.ID, w.Phase, w.Message, phase)
 	}
 	if got := v.Condition(operv1.OperatorStatusTypeDegraded).Message; !strings.Contains(got, degraded) || degraded == "" && got != "" {
@@ -108,12 +108,12 @@ func (b *bench) write(spec *operv1.NetworkSpec) {
 
 // submit records an approved plan, as cnoctl does.
 func (b *bench) submit(req migrations.Request) {
-	ledger := b.view().Ledger
-	req.Applied = ledger.Applied
-	w, err := ledger.Next(rt.Plan(b, req), "test", rt.Now())
+	records := b.view().Records
+	req.Applied = records.Applied
+	w, err := records.Next(rt.Plan(b, req), "test", rt.Now())
 	rt.Must(b, err)
 	w.Approved = true
-	rt.Must(b, ledger.Begin(b.Context(), w))
+	rt.Must(b, records.Begin(b.Context(), w))
 }
 
 // withKubeProxy is valid, but the bench has no image for it.
@@ -124,8 +124,8 @@ func TestAnEditThatCannotBeRenderedIsRejectedOnce(t *testing.T) {
 		b := installed(t)
 		b.write(rt.Spec(mtu, withKubeProxy))
 		v := b.expect(machine.Rejected, "no image")
-		if v.Ledger.Current.Sequence != 2 || !config.Equivalent(v.Ledger.Applied, rt.Spec(1400)) {
-			t.Errorf("workflow %s left %+v applied", v.Ledger.Current.ID, v.Ledger.Applied)
+		if v.Records.Current.Sequence != 2 || !config.Equivalent(v.Records.Applied, rt.Spec(1400)) {
+			t.Errorf("workflow %s left %+v applied", v.Records.Current.ID, v.Records.Applied)
 		}
 		b.write(rt.Spec(1400))
 		b.expect(machine.Succeeded, "")
@@ -137,15 +137,15 @@ func TestNoStepTakesEffectIfTheGoalCannotBeRendered(t *testing.T) {
 	goal := rt.Spec(1400, withKubeProxy, func(s *operv1.NetworkSpec) { config.SetIPsecMode(s, operv1.IPsecModeExternal) })
 	b.write(goal)
 	b.submit(migrations.Request{Desired: goal, Facts: migrations.Facts{UserIPsec: true}})
-	if v := b.expect(machine.Rejected, "no image"); !config.Equivalent(v.Ledger.Applied, rt.Spec(1400)) {
-		t.Errorf("%+v was applied", v.Ledger.Applied)
+	if v := b.expect(machine.Rejected, "no image"); !config.Equivalent(v.Records.Applied, rt.Spec(1400)) {
+		t.Errorf("%+v was applied", v.Records.Applied)
 	}
 }
 
 func TestAnEditDuringTheInstallDoesNotSucceedBeforeTheNetworkIsUp(t *testing.T) {
 	b := installing(t)
 	b.write(rt.Spec(1400, func(s *operv1.NetworkSpec) { s.DisableNetworkDiagnostics = true }))
-	if w := b.expect(machine.RollingOut, "").Ledger.Current; w.Kind != string(migrations.Update) {
+	if w := b.expect(machine.RollingOut, "").Records.Current; w.Kind != string(migrations.Update) {
 		t.Errorf("the %s was not replaced", w.Kind)
 	}
 }
@@ -154,8 +154,8 @@ func TestAForcedPlanWritesItsEditAlthoughItsFirstStepChangesNothing(t *testing.T
 	b := installed(t)
 	b.write(rt.Spec(1400, rt.Encrypted))
 	b.submit(migrations.Request{Desired: rt.Spec(1400, rt.Encrypted), Force: true})
-	if v := b.pass(); config.PodMTU(&v.Operator.Spec) != 1354 || v.Ledger.Current.Step != 2 {
-		t.Errorf("the spec says %d at step %d", config.PodMTU(&v.Operator.Spec), v.Ledger.Current.Step)
+	if v := b.pass(); config.PodMTU(&v.Operator.Spec) != 1354 || v.Records.Current.Step != 2 {
+		t.Errorf("the spec says %d at step %d", config.PodMTU(&v.Operator.Spec), v.Records.Current.Step)
 	}
 }
 

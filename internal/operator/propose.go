@@ -37,7 +37,7 @@ func (p *pass) propose(ctx context.Context, driver *native.Driver, desired *oper
 // plan does not ask again about specs that have not changed: any pod's restart
 // starts a pass, and the planner's facts include a report from every node.
 func (p *pass) plan(ctx context.Context, desired *operv1.NetworkSpec) (plan migrations.Plan, hostMTU uint32, err error) {
-	applied, now := p.view.Ledger.Applied, p.cluster.Now()
+	applied, now := p.view.Records.Applied, p.cluster.Now()
 	if s := p.settled; now.Before(s.until) && equality.Semantic.DeepEqual(s.desired, desired) && equality.Semantic.DeepEqual(s.applied, applied) {
 		return s.plan, 0, nil
 	}

@@ -72,13 +72,13 @@ func (p *pass) write(ctx context.Context, conditions []operv1.OperatorCondition,
 }
 
 func (p *pass) rolledOut() bool {
-	return p.report != nil && p.view.Ledger.Applied != nil && p.report.Healthy()
+	return p.report != nil && p.view.Records.Applied != nil && p.report.Healthy()
 }
 
 func (p *pass) snapshot() status.Snapshot {
 	s := status.Snapshot{
-		Workflow:  p.view.Ledger.Current,
-		Migrating: config.Migrating(p.view.Ledger.Applied),
+		Workflow:  p.view.Records.Current,
+		Migrating: config.Migrating(p.view.Records.Applied),
 		Queued:    p.queued,
 		Available: p.rolledOut() || p.view.Condition(operv1.OperatorStatusTypeAvailable).Status == operv1.ConditionTrue,
 	}

@@ -63,7 +63,7 @@ func (r *Reconciler) reconcile(ctx context.Context) (again time.Duration, err er
 	if err != nil {
 		return 0, err
 	}
-	p.runner = workflow.Runner{Cluster: r.cluster, Ledger: view.Ledger, Platform: view.Platform(), Moved: r.moved}
+	p.runner = workflow.Runner{Cluster: r.cluster, Records: view.Records, Platform: view.Platform(), Moved: r.moved}
 	// After an error the workflow in memory may be ahead of the stored one, so nothing is published from it.
 	if err := p.run(ctx); err != nil {
 		return 0, errors.Join(err, p.publishFailure(ctx, err))
@@ -71,7 +71,7 @@ func (r *Reconciler) reconcile(ctx context.Context) (again time.Duration, err er
 	if err := p.publish(ctx); err != nil {
 		return 0, err
 	}
-	if again = idleResync; view.Ledger.Running() != nil {
+	if again = idleResync; view.Records.Running() != nil {
 		again = runningResync
 	}
 	if look := r.renderer.NextLook(); !look.IsZero() {

@@ -52,7 +52,7 @@ func addSideControllers(mgr manager.Manager, r *Reconciler, opts Options) error 
 // awaitsProbe reports whether an install was refused only for want of a host MTU that the prober will bring.
 func (p *pass) awaitsProbe(ctx context.Context, proposed proposal) (bool, error) {
 	spec, refusal := &p.view.Operator.Spec, proposed.refusal
-	if refusal == nil || proposed.hostMTU != 0 || p.view.Ledger.Applied != nil || config.PodMTU(spec) != 0 ||
+	if refusal == nil || proposed.hostMTU != 0 || p.view.Records.Applied != nil || config.PodMTU(spec) != 0 ||
 		len(refusal.Faults) != 1 || refusal.Faults[0].Field != config.MTUField(spec) {
 		return false, nil
 	}

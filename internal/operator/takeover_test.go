@@ -134,8 +134,8 @@ func TestTakingOverWhatTheRealStockOperatorLeft(t *testing.T) {
 			b.pass()
 			b.finishDeployments()
 			v := b.pass()
-			got := outcome{Workflow: v.Ledger.Current.Kind + " " + string(v.Ledger.Current.Phase)}
-			if v.Complaint() != "" {
+			got := outcome{Workflow: v.Records.Current.Kind + " " + string(v.Records.Current.Phase)}
+			if v.DegradedMessage() != "" {
 				got.Degraded = v.Condition(operv1.OperatorStatusTypeDegraded).Reason
 			}
 			for _, obj := range operands {
@@ -148,7 +148,7 @@ func TestTakingOverWhatTheRealStockOperatorLeft(t *testing.T) {
 				}
 			}
 			if diff := cmp.Diff(want, got); diff != "" {
-				t.Errorf("(-want +got):\n%s%s\n%s", diff, v.Ledger.Current.Message, v.Complaint())
+				t.Errorf("(-want +got):\n%s%s\n%s", diff, v.Records.Current.Message, v.DegradedMessage())
 			}
 		})
 	}

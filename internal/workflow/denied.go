@@ -61,8 +61,8 @@ func markDenial(err error) error {
 	return err
 }
 
-func (f fleet) HoldPools(ctx context.Context, workflow string) error {
-	return markDenial(f.Client.HoldPools(ctx, workflow))
+func (f fleet) PausePools(ctx context.Context, workflow string) error {
+	return markDenial(f.Client.PausePools(ctx, workflow))
 }
 
 func (f fleet) SetHostConfig(ctx context.Context, hosts migrations.HostConfig) error {

@@ -15,11 +15,11 @@ import (
 	"github.com/cnoctl/cnoctl/phases"
 )
 
-// Runner advances the workflow of one ledger. It keeps nothing of its own, so
+// Runner advances the workflow of one records. It keeps nothing of its own, so
 // any process that holds the lease can take over at any instant.
 type Runner struct {
 	Cluster  *cluster.Cluster
-	Ledger   *store.Ledger
+	Records  *store.NetworkRecords
 	Platform configv1.PlatformType
 	// Moved is told of each transition once it is saved.
 	Moved func(context.Context, *store.Workflow)
@@ -27,13 +27,13 @@ type Runner struct {
 
 // Advance runs phases until the workflow waits or ends.
 func (r Runner) Advance(ctx context.Context, driver phases.Driver) error {
-	for w := r.Ledger.Running(); w != nil; w = r.Ledger.Running() {
-		task := phases.Task{Workflow: w, Applied: r.Ledger.Applied, Platform: r.Platform, Now: r.Cluster.Now()}
+	for w := r.Records.Running(); w != nil; w = r.Records.Running() {
+		task := phases.Task{Workflow: w, Applied: r.Records.Applied, Platform: r.Platform, Now: r.Cluster.Now()}
 		if err := r.tendPools(ctx, task); err != nil {
 			return err
 		}
 		if w.Paused != nil {
-			return r.Ledger.Sync(ctx)
+			return r.Records.Sync(ctx)
 		}
 		result, err := phases.Run(ctx, driver, fleet{r.Cluster.MachineClient(), r}, task)
 		if denial, denied := errors.AsType[deniedWrite](err); denied {
@@ -44,7 +44,7 @@ func (r Runner) Advance(ctx context.Context, driver phases.Driver) error {
 			return err
 		case result.Done:
 			err = r.move(ctx, w.Advance)
-		case result.Failed && w.CanReject() && !r.Ledger.SetAside():
+		case result.Failed && w.CanReject() && !r.Records.SetAside():
 			err = r.move(ctx, func(now time.Time) error { return w.Reject(result.Message, now) })
 		case result.Failed:
 			return r.Hold(ctx, stepRefused(result.Message))
@@ -55,7 +55,7 @@ func (r Runner) Advance(ctx context.Context, driver phases.Driver) error {
 			return err
 		}
 	}
-	if err := r.Ledger.Sync(ctx); err != nil {
+	if err := r.Records.Sync(ctx); err != nil {
 		return err
 	}
 	return r.releasePools(ctx)
@@ -66,7 +66,7 @@ func (r Runner) Advance(ctx context.Context, driver phases.Driver) error {
 func (r Runner) tendPools(ctx context.Context, task phases.Task) error {
 	switch w := task.Workflow; {
 	case w.Paused != nil && w.Plan.RebootsPerNode > 0:
-		return r.Cluster.MachineClient().HoldPools(ctx, w.ID)
+		return r.Cluster.MachineClient().PausePools(ctx, w.ID)
 	case task.HoldsPools():
 		return nil
 	}
@@ -74,11 +74,11 @@ func (r Runner) tendPools(ctx context.Context, task phases.Task) error {
 }
 
 func (r Runner) releasePools(ctx context.Context) error {
-	if held, err := r.Cluster.MachineClient().HeldPools(ctx); err != nil || len(held) == 0 {
+	if held, err := r.Cluster.MachineClient().PausedPools(ctx); err != nil || len(held) == 0 {
 		return err
 	}
 	// cnoctl pause, or a later step, may have paused them since the record was read.
-	return r.Cluster.MachineClient().ReleasePoolsIf(ctx, r.Ledger.CheckFresh)
+	return r.Cluster.MachineClient().ReleasePoolsIf(ctx, r.Records.CheckFresh)
 }
 
 // fleet is the cluster as phases reach it: one that has judged by an outdated record releases no pool.
@@ -91,7 +91,7 @@ func (f fleet) ReleasePools(ctx context.Context) error { return f.runner.release
 
 // TendPools pauses or releases the pools as the record says, and runs no phase.
 func (r Runner) TendPools(ctx context.Context) error {
-	if w := r.Ledger.Running(); w != nil {
+	if w := r.Records.Running(); w != nil {
 		return r.tendPools(ctx, phases.Task{Workflow: w})
 	}
 	return r.releasePools(ctx)
@@ -100,37 +100,37 @@ func (r Runner) TendPools(ctx context.Context) error {
 // Hold notes what the running workflow waits for.
 func (r Runner) Hold(ctx context.Context, result phases.Result) error {
 	progress := cmp.Or(result.Progress, result.Message)
-	if r.Ledger.Current.Wait("waiting for "+result.Message, progress, result.Blocked, r.Cluster.Now()) {
-		return r.Ledger.Save(ctx)
+	if r.Records.Current.Wait("waiting for "+result.Message, progress, result.Blocked, r.Cluster.Now()) {
+		return r.Records.Save(ctx)
 	}
-	return r.Ledger.Sync(ctx)
+	return r.Records.Sync(ctx)
 }
 
 // CloseOrphan ends a workflow whose applied-cluster was deleted by hand.
 func (r Runner) CloseOrphan(ctx context.Context) error {
-	if !r.Ledger.Orphaned() {
+	if !r.Records.Orphaned() {
 		return nil
 	}
 	if err := r.Cluster.MachineClient().ReleasePools(ctx); err != nil {
 		return err
 	}
 	return r.move(ctx, func(now time.Time) error {
-		return r.Ledger.Current.Supersede("applied-cluster was deleted by hand", now)
+		return r.Records.Current.Supersede("applied-cluster was deleted by hand", now)
 	})
 }
 
 // Replace records a new workflow, and supersedes the running one if there is one.
 func (r Runner) Replace(ctx context.Context, w *store.Workflow) error {
-	old := r.Ledger.Running()
+	old := r.Records.Running()
 	if old != nil {
 		if err := old.Supersede("workflow "+w.ID+" replaced it", r.Cluster.Now()); err != nil {
 			return err
 		}
-		if err := r.Ledger.Fence(ctx); err != nil {
+		if err := r.Records.SaveSuperseded(ctx); err != nil {
 			return err
 		}
 	}
-	if err := r.Ledger.Begin(ctx, w); err != nil {
+	if err := r.Records.Begin(ctx, w); err != nil {
 		return err
 	}
 	if old != nil {
@@ -144,9 +144,9 @@ func (r Runner) move(ctx context.Context, move func(time.Time) error) error {
 	if err := move(r.Cluster.Now()); err != nil {
 		return err
 	}
-	if err := r.Ledger.Save(ctx); err != nil {
+	if err := r.Records.Save(ctx); err != nil {
 		return err
 	}
-	r.Moved(ctx, r.Ledger.Current)
+	r.Moved(ctx, r.Records.Current)
 	return nil
 }

@@ -88,7 +88,7 @@ func resumeAt(step int) command {
 				return err
 			}
 		}
-		if w.Paused == nil && !control.Held(w.Record) {
+		if w.Paused == nil && !control.AwaitsResume(w.Record) {
 			return nil
 		}
 		return s.Release(ctx, w.ID, step)

@@ -137,15 +137,15 @@ func (w *world) expectWhole(f fixture) {
 		diff := cmp.Diff(want, got)
 		w.expect(diff == "", "%s does not open whole (-stored +read):\n%s", what, diff)
 	}
-	ledger, err := store.NewStore(w.store.Client()).Open(w.ctx)
+	records, err := store.NewStore(w.store.Client()).Open(w.ctx)
 	must(w.t, err)
-	same("the applied spec", f.Applied["applied"], ledger.Applied)
+	same("the applied spec", f.Applied["applied"], records.Applied)
 	var journal struct{ Workflows []json.RawMessage }
 	must(w.t, json.Unmarshal([]byte(f.Journal["journal"]), &journal))
-	if checkpoint := readRecords(w.store).checkpoint; checkpoint.ID == ledger.Current.ID {
+	if checkpoint := readRecords(w.store).checkpoint; checkpoint.ID == records.Current.ID {
 		journal.Workflows[0] = json.RawMessage(f.Applied["workflow"])
 	}
-	history, err := ledger.History()
+	history, err := records.History()
 	must(w.t, err)
 	w.expect(len(history) == len(journal.Workflows), "the history has %d of %d workflows", len(history), len(journal.Workflows))
 	for i, read := range history {

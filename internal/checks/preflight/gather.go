@@ -149,11 +149,11 @@ func (g *gatherer) forMigration(ctx context.Context) error {
 }
 
 func (g *gatherer) forPlanning(ctx context.Context) error {
-	ledger := g.view.Ledger
-	if w := ledger.Running(); w != nil {
+	records := g.view.Records
+	if w := records.Running(); w != nil {
 		g.Workflow = fmt.Sprintf("%s (%s, %s)", w.ID, w.Kind, w.Phase)
 	}
-	if applied := ledger.Applied; applied != nil && config.MTUMigration(applied) != nil && !config.LiveMigration(applied) {
+	if applied := records.Applied; applied != nil && config.MTUMigration(applied) != nil && !config.LiveMigration(applied) {
 		g.MigratingTo = config.PodMTU(applied)
 	}
 	g.MixedPools = g.machines.MixedPools()

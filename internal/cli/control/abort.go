@@ -30,11 +30,11 @@ func (s *Session) proposeAbort(ctx context.Context) (*Proposal, error) {
 	if err := s.refuseDuringLiveMigration(view); err != nil {
 		return nil, err
 	}
-	w := view.Ledger.Running()
+	w := view.Records.Running()
 	switch {
-	case view.Ledger.Orphaned():
+	case view.Records.Orphaned():
 		return &Proposal{Plan: w.Plan, Running: w}, nil
-	case w == nil && config.MTUMigration(view.Ledger.Applied) == nil:
+	case w == nil && config.MTUMigration(view.Records.Applied) == nil:
 		return nil, nil
 	case w == nil:
 		w = machine.New("", "", byHand(view), s.Cluster.Now())
@@ -49,7 +49,7 @@ func (s *Session) proposeAbort(ctx context.Context) (*Proposal, error) {
 
 // refuseDuringLiveMigration keeps cnoctl away from a spec.migration that the stock operator wrote for itself.
 func (s *Session) refuseDuringLiveMigration(view *cluster.View) error {
-	if s.Operator.Mode == cluster.Stock && (view.LiveMigration() || config.LiveMigration(view.Ledger.Applied)) {
+	if s.Operator.Mode == cluster.Stock && (view.LiveMigration() || config.LiveMigration(view.Records.Applied)) {
 		return refused("%s; cnoctl neither undoes nor finishes it", liveMigrationNote)
 	}
 	return nil
@@ -69,7 +69,7 @@ func (s *Session) Abort(ctx context.Context, confirmed *Proposal) (string, error
 		return id, s.Settle(ctx)
 	case !confirmed.Plan.Steps[0].Targets.IsZero():
 		// No further node should start while the runner gets round to it.
-		return id, s.holdPoolsEarly(ctx, id)
+		return id, s.pausePoolsEarly(ctx, id)
 	}
 	return id, nil
 }
@@ -90,11 +90,11 @@ func (s *Session) turnBack(ctx context.Context, view *cluster.View, w *store.Wor
 		return false, err
 	}
 	if plan.Len() > 0 {
-		w.Standing = view.Complaint()
+		w.Standing = view.DegradedMessage()
 		return true, w.TurnBack(plan, user, s.Cluster.Now())
 	}
 	why := "aborted by " + user + ": " + plan.Warnings[0]
-	if w.CanReject() && !view.Ledger.SetAside() {
+	if w.CanReject() && !view.Records.SetAside() {
 		return true, w.Withdraw(why, s.Cluster.Now())
 	}
 	// Aborted would say that all is undone.
@@ -102,7 +102,7 @@ func (s *Session) turnBack(ctx context.Context, view *cluster.View, w *store.Wor
 }
 
 func (s *Session) recordAbort(ctx context.Context, view *cluster.View, user string, turn func(*cluster.View, *store.Workflow) (bool, error)) (string, error) {
-	if w := view.Ledger.Running(); w != nil {
+	if w := view.Records.Running(); w != nil {
 		return w.ID, s.steer(ctx, w.ID, turn)
 	}
 	var id string
@@ -111,10 +111,10 @@ func (s *Session) recordAbort(ctx context.Context, view *cluster.View, user stri
 		if err != nil {
 			return err
 		}
-		if view.Ledger.Running() != nil || config.MTUMigration(view.Ledger.Applied) == nil {
+		if view.Records.Running() != nil || config.MTUMigration(view.Records.Applied) == nil {
 			return errChanged()
 		}
-		w, err := view.Ledger.Next(byHand(view), user, s.Cluster.Now())
+		w, err := view.Records.Next(byHand(view), user, s.Cluster.Now())
 		if err != nil {
 			return err
 		}
@@ -127,13 +127,13 @@ func (s *Session) recordAbort(ctx context.Context, view *cluster.View, user stri
 	return id, err
 }
 
-func (s *Session) holdPoolsEarly(ctx context.Context, id string) error {
+func (s *Session) pausePoolsEarly(ctx context.Context, id string) error {
 	view, err := s.read(ctx)
 	if err != nil {
 		return err
 	}
-	if w := view.Ledger.Running(); w == nil || w.ID != id || w.Step > 1 {
+	if w := view.Records.Running(); w == nil || w.ID != id || w.Step > 1 {
 		return nil
 	}
-	return s.holdPools(ctx, id)
+	return s.pausePools(ctx, id)
 }

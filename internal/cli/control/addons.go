@@ -42,10 +42,10 @@ func addonsWorkflowOf(w *addons.Workflow) *Workflow {
 	return shown
 }
 
-func addonsOf(site *addons.Site, v *addons.View, steward addons.Steward) *Addons {
+func addonsOf(site *addons.Client, v *addons.View, owner addons.Owner) *Addons {
 	applied := cmp.Or(v.Applied().Spec, &api.Spec{})
 	a := &Addons{
-		Operator: steward.Who, OperatorRunning: steward.Alive, Deployed: applied.Deployed(), MACRange: applied.KubeMacPool,
+		Operator: owner.Who, OperatorRunning: owner.Alive, Deployed: applied.Deployed(), MACRange: applied.KubeMacPool,
 		Available: v.Status.Condition(operv1.OperatorStatusTypeAvailable).Status == operv1.ConditionTrue,
 		Workflow:  addonsWorkflowOf(v.Book.Current()), Plain: !site.Platform.OpenShift,
 	}
@@ -54,11 +54,11 @@ func addonsOf(site *addons.Site, v *addons.View, steward addons.Steward) *Addons
 	} else if degraded.Status == operv1.ConditionTrue {
 		a.Degraded = degraded.Message
 	}
-	if obstacle := steward.Obstacle(site.Platform); obstacle != "" {
+	if obstacle := owner.Obstacle(site.Platform); obstacle != "" {
 		a.Notes = []string{obstacle}
 		return a
 	}
-	if !steward.Alive {
+	if !owner.Alive {
 		a.Notes = []string{"the add-ons' operator is not running, and nothing moves until it is back"}
 	}
 	for _, fault := range api.Undeployed(v.Spec) {
@@ -68,7 +68,7 @@ func addonsOf(site *addons.Site, v *addons.View, steward addons.Steward) *Addons
 }
 
 // readAddons returns a nil view where a user of OpenShift may not see add-ons: the network is theirs to see all the same.
-func (s *Session) readAddons(ctx context.Context) (*addons.Site, *addons.View, error) {
+func (s *Session) readAddons(ctx context.Context) (*addons.Client, *addons.View, error) {
 	site, err := addons.Open(s.Cluster)
 	if err != nil {
 		return nil, nil, err
@@ -88,8 +88,8 @@ func (s *Session) Overview(ctx context.Context) (*Status, error) {
 	}
 	var found *Addons
 	if v != nil && (!v.Unused() || !site.Platform.OpenShift) {
-		if steward, err := site.Steward(ctx); err == nil {
-			found = addonsOf(site, v, steward)
+		if owner, err := site.Owner(ctx); err == nil {
+			found = addonsOf(site, v, owner)
 		} else if !apierrors.IsForbidden(err) || !site.Platform.OpenShift {
 			return nil, err
 		}

@@ -40,7 +40,7 @@ type AddonsChange struct {
 	Obstacle error
 
 	session *Session
-	site    *addons.Site
+	site    *addons.Client
 	view    *addons.View
 	spec    *api.Spec
 }
@@ -76,12 +76,12 @@ func (c *AddonsChange) plan(ctx context.Context) (err error) {
 	if c.view.Damage != nil {
 		return c.view.Damage
 	}
-	steward, err := c.site.Steward(ctx)
+	owner, err := c.site.Owner(ctx)
 	if err != nil {
 		return err
 	}
-	c.OperatorRunning = steward.Alive
-	if obstacle := steward.Obstacle(c.site.Platform); steward.Who == addons.KubeVirt {
+	c.OperatorRunning = owner.Alive
+	if obstacle := owner.Obstacle(c.site.Platform); owner.Who == addons.KubeVirt {
 		return &Refused{Reason: obstacle}
 	} else if obstacle != "" {
 		c.Obstacle = &Refused{Reason: obstacle}
@@ -138,11 +138,11 @@ func (c *AddonsChange) Authorize(ctx context.Context) error {
 }
 
 // Submit writes the object, unless someone has changed it since the plan was made, and returns what to follow.
-func (c *AddonsChange) Submit(ctx context.Context) (awaited AddonsAwaited, err error) {
+func (c *AddonsChange) Submit(ctx context.Context) (awaited AddonsWorkflowRef, err error) {
 	if c.Running != nil {
 		awaited.ID = c.Running.ID
 	}
-	if awaited.edition, awaited.after = addons.Edition(c.view.Object), c.view.Book.LastSequence(); c.Written {
+	if awaited.specRevision, awaited.after = addons.SpecRevision(c.view.Object), c.view.Book.LastSequence(); c.Written {
 		return awaited, nil
 	}
 	spec, err := runtime.DefaultUnstructuredConverter.ToUnstructured(c.spec)
@@ -157,7 +157,7 @@ func (c *AddonsChange) Submit(ctx context.Context) (awaited AddonsAwaited, err e
 			return err
 		case v.Unserved:
 			return refused("the cluster does not serve %s yet; the operator installs that kind when it starts", api.Kind)
-		case addons.Edition(v.Object) != addons.Edition(c.view.Object):
+		case addons.SpecRevision(v.Object) != addons.SpecRevision(c.view.Object):
 			return errChanged()
 		}
 		obj, live := cmp.Or(v.Object, addons.NewObject()), client.WithFieldOwner(c.session.Cluster.Live, names.FieldManager)
@@ -167,26 +167,26 @@ func (c *AddonsChange) Submit(ctx context.Context) (awaited AddonsAwaited, err e
 			err = live.Update(ctx, obj)
 		}
 		if err == nil {
-			awaited.edition = addons.Edition(obj)
+			awaited.specRevision = addons.SpecRevision(obj)
 		}
 		return err
 	})
 	return awaited, err
 }
 
-// AddonsAwaited names a workflow of the add-ons: by its ID, or by the edit that the operator will start it for.
-type AddonsAwaited struct {
-	ID      string
-	edition string
-	after   int64
+// AddonsWorkflowRef names a workflow of the add-ons: by its ID, or by the edit that the operator will start it for.
+type AddonsWorkflowRef struct {
+	ID           string
+	specRevision string
+	after        int64
 }
 
 var errEditReplaced = errors.New("another edit replaced this one before the operator saw it; see: cnoctl status")
 
 // find returns nil while the workflow has yet to start.
-func (a AddonsAwaited) find(v *addons.View) (*addons.Workflow, error) {
+func (a AddonsWorkflowRef) find(v *addons.View) (*addons.Workflow, error) {
 	for _, w := range slices.Backward(v.Book.Workflows) {
-		if w.ID == a.ID || a.ID == "" && w.Sequence > a.after && w.Basis == a.edition {
+		if w.ID == a.ID || a.ID == "" && w.Sequence > a.after && w.Basis == a.specRevision {
 			return w, nil
 		}
 	}
@@ -195,7 +195,7 @@ func (a AddonsAwaited) find(v *addons.View) (*addons.Workflow, error) {
 		return nil, v.Damage
 	case a.ID != "":
 		return nil, fmt.Errorf("workflow %q is %w", a.ID, store.ErrNotOnRecord)
-	case !v.Unserved && addons.Edition(v.Object) != a.edition:
+	case !v.Unserved && addons.SpecRevision(v.Object) != a.specRevision:
 		return nil, errEditReplaced
 	}
 	return nil, nil
@@ -203,12 +203,12 @@ func (a AddonsAwaited) find(v *addons.View) (*addons.Workflow, error) {
 
 // FollowAddons shows a workflow until it has ended or, without toEnd, begun. It returns the
 // last reading, if there was one; its Workflow is the awaited one, or nil if that has not begun.
-func (s *Session) FollowAddons(ctx context.Context, awaited AddonsAwaited, toEnd bool, watcher Watcher) (last *Addons, err error) {
+func (s *Session) FollowAddons(ctx context.Context, awaited AddonsWorkflowRef, toEnd bool, watcher Watcher) (last *Addons, err error) {
 	site, err := addons.Open(s.Cluster)
 	if err != nil {
 		return nil, err
 	}
-	var steward addons.Steward
+	var owner addons.Owner
 	var asked time.Time
 	for pause := tick / 8; ; pause = min(pause*5/4, tick) {
 		var w *addons.Workflow
@@ -217,7 +217,7 @@ func (s *Session) FollowAddons(ctx context.Context, awaited AddonsAwaited, toEnd
 			w, err = awaited.find(v)
 		}
 		if now := s.Cluster.Now(); err == nil && now.Sub(asked) > 10*tick {
-			if steward, err = site.Steward(ctx); err == nil {
+			if owner, err = site.Owner(ctx); err == nil {
 				asked = now
 			}
 		}
@@ -230,9 +230,9 @@ func (s *Session) FollowAddons(ctx context.Context, awaited AddonsAwaited, toEnd
 		case err != nil:
 			watcher.Trouble(innermost(err))
 		default:
-			last = addonsOf(site, v, steward)
+			last = addonsOf(site, v, owner)
 			last.Workflow = addonsWorkflowOf(w)
-			if w == nil && !toEnd && !steward.Alive || w != nil && s.showAddons(last, v, watcher) || w != nil && !toEnd {
+			if w == nil && !toEnd && !owner.Alive || w != nil && s.showAddons(last, v, watcher) || w != nil && !toEnd {
 				return last, nil
 			}
 		}

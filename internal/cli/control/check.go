@@ -40,7 +40,7 @@ func (s *Session) standingFacts(ctx context.Context, ignoreBudgets bool) (prefli
 	if err != nil {
 		return preflight.Facts{}, err
 	}
-	applied := cmp.Or(view.Ledger.Applied, &operv1.NetworkSpec{})
+	applied := cmp.Or(view.Records.Applied, &operv1.NetworkSpec{})
 	kind, err := s.kindOfCluster(ctx, view)
 	if err != nil {
 		return preflight.Facts{}, err

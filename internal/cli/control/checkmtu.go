@@ -52,12 +52,12 @@ func (s *Session) Busy(ctx context.Context) (bool, error) {
 }
 
 func busy(view *cluster.View) bool {
-	w := view.Ledger.Running()
+	w := view.Records.Running()
 	return w != nil && w.Approved
 }
 
 func expectedMTUs(view *cluster.View) mtucheck.Expected {
-	applied := view.Ledger.Applied
+	applied := view.Records.Applied
 	mtu := int(config.PodMTU(applied))
 	if mtu == 0 && view.Config != nil {
 		mtu = view.Config.Status.ClusterNetworkMTU

@@ -20,7 +20,7 @@ func (s *Session) Traces(ctx context.Context) ([]driver.Trace, error) {
 	if err != nil || view.Operator == nil {
 		return nil, err
 	}
-	if w := view.Ledger.Running(); w != nil && !view.Ledger.Orphaned() {
+	if w := view.Records.Running(); w != nil && !view.Records.Orphaned() {
 		return nil, refused("workflow %s is under way (%s); finish it first with: cnoctl resume", w.ID, status.Describe(w))
 	}
 	traces, err := s.backend.Traces(ctx, s.Cluster, view)

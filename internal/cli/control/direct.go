@@ -69,7 +69,7 @@ func (p *Proposal) checkNothingDirect() error {
 	if err != nil || len(changes) == 0 && p.desired.ManagementState == written.ManagementState {
 		return err
 	}
-	return refused("workflow %s is under way; apply this file once it has ended, or make the edit with oc", p.view.Ledger.Current.ID)
+	return refused("workflow %s is under way; apply this file once it has ended, or make the edit with oc", p.view.Records.Current.ID)
 }
 
 func (p *Proposal) editsClusterConfig() bool {

@@ -90,7 +90,7 @@ func (s *Session) follow(ctx context.Context, f Following, watch startWatches) (
 			f.Watcher.Show(st)
 			// A runner that is starting up needs a moment to take the lease and to clear an old mark.
 			settled := passed || s.Cluster.Now().Sub(started) > settleWait
-			if s.over(st, f.Until) || settled && Stuck(st) || f.Drive && Held(st.Workflow.Record) {
+			if s.over(st, f.Until) || settled && Stuck(st) || f.Drive && AwaitsResume(st.Workflow.Record) {
 				return st, nil
 			}
 			if f.Drive && !Ended(st) && refusedForGood(failure) {

@@ -45,24 +45,24 @@ func newFollowed(t *testing.T) *followed {
 	f := &followed{t: t, store: memory.New(kube.Scheme(), clock.RealClock{}), watch: func(context.Context) error { return nil }}
 	f.answer = func(serve func(*memory.Store) error) error { return serve(f.store) }
 	rt.Must(t, f.store.Client().Create(t.Context(), &operv1.Network{ObjectMeta: metav1.ObjectMeta{Name: names.Singleton}}))
-	ledger := f.ledger()
-	w, err := ledger.Next(migrations.Plan{Steps: []migrations.Step{{Spec: rt.Spec(1354)}}}, "admin", time.Now())
+	records := f.records()
+	w, err := records.Next(migrations.Plan{Steps: []migrations.Step{{Spec: rt.Spec(1354)}}}, "admin", time.Now())
 	rt.Must(t, err)
-	rt.Must(t, ledger.Begin(t.Context(), w))
+	rt.Must(t, records.Begin(t.Context(), w))
 	return f
 }
 
-func (f *followed) ledger() *store.Ledger {
-	ledger, err := store.NewStore(f.store.Client()).Open(f.t.Context())
+func (f *followed) records() *store.NetworkRecords {
+	records, err := store.NewStore(f.store.Client()).Open(f.t.Context())
 	rt.Must(f.t, err)
-	return ledger
+	return records
 }
 
 func (f *followed) endAfter(wait time.Duration) {
 	timer := time.AfterFunc(wait, func() {
-		ledger := f.ledger()
-		rt.Must(f.t, ledger.Current.Supersede("ended", time.Now()))
-		rt.Must(f.t, ledger.Save(f.t.Context()))
+		records := f.records()
+		rt.Must(f.t, records.Current.Supersede("ended", time.Now()))
+		rt.Must(f.t, records.Save(f.t.Context()))
 	})
 	f.t.Cleanup(func() { timer.Stop() })
 }
@@ -86,7 +86,7 @@ func (f *followed) follow() (*Status, error) {
 	s := &Session{Cluster: cluster.New(live, time.Now), config: &rest.Config{}, backend: f}
 	ctx, stop := context.WithTimeout(f.t.Context(), time.Hour)
 	defer stop()
-	following := Following{ID: f.ledger().Current.ID, Until: Ended, Drive: true, Watcher: f}
+	following := Following{ID: f.records().Current.ID, Until: Ended, Drive: true, Watcher: f}
 	return s.follow(ctx, following, func(ctx context.Context) (*cluster.Cluster, *kube.Signal, error) {
 		f.watches++
 		return s.Cluster, &kube.Signal{}, f.watch(ctx)

@@ -20,7 +20,7 @@ type Plugin struct {
 
 // addPlugin completes the status of a cluster whose plugin is a third party's.
 func (s *Session) addPlugin(ctx context.Context, st *Status, view *cluster.View) error {
-	spec := view.Ledger.Applied
+	spec := view.Records.Applied
 	if spec == nil {
 		spec, _ = view.Desired()
 	}
@@ -57,6 +57,6 @@ func ruledOutByPlugin(view *cluster.View, change Change) error {
 	if change.file != nil || !config.ThirdParty(spec) {
 		return nil
 	}
-	_, err := change.edited(spec, view.Ledger.Applied)
+	_, err := change.edited(spec, view.Records.Applied)
 	return err
 }

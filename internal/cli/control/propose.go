@@ -82,15 +82,15 @@ func (s *Session) Propose(ctx context.Context, change Change) (*Proposal, error)
 func (p *Proposal) Empty() bool { return p.Plan.Len() == 0 && len(p.Direct) == 0 }
 
 func forcing(view *cluster.View) bool {
-	w := view.Ledger.Running()
+	w := view.Records.Running()
 	return w != nil && w.Plan.Kind == migrations.ForceReset
 }
 
 // meetRunning deals with a workflow under way, and reports whether that settles the proposal.
 func (p *Proposal) meetRunning() (bool, error) {
-	w, change := p.view.Ledger.Running(), p.change
+	w, change := p.view.Records.Running(), p.change
 	switch {
-	case w == nil || !w.Approved || p.view.Ledger.Orphaned():
+	case w == nil || !w.Approved || p.view.Records.Orphaned():
 		return false, nil
 	case change.Force && !forcing(p.view):
 		if store.Replaceable(w) || change.EvenIfMigrating {
@@ -112,11 +112,11 @@ func (p *Proposal) meetRunning() (bool, error) {
 }
 
 func (s *Session) plan(ctx context.Context, p *Proposal) error {
-	ledger, change := p.view.Ledger, p.change
+	records, change := p.view.Records, p.change
 	switch {
-	case ledger.Unreadable != nil && !change.Force:
-		return refused("%v; replace it with: cnoctl force-reset", ledger.Unreadable)
-	case p.view.Operator == nil || ledger.Applied == nil && ledger.Unreadable == nil:
+	case records.Unreadable != nil && !change.Force:
+		return refused("%v; replace it with: cnoctl force-reset", records.Unreadable)
+	case p.view.Operator == nil || records.Applied == nil && records.Unreadable == nil:
 		return refused("the network operator has not accepted a configuration yet; see: cnoctl status")
 	}
 	written, err := p.edit()
@@ -131,14 +131,14 @@ func (s *Session) plan(ctx context.Context, p *Proposal) error {
 		facts.HostMTU = migrations.HostMTU{Value: change.HostMTU, Source: cmp.Or(change.HostMTUSource, "--host-mtu")}
 	}
 	p.Plan, err = migrations.For(migrations.Request{
-		Applied: ledger.Applied, Desired: p.desired, Written: written, Facts: facts,
+		Applied: records.Applied, Desired: p.desired, Written: written, Facts: facts,
 		Force: change.Force, Hosts: change.Hosts, FewestReboots: change.FewestReboots,
 	})
 	if err != nil {
 		return err
 	}
 	// The running workflow may have nothing left to change, and still be in the way.
-	if w := ledger.Running(); p.Plan.Len() == 0 && w != nil && w.Approved {
+	if w := records.Running(); p.Plan.Len() == 0 && w != nil && w.Approved {
 		p.Plan = p.Plan.Recheck()
 	}
 	if p.Plan.Len() > 0 && p.desired.ManagementState != written.ManagementState {
@@ -160,7 +160,7 @@ func (p *Proposal) edit() (written *operv1.NetworkSpec, err error) {
 		current = &p.view.Config.Spec
 	}
 	written = config.Merge(current, &p.view.Operator.Spec)
-	if p.desired, err = p.change.edited(written, p.view.Ledger.Applied); err != nil {
+	if p.desired, err = p.change.edited(written, p.view.Records.Applied); err != nil {
 		return nil, err
 	}
 	if p.desiredCluster, err = p.change.clusterConfig(current, p.desired); err != nil {

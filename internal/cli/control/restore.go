@@ -29,27 +29,27 @@ func (s *Session) Restore(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	interrupted := first.Ledger.Running()
+	interrupted := first.Records.Running()
 	if interrupted == nil || interrupted.ID != id {
 		return nil
 	}
-	complaint := first.Complaint()
+	complaint := first.DegradedMessage()
 	err = wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, restoreWait, true, func(ctx context.Context) (bool, error) {
 		view, err := s.read(ctx)
 		if err != nil {
 			return false, err
 		}
-		complaint = view.Complaint()
-		w := view.Ledger.Running()
+		complaint = view.DegradedMessage()
+		w := view.Records.Running()
 		// A step that has yet to take effect, such as the first of a way back, is for the runner and its gate.
-		if w == nil || w.ID != id || view.Ledger.Orphaned() || !store.StepTookEffect(w) {
+		if w == nil || w.ID != id || view.Records.Orphaned() || !store.StepTookEffect(w) {
 			return true, nil
 		}
 		if err := s.checkRestorable(ctx, view, w); err != nil {
 			return false, err
 		}
 		// A complaint about the interrupting edit outlives it, and is no answer to ours. This copy is never saved.
-		w.Standing = first.Complaint()
+		w.Standing = first.DegradedMessage()
 		restored, err := s.backend.Restore(ctx, s.Cluster, view)
 		if store.Raced(err) {
 			return false, nil

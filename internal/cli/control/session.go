@@ -88,7 +88,7 @@ func (s *Session) read(ctx context.Context) (*cluster.View, error) {
 	}
 	interruption, err := s.backend.Interruption(ctx, s.Cluster, view)
 	if interruption != nil {
-		view.Ledger.Current.Blocked = interruption
+		view.Records.Current.Blocked = interruption
 	}
 	return view, err
 }

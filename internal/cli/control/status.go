@@ -105,7 +105,7 @@ func (s *Session) History(ctx context.Context) ([]*Workflow, error) {
 	if err != nil {
 		return nil, err
 	}
-	records, err := view.Ledger.History()
+	records, err := view.Records.History()
 	history := make([]*Workflow, len(records))
 	for i, w := range records {
 		history[i] = WorkflowOf(w)
@@ -129,7 +129,7 @@ func (s *Session) statusOf(ctx context.Context, id string) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	w, err := view.Ledger.Find(id)
+	w, err := view.Records.Find(id)
 	if err != nil {
 		return nil, err
 	}
@@ -146,11 +146,11 @@ func (s *Session) statusOf(ctx context.Context, id string) (*Status, error) {
 		return nil, err
 	}
 	st := &Status{
-		Runner: runner, Degraded: view.Complaint(),
-		Operator: operator.Mode, OperatorRunning: operator.Alive, Network: networkOf(view.Ledger.Applied), Workflow: WorkflowOf(w),
-		Pools:     append([]mco.PoolProgress{}, machines.Progress(store.Awaited(w))...),
+		Runner: runner, Degraded: view.DegradedMessage(),
+		Operator: operator.Mode, OperatorRunning: operator.Alive, Network: networkOf(view.Records.Applied), Workflow: WorkflowOf(w),
+		Pools:     append([]mco.PoolProgress{}, machines.Progress(store.MachineGoal(w))...),
 		Notes:     s.notes(view, operator, runner, machines),
-		announced: w != view.Ledger.Current || w != nil && view.Condition(status.WorkflowComplete).Reason == string(w.Phase),
+		announced: w != view.Records.Current || w != nil && view.Condition(status.WorkflowComplete).Reason == string(w.Phase),
 	}
 	if w != nil {
 		st.Workflow.Estimate = estimate(w, st.Pools, machines.Pace, s.Cluster.Now())
@@ -178,20 +178,20 @@ func networkOf(applied *operv1.NetworkSpec) Network {
 const liveMigrationNote = "the network operator is migrating the cluster to another network plugin, live"
 
 func (s *Session) notes(view *cluster.View, operator cluster.Operator, runner string, machines *mco.Snapshot) (notes []string) {
-	ledger := view.Ledger
+	records := view.Records
 	if !operator.Alive {
 		notes = append(notes, "the network operator is not running, and nothing moves until it is back")
 	}
 	if view.Unmanaged() {
 		notes = append(notes, cluster.UnmanagedMark().Message)
 	}
-	if ledger.Running() != nil {
+	if records.Running() != nil {
 		return append(notes, s.backend.Notes(view, runner)...)
 	}
 	if operator.Mode == cluster.Stock && view.LiveMigration() {
 		return append(notes, liveMigrationNote+"; follow it with: oc get network.config.openshift.io cluster -o yaml")
 	}
-	if network := networkOf(ledger.Applied); network.MigratingFrom != 0 {
+	if network := networkOf(records.Applied); network.MigratingFrom != 0 {
 		return append(notes, fmt.Sprintf("an MTU migration from %d to %d was started by hand; finish it safely with: cnoctl migrate mtu --to %d",
 			network.MigratingFrom, network.MTU, network.MTU))
 	}

@@ -27,18 +27,18 @@ func (s *Session) steer(ctx context.Context, id string, change func(*cluster.Vie
 		if err != nil {
 			return err
 		}
-		w := view.Ledger.Running()
+		w := view.Records.Running()
 		if w == nil || w.ID != id {
 			return refused("workflow %s has ended meanwhile; see: cnoctl status", id)
 		}
-		if view.Ledger.Orphaned() {
+		if view.Records.Orphaned() {
 			return nil // its runner closes it
 		}
 		moves := len(w.Timings)
 		if changed, err := change(view, w); err != nil || !changed {
 			return err
 		}
-		if err := view.Ledger.Save(ctx); err != nil {
+		if err := view.Records.Save(ctx); err != nil {
 			return err
 		}
 		if len(w.Timings) > moves {
@@ -54,7 +54,7 @@ func (s *Session) ProposeApproval(ctx context.Context, change Change) (*Proposal
 	if err != nil {
 		return nil, err
 	}
-	w := view.Ledger.Running()
+	w := view.Records.Running()
 	if w == nil {
 		return nil, nil
 	}
@@ -106,12 +106,12 @@ func (s *Session) Pause(ctx context.Context, id string) error {
 	if err != nil || !reboots {
 		return err
 	}
-	return s.holdPools(ctx, id)
+	return s.pausePools(ctx, id)
 }
 
-// holdPools pauses the pools, then reads the record again: the workflow may have gone on, or ended, while this process was held up.
-func (s *Session) holdPools(ctx context.Context, id string) error {
-	if err := s.Cluster.MachineClient().HoldPools(ctx, id); err != nil {
+// pausePools pauses the pools, then reads the record again: the workflow may have gone on, or ended, while this process was held up.
+func (s *Session) pausePools(ctx context.Context, id string) error {
+	if err := s.Cluster.MachineClient().PausePools(ctx, id); err != nil {
 		return err
 	}
 	return s.tendPools(ctx)
@@ -137,14 +137,14 @@ func (s *Session) Release(ctx context.Context, id string, step int) error {
 func (s *Session) tendPools(ctx context.Context) error {
 	return retry.OnError(steerBackoff(), store.Raced, func() error {
 		view, err := s.read(ctx)
-		if err != nil || view.Ledger.Orphaned() {
+		if err != nil || view.Records.Orphaned() {
 			return err
 		}
 		return s.runner(view).TendPools(ctx)
 	})
 }
 
-// Held reports whether a workflow's step waits for cnoctl resume before it starts.
-func Held(w *store.Workflow) bool {
+// AwaitsResume reports whether a workflow's step waits for cnoctl resume before it starts.
+func AwaitsResume(w *store.Workflow) bool {
 	return w.Blocked != nil && (w.Blocked.Cause == names.CauseAwaitingConfirmation || w.Blocked.Cause == names.CausePausedAfterStep)
 }

@@ -39,7 +39,7 @@ func (s *Session) wayBack(ctx context.Context, view *cluster.View, w *store.Work
 		return plan, err
 	case unstored != "":
 		return closing(view, w, unstored), nil
-	case view.Ledger.Running() == nil:
+	case view.Records.Running() == nil:
 		return plan, &Refused{Reason: "the migration cannot be aborted:", Details: obstacles}
 	}
 	return plan, &Refused{Reason: "workflow " + w.ID + " cannot be aborted:", Details: obstacles}
@@ -75,7 +75,7 @@ func (s *Session) planBack(ctx context.Context, view *cluster.View, w *store.Wor
 // whyNeverStored says why the running step has not been stored and cannot be; empty if it has been, or may yet be.
 // Only then is it safe to end a workflow on the spot: otherwise a runner's edit could land just afterwards.
 func (s *Session) whyNeverStored(ctx context.Context, view *cluster.View) (string, error) {
-	w := view.Ledger.Running()
+	w := view.Records.Running()
 	if w == nil || s.Operator.Mode != cluster.Stock {
 		return "", nil
 	}
@@ -117,7 +117,7 @@ func (s *Session) denialOf(ctx context.Context, view *cluster.View, w *store.Wor
 func closing(view *cluster.View, w *store.Workflow, why string) migrations.Plan {
 	left := "the configuration stays as it is now"
 	switch {
-	case view.Ledger.SetAside():
+	case view.Records.SetAside():
 		left = "applied-cluster is deleted, so the operator will take the next valid spec unchecked"
 	case w.CanReject():
 		left = "nothing was applied"
@@ -130,5 +130,5 @@ func closing(view *cluster.View, w *store.Workflow, why string) migrations.Plan 
 
 // byHand stands for a migration that no workflow is making.
 func byHand(view *cluster.View) migrations.Plan {
-	return migrations.Plan{Kind: migrations.MTUMigration, From: config.Recorded(view.Ledger.Applied)}
+	return migrations.Plan{Kind: migrations.MTUMigration, From: config.Recorded(view.Records.Applied)}
 }

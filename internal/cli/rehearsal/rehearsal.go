@@ -160,7 +160,7 @@ func (r *Rehearsal) Await(ctx context.Context, test func(*cluster.View) bool) er
 // Installed is the test for a network that is up, with no workflow running.
 func Installed(view *cluster.View) bool {
 	// Stock says Available before it has published anything.
-	return view.Ledger.Running() == nil && view.Config != nil && view.Config.Status.NetworkType != "" &&
+	return view.Records.Running() == nil && view.Config != nil && view.Config.Status.NetworkType != "" &&
 		view.Condition(operv1.OperatorStatusTypeAvailable).Status == operv1.ConditionTrue &&
 		view.Condition(operv1.OperatorStatusTypeProgressing).Status == operv1.ConditionFalse
 }

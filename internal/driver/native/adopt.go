@@ -77,7 +77,7 @@ const sdnMigrationConfig = "sdn-config-mtu-migration"
 
 // Takeover lists what taking the applied spec over from stock does. It writes nothing.
 func (d *Driver) Takeover(ctx context.Context) ([]Move, error) {
-	objects, err := d.objects(ctx, d.view.Ledger.Applied)
+	objects, err := d.objects(ctx, d.view.Records.Applied)
 	if err != nil {
 		return nil, err
 	}
@@ -144,8 +144,8 @@ func (d *Driver) peek(ctx context.Context, kind schema.GroupVersionKind, key cli
 // Inherit adopts stock's objects if stock wrote the applied spec last. It must run
 // before any workflow, or that workflow's changes would be adopted instead of applied.
 func (d *Driver) Inherit(ctx context.Context) error {
-	ledger := d.view.Ledger
-	if ledger.Applied == nil || !ledger.Inherited() {
+	records := d.view.Records
+	if records.Applied == nil || !records.Inherited() {
 		return nil
 	}
 	moves, err := d.Takeover(ctx)
@@ -166,7 +166,7 @@ func (d *Driver) Inherit(ctx context.Context) error {
 		d.renderer.Operands.written[refOf(marked)] = write{resourceVersion: marked.GetResourceVersion()}
 	}
 	d.facts = nil // the workloads have changed hands since they were read
-	return ledger.SetApplied(ctx, config.Recorded(ledger.Applied))
+	return records.SetApplied(ctx, config.Recorded(records.Applied))
 }
 
 func containerizedIPsec() ref {
@@ -175,7 +175,7 @@ func containerizedIPsec() ref {
 
 // stillNeeded spares stock's containerized IPsec daemon while it serves hosts that lack IPsec support.
 func (d *Driver) stillNeeded(ctx context.Context, key ref) (bool, error) {
-	if key != containerizedIPsec() || config.IPsecMode(d.view.Ledger.Applied) != operv1.IPsecModeFull {
+	if key != containerizedIPsec() || config.IPsecMode(d.view.Records.Applied) != operv1.IPsecModeFull {
 		return false, nil
 	}
 	machines, err := d.renderer.Cluster.Machines(ctx)

@@ -33,7 +33,7 @@ func (Backend) Runner(context.Context, *cluster.Cluster) (string, error) { retur
 
 // Notes tells of an edit that waits behind the workflow.
 func (Backend) Notes(view *cluster.View, _ string) []string {
-	w := view.Ledger.Running()
+	w := view.Records.Running()
 	if desired, _ := view.Desired(); w.Approved && desired != nil {
 		if overtaken, err := store.Overtaken(w, desired); err == nil && overtaken {
 			return []string{"a newer edit waits until this workflow ends"}
@@ -57,8 +57,8 @@ func (Backend) Drive(context.Context, *cluster.Cluster, *rest.Config, *kube.Sign
 
 // Restore writes the step's spec back to applied-cluster, where only an edit by hand can have replaced it.
 func (Backend) Restore(ctx context.Context, _ *cluster.Cluster, view *cluster.View) (bool, error) {
-	w := view.Ledger.Running()
-	err := view.Ledger.SetApplied(ctx, w.Plan.SpecAfter(w.Step))
+	w := view.Records.Running()
+	err := view.Records.SetApplied(ctx, w.Plan.SpecAfter(w.Step))
 	return err == nil, err
 }
 

@@ -56,7 +56,7 @@ func annotated(obj *unstructured.Unstructured, key string) bool {
 // The order matters: the MCO reboots nodes on the published status, and a node
 // that rebooted before ovnkube-config changed would come back with the old MTU.
 func (d *Driver) converge(ctx context.Context) (*Report, error) {
-	spec := d.view.Ledger.Applied
+	spec := d.view.Records.Applied
 	if d.report != nil && d.reportOf == spec {
 		return d.report, nil
 	}
@@ -126,7 +126,7 @@ func (o *Operands) applyAll(ctx context.Context, objects []*unstructured.Unstruc
 // frozen keeps a workload at its old release until an MTU migration has ended:
 // a network pod that restarts on a node which has not yet rebooted may not come up.
 func (d *Driver) frozen(spec *operv1.NetworkSpec, live *unstructured.Unstructured) bool {
-	w := d.view.Ledger.Running()
+	w := d.view.Records.Running()
 	migrating := config.MTUMigration(spec) != nil || w != nil && w.Approved && w.Plan.Steps[w.Step-1].Machines.NoMTUMigration
 	return migrating && live.GetAnnotations()[names.VersionAnnotation] != d.renderer.Release.Version
 }
@@ -167,7 +167,7 @@ func (d *Driver) publish(ctx context.Context, spec *operv1.NetworkSpec) error {
 
 // Repair puts the operands back as the applied spec has them. It runs on every pass, workflow or none.
 func (d *Driver) Repair(ctx context.Context) (*Report, error) {
-	if d.view.Ledger.Applied == nil {
+	if d.view.Records.Applied == nil {
 		return &Report{}, nil
 	}
 	report, err := d.converge(ctx)

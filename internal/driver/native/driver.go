@@ -77,7 +77,7 @@ func (d *Driver) Check(ctx context.Context, specs ...*operv1.NetworkSpec) error 
 // Render records the step's spec as applied, once it is known to render. So must
 // the goal, or nodes would reboot for a plan that cannot end.
 func (d *Driver) Render(ctx context.Context, t phases.Task) (phases.Result, error) {
-	spec, ledger := t.Step().Spec, d.view.Ledger
+	spec, records := t.Step().Spec, d.view.Records
 	if err := d.Check(ctx, t.Workflow.Plan.Goal(), spec); err != nil {
 		if _, final := errors.AsType[*migrations.Refusal](err); final {
 			return phases.Result{Failed: true, Message: err.Error()}, nil
@@ -90,12 +90,12 @@ func (d *Driver) Render(ctx context.Context, t phases.Task) (phases.Result, erro
 		}
 	}
 	if t.Workflow.Step == 1 && t.Workflow.Plan.Kind == migrations.ForceReset {
-		if err := ledger.DeleteApplied(ctx); err != nil {
+		if err := records.DeleteApplied(ctx); err != nil {
 			return phases.Result{}, err
 		}
 	}
-	if !equality.Semantic.DeepEqual(ledger.Applied, spec) {
-		if err := ledger.SetApplied(ctx, spec); err != nil {
+	if !equality.Semantic.DeepEqual(records.Applied, spec) {
+		if err := records.SetApplied(ctx, spec); err != nil {
 			return phases.Result{}, err
 		}
 	}

@@ -80,7 +80,7 @@ func (r *Renderer) facts(ctx context.Context, v *cluster.View, live liveWorkload
 		UserIPsecMachineConfigs: userIPsec,
 		NodeIdentity:            side[nodeIdentityConfig] == nil || side[nodeIdentityConfig]["enabled"] == "true",
 		RolledOut:               live.rolledOut(),
-		PrePull:                 live.order(v.Ledger.Applied, r.Release.Version).prePull,
+		PrePull:                 live.order(v.Records.Applied, r.Release.Version).prePull,
 		Overrides:               side,
 	}
 	if v.Config != nil {

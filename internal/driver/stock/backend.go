@@ -35,7 +35,7 @@ func (Backend) Runner(ctx context.Context, c *cluster.Cluster) (string, error) {
 // Notes tells of a workflow that nobody advances.
 func (Backend) Notes(view *cluster.View, runner string) []string {
 	switch {
-	case view.Ledger.Orphaned():
+	case view.Records.Orphaned():
 		return []string{"applied-cluster was deleted by hand, so this workflow will not go on"}
 	case runner == "":
 		return []string{"nobody is advancing this workflow; carry on with: cnoctl resume"}
@@ -45,11 +45,11 @@ func (Backend) Notes(view *cluster.View, runner string) []string {
 
 // Interruption finds an edit that took the running step out while no runner was there to mark it.
 func (Backend) Interruption(ctx context.Context, c *cluster.Cluster, view *cluster.View) (*machine.Mark, error) {
-	w := view.Ledger.Running()
-	if w == nil || view.Ledger.Orphaned() || !slices.Contains([]machine.Phase{machine.RollingOut, machine.WaitingForMachines, machine.Finalizing}, w.Phase) {
+	w := view.Records.Running()
+	if w == nil || view.Records.Orphaned() || !slices.Contains([]machine.Phase{machine.RollingOut, machine.WaitingForMachines, machine.Finalizing}, w.Phase) {
 		return nil, nil
 	}
-	driver, task := NewDriver(c, view), phases.Task{Workflow: w, Applied: view.Ledger.Applied, Now: c.Now()}
+	driver, task := NewDriver(c, view), phases.Task{Workflow: w, Applied: view.Records.Applied, Now: c.Now()}
 	if driver.Holds(task) {
 		return nil, nil
 	}
@@ -63,13 +63,13 @@ func (Backend) Interruption(ctx context.Context, c *cluster.Cluster, view *clust
 
 // Settle writes the journal and the conditions of a workflow whose runner died just as it ended, and releases its pools.
 func (Backend) Settle(ctx context.Context, c *cluster.Cluster, view *cluster.View) error {
-	if view.Operator == nil || view.Ledger.Current == nil || view.Ledger.Running() != nil {
+	if view.Operator == nil || view.Records.Current == nil || view.Records.Running() != nil {
 		return nil
 	}
-	if err := view.Ledger.Sync(ctx); err != nil {
+	if err := view.Records.Sync(ctx); err != nil {
 		return err
 	}
-	if err := (workflow.Runner{Cluster: c, Ledger: view.Ledger}).TendPools(ctx); err != nil {
+	if err := (workflow.Runner{Cluster: c, Records: view.Records}).TendPools(ctx); err != nil {
 		return err
 	}
 	return publish(ctx, c, view)
@@ -86,7 +86,7 @@ func (Backend) Drive(ctx context.Context, c *cluster.Cluster, config *rest.Confi
 
 // Restore patches the running step in again.
 func (Backend) Restore(ctx context.Context, c *cluster.Cluster, view *cluster.View) (bool, error) {
-	task := phases.Task{Workflow: view.Ledger.Running(), Applied: view.Ledger.Applied, Now: c.Now()}
+	task := phases.Task{Workflow: view.Records.Running(), Applied: view.Records.Applied, Now: c.Now()}
 	result, err := NewDriver(c, view).Render(ctx, task)
 	switch {
 	case err != nil:

@@ -34,8 +34,8 @@ func (Backend) Traces(ctx context.Context, c *cluster.Cluster, view *cluster.Vie
 			traces = append(traces, driver.Trace{What: what, Remove: remove})
 		}
 	}
-	add(view.Ledger.HasCheckpoint(), fmt.Sprintf("key %s of ConfigMap %s", names.CheckpointKey, names.AppliedConfigMap), view.Ledger.DeleteCheckpoint)
-	add(view.Ledger.HasJournal(), "ConfigMap "+names.JournalConfigMap+", and with it the history", view.Ledger.DeleteJournal)
+	add(view.Records.HasCheckpoint(), fmt.Sprintf("key %s of ConfigMap %s", names.CheckpointKey, names.AppliedConfigMap), view.Records.DeleteCheckpoint)
+	add(view.Records.HasJournal(), "ConfigMap "+names.JournalConfigMap+", and with it the history", view.Records.DeleteJournal)
 
 	boots, err := kube.Find[corev1.ConfigMap](ctx, c.Live, names.Namespace, names.BootsConfigMap)
 	if err != nil {
@@ -89,7 +89,7 @@ func (Backend) Traces(ctx context.Context, c *cluster.Cluster, view *cluster.Vie
 	})
 
 	// A workflow whose applied-cluster was deleted by hand leaves its pause.
-	held, err := c.MachineClient().HeldPools(ctx)
+	held, err := c.MachineClient().PausedPools(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -29,7 +29,7 @@ func (d *Driver) tryEdit(ctx context.Context, t phases.Task, wanted *operv1.Netw
 
 // TryStep sends the edit of a workflow's present step as a dry run.
 func TryStep(ctx context.Context, c *cluster.Cluster, view *cluster.View, w *store.Workflow) error {
-	t := phases.Task{Workflow: w, Applied: view.Ledger.Applied}
+	t := phases.Task{Workflow: w, Applied: view.Records.Applied}
 	written, _ := view.Desired()
 	wanted, err := specFor(t, written)
 	if err != nil {
@@ -40,8 +40,8 @@ func TryStep(ctx context.Context, c *cluster.Cluster, view *cluster.View, w *sto
 
 // StepUntouched reports whether nothing of the running step has reached stock or the machines.
 func StepUntouched(view *cluster.View) bool {
-	w := view.Ledger.Running()
-	t := phases.Task{Workflow: w, Applied: view.Ledger.Applied}
+	w := view.Records.Running()
+	t := phases.Task{Workflow: w, Applied: view.Records.Applied}
 	if store.StepTookEffect(w) || workflow.PartlyStored(view, t) {
 		return false
 	}
@@ -51,8 +51,8 @@ func StepUntouched(view *cluster.View) bool {
 
 // RefusedAfterReset returns stock's refusal of a force-reset that has already deleted applied-cluster; empty if there is none.
 func RefusedAfterReset(c *cluster.Cluster, view *cluster.View) string {
-	if !view.Ledger.SetAside() || view.Ledger.Applied != nil {
+	if !view.Records.SetAside() || view.Records.Applied != nil {
 		return ""
 	}
-	return NewDriver(c, view).refusal(phases.Task{Workflow: view.Ledger.Running(), Now: c.Now()})
+	return NewDriver(c, view).refusal(phases.Task{Workflow: view.Records.Running(), Now: c.Now()})
 }

@@ -101,7 +101,7 @@ func Pass(ctx context.Context, c *cluster.Cluster, metrics *status.Metrics) erro
 	if operator.Mode != cluster.Stock {
 		return errors.New("this cluster does not run the stock network operator")
 	}
-	run := workflow.Runner{Cluster: c, Ledger: view.Ledger, Platform: view.Platform(), Moved: func(ctx context.Context, w *store.Workflow) {
+	run := workflow.Runner{Cluster: c, Records: view.Records, Platform: view.Platform(), Moved: func(ctx context.Context, w *store.Workflow) {
 		if metrics != nil {
 			metrics.Moved(w)
 		}
@@ -121,7 +121,7 @@ var ErrUnpublished = errors.New("the workflow's conditions are out of date")
 
 // publish brings the workflow's conditions up to date.
 func publish(ctx context.Context, c *cluster.Cluster, view *cluster.View) error {
-	snapshot := status.Snapshot{Workflow: view.Ledger.Current}
+	snapshot := status.Snapshot{Workflow: view.Records.Current}
 	err := c.EditOperatorStatus(ctx, view, func(s *operv1.NetworkStatus) {
 		s.Conditions = kube.WithConditions(s.Conditions, status.WorkflowConditions(snapshot), c.Now())
 	})

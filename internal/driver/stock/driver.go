@@ -94,7 +94,7 @@ func (d *Driver) awaitVerdict(ctx context.Context, t phases.Task, written *operv
 
 // forget deletes applied-cluster. Stock does not notice that, and may be backing off for a quarter of an hour.
 func (d *Driver) forget(ctx context.Context, t phases.Task) error {
-	if err := d.view.Ledger.DeleteApplied(ctx); err != nil {
+	if err := d.view.Records.DeleteApplied(ctx); err != nil {
 		return err
 	}
 	return d.wake(ctx, t, "deleted "+t.Workflow.Basis)
@@ -202,5 +202,5 @@ func (d *Driver) waiting(ctx context.Context, t phases.Task, message string) (ph
 // wake starts a pass, once for each cause and again each minute that the cause lasts.
 func (d *Driver) wake(ctx context.Context, t phases.Task, cause string) error {
 	w := t.Workflow
-	return d.view.Ledger.Touch(ctx, fmt.Sprintf("%s step %d minute %d: %s", w.ID, w.Step, t.Now.Sub(w.PhaseSince)/time.Minute, cause))
+	return d.view.Records.Touch(ctx, fmt.Sprintf("%s step %d minute %d: %s", w.ID, w.Step, t.Now.Sub(w.PhaseSince)/time.Minute, cause))
 }

@@ -31,7 +31,7 @@ func renewDeadline(roundTrip time.Duration) time.Duration { return max(10*time.S
 // leaseHolder returns who holds the runner's lease; empty if nobody does.
 func leaseHolder(ctx context.Context, c *cluster.Cluster) (string, error) {
 	lease, err := kube.Find[coordinationv1.Lease](ctx, c.Live, names.Namespace, names.RunnerLease)
-	if err != nil || !c.Held(lease) {
+	if err != nil || !c.LeaseActive(lease) {
 		return "", err
 	}
 	return kube.Holder(lease), nil

@@ -22,7 +22,7 @@ func (d *Driver) specComplaint() string {
 	if reason != invalidOperatorConfig && reason != invalidClusterConfig {
 		return ""
 	}
-	return d.view.Complaint()
+	return d.view.DegradedMessage()
 }
 
 // refusal returns stock's own words if it has refused the spec as it now stands.

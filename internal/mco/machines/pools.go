@@ -20,8 +20,8 @@ func held(pool *mcfgv1.MachineConfigPool) bool {
 	return pool.Annotations[names.PausedByAnnotation] != ""
 }
 
-// HoldPools pauses every pool that is running. One that an administrator has unpaused again is left so.
-func (c Client) HoldPools(ctx context.Context, workflow string) error {
+// PausePools pauses every pool that is running. One that an administrator has unpaused again is left so.
+func (c Client) PausePools(ctx context.Context, workflow string) error {
 	return c.editPools(ctx, nil, func(pool *mcfgv1.MachineConfigPool) bool {
 		if pool.Spec.Paused || held(pool) {
 			return false
@@ -47,16 +47,16 @@ func (c Client) ReleasePoolsIf(ctx context.Context, allowed func(context.Context
 	})
 }
 
-// HeldPools names the pools that we paused, as far as the cache knows.
-func (c Client) HeldPools(ctx context.Context) ([]string, error) { return heldPools(ctx, c.Cached) }
+// PausedPools names the pools that we paused, as far as the cache knows.
+func (c Client) PausedPools(ctx context.Context) ([]string, error) { return pausedPools(ctx, c.Cached) }
 
-// HoldsAnyPool asks the API server whether a pool is paused by us.
-func (c Client) HoldsAnyPool(ctx context.Context) (bool, error) {
-	pools, err := heldPools(ctx, c.Live)
+// HasPausedPool asks the API server whether a pool is paused by us.
+func (c Client) HasPausedPool(ctx context.Context) (bool, error) {
+	pools, err := pausedPools(ctx, c.Live)
 	return len(pools) > 0, err
 }
 
-func heldPools(ctx context.Context, reader client.Reader) (pools []string, err error) {
+func pausedPools(ctx context.Context, reader client.Reader) (pools []string, err error) {
 	var list mcfgv1.MachineConfigPoolList
 	if err := reader.List(ctx, &list); err != nil && !kube.Absent(err) {
 		return nil, fmt.Errorf("listing machine config pools: %w", err)

@@ -5,8 +5,8 @@ import (
 	"github.com/cnoctl/cnoctl/migrations"
 )
 
-// Awaited is the goal that pools are measured against.
-func Awaited(w *Workflow) migrations.Machines {
+// MachineGoal is the goal that pools are measured against.
+func MachineGoal(w *Workflow) migrations.Machines {
 	if w == nil || w.Phase.Ended() || !w.Approved {
 		return migrations.Machines{}
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/cnoctl/cnoctl/machine"
 )
 
-// Book is a Ledger for a ConfigMap that no other operator shares. What is applied
+// Book is a NetworkRecords for a ConfigMap that no other operator shares. What is applied
 // and the journal then change in one write, and need no checkpoint between them.
 type Book[P machine.Plan, A any] struct {
 	// Applied is nil until something has been.

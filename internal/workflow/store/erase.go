@@ -10,15 +10,15 @@ import (
 )
 
 // HasCheckpoint reports whether applied-cluster holds a checkpoint.
-func (l *Ledger) HasCheckpoint() bool {
+func (l *NetworkRecords) HasCheckpoint() bool {
 	return l.appliedCM != nil && l.appliedCM.Data[names.CheckpointKey] != ""
 }
 
 // HasJournal reports whether the journal exists.
-func (l *Ledger) HasJournal() bool { return l.journalCM != nil }
+func (l *NetworkRecords) HasJournal() bool { return l.journalCM != nil }
 
 // DeleteCheckpoint leaves applied-cluster as stock alone would have it.
-func (l *Ledger) DeleteCheckpoint(ctx context.Context) error {
+func (l *NetworkRecords) DeleteCheckpoint(ctx context.Context) error {
 	// Were the journal to miss the last outcome, that workflow would come back to life.
 	if err := l.Sync(ctx); err != nil {
 		return err
@@ -30,6 +30,6 @@ func (l *Ledger) DeleteCheckpoint(ctx context.Context) error {
 }
 
 // DeleteJournal deletes the journal, unless a workflow has begun since it was read.
-func (l *Ledger) DeleteJournal(ctx context.Context) error {
+func (l *NetworkRecords) DeleteJournal(ctx context.Context) error {
 	return client.IgnoreNotFound(l.store.client.Delete(ctx, l.journalCM, client.Preconditions{ResourceVersion: &l.journalCM.ResourceVersion}))
 }

@@ -63,7 +63,7 @@ func TestAnOlderCopyThatLastsIsTakenAsRestored(t *testing.T) {
 		t.Fatal("a restore was announced too soon")
 	default:
 	}
-	var l *Ledger
+	var l *NetworkRecords
 	err := ErrStale
 	for try := 0; try < 20 && err != nil; try++ {
 		l, err = store.Open(t.Context())

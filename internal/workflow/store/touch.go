@@ -12,7 +12,7 @@ import (
 const wakeAnnotation = "cnoctl.io/wake"
 
 // Touch writes a note on the journal's ConfigMap, unless it is there already. Any such write starts a pass of the stock operator.
-func (l *Ledger) Touch(ctx context.Context, note string) error {
+func (l *NetworkRecords) Touch(ctx context.Context, note string) error {
 	if l.journalCM != nil && l.journalCM.Annotations[wakeAnnotation] == note {
 		return nil
 	}

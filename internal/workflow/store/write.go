@@ -76,7 +76,7 @@ func CheckSize(plan migrations.Plan) error {
 }
 
 // Next returns a Pending workflow to follow the current one. Its ID is never used twice.
-func (l *Ledger) Next(plan migrations.Plan, requestedBy string, now time.Time) (*Workflow, error) {
+func (l *NetworkRecords) Next(plan migrations.Plan, requestedBy string, now time.Time) (*Workflow, error) {
 	digest, err := Digest(plan)
 	if err != nil {
 		return nil, err
@@ -88,7 +88,7 @@ func (l *Ledger) Next(plan migrations.Plan, requestedBy string, now time.Time) (
 }
 
 // Begin journals a new workflow. Of two rivals, one gets a conflict.
-func (l *Ledger) Begin(ctx context.Context, w *Workflow) error {
+func (l *NetworkRecords) Begin(ctx context.Context, w *Workflow) error {
 	if running := l.Running(); running != nil {
 		return fmt.Errorf("workflow %s is still running", running.ID)
 	}
@@ -101,7 +101,7 @@ func (l *Ledger) Begin(ctx context.Context, w *Workflow) error {
 }
 
 // Save stores the current workflow after a change to it.
-func (l *Ledger) Save(ctx context.Context) error {
+func (l *NetworkRecords) Save(ctx context.Context) error {
 	l.Current.Revision++
 	if l.appliedCM == nil {
 		return l.writeJournal(ctx, l.Current)
@@ -110,9 +110,9 @@ func (l *Ledger) Save(ctx context.Context) error {
 	return l.Sync(ctx)
 }
 
-// Fence stores the end of the current workflow in the checkpoint alone, which
+// SaveSuperseded stores the end of the current workflow in the checkpoint alone, which
 // stops its runner's next write. Begin follows, and journals both in one write.
-func (l *Ledger) Fence(ctx context.Context) error {
+func (l *NetworkRecords) SaveSuperseded(ctx context.Context) error {
 	l.Current.Revision++
 	return l.writeCheckpoint(ctx)
 }
@@ -120,7 +120,7 @@ func (l *Ledger) Fence(ctx context.Context) error {
 // Sync brings the checkpoint, and where it matters the journal, up to the
 // current workflow. Each journal write wakes stock, so progress alone makes none.
 // Once the journal has the ending, the checkpoint shrinks to a stub.
-func (l *Ledger) Sync(ctx context.Context) error {
+func (l *NetworkRecords) Sync(ctx context.Context) error {
 	if !l.journalHasEnding() {
 		if err := l.writeCheckpoint(ctx); err != nil {
 			return err
@@ -142,16 +142,16 @@ func (l *Ledger) Sync(ctx context.Context) error {
 }
 
 // journalHasEnding reports whether the current workflow has ended, and the journal holds it as it ended.
-func (l *Ledger) journalHasEnding() bool { return l.head.ended && l.head == placeOf(l.Current) }
+func (l *NetworkRecords) journalHasEnding() bool { return l.head.ended && l.head == placeOf(l.Current) }
 
-func (l *Ledger) writeCheckpoint(ctx context.Context) error {
+func (l *NetworkRecords) writeCheckpoint(ctx context.Context) error {
 	if l.appliedCM == nil || !placeOf(l.Current).after(l.checkpoint) {
 		return nil
 	}
 	return l.putCheckpoint(ctx, l.Current)
 }
 
-func (l *Ledger) putCheckpoint(ctx context.Context, w *Workflow) error {
+func (l *NetworkRecords) putCheckpoint(ctx context.Context, w *Workflow) error {
 	beside := len(l.appliedText())
 	if w.Aborting() {
 		toCome, err := largestSpec(w.Plan)
@@ -171,7 +171,7 @@ func (l *Ledger) putCheckpoint(ctx context.Context, w *Workflow) error {
 	return nil
 }
 
-func (l *Ledger) writeJournal(ctx context.Context, workflows ...*Workflow) error {
+func (l *NetworkRecords) writeJournal(ctx context.Context, workflows ...*Workflow) error {
 	updated, head := l.journal, l.head
 	for _, w := range workflows {
 		if w == nil {
@@ -195,7 +195,7 @@ func (l *Ledger) writeJournal(ctx context.Context, workflows ...*Workflow) error
 	return nil
 }
 
-func (l *Ledger) putApplied(ctx context.Context, change func(*corev1.ConfigMap)) error {
+func (l *NetworkRecords) putApplied(ctx context.Context, change func(*corev1.ConfigMap)) error {
 	cm, err := l.store.put(ctx, names.AppliedConfigMap, l.appliedCM, change)
 	if err == nil {
 		l.appliedCM = cm
@@ -204,7 +204,7 @@ func (l *Ledger) putApplied(ctx context.Context, change func(*corev1.ConfigMap))
 }
 
 // SetApplied records a spec as accepted. Only our own operator may: beside stock, the key is stock's.
-func (l *Ledger) SetApplied(ctx context.Context, spec *operv1.NetworkSpec) error {
+func (l *NetworkRecords) SetApplied(ctx context.Context, spec *operv1.NetworkSpec) error {
 	text, err := json.Marshal(spec)
 	if err != nil {
 		return fmt.Errorf("encoding the applied spec: %w", err)
@@ -220,14 +220,14 @@ func (l *Ledger) SetApplied(ctx context.Context, spec *operv1.NetworkSpec) error
 }
 
 // Inherited reports whether the stock operator wrote the applied spec last. It sets an owner on every pass, and we never do.
-func (l *Ledger) Inherited() bool {
+func (l *NetworkRecords) Inherited() bool {
 	return l.appliedCM != nil && (len(l.appliedCM.OwnerReferences) > 0 || l.appliedCM.Annotations[AppliedVersionAnnotation] == "")
 }
 
 // DeleteApplied deletes the applied-cluster that the current workflow started
 // from, and no later one. The journal first takes over the workflow's place,
 // and with it the copy of the old spec.
-func (l *Ledger) DeleteApplied(ctx context.Context) error {
+func (l *NetworkRecords) DeleteApplied(ctx context.Context) error {
 	if l.appliedCM == nil || l.basis() != l.Current.Basis {
 		return nil
 	}

@@ -25,12 +25,12 @@ const appliedVersion = 1
 // format and has no room for one. Stock writes none; that counts as version 1.
 const AppliedVersionAnnotation = "cnoctl.io/applied-version"
 
-// Ledger is one reading of the records, and the only way to change them.
+// NetworkRecords is one reading of the records, and the only way to change them.
 //
 // A workflow's place is the newer of the checkpoint and the journal's first
 // entry. So a crash between the two writes loses nothing, and the journal
 // stands in for the checkpoint while applied-cluster does not exist.
-type Ledger struct {
+type NetworkRecords struct {
 	// Applied is nil if there is none, or if it is Unreadable.
 	Applied    *operv1.NetworkSpec
 	Unreadable error
@@ -82,7 +82,7 @@ func (e *DamagedError) Error() string {
 func (e *DamagedError) Unwrap() error { return e.Err }
 
 // Open reads the records.
-func (s *Store) Open(ctx context.Context) (*Ledger, error) {
+func (s *Store) Open(ctx context.Context) (*NetworkRecords, error) {
 	l, err := s.open(ctx)
 	if err != nil {
 		return nil, err
@@ -94,8 +94,8 @@ func (s *Store) Open(ctx context.Context) (*Ledger, error) {
 	return l, nil
 }
 
-func (s *Store) open(ctx context.Context) (*Ledger, error) {
-	l := &Ledger{store: s}
+func (s *Store) open(ctx context.Context) (*NetworkRecords, error) {
+	l := &NetworkRecords{store: s}
 	var err error
 	// The journal comes first: an entry must never be newer than the
 	// applied-cluster it is compared with, or that would look deleted.
@@ -120,7 +120,7 @@ func (s *Store) open(ctx context.Context) (*Ledger, error) {
 	return l, nil
 }
 
-func (l *Ledger) readJournal() (err error) {
+func (l *NetworkRecords) readJournal() (err error) {
 	if l.journalCM == nil || l.journalCM.Data[names.JournalKey] == "" {
 		return nil
 	}
@@ -132,7 +132,7 @@ func (l *Ledger) readJournal() (err error) {
 	return err
 }
 
-func (l *Ledger) readCheckpoint() error {
+func (l *NetworkRecords) readCheckpoint() error {
 	text := l.appliedCM.Data[names.CheckpointKey]
 	if text == "" {
 		return nil
@@ -161,13 +161,13 @@ func CheckAppliedVersion(text string) error {
 	return nil
 }
 
-func (l *Ledger) readApplied() error {
+func (l *NetworkRecords) readApplied() error {
 	if err := CheckAppliedVersion(l.appliedCM.Annotations[AppliedVersionAnnotation]); err != nil {
 		return err
 	}
 	spec, err := decodeApplied(l.appliedCM.Data[names.AppliedKey])
 	if err != nil {
-		// Not fatal here: force-reset is the cure, and it needs the ledger.
+		// Not fatal here: force-reset is the cure, and it needs the records.
 		l.Unreadable = &DamagedError{ConfigMap: names.AppliedConfigMap, Key: names.AppliedKey, Err: err}
 		return nil //nolint:nilerr // kept in Unreadable
 	}
@@ -188,7 +188,7 @@ func decodeApplied(text string) (*operv1.NetworkSpec, error) {
 }
 
 // Running returns the workflow under way, or nil.
-func (l *Ledger) Running() *Workflow {
+func (l *NetworkRecords) Running() *Workflow {
 	if l.Current == nil || l.Current.Phase.Ended() {
 		return nil
 	}
@@ -196,7 +196,7 @@ func (l *Ledger) Running() *Workflow {
 }
 
 // History returns the workflows on record, newest first.
-func (l *Ledger) History() ([]*Workflow, error) {
+func (l *NetworkRecords) History() ([]*Workflow, error) {
 	history := []*Workflow{}
 	if l.Current != nil {
 		history = append(history, l.Current)
@@ -214,7 +214,7 @@ func (l *Ledger) History() ([]*Workflow, error) {
 }
 
 // basis identifies this applied-cluster among those that have had the name.
-func (l *Ledger) basis() string {
+func (l *NetworkRecords) basis() string {
 	if l.appliedCM == nil {
 		return ""
 	}
@@ -222,21 +222,21 @@ func (l *Ledger) basis() string {
 }
 
 // Orphaned reports whether applied-cluster was deleted by hand under the running workflow.
-func (l *Ledger) Orphaned() bool { return l.lostBasis() && !l.SetAside() }
+func (l *NetworkRecords) Orphaned() bool { return l.lostBasis() && !l.SetAside() }
 
 // SetAside reports whether the running workflow is a force-reset that has deleted applied-cluster, and awaits the next.
-func (l *Ledger) SetAside() bool {
+func (l *NetworkRecords) SetAside() bool {
 	w := l.Running()
 	return l.lostBasis() && w.Plan.Kind == migrations.ForceReset && w.Step == 1 && w.Phase == machine.Rendering
 }
 
-func (l *Ledger) lostBasis() bool {
+func (l *NetworkRecords) lostBasis() bool {
 	w := l.Running()
 	return w != nil && w.Basis != "" && w.Basis != l.basis()
 }
 
 // Find returns the workflow with an ID, or the current one for an empty ID.
-func (l *Ledger) Find(id string) (*Workflow, error) {
+func (l *NetworkRecords) Find(id string) (*Workflow, error) {
 	if id == "" || l.Current != nil && l.Current.ID == id {
 		return l.Current, nil
 	}
@@ -256,7 +256,7 @@ func (l *Ledger) Find(id string) (*Workflow, error) {
 var ErrNotOnRecord = errors.New("not on record")
 
 // CheckFresh returns ErrStale if someone has saved a workflow, or changed the applied spec, since this reading.
-func (l *Ledger) CheckFresh(ctx context.Context) error {
+func (l *NetworkRecords) CheckFresh(ctx context.Context) error {
 	fresh, err := l.store.Open(ctx)
 	if err == nil && (placeOf(fresh.Current).after(placeOf(l.Current)) || fresh.appliedText() != l.appliedText()) {
 		return ErrStale
@@ -264,7 +264,7 @@ func (l *Ledger) CheckFresh(ctx context.Context) error {
 	return err
 }
 
-func (l *Ledger) appliedText() string {
+func (l *NetworkRecords) appliedText() string {
 	if l.appliedCM == nil {
 		return ""
 	}

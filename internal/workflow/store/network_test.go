@@ -45,14 +45,14 @@ func newWorld(t *testing.T) *world {
 }
 
 // open reads the records as a new process would.
-func (w *world) open() *Ledger {
+func (w *world) open() *NetworkRecords {
 	w.Helper()
 	l, err := NewStore(w.api).Open(w.Context())
 	rt.Must(w, err)
 	return l
 }
 
-func (w *world) begin(req migrations.Request) *Ledger {
+func (w *world) begin(req migrations.Request) *NetworkRecords {
 	w.Helper()
 	l := w.open()
 	req.Applied = l.Applied
@@ -63,7 +63,7 @@ func (w *world) begin(req migrations.Request) *Ledger {
 }
 
 // finish carries the running workflow to its end, with the writes of the native driver.
-func (w *world) finish(l *Ledger) error {
+func (w *world) finish(l *NetworkRecords) error {
 	for wf := l.Running(); wf != nil; wf = l.Running() {
 		if l.Orphaned() {
 			return errors.New("orphaned")
@@ -164,7 +164,7 @@ func TestOfTwoRivalsOneLoses(t *testing.T) {
 		t.Errorf("the second Begin gave %v", err)
 	}
 	rt.Must(t, first.Current.Supersede("replaced", rt.Now()))
-	rt.Must(t, first.Fence(t.Context()))
+	rt.Must(t, first.SaveSuperseded(t.Context()))
 	if err := second.SetApplied(t.Context(), rt.Spec(1354)); !Raced(err) {
 		t.Errorf("a fenced runner's write gave %v", err)
 	}
@@ -210,9 +210,9 @@ func TestUnusableRecordsAreRefusedWithTheWayForward(t *testing.T) {
 			w.begin(lower())
 			w.edit(c.configMap, c.change)
 			l, err := NewStore(w.api).Open(t.Context())
-			// Without a ledger, nothing can overwrite the record.
+			// Without a records, nothing can overwrite the record.
 			if _, damaged := errors.AsType[*DamagedError](err); l != nil || !damaged || !strings.Contains(err.Error(), c.want) {
-				t.Fatalf("got ledger %v and error %v, want %q", l, err, c.want)
+				t.Fatalf("got records %v and error %v, want %q", l, err, c.want)
 			}
 			if c.want == "upgrade" && strings.Contains(err.Error(), "remove") {
 				t.Errorf("%q advises removing a newer release's record", err)
