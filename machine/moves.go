@@ -1,7 +1,6 @@
 package machine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,12 +44,6 @@ func (r *Record[P]) TurnBack(back P, by string, now time.Time) error {
 
 // Aborting reports whether the plan is a way back.
 func (r *Record[P]) Aborting() bool { return r.Abort != nil }
-
-// Approve records consent.
-func (r *Record[P]) Approve(by string) { r.Approved, r.ApprovedBy, r.Blocked = true, by, nil }
-
-// Hold returns the mark that holds the workflow up, a pause before a block; nil if there is none.
-func (r *Record[P]) Hold() *Mark { return cmp.Or(r.Paused, r.Blocked) }
 
 // Supersede ends a workflow that something newer has replaced.
 func (r *Record[P]) Supersede(why string, now time.Time) error { return r.fire(supersede, why, now) }

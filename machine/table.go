@@ -37,6 +37,12 @@ func running() []Phase {
 // Ended reports whether no move leaves the phase.
 func (p Phase) Ended() bool { return !slices.Contains(running(), p) }
 
+// StepBegun reports whether, in this phase, the step may have been sent to the cluster.
+func (p Phase) StepBegun() bool { return p != Pending && p != Validating }
+
+// StepTookEffect reports whether, in this phase, the cluster has accepted the step.
+func (p Phase) StepTookEffect() bool { return p.StepBegun() && p != Rendering }
+
 type event string
 
 const (

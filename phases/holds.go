@@ -44,7 +44,7 @@ func (s scope) sent() bool {
 func (s scope) openGate(ctx context.Context, test func(context.Context) (Result, error)) (Result, error) {
 	gate, err := test(ctx)
 	if err == nil && !gate.Done && s.HoldsPools() && !s.sent() {
-		err = s.machines.ReleasePools(ctx)
+		err = s.machines.StepWaits(ctx)
 	}
 	return gate, err
 }

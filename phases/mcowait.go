@@ -53,8 +53,12 @@ func (s scope) gate(ctx context.Context, read readMachines) (Result, error) {
 		return quiet, nil
 	}
 	// Once the step has paused the pools, it is its own MachineConfigs that leave them behind their targets.
-	if paused, err := s.machines.HasPausedPool(ctx); err != nil || paused {
-		return Result{Done: paused}, err
+	paused, err := s.machines.PausedPools(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	if len(paused) > 0 {
+		return Result{Done: true}, nil
 	}
 	return quiet, nil
 }

@@ -78,9 +78,10 @@ type fleet interface {
 	// Machines reads from a cache, and FreshMachines straight from the API server.
 	Machines(context.Context) (*mco.Snapshot, error)
 	FreshMachines(context.Context) (*mco.Snapshot, error)
-	PausePools(ctx context.Context, workflow string) error
-	HasPausedPool(context.Context) (bool, error)
-	ReleasePools(context.Context) error
+	// StepReady and StepWaits tell the gate what a test of the step's preconditions has found. The gate pauses the pools, or lets them run.
+	StepReady(context.Context) error
+	StepWaits(context.Context) error
+	PausedPools(context.Context) ([]string, error)
 	HasHostConfig(context.Context, migrations.HostConfig) (bool, error)
 	SetHostConfig(context.Context, migrations.HostConfig) error
 	RecordHostMTU(ctx context.Context, mtu uint32, workflow string) error

@@ -37,7 +37,7 @@ func (s scope) prepare(ctx context.Context) (Result, error) {
 		return gate, err
 	}
 	if s.HoldsPools() {
-		if err := s.machines.PausePools(ctx, s.Workflow.ID); err != nil {
+		if err := s.machines.StepReady(ctx); err != nil {
 			return Result{}, err
 		}
 	}

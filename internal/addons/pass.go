@@ -1,7 +1,6 @@
 package addons
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/driver/native"
 	"github.com/cnoctl/cnoctl/internal/kube/workload"
-	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
 	"github.com/cnoctl/cnoctl/phases"
@@ -23,6 +21,8 @@ type pass struct {
 
 	// refusal is why the spec in the cluster is not acted on.
 	refusal *migrations.Refusal
+	// queued is set while the spec waits for the running workflow to end.
+	queued bool
 	// migration is set while pods must not be restarted.
 	migration *machine.Mark
 	report    *native.Report
@@ -35,102 +35,22 @@ func (p *pass) run(ctx context.Context) (err error) {
 	if p.migration, err = p.Client.migration(ctx); err != nil {
 		return err
 	}
-	if err := p.takeIn(ctx); err != nil {
+	if err := p.intake(ctx); err != nil {
 		return err
 	}
-	if err := p.advance(ctx); err != nil || p.view.Book.Applied == nil {
+	wasRunning := p.view.Records.Running() != nil
+	if err := p.runner().Run(ctx, p.runPhase); err != nil {
 		return err
 	}
-	return p.converge(ctx)
-}
-
-// takeIn starts the workflow that the spec asks for. A valid edit replaces the running
-// one, so that a bad rollout can be put right; a refused edit disturbs nothing.
-func (p *pass) takeIn(ctx context.Context) error {
-	plan, err := p.Client.planEdit(ctx, p.view, p.Release)
-	running := p.view.Book.Running()
-	if p.refusal, _ = errors.AsType[*migrations.Refusal](err); p.refusal != nil {
-		return nil //nolint:nilerr // kept in refusal
+	// An edit may have waited behind the workflow that has just ended.
+	if wasRunning && p.view.Records.Running() == nil && p.queued {
+		p.report = nil
+		return p.run(ctx)
 	}
-	if err != nil || running == nil && plan.Len() == 0 || running != nil && running.Plan.SameGoal(plan) {
-		return err
-	}
-	now := p.Client.Cluster.Now()
-	var moved []*Workflow
-	why := "the edit was taken back"
-	if plan.Len() > 0 {
-		w, err := p.view.next(plan, now)
-		if err != nil {
-			return err
-		}
-		moved, why = append(moved, w), "workflow "+w.ID+" replaced it"
-	}
-	if running != nil {
-		if err := running.Supersede(why, now); err != nil {
-			return err
-		}
-		moved = slices.Insert(moved, 0, running)
-	}
-	return p.save(ctx, moved...)
-}
-
-// reject records a refused edit, once. No workflow may be running.
-func (p *pass) reject(ctx context.Context) error {
-	last, now := p.view.Book.Current(), p.Client.Cluster.Now()
-	if p.refusal == nil || last != nil && last.Phase == machine.Rejected && last.Basis == SpecRevision(p.view.Object) {
+	if p.view.Records.Applied == nil {
 		return nil
 	}
-	plan := Plan{Kind: Update, Summary: "Apply the edit"}
-	if p.view.Applied().Spec == nil {
-		plan.Kind = Install
-	}
-	w, err := p.view.next(plan, now)
-	if err != nil {
-		return err
-	}
-	if err := w.Reject(p.refusal.Error(), now); err != nil {
-		return err
-	}
-	return p.save(ctx, w)
-}
-
-func (p *pass) save(ctx context.Context, moved ...*Workflow) error {
-	if p.view.Book.LastSequence() == 0 {
-		if err := p.Client.CreateNamespace(ctx); err != nil {
-			return err
-		}
-	}
-	if err := p.view.Book.Save(ctx, moved...); err != nil {
-		return err
-	}
-	for _, w := range moved {
-		p.Client.Cluster.AnnounceOn(ctx, Outline(w), names.AddonsNamespace, names.AddonsRecord)
-	}
-	return nil
-}
-
-// advance runs phases until the workflow waits or ends.
-func (p *pass) advance(ctx context.Context) error {
-	book := p.view.Book
-	for w := book.Running(); w != nil; w = book.Running() {
-		result, err := p.runPhase(ctx, w)
-		now := p.Client.Cluster.Now()
-		switch {
-		case err != nil:
-			return err
-		case !result.Done && w.Wait("waiting for "+result.Message, cmp.Or(result.Progress, result.Message), result.Blocked, now):
-			return book.Save(ctx, w)
-		case !result.Done:
-			return nil
-		}
-		if err := w.Advance(now); err != nil {
-			return err
-		}
-		if err := p.save(ctx, w); err != nil {
-			return err
-		}
-	}
-	return p.reject(ctx)
+	return p.converge(ctx)
 }
 
 func (p *pass) runPhase(ctx context.Context, w *Workflow) (phases.Result, error) {
@@ -139,7 +59,7 @@ func (p *pass) runPhase(ctx context.Context, w *Workflow) (phases.Result, error)
 		return p.validate(ctx, w.Plan)
 	case machine.Rendering:
 		// It is saved with the move, so what is applied and the workflow's place never disagree.
-		p.view.Book.Applied = &w.Plan.To
+		p.view.Records.Applied = &w.Plan.To
 	case machine.RollingOut:
 		return p.rollOut(ctx, w.Plan)
 	}

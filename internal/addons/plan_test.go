@@ -140,11 +140,11 @@ func TestOnlyANetworkChangeThatRebootsKeepsPodsFromRestarting(t *testing.T) {
 		holds   bool
 	}{
 		"nothing":             {&store.NetworkRecords{Applied: rt.Spec(1400)}, false},
-		"a rollout":           {&store.NetworkRecords{Current: rt.At(t, rt.Spec(1400, rt.Debug), 1, machine.RollingOut)}, false},
-		"awaiting approval":   {&store.NetworkRecords{Current: unapproved}, false},
-		"a finished one":      {&store.NetworkRecords{Current: rt.At(t, rt.Spec(1354), 2, machine.Succeeded)}, false},
-		"the MTU":             {&store.NetworkRecords{Current: rt.At(t, rt.Spec(1354), 2, machine.WaitingForMachines)}, true},
-		"IPsec":               {&store.NetworkRecords{Current: rt.At(t, rt.Spec(1400, rt.Encrypted), 3, machine.Validating)}, true},
+		"a rollout":           {&store.NetworkRecords{Journal: store.Journal[migrations.Plan]{Current: rt.At(t, rt.Spec(1400, rt.Debug), 1, machine.RollingOut)}}, false},
+		"awaiting approval":   {&store.NetworkRecords{Journal: store.Journal[migrations.Plan]{Current: unapproved}}, false},
+		"a finished one":      {&store.NetworkRecords{Journal: store.Journal[migrations.Plan]{Current: rt.At(t, rt.Spec(1354), 2, machine.Succeeded)}}, false},
+		"the MTU":             {&store.NetworkRecords{Journal: store.Journal[migrations.Plan]{Current: rt.At(t, rt.Spec(1354), 2, machine.WaitingForMachines)}}, true},
+		"IPsec":               {&store.NetworkRecords{Journal: store.Journal[migrations.Plan]{Current: rt.At(t, rt.Spec(1400, rt.Encrypted), 3, machine.Validating)}}, true},
 		"one started by hand": {&store.NetworkRecords{Applied: byHand}, true},
 	} {
 		if mark := migrationIn(c.records); (mark != nil) != c.holds {
@@ -189,8 +189,8 @@ func TestOnlyAProvenDeletionUnderOurOwnStewardshipRemovesAddons(t *testing.T) {
 		}
 		v, err := site.Read(t.Context())
 		rt.Must(t, err)
-		v.Book.Applied = new(after(t, "ovs: {}").To)
-		rt.Must(t, v.Book.Save(t.Context()))
+		v.Records.Applied = new(after(t, "ovs: {}").To)
+		rt.Must(t, v.Records.Save(t.Context()))
 
 		_, err = NewReconciler(site, Alone, release()).Reconcile(t.Context(), reconcile.Request{})
 		rt.Must(t, err)

@@ -17,6 +17,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
+	"github.com/cnoctl/cnoctl/status"
 )
 
 // Watches wake the loop. The timers notice what none of them covers, such as another operator leaving.
@@ -33,7 +34,9 @@ type Reconciler struct {
 	Client   *Client
 	Operands *native.AddonOperands
 	Release  Release
-	as       Who
+	// Metrics may be nil.
+	Metrics *status.Metrics
+	as      Who
 }
 
 // NewReconciler returns the Reconciler of an operator that runs as Native or Alone.
@@ -78,7 +81,7 @@ func (r *Reconciler) reconcile(ctx context.Context) (time.Duration, error) {
 		return 0, err
 	}
 	again := idleResync
-	if view.Book.Running() != nil {
+	if view.Records.Running() != nil {
 		again = runningResync
 	}
 	if look := r.Operands.NextLook(); !look.IsZero() {

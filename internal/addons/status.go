@@ -85,7 +85,7 @@ func (p *pass) publish(ctx context.Context) (err error) {
 	if v.Object == nil {
 		return nil
 	}
-	now := standing{workflow: v.Book.Current(), refusal: p.refusal, fault: p.fault, undeployed: api.Undeployed(v.Spec)}
+	now := standing{workflow: v.Records.Current, refusal: p.refusal, fault: p.fault, undeployed: api.Undeployed(v.Spec)}
 	next := v.Status
 	if p.report != nil {
 		now.lagging = p.report.Lagging(workload.State.RolledOut)

@@ -93,7 +93,7 @@ func TestWhatEachReleaseStoredOpensWholeAndResumesWithItsMACRange(t *testing.T) 
 			rt.Must(t, errors.Join(err, before.Damage))
 
 			var want, got struct{ Workflows, Applied any }
-			written, err := json.Marshal(before.Book)
+			written, err := json.Marshal(before.Records)
 			rt.Must(t, errors.Join(err, json.Unmarshal(written, &got),
 				json.Unmarshal([]byte(stored.Data[names.JournalKey]), &want), json.Unmarshal([]byte(stored.Data[names.AppliedKey]), &want.Applied)))
 			if diff := cmp.Diff(want, got); diff != "" {
@@ -103,8 +103,8 @@ func TestWhatEachReleaseStoredOpensWholeAndResumesWithItsMACRange(t *testing.T) 
 			finish(t, site)
 			after, err := site.Read(t.Context())
 			rt.Must(t, err)
-			if chosen := before.Book.Current().Plan.To.MACRange; after.Book.Current().Phase != machine.Succeeded || after.Applied().MACRange != chosen {
-				t.Errorf("version %d, %s: %s with range %s, want %s", version, phase, after.Book.Current().Phase, after.Applied().MACRange, chosen)
+			if chosen := before.Records.Current.Plan.To.MACRange; after.Records.Current.Phase != machine.Succeeded || after.Applied().MACRange != chosen {
+				t.Errorf("version %d, %s: %s with range %s, want %s", version, phase, after.Records.Current.Phase, after.Applied().MACRange, chosen)
 			}
 		}
 	}

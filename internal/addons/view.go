@@ -65,9 +65,9 @@ type View struct {
 	Spec   *api.Spec
 	Faults []config.Fault
 	Status api.Status
-	// Book is empty while Damage is set, and nothing may be written to it then.
-	Book   *Book
-	Damage error
+	// Records is empty while Damage is set, and nothing may be written to it then.
+	Records *Records
+	Damage  error
 }
 
 // NewObject returns a NetworkAddonsConfig with only its name.
@@ -89,9 +89,9 @@ func (s *Client) Read(ctx context.Context) (*View, error) {
 		return nil, fmt.Errorf("reading the %s: %w", api.Kind, err)
 	}
 	v.Unserved = meta.IsNoMatchError(err) || apierrors.IsUnexpectedServerError(err)
-	v.Book, err = store.OpenBook[Plan, State](ctx, s.store, names.AddonsRecord)
+	v.Records, err = store.OpenAddons[Plan, State](ctx, s.store)
 	if _, damaged := errors.AsType[*store.DamagedError](err); damaged {
-		v.Book, v.Damage = &Book{}, err
+		v.Records, v.Damage = &Records{}, err
 		return v, nil
 	}
 	return v, err
@@ -110,11 +110,11 @@ func (v *View) decode(obj *unstructured.Unstructured) error {
 
 // Unused reports whether there is no sign that add-ons were ever asked for.
 func (v *View) Unused() bool {
-	return v.Object == nil && v.Damage == nil && v.Book.Applied == nil && v.Book.Current() == nil
+	return v.Object == nil && v.Damage == nil && v.Records.Applied == nil && v.Records.Current == nil
 }
 
 // Applied is the zero value if nothing has been.
-func (v *View) Applied() State { return ptr.Deref(v.Book.Applied, State{}) }
+func (v *View) Applied() State { return ptr.Deref(v.Records.Applied, State{}) }
 
 // SpecRevision tells one spec of a NetworkAddonsConfig from every other that the name has had. It is empty for nil.
 func SpecRevision(obj *unstructured.Unstructured) string {
@@ -152,7 +152,7 @@ func (s *Client) Plan(ctx context.Context, v *View, desired *api.Spec, release R
 			req.Network = &network.Spec
 		}
 	}
-	if running := v.Book.Running(); running != nil {
+	if running := v.Records.Running(); running != nil {
 		req.FirstRange = cmp.Or(running.Plan.To.MACRange, newRange)
 	}
 	if desired.KubeMacPool != nil && req.Applied.MACRange == (api.KubeMacPool{}) {

@@ -14,8 +14,8 @@ import (
 // Workflow is the record of one change to the add-ons.
 type Workflow = machine.Record[Plan]
 
-// Book holds the applied State and the workflows.
-type Book = store.Book[Plan, State]
+// Records holds the applied State and the workflows.
+type Records = store.AddonRecords[Plan, State]
 
 // next returns a Pending workflow for the view's edit. The "a" sets its ID apart from the network's.
 // It needs no approval: nothing reboots, so the edit is consent.
@@ -24,9 +24,10 @@ func (v *View) next(plan Plan, now time.Time) (*Workflow, error) {
 	if err != nil {
 		return nil, fmt.Errorf("encoding the plan: %w", err)
 	}
-	sequence := v.Book.LastSequence() + 1
+	sequence := v.Records.LastSequence() + 1
 	w := machine.New(fmt.Sprintf("a%d-%.3x", sequence, sha256.Sum256(text)), string(plan.Kind), plan, now)
-	w.Sequence, w.Approved, w.Basis, w.RequestedBy = sequence, true, SpecRevision(v.Object), v.lastEditor()
+	w.Sequence, w.Basis, w.RequestedBy = sequence, SpecRevision(v.Object), v.lastEditor()
+	w.Approve("")
 	if plan.Kind == Upgrade {
 		w.RequestedBy = "the operator"
 	}

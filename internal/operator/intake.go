@@ -1,10 +1,13 @@
 package operator
 
 import (
+	"context"
 	"errors"
 
 	operv1 "github.com/openshift/api/operator/v1"
 
+	"github.com/cnoctl/cnoctl/internal/driver/native"
+	"github.com/cnoctl/cnoctl/internal/workflow"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
@@ -18,36 +21,131 @@ type proposal struct {
 	hostMTU uint32
 }
 
-// nextPlan returns the plan of the workflow that a proposal starts, or nil if it
-// starts none. Current is the last workflow, or a running one that may be replaced.
-func nextPlan(current *store.Workflow, p proposal, applied *operv1.NetworkSpec) (*migrations.Plan, error) {
-	running := current != nil && !current.Phase.Ended()
-	if p.refusal != nil {
-		repeated := current != nil && current.Phase == machine.Rejected && current.Message == p.refusal.Error()
-		// A bad edit is no reason to drop a rollout that someone asked for.
-		if repeated || running && current.Approved {
-			return nil, nil
-		}
-		refused := migrations.Plan{Kind: migrations.Update, From: applied}
-		if applied == nil {
-			refused.Kind = migrations.Install
-		}
-		return &refused, nil
+// intake turns an edit of the user's spec into a workflow.
+func (p *pass) intake(ctx context.Context, driver *native.Driver) error {
+	records := p.view.Records
+	// A step of this very pass may have edited the cluster config since the merge.
+	desired, _ := p.view.Desired()
+	// Planning reads every node, so it is skipped where no plan could start.
+	decision, err := decideUnplanned(records.Current, desired)
+	if err != nil {
+		return err
 	}
-	plan := p.plan
-	if plan.Len() == 0 {
-		if current != nil && (current.Phase == machine.Succeeded || current.Phase == machine.Aborted) {
-			return nil, nil
+	p.queued = decision == workflow.Queue
+	if decision == workflow.Queue || decision == workflow.Join {
+		return nil
+	}
+	if records.Unreadable != nil {
+		return nil //nolint:nilerr // reported as Degraded
+	}
+	proposed, err := p.propose(ctx, driver, desired)
+	if err != nil {
+		return err
+	}
+	if p.probing, err = p.awaitsProbe(ctx, proposed); err != nil {
+		return err
+	}
+	if p.probing {
+		return nil
+	}
+	return p.answer(ctx, proposed)
+}
+
+// answer acts on the decision about a planned edit.
+func (p *pass) answer(ctx context.Context, proposed proposal) error {
+	records := p.view.Records
+	if proposed.refusal != nil {
+		p.degrade(&machine.Mark{Cause: "InvalidOperatorConfig", Message: proposed.refusal.Error()})
+	}
+	plan := proposed.planToRecord(records.Applied)
+	decision, err := decide(records.Current, proposed, plan)
+	if err != nil {
+		return err
+	}
+	p.queued = decision == workflow.Queue
+	switch decision {
+	case workflow.Start, workflow.Supersede, workflow.Reject:
+		return p.begin(ctx, plan, proposed.refusal)
+	case workflow.Ignore:
+		if last := records.Current; last.Phase == machine.Rejected {
+			p.degrade(&machine.Mark{Cause: "InvalidOperatorConfig", Message: last.Message})
 		}
-		plan = plan.Recheck()
+	}
+	return nil
+}
+
+func (p *pass) begin(ctx context.Context, plan migrations.Plan, refusal *migrations.Refusal) error {
+	now := p.cluster.Now()
+	w, err := p.view.Records.Next(plan, p.view.LastEditor(), now)
+	if err != nil {
+		return err
+	}
+	if refusal != nil {
+		if err := w.Reject(refusal.Error(), now); err != nil {
+			return err
+		}
+	} else if !plan.NeedsApproval {
+		w.Approve("")
+	}
+	return p.runner.Replace(ctx, w)
+}
+
+// planToRecord is the plan of the workflow that would answer the proposal.
+func (p proposal) planToRecord(applied *operv1.NetworkSpec) migrations.Plan {
+	switch {
+	case p.refusal != nil && applied == nil:
+		return migrations.Plan{Kind: migrations.Install}
+	case p.refusal != nil:
+		return migrations.Plan{Kind: migrations.Update, From: applied}
+	case p.plan.Len() == 0:
+		return p.plan.Recheck()
+	}
+	return p.plan
+}
+
+// stateOf is the State of the newest workflow, as an edit meets it.
+func stateOf(w *store.Workflow) workflow.State {
+	if w == nil || w.Phase.Ended() {
+		return workflow.StateOf(w, false)
+	}
+	// Until a workflow has written its own edit, the spec still asks for what it is to change, or to undo.
+	editsSpec := len(w.Plan.Edit) > 0 || w.Aborting()
+	editUnwritten := editsSpec && !workflow.TookEffect(w)
+	return workflow.StateOf(w, workflow.Replaceable(w) && !editUnwritten)
+}
+
+// decideUnplanned is the decision on the user's spec, supposing that it has a plan with steps.
+func decideUnplanned(newest *store.Workflow, desired *operv1.NetworkSpec) (workflow.Decision, error) {
+	request := workflow.Request{Precedence: workflow.Replaces}
+	if newest != nil && newest.Approved && !newest.Phase.Ended() {
+		overtaken, err := workflow.Overtaken(newest, desired)
+		if err != nil {
+			return "", err
+		}
+		request.Answered = !overtaken
+	}
+	return workflow.Decide(stateOf(newest), request), nil
+}
+
+// decide is the decision on a planned edit.
+func decide(newest *store.Workflow, proposed proposal, plan migrations.Plan) (workflow.Decision, error) {
+	state, request := stateOf(newest), workflow.Request{Precedence: workflow.Replaces}
+	rejected := newest != nil && newest.Phase == machine.Rejected
+	if proposed.refusal != nil {
+		request.Outcome, request.Answered = workflow.Refused, rejected && newest.Message == proposed.refusal.Error()
+		return workflow.Decide(state, request), nil
+	}
+	if proposed.plan.Len() == 0 {
+		request.Outcome = workflow.NoChange
 	}
 	// A plan that a phase has rejected would only be rejected again, without end.
-	if running && !current.Approved || current != nil && current.Phase == machine.Rejected {
-		waiting, err1 := store.Digest(current.Plan)
-		wanted, err2 := store.Digest(plan)
-		if err := errors.Join(err1, err2); err != nil || waiting == wanted {
-			return nil, err
+	if rejected || state == workflow.AwaitingApproval {
+		recorded, recordedErr := store.Digest(newest.Plan)
+		wanted, wantedErr := store.Digest(plan)
+		if err := errors.Join(recordedErr, wantedErr); err != nil {
+			return "", err
 		}
+		request.Answered = recorded == wanted
 	}
-	return &plan, nil
+	return workflow.Decide(state, request), nil
 }

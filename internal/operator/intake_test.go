@@ -1,8 +1,10 @@
 package operator
 
 import (
+	"slices"
 	"testing"
 
+	"github.com/cnoctl/cnoctl/internal/workflow"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	rt "github.com/cnoctl/cnoctl/internal/workflow/store/storetest"
 	"github.com/cnoctl/cnoctl/machine"
@@ -43,10 +45,11 @@ func TestAnEditStartsOneWorkflow(t *testing.T) {
 		"another plan while one waits": {waiting, to(1300), migration},
 		"a waiting edit undone":        {waiting, to(1400), recheck},
 	} {
-		plan, err := nextPlan(c.current, c.proposed, applied)
+		plan := c.proposed.planToRecord(applied)
+		decision, err := decide(c.current, c.proposed, plan)
 		rt.Must(t, err)
 		got := none
-		if plan != nil {
+		if slices.Contains([]workflow.Decision{workflow.Start, workflow.Supersede, workflow.Reject}, decision) {
 			got = plan.Len()
 		}
 		if got != c.want {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/workflow"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/status"
 )
@@ -74,7 +75,7 @@ func read(ctx context.Context, c *cluster.Cluster) (status.Reading, error) {
 		Time: c.Now(), Workflow: records.Current, MachinesMovedAt: machines.LastProgress(),
 		Unfinished: config.Migrating(records.Applied) || len(machines.MixedPools()) > 0,
 	}
-	for _, pool := range machines.Progress(store.MachineGoal(records.Current)) {
+	for _, pool := range machines.Progress(workflow.MachineGoal(records.Current)) {
 		reading.Pools = append(reading.Pools, status.Pool{Name: pool.Name, Machines: pool.Total, Updated: pool.Done})
 	}
 	return reading, nil

@@ -14,7 +14,6 @@ import (
 	"github.com/cnoctl/cnoctl/internal/driver/native"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/workflow"
-	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
 	"github.com/cnoctl/cnoctl/phases"
@@ -24,7 +23,7 @@ import (
 type pass struct {
 	*Reconciler
 	view   *cluster.View
-	runner workflow.Runner
+	runner *workflow.Network
 
 	// What the pass found, for the status.
 	fault   *machine.Mark
@@ -38,7 +37,7 @@ func (p *pass) run(ctx context.Context) error {
 		if p.view.Records.Running() == nil {
 			return nil
 		}
-		return p.runner.Hold(ctx, phases.Result{Message: "the operator to be managed again", Blocked: cluster.UnmanagedMark()})
+		return p.runner.RecordWait(ctx, phases.Result{Message: "the operator to be managed again", Blocked: cluster.UnmanagedMark()})
 	}
 	if err := p.merge(ctx); err != nil || p.view.Operator == nil {
 		return err
@@ -132,60 +131,4 @@ func (p *pass) degrade(fault *machine.Mark) {
 	if p.fault == nil {
 		p.fault = fault
 	}
-}
-
-// intake turns an edit of the user's spec into a workflow.
-func (p *pass) intake(ctx context.Context, driver *native.Driver) error {
-	records := p.view.Records
-	p.queued = false
-	// A step of this very pass may have edited the cluster config since the merge.
-	desired, _ := p.view.Desired()
-	if w := records.Running(); w != nil && w.Approved {
-		overtaken, err := store.Overtaken(w, desired)
-		// Until a workflow has written its own edit, the spec still asks for what it is to change, or to undo.
-		unwritten := !store.TookEffect(w) && (len(w.Plan.Edit) > 0 || w.Aborting())
-		if p.queued = overtaken; err != nil || !overtaken || unwritten || !store.Replaceable(w) {
-			return err
-		}
-	}
-	if records.Unreadable != nil {
-		return nil //nolint:nilerr // reported as Degraded
-	}
-	proposed, err := p.propose(ctx, driver, desired)
-	if err != nil {
-		return err
-	}
-	if p.probing, err = p.awaitsProbe(ctx, proposed); p.probing || err != nil {
-		return err
-	}
-	if proposed.refusal != nil {
-		p.degrade(&machine.Mark{Cause: "InvalidOperatorConfig", Message: proposed.refusal.Error()})
-	}
-	plan, err := nextPlan(records.Current, proposed, records.Applied)
-	if err != nil {
-		return err
-	}
-	if plan == nil {
-		if last := records.Current; last.Phase == machine.Rejected {
-			p.degrade(&machine.Mark{Cause: "InvalidOperatorConfig", Message: last.Message})
-		}
-		return nil
-	}
-	p.queued = false
-	return p.begin(ctx, *plan, proposed.refusal)
-}
-
-func (p *pass) begin(ctx context.Context, plan migrations.Plan, refusal *migrations.Refusal) error {
-	now := p.cluster.Now()
-	w, err := p.view.Records.Next(plan, p.view.LastEditor(), now)
-	if err != nil {
-		return err
-	}
-	w.Approved = refusal == nil && !plan.NeedsApproval
-	if refusal != nil {
-		if err := w.Reject(refusal.Error(), now); err != nil {
-			return err
-		}
-	}
-	return p.runner.Replace(ctx, w)
 }

@@ -63,7 +63,7 @@ func (r *Reconciler) reconcile(ctx context.Context) (again time.Duration, err er
 	if err != nil {
 		return 0, err
 	}
-	p.runner = workflow.Runner{Cluster: r.cluster, Records: view.Records, Platform: view.Platform(), Moved: r.moved}
+	p.runner = workflow.ForNetwork(r.cluster, view, r.metrics)
 	// After an error the workflow in memory may be ahead of the stored one, so nothing is published from it.
 	if err := p.run(ctx); err != nil {
 		return 0, errors.Join(err, p.publishFailure(ctx, err))
@@ -84,9 +84,4 @@ func (r *Reconciler) reconcile(ctx context.Context) (again time.Duration, err er
 		again = soon
 	}
 	return again, errors.Join(p.report.Failure, p.report.Broken)
-}
-
-func (r *Reconciler) moved(ctx context.Context, w *store.Workflow) {
-	r.metrics.Moved(w)
-	r.cluster.Announce(ctx, w)
 }

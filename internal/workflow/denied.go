@@ -1,15 +1,12 @@
 package workflow
 
 import (
-	"context"
-
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/machine"
-	"github.com/cnoctl/cnoctl/migrations"
 	"github.com/cnoctl/cnoctl/phases"
 )
 
@@ -59,12 +56,4 @@ func markDenial(err error) error {
 		return deniedWrite{err}
 	}
 	return err
-}
-
-func (f fleet) PausePools(ctx context.Context, workflow string) error {
-	return markDenial(f.Client.PausePools(ctx, workflow))
-}
-
-func (f fleet) SetHostConfig(ctx context.Context, hosts migrations.HostConfig) error {
-	return markDenial(f.Client.SetHostConfig(ctx, hosts))
 }

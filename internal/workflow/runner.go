@@ -1,55 +1,69 @@
-// Package workflow moves a workflow forward: run the phase, make the move, save, repeat.
+// Package workflow is the engine: it decides what becomes of a request, and moves the running
+// workflow forward by running its phase, making the move, saving it, and repeating.
 package workflow
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"time"
 
-	configv1 "github.com/openshift/api/config/v1"
-
-	"github.com/cnoctl/cnoctl/internal/cluster"
-	"github.com/cnoctl/cnoctl/internal/mco/machines"
-	"github.com/cnoctl/cnoctl/internal/workflow/store"
+	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/phases"
 )
 
-// Runner advances the workflow of one records. It keeps nothing of its own, so
-// any process that holds the lease can take over at any instant.
-type Runner struct {
-	Cluster  *cluster.Cluster
-	Records  *store.NetworkRecords
-	Platform configv1.PlatformType
-	// Moved is told of each transition once it is saved.
-	Moved func(context.Context, *store.Workflow)
+// Records is where workflows of one sort are stored. Every write is conditional on what was read.
+type Records[P machine.Plan] interface {
+	// Running returns the workflow under way, or nil.
+	Running() *machine.Record[P]
+	// Begin stores a new workflow.
+	Begin(context.Context, *machine.Record[P]) error
+	// Save stores the current workflow after a change to it.
+	Save(context.Context) error
+	// SaveSuperseded is Save for a workflow that has just ended, when Begin follows.
+	SaveSuperseded(context.Context) error
+	// Sync completes a save that a crash cut short.
+	Sync(context.Context) error
 }
 
-// Advance runs phases until the workflow waits or ends.
-func (r Runner) Advance(ctx context.Context, driver phases.Driver) error {
+// Runner advances workflows, of the network or of the add-ons. It keeps nothing of its
+// own, so any process that holds the Lease can take over at any instant.
+type Runner[P machine.Plan] struct {
+	Records Records[P]
+	Now     func() time.Time
+	// Moved is told of each transition once it is saved.
+	Moved func(context.Context, *machine.Record[P])
+	// Reconcile, if set, brings the cluster in line with the record before every
+	// phase and after the last, so that no way out of a workflow can forget it.
+	Reconcile func(context.Context) error
+	// Irreversible, if set, reports that the first step has already done what a rejection would deny.
+	Irreversible func() bool
+}
+
+// PhaseFunc does the work of the phase that a workflow is in.
+type PhaseFunc[P machine.Plan] func(context.Context, *machine.Record[P]) (phases.Result, error)
+
+// Run runs phases until the workflow waits or ends.
+func (r Runner[P]) Run(ctx context.Context, runPhase PhaseFunc[P]) error {
 	for w := r.Records.Running(); w != nil; w = r.Records.Running() {
-		task := phases.Task{Workflow: w, Applied: r.Records.Applied, Platform: r.Platform, Now: r.Cluster.Now()}
-		if err := r.tendPools(ctx, task); err != nil {
+		if err := r.reconcile(ctx); err != nil {
 			return err
 		}
 		if w.Paused != nil {
 			return r.Records.Sync(ctx)
 		}
-		result, err := phases.Run(ctx, driver, fleet{r.Cluster.MachineClient(), r}, task)
-		if denial, denied := errors.AsType[deniedWrite](err); denied {
-			return r.Hold(ctx, stepRefused(describeDenial(denial)))
+		result, err := runPhase(ctx, w)
+		if err != nil {
+			return err
 		}
 		switch {
-		case err != nil:
-			return err
 		case result.Done:
-			err = r.move(ctx, w.Advance)
-		case result.Failed && w.CanReject() && !r.Records.SetAside():
-			err = r.move(ctx, func(now time.Time) error { return w.Reject(result.Message, now) })
+			err = r.Move(ctx, w.Advance)
+		case result.Failed && r.canReject(w):
+			err = r.Move(ctx, func(now time.Time) error { return w.Reject(result.Message, now) })
 		case result.Failed:
-			return r.Hold(ctx, stepRefused(result.Message))
+			return r.RecordWait(ctx, stepRefused(result.Message))
 		default:
-			return r.Hold(ctx, result)
+			return r.RecordWait(ctx, result)
 		}
 		if err != nil {
 			return err
@@ -58,72 +72,48 @@ func (r Runner) Advance(ctx context.Context, driver phases.Driver) error {
 	if err := r.Records.Sync(ctx); err != nil {
 		return err
 	}
-	return r.releasePools(ctx)
+	return r.reconcile(ctx)
 }
 
-// tendPools keeps pools paused for exactly as long as the record says. It runs before
-// every phase and after the last, so no way out of a workflow can forget them.
-func (r Runner) tendPools(ctx context.Context, task phases.Task) error {
-	switch w := task.Workflow; {
-	case w.Paused != nil && w.Plan.RebootsPerNode > 0:
-		return r.Cluster.MachineClient().PausePools(ctx, w.ID)
-	case task.HoldsPools():
+func (r Runner[P]) reconcile(ctx context.Context) error {
+	if r.Reconcile == nil {
 		return nil
 	}
-	return r.releasePools(ctx)
+	return r.Reconcile(ctx)
 }
 
-func (r Runner) releasePools(ctx context.Context) error {
-	if held, err := r.Cluster.MachineClient().PausedPools(ctx); err != nil || len(held) == 0 {
-		return err
-	}
-	// cnoctl pause, or a later step, may have paused them since the record was read.
-	return r.Cluster.MachineClient().ReleasePoolsIf(ctx, r.Records.CheckFresh)
+func (r Runner[P]) canReject(w *machine.Record[P]) bool {
+	return w.CanReject() && (r.Irreversible == nil || !r.Irreversible())
 }
 
-// fleet is the cluster as phases reach it: one that has judged by an outdated record releases no pool.
-type fleet struct {
-	machines.Client
-	runner Runner
-}
-
-func (f fleet) ReleasePools(ctx context.Context) error { return f.runner.releasePools(ctx) }
-
-// TendPools pauses or releases the pools as the record says, and runs no phase.
-func (r Runner) TendPools(ctx context.Context) error {
-	if w := r.Records.Running(); w != nil {
-		return r.tendPools(ctx, phases.Task{Workflow: w})
-	}
-	return r.releasePools(ctx)
-}
-
-// Hold notes what the running workflow waits for.
-func (r Runner) Hold(ctx context.Context, result phases.Result) error {
+// RecordWait notes what the running workflow waits for.
+func (r Runner[P]) RecordWait(ctx context.Context, result phases.Result) error {
 	progress := cmp.Or(result.Progress, result.Message)
-	if r.Records.Current.Wait("waiting for "+result.Message, progress, result.Blocked, r.Cluster.Now()) {
+	changed := r.Records.Running().Wait("waiting for "+result.Message, progress, result.Blocked, r.Now())
+	if changed {
 		return r.Records.Save(ctx)
 	}
 	return r.Records.Sync(ctx)
 }
 
-// CloseOrphan ends a workflow whose applied-cluster was deleted by hand.
-func (r Runner) CloseOrphan(ctx context.Context) error {
-	if !r.Records.Orphaned() {
-		return nil
-	}
-	if err := r.Cluster.MachineClient().ReleasePools(ctx); err != nil {
+// Move makes one move of the running workflow, and saves it.
+func (r Runner[P]) Move(ctx context.Context, move func(time.Time) error) error {
+	w := r.Records.Running()
+	if err := move(r.Now()); err != nil {
 		return err
 	}
-	return r.move(ctx, func(now time.Time) error {
-		return r.Records.Current.Supersede("applied-cluster was deleted by hand", now)
-	})
+	if err := r.Records.Save(ctx); err != nil {
+		return err
+	}
+	r.Moved(ctx, w)
+	return nil
 }
 
 // Replace records a new workflow, and supersedes the running one if there is one.
-func (r Runner) Replace(ctx context.Context, w *store.Workflow) error {
+func (r Runner[P]) Replace(ctx context.Context, w *machine.Record[P]) error {
 	old := r.Records.Running()
 	if old != nil {
-		if err := old.Supersede("workflow "+w.ID+" replaced it", r.Cluster.Now()); err != nil {
+		if err := old.Supersede("workflow "+w.ID+" replaced it", r.Now()); err != nil {
 			return err
 		}
 		if err := r.Records.SaveSuperseded(ctx); err != nil {
@@ -137,16 +127,5 @@ func (r Runner) Replace(ctx context.Context, w *store.Workflow) error {
 		r.Moved(ctx, old)
 	}
 	r.Moved(ctx, w)
-	return nil
-}
-
-func (r Runner) move(ctx context.Context, move func(time.Time) error) error {
-	if err := move(r.Cluster.Now()); err != nil {
-		return err
-	}
-	if err := r.Records.Save(ctx); err != nil {
-		return err
-	}
-	r.Moved(ctx, r.Records.Current)
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/workflow/gate"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
 )
@@ -127,13 +128,12 @@ func (s *Session) recordAbort(ctx context.Context, view *cluster.View, user stri
 	return id, err
 }
 
+// pausePoolsEarly pauses the pools for the first step of a way back, unless the workflow has gone past that.
 func (s *Session) pausePoolsEarly(ctx context.Context, id string) error {
-	view, err := s.read(ctx)
-	if err != nil {
-		return err
-	}
-	if w := view.Records.Running(); w == nil || w.ID != id || w.Step > 1 {
-		return nil
-	}
-	return s.pausePools(ctx, id)
+	return s.enforceGate(ctx, func(w *store.Workflow) gate.StepState {
+		if w == nil || w.ID != id || w.Step > 1 {
+			return gate.StepUntested
+		}
+		return gate.StepReady
+	})
 }

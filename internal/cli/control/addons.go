@@ -47,7 +47,7 @@ func addonsOf(site *addons.Client, v *addons.View, owner addons.Owner) *Addons {
 	a := &Addons{
 		Operator: owner.Who, OperatorRunning: owner.Alive, Deployed: applied.Deployed(), MACRange: applied.KubeMacPool,
 		Available: v.Status.Condition(operv1.OperatorStatusTypeAvailable).Status == operv1.ConditionTrue,
-		Workflow:  addonsWorkflowOf(v.Book.Current()), Plain: !site.Platform.OpenShift,
+		Workflow:  addonsWorkflowOf(v.Records.Current), Plain: !site.Platform.OpenShift,
 	}
 	if degraded := v.Status.Condition(operv1.OperatorStatusTypeDegraded); v.Damage != nil {
 		a.Degraded = v.Damage.Error()
@@ -119,7 +119,7 @@ func (s *Session) AllHistory(ctx context.Context, leftOut func(error)) ([]*Workf
 	}
 	// A merge and no sort: each record keeps its own order, whatever its writers' clocks said.
 	at := 0
-	for _, w := range v.Book.Workflows {
+	for _, w := range v.Records.Workflows {
 		for at < len(history) && history[at].StartedAt.After(w.CreatedAt) {
 			at++
 		}

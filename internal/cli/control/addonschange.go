@@ -87,7 +87,7 @@ func (c *AddonsChange) plan(ctx context.Context) (err error) {
 		c.Obstacle = &Refused{Reason: obstacle}
 	}
 	// The images are the operator's to choose, and make no difference to a plan.
-	release, running := c.view.Applied().Release, c.view.Book.Running()
+	release, running := c.view.Applied().Release, c.view.Records.Running()
 	if running != nil {
 		release = running.Plan.To.Release
 	}
@@ -142,7 +142,7 @@ func (c *AddonsChange) Submit(ctx context.Context) (awaited AddonsWorkflowRef, e
 	if c.Running != nil {
 		awaited.ID = c.Running.ID
 	}
-	if awaited.specRevision, awaited.after = addons.SpecRevision(c.view.Object), c.view.Book.LastSequence(); c.Written {
+	if awaited.specRevision, awaited.after = addons.SpecRevision(c.view.Object), c.view.Records.LastSequence(); c.Written {
 		return awaited, nil
 	}
 	spec, err := runtime.DefaultUnstructuredConverter.ToUnstructured(c.spec)
@@ -185,7 +185,7 @@ var errEditReplaced = errors.New("another edit replaced this one before the oper
 
 // find returns nil while the workflow has yet to start.
 func (a AddonsWorkflowRef) find(v *addons.View) (*addons.Workflow, error) {
-	for _, w := range slices.Backward(v.Book.Workflows) {
+	for _, w := range slices.Backward(v.Records.Workflows) {
 		if w.ID == a.ID || a.ID == "" && w.Sequence > a.after && w.Basis == a.specRevision {
 			return w, nil
 		}
@@ -244,7 +244,7 @@ func (s *Session) FollowAddons(ctx context.Context, awaited AddonsWorkflowRef, t
 func (s *Session) showAddons(a *Addons, v *addons.View, watcher Watcher) bool {
 	st := &Status{
 		Workflow: a.Workflow,
-		announced: v.Object == nil || v.Book.Current().ID != a.Workflow.ID ||
+		announced: v.Object == nil || v.Records.Current.ID != a.Workflow.ID ||
 			v.Status.ObservedGeneration == v.Object.GetGeneration() && v.Status.Condition(status.WorkflowComplete).Reason == string(a.Workflow.Phase),
 	}
 	if !a.OperatorRunning {

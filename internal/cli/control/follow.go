@@ -11,6 +11,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/driver/stock"
 	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/internal/workflow"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
 )
@@ -37,7 +38,7 @@ func Ended(st *Status) bool { return st.Workflow.Phase.Ended() }
 // UnderWay is the test for following a workflow until it has taken effect, or cannot just now.
 func UnderWay(st *Status) bool {
 	w := st.Workflow.Record
-	return store.TookEffect(w) || w.Phase == machine.Validating && w.Message != "" || w.Hold() != nil || !st.OperatorRunning
+	return workflow.TookEffect(w) || w.Phase == machine.Validating && w.Message != "" || w.Hold() != nil || !st.OperatorRunning
 }
 
 // Stuck reports whether a workflow is blocked on something that no waiting cures.

@@ -12,6 +12,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/config/specdiff"
 	"github.com/cnoctl/cnoctl/internal/release/objectdiff"
+	"github.com/cnoctl/cnoctl/internal/workflow"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/migrations"
 	"github.com/cnoctl/cnoctl/status"
@@ -86,29 +87,50 @@ func forcing(view *cluster.View) bool {
 	return w != nil && w.Plan.Kind == migrations.ForceReset
 }
 
+// requestOf describes a change as it meets the running workflow, which may be nil.
+func requestOf(change Change, view *cluster.View) workflow.Request {
+	w := view.Records.Running()
+	var request workflow.Request
+	switch {
+	case change.Force && change.EvenIfMigrating && !forcing(view):
+		request.Precedence = workflow.Overrides
+	case change.Force && !forcing(view), change.file != nil:
+		request.Precedence = workflow.Replaces
+	}
+	sameSort := !change.Force || forcing(view)
+	request.Answered = w != nil && w.Approved && !w.Aborting() && sameSort && change.madeBy(w.Plan)
+	return request
+}
+
 // meetRunning deals with a workflow under way, and reports whether that settles the proposal.
 func (p *Proposal) meetRunning() (bool, error) {
 	w, change := p.view.Records.Running(), p.change
-	switch {
-	case w == nil || !w.Approved || p.view.Records.Orphaned():
+	if w == nil || p.view.Records.Orphaned() {
 		return false, nil
-	case change.Force && !forcing(p.view):
-		if store.Replaceable(w) || change.EvenIfMigrating {
-			return false, nil
-		}
-		return false, refused("workflow %s is under way (%s); let it finish, or pass --even-if-migrating", w.ID, status.Describe(w))
-	case w.Aborting() || !change.madeBy(w.Plan):
-		// A file may put a bad rollout right.
-		if change.file != nil && store.Replaceable(w) {
-			return false, nil
-		}
-		return false, refused("workflow %s is under way (%s), and one runs at a time; follow it with cnoctl status --watch, or go back with cnoctl abort", w.ID, status.Describe(w))
-	case !change.Force && change.Hosts.MTU == 0 && change.metBy(w.Plan.From) && !onlyWaits(w.Plan):
-		p.Plan = migrations.Plan{Kind: migrations.Update, From: w.Plan.Goal()}
-	default:
-		p.Plan, p.Running = w.Plan, w
 	}
-	return true, nil
+	switch workflow.Decide(workflow.StateOf(w, workflow.Replaceable(w)), requestOf(change, p.view)) {
+	case workflow.Queue:
+		if change.Force && !forcing(p.view) {
+			return false, refused("workflow %s is under way (%s); let it finish, or pass --even-if-migrating", w.ID, status.Describe(w))
+		}
+		return false, refused("workflow %s is under way (%s), and one runs at a time; "+
+			"follow it with cnoctl status --watch, or go back with cnoctl abort", w.ID, status.Describe(w))
+	case workflow.Join:
+		p.join(w)
+		return true, nil
+	}
+	return false, nil
+}
+
+// join makes the running workflow the answer, unless the change was met before that began.
+func (p *Proposal) join(w *store.Workflow) {
+	change := p.change
+	metBefore := !change.Force && change.Hosts.MTU == 0 && change.metBy(w.Plan.From)
+	if metBefore && !onlyWaits(w.Plan) {
+		p.Plan = migrations.Plan{Kind: migrations.Update, From: w.Plan.Goal()}
+		return
+	}
+	p.Plan, p.Running = w.Plan, w
 }
 
 func (s *Session) plan(ctx context.Context, p *Proposal) error {

@@ -42,7 +42,7 @@ func (s *Session) Restore(ctx context.Context, id string) error {
 		complaint = view.DegradedMessage()
 		w := view.Records.Running()
 		// A step that has yet to take effect, such as the first of a way back, is for the runner and its gate.
-		if w == nil || w.ID != id || view.Records.Orphaned() || !store.StepTookEffect(w) {
+		if w == nil || w.ID != id || view.Records.Orphaned() || !w.Phase.StepTookEffect() {
 			return true, nil
 		}
 		if err := s.checkRestorable(ctx, view, w); err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/mco"
+	"github.com/cnoctl/cnoctl/internal/workflow"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/status"
@@ -148,7 +149,7 @@ func (s *Session) statusOf(ctx context.Context, id string) (*Status, error) {
 	st := &Status{
 		Runner: runner, Degraded: view.DegradedMessage(),
 		Operator: operator.Mode, OperatorRunning: operator.Alive, Network: networkOf(view.Records.Applied), Workflow: WorkflowOf(w),
-		Pools:     append([]mco.PoolProgress{}, machines.Progress(store.MachineGoal(w))...),
+		Pools:     append([]mco.PoolProgress{}, machines.Progress(workflow.MachineGoal(w))...),
 		Notes:     s.notes(view, operator, runner, machines),
 		announced: w != view.Records.Current || w != nil && view.Condition(status.WorkflowComplete).Reason == string(w.Phase),
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/internal/workflow/gate"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
 )
@@ -42,7 +43,7 @@ func (s *Session) steer(ctx context.Context, id string, change func(*cluster.Vie
 			return err
 		}
 		if len(w.Timings) > moves {
-			s.Cluster.Announce(ctx, w)
+			s.runner(view).Moved(ctx, w)
 		}
 		return nil
 	})
@@ -73,11 +74,13 @@ func (s *Session) ProposeApproval(ctx context.Context, change Change) (*Proposal
 func (s *Session) Approve(ctx context.Context, id string, pauseAfterStep bool) error {
 	user := s.whoAmI(ctx)
 	return s.steer(ctx, id, func(_ *cluster.View, w *store.Workflow) (bool, error) {
-		changed := !w.Approved || pauseAfterStep && !w.PauseAfterStep
-		if !w.Approved {
+		changed := !w.Approved
+		if changed {
 			w.Approve(user)
 		}
-		w.PauseAfterStep = w.PauseAfterStep || pauseAfterStep
+		if pauseAfterStep {
+			changed = w.PauseBetweenSteps() || changed
+		}
 		return changed, nil
 	})
 }
@@ -85,63 +88,55 @@ func (s *Session) Approve(ctx context.Context, id string, pauseAfterStep bool) e
 // PauseAfterStep makes a running workflow hold before each step that has not begun.
 func (s *Session) PauseAfterStep(ctx context.Context, id string) error {
 	return s.steer(ctx, id, func(_ *cluster.View, w *store.Workflow) (bool, error) {
-		changed := !w.PauseAfterStep
-		w.PauseAfterStep = true
-		return changed, nil
+		return w.PauseBetweenSteps(), nil
 	})
 }
 
 // Pause keeps any further node and step from starting. The pools are paused from
 // here, since the operator's own node may be the one that is rebooting.
 func (s *Session) Pause(ctx context.Context, id string) error {
-	mark := &machine.Mark{Cause: names.CausePaused, Message: "paused by " + s.whoAmI(ctx), Next: "cnoctl resume", Since: s.Cluster.Now().UTC()}
-	reboots := false
-	err := s.steer(ctx, id, func(_ *cluster.View, w *store.Workflow) (bool, error) {
-		if reboots = w.Plan.RebootsPerNode > 0; w.Paused != nil {
-			return false, nil
-		}
-		w.Paused = mark
-		return true, nil
-	})
-	if err != nil || !reboots {
+	mark := machine.Mark{Cause: names.CausePaused, Message: "paused by " + s.whoAmI(ctx), Next: "cnoctl resume", Since: s.Cluster.Now()}
+	err := s.steer(ctx, id, func(_ *cluster.View, w *store.Workflow) (bool, error) { return w.Pause(mark), nil })
+	if err != nil {
 		return err
 	}
-	return s.pausePools(ctx, id)
-}
-
-// pausePools pauses the pools, then reads the record again: the workflow may have gone on, or ended, while this process was held up.
-func (s *Session) pausePools(ctx context.Context, id string) error {
-	if err := s.Cluster.MachineClient().PausePools(ctx, id); err != nil {
-		return err
-	}
-	return s.tendPools(ctx)
+	return s.enforceGate(ctx, stepUntested)
 }
 
 // Release lifts a pause, and lets start a step that the user was shown to be waiting for them; 0 for none.
 func (s *Session) Release(ctx context.Context, id string, step int) error {
 	err := s.steer(ctx, id, func(_ *cluster.View, w *store.Workflow) (bool, error) {
-		changed := w.Paused != nil
-		if w.Paused = nil; step == w.Step && w.Released < step {
-			w.Released, w.Blocked, changed = step, nil, true
-		}
-		return changed, nil
+		resumed, released := w.Resume(), w.Release(step)
+		return resumed || released, nil
 	})
 	if err != nil {
 		return err
 	}
 	// Beside stock there may be no runner to do this, if the command does not wait.
-	return s.tendPools(ctx)
+	return s.enforceGate(ctx, stepUntested)
 }
 
-// tendPools pauses or releases the pools as the record now says.
-func (s *Session) tendPools(ctx context.Context) error {
-	return retry.OnError(steerBackoff(), store.Raced, func() error {
-		view, err := s.read(ctx)
-		if err != nil || view.Records.Orphaned() {
+func stepUntested(*store.Workflow) gate.StepState { return gate.StepUntested }
+
+// enforceGate makes the pools agree with the record, and then does so again with a fresh
+// reading: the workflow may have gone on, or ended, while this process was held up between two writes.
+func (s *Session) enforceGate(ctx context.Context, stepOf func(*store.Workflow) gate.StepState) error {
+	for _, stepOf := range []func(*store.Workflow) gate.StepState{stepOf, stepUntested} {
+		err := retry.OnError(steerBackoff(), store.Raced, func() error {
+			view, err := s.read(ctx)
+			if err != nil {
+				return err
+			}
+			if view.Records.Orphaned() {
+				return nil // its runner closes it
+			}
+			return s.runner(view).EnforceGate(ctx, stepOf(view.Records.Running()))
+		})
+		if err != nil {
 			return err
 		}
-		return s.runner(view).TendPools(ctx)
-	})
+	}
+	return nil
 }
 
 // AwaitsResume reports whether a workflow's step waits for cnoctl resume before it starts.

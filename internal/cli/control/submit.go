@@ -64,16 +64,20 @@ func (s *Session) begin(ctx context.Context, p *Proposal, user string) (*store.W
 	if err := run.CloseOrphan(ctx); err != nil {
 		return nil, err
 	}
-	w, err := run.Records.Next(p.Plan, user, s.Cluster.Now())
+	w, err := p.view.Records.Next(p.Plan, user, s.Cluster.Now())
 	if err != nil {
 		return nil, err
 	}
-	w.Approved, w.Standing, w.PauseAfterStep = true, p.view.DegradedMessage(), p.change.PauseAfterStep
+	w.Approve("")
+	w.Standing = p.view.DegradedMessage()
+	if p.change.PauseAfterStep {
+		w.PauseBetweenSteps()
+	}
 	return w, run.Replace(ctx, w)
 }
 
-func (s *Session) runner(view *cluster.View) workflow.Runner {
-	return workflow.Runner{Cluster: s.Cluster, Records: view.Records, Platform: view.Platform(), Moved: s.Cluster.Announce}
+func (s *Session) runner(view *cluster.View) *workflow.Network {
+	return workflow.ForNetwork(s.Cluster, view, nil)
 }
 
 // whoAmI asks the API server, which before Kubernetes 1.28 cannot say.

@@ -9,7 +9,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/driver"
 	"github.com/cnoctl/cnoctl/internal/kube"
-	"github.com/cnoctl/cnoctl/internal/workflow/store"
+	"github.com/cnoctl/cnoctl/internal/workflow"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
 )
@@ -35,7 +35,7 @@ func (Backend) Runner(context.Context, *cluster.Cluster) (string, error) { retur
 func (Backend) Notes(view *cluster.View, _ string) []string {
 	w := view.Records.Running()
 	if desired, _ := view.Desired(); w.Approved && desired != nil {
-		if overtaken, err := store.Overtaken(w, desired); err == nil && overtaken {
+		if overtaken, err := workflow.Overtaken(w, desired); err == nil && overtaken {
 			return []string{"a newer edit waits until this workflow ends"}
 		}
 	}

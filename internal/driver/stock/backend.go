@@ -3,7 +3,6 @@ package stock
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"k8s.io/client-go/rest"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/workflow"
+	"github.com/cnoctl/cnoctl/internal/workflow/gate"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
 	"github.com/cnoctl/cnoctl/phases"
@@ -46,7 +46,7 @@ func (Backend) Notes(view *cluster.View, runner string) []string {
 // Interruption finds an edit that took the running step out while no runner was there to mark it.
 func (Backend) Interruption(ctx context.Context, c *cluster.Cluster, view *cluster.View) (*machine.Mark, error) {
 	w := view.Records.Running()
-	if w == nil || view.Records.Orphaned() || !slices.Contains([]machine.Phase{machine.RollingOut, machine.WaitingForMachines, machine.Finalizing}, w.Phase) {
+	if w == nil || view.Records.Orphaned() || !w.Phase.StepTookEffect() {
 		return nil, nil
 	}
 	driver, task := NewDriver(c, view), phases.Task{Workflow: w, Applied: view.Records.Applied, Now: c.Now()}
@@ -57,7 +57,7 @@ func (Backend) Interruption(ctx context.Context, c *cluster.Cluster, view *clust
 		return nil, err
 	}
 	// With its step out, a phase writes nothing.
-	result, err := phases.Run(ctx, driver, c.MachineClient(), task)
+	result, err := workflow.ForNetwork(c, view, nil).RunPhase(ctx, driver, w)
 	return result.Blocked, err
 }
 
@@ -69,7 +69,7 @@ func (Backend) Settle(ctx context.Context, c *cluster.Cluster, view *cluster.Vie
 	if err := view.Records.Sync(ctx); err != nil {
 		return err
 	}
-	if err := (workflow.Runner{Cluster: c, Records: view.Records}).TendPools(ctx); err != nil {
+	if err := workflow.ForNetwork(c, view, nil).EnforceGate(ctx, gate.StepUntested); err != nil {
 		return err
 	}
 	return publish(ctx, c, view)

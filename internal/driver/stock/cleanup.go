@@ -17,6 +17,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/driver"
 	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/internal/workflow/gate"
 	"github.com/cnoctl/cnoctl/status"
 )
 
@@ -93,7 +94,10 @@ func (Backend) Traces(ctx context.Context, c *cluster.Cluster, view *cluster.Vie
 	if err != nil {
 		return nil, err
 	}
-	add(len(held) > 0, "our pause of "+names.Counted("pool", held), c.MachineClient().ReleasePools)
+	add(len(held) > 0, "our pause of "+names.Counted("pool", held), func(ctx context.Context) error {
+		// The records are gone by now, unless a workflow has begun meanwhile.
+		return gate.Enforce(ctx, c.MachineClient(), gate.Input{}, view.Records.CheckFresh)
+	})
 	return traces, nil
 }
 

@@ -42,7 +42,7 @@ func TryStep(ctx context.Context, c *cluster.Cluster, view *cluster.View, w *sto
 func StepUntouched(view *cluster.View) bool {
 	w := view.Records.Running()
 	t := phases.Task{Workflow: w, Applied: view.Records.Applied}
-	if store.StepTookEffect(w) || workflow.PartlyStored(view, t) {
+	if w.Phase.StepTookEffect() || workflow.PartlyStored(view, t) {
 		return false
 	}
 	// A step that changes nothing looks accepted from the start.

@@ -101,12 +101,7 @@ func Pass(ctx context.Context, c *cluster.Cluster, metrics *status.Metrics) erro
 	if operator.Mode != cluster.Stock {
 		return errors.New("this cluster does not run the stock network operator")
 	}
-	run := workflow.Runner{Cluster: c, Records: view.Records, Platform: view.Platform(), Moved: func(ctx context.Context, w *store.Workflow) {
-		if metrics != nil {
-			metrics.Moved(w)
-		}
-		c.Announce(ctx, w)
-	}}
+	run := workflow.ForNetwork(c, view, metrics)
 	if err := run.CloseOrphan(ctx); err != nil {
 		return err
 	}

@@ -6,7 +6,6 @@ import (
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cnoctl/cnoctl/internal/kube"
@@ -16,81 +15,60 @@ import (
 // A pool that we pause is marked in the same write. So whose pause it is can never
 // be lost in a crash, and a pool that someone else paused is never unpaused.
 
-func held(pool *mcfgv1.MachineConfigPool) bool {
+// PausedByUs reports whether a pool carries our mark.
+func PausedByUs(pool *mcfgv1.MachineConfigPool) bool {
 	return pool.Annotations[names.PausedByAnnotation] != ""
 }
 
-// PausePools pauses every pool that is running. One that an administrator has unpaused again is left so.
-func (c Client) PausePools(ctx context.Context, workflow string) error {
-	return c.editPools(ctx, nil, func(pool *mcfgv1.MachineConfigPool) bool {
-		if pool.Spec.Paused || held(pool) {
-			return false
-		}
-		pool.Spec.Paused = true
-		metav1.SetMetaDataAnnotation(&pool.ObjectMeta, names.PausedByAnnotation, workflow)
-		return true
-	})
+// Pools lists the pools from the cache.
+func (c Client) Pools(ctx context.Context) ([]mcfgv1.MachineConfigPool, error) {
+	return listPools(ctx, c.Cached)
 }
 
-// ReleasePools unpauses the pools that we paused.
-func (c Client) ReleasePools(ctx context.Context) error { return c.ReleasePoolsIf(ctx, nil) }
-
-// ReleasePoolsIf asks allowed after each reading of the pools, so that it lifts no pause that was made for a later reason.
-func (c Client) ReleasePoolsIf(ctx context.Context, allowed func(context.Context) error) error {
-	return c.editPools(ctx, allowed, func(pool *mcfgv1.MachineConfigPool) bool {
-		if !held(pool) {
-			return false
-		}
-		pool.Spec.Paused = false
-		delete(pool.Annotations, names.PausedByAnnotation)
-		return true
-	})
+// FreshPools lists the pools from the API server.
+func (c Client) FreshPools(ctx context.Context) ([]mcfgv1.MachineConfigPool, error) {
+	return listPools(ctx, c.Live)
 }
 
-// PausedPools names the pools that we paused, as far as the cache knows.
-func (c Client) PausedPools(ctx context.Context) ([]string, error) { return pausedPools(ctx, c.Cached) }
-
-// HasPausedPool asks the API server whether a pool is paused by us.
-func (c Client) HasPausedPool(ctx context.Context) (bool, error) {
-	pools, err := pausedPools(ctx, c.Live)
-	return len(pools) > 0, err
-}
-
-func pausedPools(ctx context.Context, reader client.Reader) (pools []string, err error) {
+func listPools(ctx context.Context, reader client.Reader) ([]mcfgv1.MachineConfigPool, error) {
 	var list mcfgv1.MachineConfigPoolList
 	if err := reader.List(ctx, &list); err != nil && !kube.Absent(err) {
 		return nil, fmt.Errorf("listing machine config pools: %w", err)
 	}
-	for i := range list.Items {
-		if held(&list.Items[i]) {
-			pools = append(pools, list.Items[i].Name)
-		}
-	}
-	return pools, nil
+	return list.Items, nil
 }
 
-func (c Client) editPools(ctx context.Context, allowed func(context.Context) error, edit func(*mcfgv1.MachineConfigPool) bool) error {
-	// A rolling pool's status changes all the time, so conflicts are common.
-	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		var list mcfgv1.MachineConfigPoolList
-		if err := c.Live.List(ctx, &list); err != nil && !kube.Absent(err) {
-			return fmt.Errorf("listing machine config pools: %w", err)
+// PausedPools asks the API server which pools carry our mark.
+func (c Client) PausedPools(ctx context.Context) (paused []string, err error) {
+	pools, err := c.FreshPools(ctx)
+	for i := range pools {
+		if PausedByUs(&pools[i]) {
+			paused = append(paused, pools[i].Name)
 		}
-		if allowed != nil {
-			if err := allowed(ctx); err != nil {
-				return err
-			}
-		}
-		for i := range list.Items {
-			read := &list.Items[i]
-			pool := read.DeepCopy()
-			if !edit(pool) {
-				continue
-			}
-			if err := c.Live.Patch(ctx, pool, client.MergeFromWithOptions(read, client.MergeFromWithOptimisticLock{}), client.FieldOwner(names.FieldManager)); err != nil {
-				return fmt.Errorf("pausing or unpausing pool %s: %w", pool.Name, err)
-			}
-		}
-		return nil
-	})
+	}
+	return paused, err
+}
+
+// Pause pauses a pool, as it was read, on behalf of a workflow.
+func (c Client) Pause(ctx context.Context, read *mcfgv1.MachineConfigPool, workflow string) error {
+	pool := read.DeepCopy()
+	pool.Spec.Paused = true
+	metav1.SetMetaDataAnnotation(&pool.ObjectMeta, names.PausedByAnnotation, workflow)
+	return c.patchPool(ctx, read, pool)
+}
+
+// Unpause lifts our pause of a pool, as it was read.
+func (c Client) Unpause(ctx context.Context, read *mcfgv1.MachineConfigPool) error {
+	pool := read.DeepCopy()
+	pool.Spec.Paused = false
+	delete(pool.Annotations, names.PausedByAnnotation)
+	return c.patchPool(ctx, read, pool)
+}
+
+func (c Client) patchPool(ctx context.Context, read, pool *mcfgv1.MachineConfigPool) error {
+	patch := client.MergeFromWithOptions(read, client.MergeFromWithOptimisticLock{})
+	if err := c.Live.Patch(ctx, pool, patch, client.FieldOwner(names.FieldManager)); err != nil {
+		return fmt.Errorf("pausing or unpausing pool %s: %w", pool.Name, err)
+	}
+	return nil
 }

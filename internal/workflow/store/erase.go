@@ -10,26 +10,26 @@ import (
 )
 
 // HasCheckpoint reports whether applied-cluster holds a checkpoint.
-func (l *NetworkRecords) HasCheckpoint() bool {
-	return l.appliedCM != nil && l.appliedCM.Data[names.CheckpointKey] != ""
+func (r *NetworkRecords) HasCheckpoint() bool {
+	return r.appliedCM != nil && r.appliedCM.Data[names.CheckpointKey] != ""
 }
 
 // HasJournal reports whether the journal exists.
-func (l *NetworkRecords) HasJournal() bool { return l.journalCM != nil }
+func (r *NetworkRecords) HasJournal() bool { return r.journalCM != nil }
 
 // DeleteCheckpoint leaves applied-cluster as stock alone would have it.
-func (l *NetworkRecords) DeleteCheckpoint(ctx context.Context) error {
+func (r *NetworkRecords) DeleteCheckpoint(ctx context.Context) error {
 	// Were the journal to miss the last outcome, that workflow would come back to life.
-	if err := l.Sync(ctx); err != nil {
+	if err := r.Sync(ctx); err != nil {
 		return err
 	}
-	return l.putApplied(ctx, func(cm *corev1.ConfigMap) {
+	return r.putApplied(ctx, func(cm *corev1.ConfigMap) {
 		delete(cm.Data, names.CheckpointKey)
 		delete(cm.Annotations, AppliedVersionAnnotation)
 	})
 }
 
 // DeleteJournal deletes the journal, unless a workflow has begun since it was read.
-func (l *NetworkRecords) DeleteJournal(ctx context.Context) error {
-	return client.IgnoreNotFound(l.store.client.Delete(ctx, l.journalCM, client.Preconditions{ResourceVersion: &l.journalCM.ResourceVersion}))
+func (r *NetworkRecords) DeleteJournal(ctx context.Context) error {
+	return client.IgnoreNotFound(r.store.client.Delete(ctx, r.journalCM, client.Preconditions{ResourceVersion: &r.journalCM.ResourceVersion}))
 }

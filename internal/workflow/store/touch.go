@@ -12,15 +12,15 @@ import (
 const wakeAnnotation = "cnoctl.io/wake"
 
 // Touch writes a note on the journal's ConfigMap, unless it is there already. Any such write starts a pass of the stock operator.
-func (l *NetworkRecords) Touch(ctx context.Context, note string) error {
-	if l.journalCM != nil && l.journalCM.Annotations[wakeAnnotation] == note {
+func (r *NetworkRecords) Touch(ctx context.Context, note string) error {
+	if r.journalCM != nil && r.journalCM.Annotations[wakeAnnotation] == note {
 		return nil
 	}
-	cm, err := l.store.put(ctx, names.JournalConfigMap, l.journalCM, func(cm *corev1.ConfigMap) {
+	cm, err := r.store.put(ctx, names.JournalConfigMap, r.journalCM, func(cm *corev1.ConfigMap) {
 		metav1.SetMetaDataAnnotation(&cm.ObjectMeta, wakeAnnotation, note)
 	})
 	if err == nil {
-		l.journalCM = cm
+		r.journalCM = cm
 	}
 	return err
 }

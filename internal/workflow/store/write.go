@@ -76,83 +76,70 @@ func CheckSize(plan migrations.Plan) error {
 }
 
 // Next returns a Pending workflow to follow the current one. Its ID is never used twice.
-func (l *NetworkRecords) Next(plan migrations.Plan, requestedBy string, now time.Time) (*Workflow, error) {
+func (r *NetworkRecords) Next(plan migrations.Plan, requestedBy string, now time.Time) (*Workflow, error) {
 	digest, err := Digest(plan)
 	if err != nil {
 		return nil, err
 	}
-	sequence := placeOf(l.Current).sequence + 1
+	sequence := r.LastSequence() + 1
 	w := machine.New(fmt.Sprintf("%d-%s", sequence, digest), string(plan.Kind), plan, now)
-	w.Sequence, w.RequestedBy, w.Basis = sequence, requestedBy, l.basis()
+	w.Sequence, w.RequestedBy, w.Basis = sequence, requestedBy, r.basis()
 	return w, nil
 }
 
-// Begin journals a new workflow. Of two rivals, one gets a conflict.
-func (l *NetworkRecords) Begin(ctx context.Context, w *Workflow) error {
-	if running := l.Running(); running != nil {
-		return fmt.Errorf("workflow %s is still running", running.ID)
-	}
-	// The last outcome goes in too, should its own write have been lost.
-	if err := l.writeJournal(ctx, l.Current, w); err != nil {
-		return err
-	}
-	l.Current = w
-	return nil
-}
-
 // Save stores the current workflow after a change to it.
-func (l *NetworkRecords) Save(ctx context.Context) error {
-	l.Current.Revision++
-	if l.appliedCM == nil {
-		return l.writeJournal(ctx, l.Current)
+func (r *NetworkRecords) Save(ctx context.Context) error {
+	r.Current.Revision++
+	if r.appliedCM == nil {
+		return r.writeJournal(ctx, r.Current)
 	}
-	l.Current.Basis = l.basis()
-	return l.Sync(ctx)
+	r.Current.Basis = r.basis()
+	return r.Sync(ctx)
 }
 
 // SaveSuperseded stores the end of the current workflow in the checkpoint alone, which
 // stops its runner's next write. Begin follows, and journals both in one write.
-func (l *NetworkRecords) SaveSuperseded(ctx context.Context) error {
-	l.Current.Revision++
-	return l.writeCheckpoint(ctx)
+func (r *NetworkRecords) SaveSuperseded(ctx context.Context) error {
+	r.Current.Revision++
+	return r.writeCheckpoint(ctx)
 }
 
 // Sync brings the checkpoint, and where it matters the journal, up to the
 // current workflow. Each journal write wakes stock, so progress alone makes none.
 // Once the journal has the ending, the checkpoint shrinks to a stub.
-func (l *NetworkRecords) Sync(ctx context.Context) error {
-	if !l.journalHasEnding() {
-		if err := l.writeCheckpoint(ctx); err != nil {
+func (r *NetworkRecords) Sync(ctx context.Context) error {
+	if !r.journalHasEnding() {
+		if err := r.writeCheckpoint(ctx); err != nil {
 			return err
 		}
 	}
-	if now := placeOf(l.Current); now.sequence != l.head.sequence || now.ended != l.head.ended || now.basis != l.head.basis {
-		if err := l.writeJournal(ctx, l.Current); err != nil {
+	if now := placeOf(r.Current); now.sequence != r.head.sequence || now.ended != r.head.ended || now.basis != r.head.basis {
+		if err := r.writeJournal(ctx, r.Current); err != nil {
 			return err
 		}
 	}
-	if l.appliedCM == nil || !l.journalHasEnding() {
+	if r.appliedCM == nil || !r.journalHasEnding() {
 		return nil
 	}
-	stub := stubOf(*l.Current)
-	if l.checkpoint == placeOf(stub) {
+	stub := stubOf(*r.Current)
+	if r.checkpoint == placeOf(stub) {
 		return nil
 	}
-	return l.putCheckpoint(ctx, stub)
+	return r.putCheckpoint(ctx, stub)
 }
 
 // journalHasEnding reports whether the current workflow has ended, and the journal holds it as it ended.
-func (l *NetworkRecords) journalHasEnding() bool { return l.head.ended && l.head == placeOf(l.Current) }
+func (r *NetworkRecords) journalHasEnding() bool { return r.head.ended && r.head == placeOf(r.Current) }
 
-func (l *NetworkRecords) writeCheckpoint(ctx context.Context) error {
-	if l.appliedCM == nil || !placeOf(l.Current).after(l.checkpoint) {
+func (r *NetworkRecords) writeCheckpoint(ctx context.Context) error {
+	if r.appliedCM == nil || !placeOf(r.Current).after(r.checkpoint) {
 		return nil
 	}
-	return l.putCheckpoint(ctx, l.Current)
+	return r.putCheckpoint(ctx, r.Current)
 }
 
-func (l *NetworkRecords) putCheckpoint(ctx context.Context, w *Workflow) error {
-	beside := len(l.appliedText())
+func (r *NetworkRecords) putCheckpoint(ctx context.Context, w *Workflow) error {
+	beside := len(r.appliedText())
 	if w.Aborting() {
 		toCome, err := largestSpec(w.Plan)
 		if err != nil {
@@ -164,82 +151,58 @@ func (l *NetworkRecords) putCheckpoint(ctx context.Context, w *Workflow) error {
 	if err != nil {
 		return err
 	}
-	if err := l.putApplied(ctx, func(cm *corev1.ConfigMap) { cm.Data[names.CheckpointKey] = string(text) }); err != nil {
+	if err := r.putApplied(ctx, func(cm *corev1.ConfigMap) { cm.Data[names.CheckpointKey] = string(text) }); err != nil {
 		return err
 	}
-	l.checkpoint = placeOf(w)
+	r.checkpoint = placeOf(w)
 	return nil
 }
 
-func (l *NetworkRecords) writeJournal(ctx context.Context, workflows ...*Workflow) error {
-	updated, head := l.journal, l.head
-	for _, w := range workflows {
-		if w == nil {
-			continue
-		}
-		entry, err := encode(w, maxBytes)
-		if err != nil {
-			return err
-		}
-		updated, head = updated.with(entry, w.Sequence == head.sequence), placeOf(w)
-	}
-	text, err := updated.encode()
-	if err != nil {
-		return err
-	}
-	cm, err := l.store.put(ctx, names.JournalConfigMap, l.journalCM, func(cm *corev1.ConfigMap) { cm.Data[names.JournalKey] = text })
-	if err != nil {
-		return err
-	}
-	l.journalCM, l.journal, l.head = cm, updated, head
-	return nil
-}
-
-func (l *NetworkRecords) putApplied(ctx context.Context, change func(*corev1.ConfigMap)) error {
-	cm, err := l.store.put(ctx, names.AppliedConfigMap, l.appliedCM, change)
+func (r *NetworkRecords) putApplied(ctx context.Context, change func(*corev1.ConfigMap)) error {
+	cm, err := r.store.put(ctx, names.AppliedConfigMap, r.appliedCM, change)
 	if err == nil {
-		l.appliedCM = cm
+		r.appliedCM = cm
 	}
 	return err
 }
 
 // SetApplied records a spec as accepted. Only our own operator may: beside stock, the key is stock's.
-func (l *NetworkRecords) SetApplied(ctx context.Context, spec *operv1.NetworkSpec) error {
+func (r *NetworkRecords) SetApplied(ctx context.Context, spec *operv1.NetworkSpec) error {
 	text, err := json.Marshal(spec)
 	if err != nil {
 		return fmt.Errorf("encoding the applied spec: %w", err)
 	}
-	err = l.putApplied(ctx, func(cm *corev1.ConfigMap) {
+	err = r.putApplied(ctx, func(cm *corev1.ConfigMap) {
 		cm.Data[names.AppliedKey], cm.OwnerReferences = string(text), nil
 		metav1.SetMetaDataAnnotation(&cm.ObjectMeta, AppliedVersionAnnotation, strconv.Itoa(appliedVersion))
 	})
 	if err == nil {
-		l.Applied, l.Unreadable = spec, nil
+		r.Applied, r.Unreadable = spec, nil
 	}
 	return err
 }
 
 // Inherited reports whether the stock operator wrote the applied spec last. It sets an owner on every pass, and we never do.
-func (l *NetworkRecords) Inherited() bool {
-	return l.appliedCM != nil && (len(l.appliedCM.OwnerReferences) > 0 || l.appliedCM.Annotations[AppliedVersionAnnotation] == "")
+func (r *NetworkRecords) Inherited() bool {
+	return r.appliedCM != nil && (len(r.appliedCM.OwnerReferences) > 0 || r.appliedCM.Annotations[AppliedVersionAnnotation] == "")
 }
 
 // DeleteApplied deletes the applied-cluster that the current workflow started
 // from, and no later one. The journal first takes over the workflow's place,
 // and with it the copy of the old spec.
-func (l *NetworkRecords) DeleteApplied(ctx context.Context) error {
-	if l.appliedCM == nil || l.basis() != l.Current.Basis {
+func (r *NetworkRecords) DeleteApplied(ctx context.Context) error {
+	if r.appliedCM == nil || r.basis() != r.Current.Basis {
 		return nil
 	}
-	if placeOf(l.Current) != l.head {
-		if err := l.writeJournal(ctx, l.Current); err != nil {
+	if placeOf(r.Current) != r.head {
+		if err := r.writeJournal(ctx, r.Current); err != nil {
 			return err
 		}
 	}
-	read := client.Preconditions{UID: &l.appliedCM.UID, ResourceVersion: &l.appliedCM.ResourceVersion}
-	if err := l.store.client.Delete(ctx, l.appliedCM, read); client.IgnoreNotFound(err) != nil {
+	read := client.Preconditions{UID: &r.appliedCM.UID, ResourceVersion: &r.appliedCM.ResourceVersion}
+	if err := r.store.client.Delete(ctx, r.appliedCM, read); client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("deleting ConfigMap %s: %w", names.AppliedConfigMap, err)
 	}
-	l.appliedCM, l.Applied, l.Unreadable, l.checkpoint = nil, nil, nil, place{}
+	r.appliedCM, r.Applied, r.Unreadable, r.checkpoint = nil, nil, nil, place{}
 	return nil
 }

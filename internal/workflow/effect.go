@@ -1,31 +1,28 @@
-package store
+package workflow
 
 import (
 	operv1 "github.com/openshift/api/operator/v1"
 
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/config/specdiff"
+	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
+	"github.com/cnoctl/cnoctl/migrations"
 )
 
 // Replaceable reports whether a newer change may end a running workflow. One
 // that reboots nodes or has several steps must finish, or the order is lost.
-func Replaceable(w *Workflow) bool {
+func Replaceable(w *store.Workflow) bool {
 	return !w.Approved || w.Plan.Len() == 1 && w.Plan.Steps[0].Machines.IsZero()
 }
 
 // TookEffect reports whether a workflow has changed the applied spec.
-func TookEffect(w *Workflow) bool {
-	return w.Step > 1 || StepTookEffect(w)
-}
-
-// StepTookEffect reports whether a workflow's present step has changed the applied spec.
-func StepTookEffect(w *Workflow) bool {
-	return w.Phase != machine.Pending && w.Phase != machine.Validating && w.Phase != machine.Rendering
+func TookEffect(w *store.Workflow) bool {
+	return w.Step > 1 || w.Phase.StepTookEffect()
 }
 
 // Overtaken reports whether the user's spec asks for something other than a workflow's goal.
-func Overtaken(w *Workflow, desired *operv1.NetworkSpec) (bool, error) {
+func Overtaken(w *store.Workflow, desired *operv1.NetworkSpec) (bool, error) {
 	if !TookEffect(w) {
 		// The workflow's own edit is still to be written.
 		var err error
@@ -35,4 +32,15 @@ func Overtaken(w *Workflow, desired *operv1.NetworkSpec) (bool, error) {
 	}
 	goal := w.Plan.Goal()
 	return !config.Equivalent(config.Recorded(config.Defaulted(desired, goal, config.Cluster{})), goal), nil
+}
+
+// MachineGoal is the goal that pools are measured against.
+func MachineGoal(w *store.Workflow) migrations.Machines {
+	if w == nil || w.Phase.Ended() || !w.Approved {
+		return migrations.Machines{}
+	}
+	if step := w.Plan.Steps[w.Step-1]; w.Phase != machine.Validating || step.Requires.IsZero() {
+		return step.Machines
+	}
+	return w.Plan.Steps[w.Step-1].Requires
 }

@@ -1,4 +1,4 @@
-package store
+package workflow
 
 import (
 	"encoding/json"
@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/cnoctl/cnoctl/internal/config/configtest"
+	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	rt "github.com/cnoctl/cnoctl/internal/workflow/store/storetest"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
@@ -27,8 +28,8 @@ func TestAStoredPlanKeepsItsDigestAndIsNotOvertakenByItsOwnSpec(t *testing.T) {
 		if err := errors.Join(err, encodeErr, decodeErr); err != nil {
 			r.Fatal(err)
 		}
-		before, err1 := Digest(plan)
-		after, err2 := Digest(stored.Plan)
+		before, err1 := store.Digest(plan)
+		after, err2 := store.Digest(stored.Plan)
 		overtaken, err3 := Overtaken(stored, desired)
 		if err := errors.Join(err1, err2, err3); err != nil || before != after || overtaken {
 			r.Fatalf("digest %s became %s, overtaken %v, error %v", before, after, overtaken, err)

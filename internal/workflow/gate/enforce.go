@@ -1,0 +1,78 @@
+package gate
+
+import (
+	"context"
+	"slices"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/cnoctl/cnoctl/internal/mco/machines"
+)
+
+// Enforce makes the pools agree with the gate. It calls checkFresh after reading the pools
+// and before writing any, so that a decision from a stale record is never carried out.
+func Enforce(ctx context.Context, client machines.Client, in Input, checkFresh func(context.Context) error) error {
+	cached, err := client.Pools(ctx)
+	if err != nil {
+		return err
+	}
+	// The cache may delay an unpause until the next pass, but must never delay a pause.
+	if allRunFreely(in, cached) {
+		return nil
+	}
+	// A rolling pool's status changes all the time, so conflicts are common.
+	return retry.OnError(retry.DefaultBackoff, apierrors.IsConflict, func() error {
+		pools, err := client.FreshPools(ctx)
+		if err != nil {
+			return err
+		}
+		pools = slices.DeleteFunc(pools, func(pool mcfgv1.MachineConfigPool) bool { return agrees(in, &pool) })
+		if len(pools) == 0 {
+			return nil
+		}
+		if err := checkFresh(ctx); err != nil {
+			return err
+		}
+		for i := range pools {
+			if err := write(ctx, client, in, &pools[i]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func poolOf(pool *mcfgv1.MachineConfigPool) Pool {
+	return Pool{Name: pool.Name, Paused: pool.Spec.Paused, Marked: machines.PausedByUs(pool)}
+}
+
+func agrees(in Input, object *mcfgv1.MachineConfigPool) bool {
+	pool := poolOf(object)
+	return actionFor(Decide(in, pool), pool) == leave
+}
+
+// allRunFreely reports whether no pool carries our mark, and none would be paused whatever its state.
+func allRunFreely(in Input, pools []mcfgv1.MachineConfigPool) bool {
+	return !slices.ContainsFunc(pools, func(pool mcfgv1.MachineConfigPool) bool {
+		return machines.PausedByUs(&pool) || Decide(in, Pool{Name: pool.Name}) != MayRun
+	})
+}
+
+func write(ctx context.Context, client machines.Client, in Input, object *mcfgv1.MachineConfigPool) error {
+	reason := Decide(in, poolOf(object))
+	if reason == MayRun {
+		if err := client.Unpause(ctx, object); err != nil {
+			return err
+		}
+		log.FromContext(ctx).Info("unpaused pool", "pool", object.Name)
+		return nil
+	}
+	if err := client.Pause(ctx, object, in.Workflow.ID); err != nil {
+		return err
+	}
+	log.FromContext(ctx).Info("paused pool", "pool", object.Name, "workflow", in.Workflow.ID, "reason", reason)
+	return nil
+}

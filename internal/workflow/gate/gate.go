@@ -1,0 +1,95 @@
+// Package gate says which machine config pools may run now, and makes the pools agree.
+// Nothing else pauses or unpauses a pool.
+package gate
+
+import (
+	"time"
+
+	"github.com/cnoctl/cnoctl/internal/workflow/store"
+	"github.com/cnoctl/cnoctl/phases"
+)
+
+// Input is all that the gate knows, apart from the pools.
+type Input struct {
+	// Workflow is the running one, or nil.
+	Workflow *store.Workflow
+	Step     StepState
+	Now      time.Time
+}
+
+// StepState is what has just been found out about the preconditions of a step that is yet to be written.
+type StepState int
+
+const (
+	// StepUntested leaves it to the pools to show whether the step has paused them.
+	StepUntested StepState = iota
+	// StepReady means that the step is about to be written.
+	StepReady
+	// StepWaits means that its preconditions do not hold. They may be waiting for nodes, which must then be let run.
+	StepWaits
+)
+
+// Pool is a machine config pool.
+type Pool struct {
+	Name   string
+	Paused bool
+	// Marked is set if the pool carries the mark of a pause of ours.
+	Marked bool
+}
+
+// Reason says why a pool may not run.
+type Reason string
+
+const (
+	// MayRun is no reason at all.
+	MayRun Reason = ""
+	// WorkflowPaused is cnoctl pause.
+	WorkflowPaused Reason = "WorkflowPaused"
+	// AwaitingTarget keeps nodes from rebooting into a config that a merged round, or an abort, is about to replace.
+	AwaitingTarget Reason = "AwaitingTarget"
+	// PausedByOthers is a pause that is not ours, and so never ours to lift.
+	PausedByOthers Reason = "PausedByOthers"
+)
+
+// Decide says why a pool may not run now. It is pure.
+func Decide(in Input, pool Pool) Reason {
+	w := in.Workflow
+	switch {
+	case pool.Paused && !pool.Marked:
+		return PausedByOthers
+	case w == nil:
+		return MayRun
+	case w.Paused != nil && w.Plan.RebootsPerNode > 0:
+		return WorkflowPaused
+	case awaitsTarget(in, pool):
+		return AwaitingTarget
+	}
+	return MayRun
+}
+
+func awaitsTarget(in Input, pool Pool) bool {
+	if !(phases.Task{Workflow: in.Workflow}).HoldsPools() {
+		return false
+	}
+	return in.Step == StepReady || in.Step == StepUntested && pool.Marked
+}
+
+// action is the write that makes a pool agree with the gate.
+type action int
+
+const (
+	leave action = iota
+	pause
+	unpause
+)
+
+// actionFor leaves a marked pool running if an administrator has unpaused it by hand.
+func actionFor(reason Reason, pool Pool) action {
+	switch {
+	case reason == MayRun && pool.Marked:
+		return unpause
+	case reason != MayRun && !pool.Paused && !pool.Marked:
+		return pause
+	}
+	return leave
+}

@@ -1,0 +1,92 @@
+package workflow
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/mco/machines"
+	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/internal/workflow/gate"
+	"github.com/cnoctl/cnoctl/internal/workflow/store"
+	"github.com/cnoctl/cnoctl/migrations"
+	"github.com/cnoctl/cnoctl/phases"
+	"github.com/cnoctl/cnoctl/status"
+)
+
+// Network is the Runner of the network's workflows, for one reading of the cluster.
+type Network struct {
+	Runner[migrations.Plan]
+	cluster *cluster.Cluster
+	view    *cluster.View
+}
+
+// ForNetwork returns the runner for one reading of the cluster. Metrics may be nil.
+func ForNetwork(c *cluster.Cluster, view *cluster.View, metrics *status.Metrics) *Network {
+	n := &Network{cluster: c, view: view}
+	events := Announcer{Cluster: c, Metrics: metrics, Namespace: names.Namespace, ConfigMap: names.AppliedConfigMap}
+	n.Runner = Runner[migrations.Plan]{
+		Records: view.Records, Now: c.Now, Moved: events.Announce, Irreversible: view.Records.SetAside,
+		Reconcile: func(ctx context.Context) error { return n.EnforceGate(ctx, gate.StepUntested) },
+	}
+	return n
+}
+
+// Advance runs phases through a driver until the workflow waits or ends.
+func (n *Network) Advance(ctx context.Context, driver phases.Driver) error {
+	return n.Run(ctx, func(ctx context.Context, w *store.Workflow) (phases.Result, error) {
+		return n.RunPhase(ctx, driver, w)
+	})
+}
+
+// RunPhase runs the phase that a workflow is in, and saves nothing.
+func (n *Network) RunPhase(ctx context.Context, driver phases.Driver, w *store.Workflow) (phases.Result, error) {
+	task := phases.Task{Workflow: w, Applied: n.view.Records.Applied, Platform: n.view.Platform(), Now: n.Now()}
+	result, err := phases.Run(ctx, driver, machineAccess{n.cluster.MachineClient(), n}, task)
+	if denial, denied := errors.AsType[deniedWrite](err); denied {
+		return stepRefused(describeDenial(denial)), nil
+	}
+	return result, err
+}
+
+// EnforceGate pauses and unpauses the pools as the gate says, and runs no phase.
+func (n *Network) EnforceGate(ctx context.Context, step gate.StepState) error {
+	records := n.view.Records
+	input := gate.Input{Workflow: records.Running(), Step: step, Now: n.Now()}
+	// cnoctl pause, or a later step, may have changed the record since it was read.
+	return gate.Enforce(ctx, n.cluster.MachineClient(), input, records.CheckFresh)
+}
+
+// CloseOrphan ends a workflow whose applied-cluster was deleted by hand.
+func (n *Network) CloseOrphan(ctx context.Context) error {
+	records := n.view.Records
+	if !records.Orphaned() {
+		return nil
+	}
+	err := n.Move(ctx, func(now time.Time) error {
+		return records.Current.Supersede("applied-cluster was deleted by hand", now)
+	})
+	if err != nil {
+		return err
+	}
+	return n.EnforceGate(ctx, gate.StepUntested)
+}
+
+// machineAccess is the machines as phases reach them. A phase pauses no pool itself: it tells the gate what it found.
+type machineAccess struct {
+	machines.Client
+	runner *Network
+}
+
+func (m machineAccess) StepReady(ctx context.Context) error {
+	return markDenial(m.runner.EnforceGate(ctx, gate.StepReady))
+}
+
+func (m machineAccess) StepWaits(ctx context.Context) error {
+	return m.runner.EnforceGate(ctx, gate.StepWaits)
+}
+
+func (m machineAccess) SetHostConfig(ctx context.Context, hosts migrations.HostConfig) error {
+	return markDenial(m.Client.SetHostConfig(ctx, hosts))
+}
