@@ -12,7 +12,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/cli/ui"
 	"github.com/cnoctl/cnoctl/internal/config"
-	"github.com/cnoctl/cnoctl/internal/operator"
+	"github.com/cnoctl/cnoctl/internal/release"
 	"github.com/cnoctl/cnoctl/internal/release/offline"
 	"github.com/cnoctl/cnoctl/internal/release/version"
 	"github.com/cnoctl/cnoctl/migrations"
@@ -127,7 +127,7 @@ func (a *app) renderObjects(ctx context.Context, flags *offlineFlags) ([]*unstru
 	if err != nil || result.Spec == nil {
 		return addons, err
 	}
-	facts := offline.Facts(operator.ReleaseFrom(a.Getenv), cmp.Or(in.cluster.Platform, in.file.Platform))
+	facts := offline.Facts(release.From(a.Getenv), cmp.Or(in.cluster.Platform, in.file.Platform))
 	network, err := render.Objects(config.Recorded(result.Spec), facts)
 	return append(network, addons...), err
 }

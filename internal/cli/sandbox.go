@@ -9,9 +9,10 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	"github.com/spf13/cobra"
 
+	"github.com/cnoctl/cnoctl/internal/addons"
 	"github.com/cnoctl/cnoctl/internal/cli/rehearsal"
 	"github.com/cnoctl/cnoctl/internal/cli/ui"
-	"github.com/cnoctl/cnoctl/internal/operator"
+	"github.com/cnoctl/cnoctl/internal/release"
 	"github.com/cnoctl/cnoctl/internal/sandbox"
 )
 
@@ -42,8 +43,8 @@ func (a *app) rehearsalOptions(ctx context.Context, f *sandboxFlags) (rehearsal.
 			Version: string(f.release), Platform: configv1.PlatformType(f.platform), Pools: f.pools,
 		},
 		Operator: f.operator.value,
-		Release:  operator.ReleaseFrom(a.Getenv),
-		Addons:   operator.AddonsFrom(a.Getenv),
+		Release:  release.From(a.Getenv),
+		Addons:   addons.ReleaseFrom(a.Getenv),
 	}
 	if f.masters < 1 || f.rebootTime == 0 {
 		return opts, &usageError{errors.New("--masters and --reboot-time must be above zero")}

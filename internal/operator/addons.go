@@ -20,14 +20,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/operator/controllers"
-	"github.com/cnoctl/cnoctl/internal/release/version"
-	"github.com/cnoctl/cnoctl/render"
 )
-
-// AddonsFrom reads the add-ons' release from the variables that KubeVirt's operator uses.
-func AddonsFrom(getenv func(string) string) addons.Release {
-	return addons.Release{Version: cmp.Or(getenv("OPERATOR_VERSION"), version.String()), Images: render.AddonImagesFrom(getenv)}
-}
 
 func openAddons(config *rest.Config) (*addons.Client, error) {
 	c, err := cluster.Connect(config)
@@ -52,7 +45,7 @@ func addAddonsController(mgr manager.Manager, site *addons.Client, as addons.Who
 	if site.Platform.OpenShift {
 		watches = append(watches, controllers.Named("", "configmaps", names.Namespace, names.AppliedConfigMap))
 	}
-	r := addons.NewReconciler(site, as, cmp.Or(opts.Addons, AddonsFrom(func(string) string { return "" })))
+	r := addons.NewReconciler(site, as, cmp.Or(opts.Addons, addons.ReleaseFrom(func(string) string { return "" })))
 	return addLoop(mgr, "addons", r, func(ctx context.Context, wake func()) error {
 		errs := []error{kube.StartInformers(ctx, informers)}
 		r.Operands.Watch(informers, wake)

@@ -13,9 +13,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
-	"github.com/cnoctl/cnoctl/internal/driver/native"
+	"github.com/cnoctl/cnoctl/internal/addons"
+	"github.com/cnoctl/cnoctl/internal/release"
 	"github.com/cnoctl/cnoctl/internal/release/version"
-	"github.com/cnoctl/cnoctl/render"
 )
 
 // NewCommand returns the operator's command line.
@@ -31,18 +31,8 @@ func NewCommand(getenv func(string) string) *cobra.Command {
 	return root
 }
 
-// ReleaseFrom reads the release from the variables that the stock operator uses.
-func ReleaseFrom(getenv func(string) string) native.Release {
-	return native.Release{
-		Version:       cmp.Or(getenv("RELEASE_VERSION"), "0.0.1-snapshot"),
-		Images:        render.ImagesFrom(getenv),
-		APIServerHost: getenv("APISERVER_OVERRIDE_HOST"),
-		APIServerPort: getenv("APISERVER_OVERRIDE_PORT"),
-	}
-}
-
 func newStartCommand(getenv func(string) string) *cobra.Command {
-	opts := Options{Identity: cmp.Or(getenv("POD_NAME"), string(uuid.NewUUID())), Release: ReleaseFrom(getenv), Addons: AddonsFrom(getenv), Registry: metrics.Registry}
+	opts := Options{Identity: cmp.Or(getenv("POD_NAME"), string(uuid.NewUUID())), Release: release.From(getenv), Addons: addons.ReleaseFrom(getenv), Registry: metrics.Registry}
 	var kubeconfig string
 	var dryRun bool
 	cmd := &cobra.Command{

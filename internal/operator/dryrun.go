@@ -12,11 +12,12 @@ import (
 	"github.com/cnoctl/cnoctl/internal/cli/ui"
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/driver/native"
+	"github.com/cnoctl/cnoctl/internal/release"
 	"github.com/cnoctl/cnoctl/migrations"
 )
 
 // DryRun lists what this operator would change on taking a cluster over. It writes nothing, and needs no lease.
-func DryRun(ctx context.Context, config *rest.Config, release native.Release, out io.Writer) error {
+func DryRun(ctx context.Context, config *rest.Config, release release.Release, out io.Writer) error {
 	c, err := cluster.Connect(config)
 	if err != nil {
 		return err

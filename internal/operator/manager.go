@@ -26,6 +26,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/driver/native"
 	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/internal/release"
 	"github.com/cnoctl/cnoctl/status"
 )
 
@@ -42,7 +43,7 @@ type Options struct {
 	// Identity names this instance. Restarted under the same one, it retakes its
 	// lease at once; that matters because its node reboots in every migration.
 	Identity string
-	Release  native.Release
+	Release  release.Release
 	// Image is the operator's own, which the MTU prober runs.
 	Image string
 	// SystemCABundle is the file of public CAs. Without one, the cluster's trusted bundle is left as it is.

@@ -21,6 +21,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/driver/native"
 	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/internal/release"
 	rt "github.com/cnoctl/cnoctl/internal/workflow/store/storetest"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
@@ -47,7 +48,7 @@ func installing(t *testing.T) *bench {
 	})
 	metrics, err := status.NewMetrics(prometheus.NewRegistry())
 	rt.Must(t, err)
-	release := ReleaseFrom(func(string) string { return "" })
+	release := release.From(func(string) string { return "" })
 	release.APIServerHost = "api.example"
 	release.Images.KubeProxy = ""
 	b.Reconciler = NewReconciler(cluster.New(api, rt.Now), native.NewOperands(api), release, metrics)

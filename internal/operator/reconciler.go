@@ -11,6 +11,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/driver/native"
 	"github.com/cnoctl/cnoctl/internal/operator/controllers"
+	"github.com/cnoctl/cnoctl/internal/release"
 	"github.com/cnoctl/cnoctl/internal/workflow"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
@@ -38,7 +39,7 @@ type Reconciler struct {
 }
 
 // NewReconciler returns a Reconciler with empty memory.
-func NewReconciler(c *cluster.Cluster, operands *native.Operands, release native.Release, metrics *status.Metrics) *Reconciler {
+func NewReconciler(c *cluster.Cluster, operands *native.Operands, release release.Release, metrics *status.Metrics) *Reconciler {
 	return &Reconciler{cluster: c, renderer: &native.Renderer{Release: release, Cluster: c, Operands: operands}, metrics: metrics}
 }
 

@@ -24,6 +24,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/driver/native"
 	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/internal/release"
 	"github.com/cnoctl/cnoctl/internal/sandbox"
 	"github.com/cnoctl/cnoctl/internal/sandbox/seed"
 	rt "github.com/cnoctl/cnoctl/internal/workflow/store/storetest"
@@ -87,7 +88,7 @@ func takingOver(t *testing.T, file string) (*bench, []client.Object) {
 	}
 	metrics, err := status.NewMetrics(prometheus.NewRegistry())
 	rt.Must(t, err)
-	release := ReleaseFrom(func(name string) string { return map[string]string{"RELEASE_VERSION": "4.22.0"}[name] })
+	release := release.From(func(name string) string { return map[string]string{"RELEASE_VERSION": "4.22.0"}[name] })
 	return &bench{T: t, Reconciler: NewReconciler(cluster.New(api, rt.Now), native.NewOperands(api), release, metrics)}, operands
 }
 

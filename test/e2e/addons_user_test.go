@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/cnoctl/cnoctl/internal/addons"
 	"github.com/cnoctl/cnoctl/internal/operator"
 	"github.com/cnoctl/cnoctl/internal/sandbox"
 	h "github.com/cnoctl/cnoctl/test/harness"
@@ -170,7 +171,7 @@ func (u addonsUser) run(proxy *sandbox.Proxy, addonsOnly bool, env map[string]st
 	left := make(chan error, 1)
 	go func() {
 		left <- operator.Run(ctx, proxy.Config, operator.Options{
-			Identity: "addons-0", AddonsOnly: addonsOnly, Addons: operator.AddonsFrom(func(name string) string { return env[name] }),
+			Identity: "addons-0", AddonsOnly: addonsOnly, Addons: addons.ReleaseFrom(func(name string) string { return env[name] }),
 			MetricsAddress: "0", ProbeAddress: "0", Registry: prometheus.NewRegistry(), Log: logr.FromSlogHandler(slog.NewTextHandler(&log, nil)),
 		})
 	}()

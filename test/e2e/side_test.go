@@ -30,6 +30,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cnoctl/cnoctl/internal/operator"
+	"github.com/cnoctl/cnoctl/internal/release"
 	"github.com/cnoctl/cnoctl/internal/sandbox"
 	h "github.com/cnoctl/cnoctl/test/harness"
 )
@@ -41,7 +42,7 @@ func TestTheSideControllersServeANewCluster(t *testing.T) {
 	h.Must(t, os.WriteFile(systemFile, systemCAs, 0o600))
 	w := suite.New(t, h.Options{Uninstalled: true, Operator: func(ctx context.Context, proxy *sandbox.Proxy, _ io.Writer) error {
 		return operator.Run(ctx, proxy.Config, operator.Options{
-			Identity: "side", Release: operator.ReleaseFrom(func(string) string { return "" }), SystemCABundle: systemFile,
+			Identity: "side", Release: release.From(func(string) string { return "" }), SystemCABundle: systemFile,
 			MetricsAddress: "0", ProbeAddress: "0", Registry: prometheus.NewRegistry(), Log: logr.Discard(),
 		})
 	}})

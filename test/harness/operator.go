@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/cnoctl/cnoctl/internal/operator"
+	"github.com/cnoctl/cnoctl/internal/release"
 	"github.com/cnoctl/cnoctl/internal/sandbox"
 )
 
@@ -30,7 +31,7 @@ func Native(ctx context.Context, proxy *sandbox.Proxy, log io.Writer) error {
 
 // NativeWith is Native with an environment, such as RELEASE_VERSION.
 func NativeWith(env map[string]string) Operator {
-	release := operator.ReleaseFrom(func(name string) string { return env[name] })
+	release := release.From(func(name string) string { return env[name] })
 	return func(ctx context.Context, proxy *sandbox.Proxy, log io.Writer) error {
 		return operator.Run(ctx, proxy.Config, operator.Options{
 			Identity: podName, Release: release, MetricsAddress: "0", ProbeAddress: "0",

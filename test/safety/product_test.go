@@ -21,6 +21,7 @@ import (
 	nativedriver "github.com/cnoctl/cnoctl/internal/driver/native"
 	"github.com/cnoctl/cnoctl/internal/driver/stock"
 	"github.com/cnoctl/cnoctl/internal/operator"
+	"github.com/cnoctl/cnoctl/internal/release"
 	"github.com/cnoctl/cnoctl/internal/sandbox/memory"
 	"github.com/cnoctl/cnoctl/status"
 )
@@ -83,7 +84,7 @@ func (p *product) startRunner(name string) *process {
 	operands.Watch(cached, func() {})
 	metrics, err := status.NewMetrics(prometheus.NewRegistry())
 	utilruntime.Must(err)
-	release := operator.ReleaseFrom(func(string) string { return "" })
+	release := release.From(func(string) string { return "" })
 	release.Version = p.release
 	reconciler := operator.NewReconciler(proc.cluster, operands, release, metrics)
 	proc.pass = func(ctx context.Context) error {

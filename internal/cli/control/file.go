@@ -13,6 +13,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/config/configfile"
 	"github.com/cnoctl/cnoctl/internal/driver/native"
+	"github.com/cnoctl/cnoctl/internal/release"
 	"github.com/cnoctl/cnoctl/internal/release/objectdiff"
 	"github.com/cnoctl/cnoctl/migrations"
 	"github.com/cnoctl/cnoctl/render"
@@ -64,7 +65,7 @@ func (s *Session) examine(ctx context.Context, p *Proposal) error {
 	}
 	renderer := native.Renderer{
 		// Which images and which address these are changes nothing about what differs.
-		Release: native.Release{Images: render.ImagesFrom(func(string) string { return "" }), APIServerHost: "api"},
+		Release: release.Release{Images: render.ImagesFrom(func(string) string { return "" }), APIServerHost: "api"},
 		Cluster: s.Cluster, Operands: native.NewOperands(s.Cluster.Live),
 	}
 	facts, err := renderer.Facts(ctx, p.view)

@@ -18,8 +18,8 @@ import (
 	"github.com/cnoctl/cnoctl/internal/access"
 	"github.com/cnoctl/cnoctl/internal/addons"
 	"github.com/cnoctl/cnoctl/internal/cluster"
-	"github.com/cnoctl/cnoctl/internal/driver/native"
 	"github.com/cnoctl/cnoctl/internal/operator"
+	"github.com/cnoctl/cnoctl/internal/release"
 	"github.com/cnoctl/cnoctl/internal/sandbox"
 )
 
@@ -35,7 +35,7 @@ type Options struct {
 	Server   sandbox.ServerOptions
 	Cluster  sandbox.Options
 	Operator string
-	Release  native.Release
+	Release  release.Release
 	Addons   addons.Release
 }
 

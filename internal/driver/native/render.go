@@ -14,20 +14,13 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/internal/release"
 	"github.com/cnoctl/cnoctl/render"
 )
 
-// Release is what the operator's environment says about the operands.
-type Release struct {
-	Version string
-	Images  render.Images
-	// APIServerHost and APIServerPort override the Infrastructure's internal address.
-	APIServerHost, APIServerPort string
-}
-
 // Renderer renders specs with the cluster's facts. It keeps its last results, since every pass asks again.
 type Renderer struct {
-	Release  Release
+	Release  release.Release
 	Cluster  *cluster.Cluster
 	Operands *Operands
 

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
-	"github.com/cnoctl/cnoctl/internal/driver/native"
+	"github.com/cnoctl/cnoctl/internal/release"
 	"github.com/cnoctl/cnoctl/render"
 )
 
@@ -18,7 +18,7 @@ import (
 const AssumedHostMTU = 1500
 
 // Facts describes a new cluster of three control-plane nodes.
-func Facts(release native.Release, platform configv1.PlatformType) render.Facts {
+func Facts(release release.Release, platform configv1.PlatformType) render.Facts {
 	return render.Facts{
 		ReleaseVersion:       release.Version,
 		Images:               release.Images,
