@@ -79,7 +79,7 @@ func (r *route) restOfTheWayBack(reinstallsHostSupport bool) (Plan, error) {
 	if r.plan.RebootsPerNode > 0 {
 		r.warn("a node that never took the change does not reboot")
 	}
-	r.plan.NeedsApproval = false
+	r.plan.NeedsApproval, r.plan.ApprovalReason = false, ""
 	return r.finish()
 }
 

@@ -25,7 +25,10 @@ func forceReset(r *route) error {
 		r.warnOfBreakage(from, r.goal)
 		r.keepIPsecMode(from, &step)
 	}
-	r.plan.Unchecked, step.NoReturn = true, "going back is a forced change too; restore the old values (see cnoctl history), then run cnoctl force-reset"
+	r.plan.Unchecked = true
+	step.Allows = []string{wholeSpec}
+	step.Actions = []Action{{Kind: DropRecord}}
+	step.NoReturn = "going back is a forced change too; restore the old values (see cnoctl history), then run cnoctl force-reset"
 	r.add(ForceReset, step)
 	return nil
 }

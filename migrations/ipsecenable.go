@@ -51,6 +51,7 @@ func makeRoomForIPsec(r *route) error {
 	if config.MTUMigration(r.current()) != nil {
 		return refuse(config.Unsafe, ipsecField, "Full needs a pod MTU of %d or less; finish the MTU migration to %d first", host.Value-overhead, mtu)
 	}
+	r.needApproval("IPsec needs the MTU lowered from %d to %d first", mtu, host.Value-overhead)
 	config.SetPodMTU(r.goal, host.Value-overhead)
 	config.SetPodMTU(r.Desired, host.Value-overhead)
 	return nil

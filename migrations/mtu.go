@@ -50,9 +50,10 @@ func migrateMTU(r *route) error {
 
 // startOwnMigration starts one that no edit has spelt out.
 func (r *route) startOwnMigration(machineTo uint32) error {
-	r.plan.NeedsApproval = true
+	from, to := config.PodMTU(r.current()), config.PodMTU(r.goal)
+	r.needApproval("%s cannot go from %d to %d directly", config.MTUField(r.goal), from, to)
 	return r.startMigration(&operv1.MTUMigration{
-		Network: &operv1.MTUMigrationValues{From: ptr.To(config.PodMTU(r.current())), To: ptr.To(config.PodMTU(r.goal))},
+		Network: &operv1.MTUMigrationValues{From: &from, To: &to},
 		Machine: &operv1.MTUMigrationValues{To: &machineTo},
 	})
 }

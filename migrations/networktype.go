@@ -27,7 +27,7 @@ func migrateNetworkType(r *route) error {
 		config.SetPodMTU(r.goal, config.PodMTU(old)+config.Overhead(old)-config.Overhead(withIPsec(r.goal, operv1.IPsecModeDisabled)))
 		config.SetPodMTU(r.Desired, config.PodMTU(r.goal))
 	}
-	r.plan.NeedsApproval = true
+	r.needApproval("spec.defaultNetwork.type cannot go from %s to %s directly", old.DefaultNetwork.Type, ovn)
 	r.warn("the cluster is down from the second step until you have rebooted every node; back up etcd, open UDP port 6081, and make sure that you can reboot nodes without the cluster")
 
 	migration := &operv1.NetworkMigration{NetworkType: string(ovn)}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 
 	operv1 "github.com/openshift/api/operator/v1"
 
@@ -28,6 +29,8 @@ type Plan struct {
 	Edit json.RawMessage `json:"edit,omitempty"`
 	// NeedsApproval is set when the plan reboots nodes for an edit that did not ask for it.
 	NeedsApproval bool `json:"needsApproval,omitempty"`
+	// ApprovalReason says why the edit cannot be applied directly, for whoever is asked to approve.
+	ApprovalReason string `json:"approvalReason,omitempty"`
 	// Undoes is the goal that a way back gives up.
 	Undoes *operv1.NetworkSpec `json:"undoes,omitempty"`
 	// Uplink is the permanent host MTU that we had set before this plan sets another.
@@ -74,7 +77,33 @@ type Step struct {
 	ManualReboot bool `json:"manualReboot,omitempty"`
 	// NoReturn is set if the step cannot be undone once it has begun. It gives the way forward.
 	NoReturn string `json:"noReturn,omitempty"`
+	// Allows lists the fields that the step may change although that is unsafe. A path
+	// covers everything below it, so "spec" covers all.
+	Allows []string `json:"allows,omitempty"`
+	// Actions are what the step does besides changing the spec.
+	Actions []Action `json:"actions,omitempty"`
 }
+
+// Action is one thing that a step does besides changing the spec.
+type Action struct {
+	Kind ActionKind `json:"kind"`
+}
+
+// ActionKind says what an Action does.
+type ActionKind string
+
+// DropRecord deletes applied-cluster. The stock operator accepts an unsafe change in no other way.
+const DropRecord ActionKind = "DropRecord"
+
+// Takes reports whether the step has an action of this kind.
+func (s Step) Takes(kind ActionKind) bool {
+	return slices.ContainsFunc(s.Actions, func(action Action) bool { return action.Kind == kind })
+}
+
+// AllowsAll reports whether the step is exempt from every check for unsafe changes.
+func (s Step) AllowsAll() bool { return slices.Contains(s.Allows, wholeSpec) }
+
+const wholeSpec = "spec"
 
 // IsZero reports whether nothing is asked of the machines.
 func (m Machines) IsZero() bool { return reflect.ValueOf(m).IsZero() }

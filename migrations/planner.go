@@ -117,6 +117,14 @@ func (r *route) name(kind Kind) {
 	}
 }
 
+// needApproval makes the plan wait for consent. The first reason given is the one shown.
+func (r *route) needApproval(format string, args ...any) {
+	if !r.plan.NeedsApproval {
+		r.plan.NeedsApproval = true
+		r.plan.ApprovalReason = fmt.Sprintf(format, args...)
+	}
+}
+
 func (r *route) warn(format string, args ...any) {
 	r.plan.Warnings = append(r.plan.Warnings, fmt.Sprintf(format, args...))
 }
