@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cnoctl/cnoctl/internal/driver/native"
+	"github.com/cnoctl/cnoctl/internal/kube/apply"
 	"github.com/cnoctl/cnoctl/internal/kube/workload"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
@@ -25,7 +25,7 @@ type pass struct {
 	queued bool
 	// migration is set while pods must not be restarted.
 	migration *machine.Mark
-	report    *native.Report
+	report    *apply.Report
 	// fault is what is wrong with the objects, and retry the error that asks for another try at them.
 	fault *machine.Mark
 	retry error
@@ -115,7 +115,7 @@ func (p *pass) converge(ctx context.Context) error {
 	pruning := p.Operands.Prune(ctx, objects)
 	switch p.retry = errors.Join(p.report.Failure, pruning); {
 	case p.report.Failure != nil:
-		p.fault = native.ApplyMark(p.report.Failure)
+		p.fault = apply.FailureMark(p.report.Failure)
 		p.fault.Cause = failedToApply
 	case pruning != nil:
 		p.fault = &machine.Mark{Cause: "FailedToDeleteObjects", Message: pruning.Error(), Next: "remove the cause; the operator tries again by itself"}

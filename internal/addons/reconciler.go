@@ -12,7 +12,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/cnoctl/cnoctl/internal/addons/api"
-	"github.com/cnoctl/cnoctl/internal/driver/native"
 	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
@@ -32,7 +31,7 @@ const (
 // It keeps nothing that a restart would lose.
 type Reconciler struct {
 	Client   *Client
-	Operands *native.AddonOperands
+	Operands *Operands
 	Release  Release
 	// Metrics may be nil.
 	Metrics *status.Metrics
@@ -41,7 +40,7 @@ type Reconciler struct {
 
 // NewReconciler returns the Reconciler of an operator that runs as Native or Alone.
 func NewReconciler(site *Client, as Who, release Release) *Reconciler {
-	return &Reconciler{Client: site, Operands: native.NewAddonOperands(site.Cluster), Release: release, as: as}
+	return &Reconciler{Client: site, Operands: NewOperands(site.Cluster), Release: release, as: as}
 }
 
 // Reconcile runs one pass.

@@ -16,7 +16,6 @@ import (
 	"github.com/cnoctl/cnoctl/internal/addons"
 	"github.com/cnoctl/cnoctl/internal/addons/api"
 	"github.com/cnoctl/cnoctl/internal/cluster"
-	"github.com/cnoctl/cnoctl/internal/driver/native"
 	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/operator/controllers"
@@ -35,7 +34,7 @@ func addAddonsController(mgr manager.Manager, site *addons.Client, as addons.Who
 	if err != nil {
 		return err
 	}
-	informers, err := site.Cluster.Informers(mgr.GetConfig(), native.AddonCacheOptions())
+	informers, err := site.Cluster.Informers(mgr.GetConfig(), addons.CacheOptions())
 	if err != nil {
 		return err
 	}

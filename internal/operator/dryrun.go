@@ -12,6 +12,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/cli/ui"
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/driver/native"
+	"github.com/cnoctl/cnoctl/internal/driver/operands"
 	"github.com/cnoctl/cnoctl/internal/release"
 	"github.com/cnoctl/cnoctl/migrations"
 )
@@ -29,7 +30,7 @@ func DryRun(ctx context.Context, config *rest.Config, release release.Release, o
 	if view.Records.Applied == nil || view.Operator == nil {
 		return errors.New("no configuration is applied, so there is nothing to take over: the operator would install the network")
 	}
-	driver := native.NewDriver(&native.Renderer{Release: release, Cluster: c, Operands: native.NewOperands(c.Live)}, view)
+	driver := native.NewDriver(native.NewRenderer(c, operands.NewApplier(c), release), view)
 	moves, err := driver.Takeover(ctx)
 	if err != nil {
 		return err

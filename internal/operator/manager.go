@@ -23,7 +23,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/addons"
 	"github.com/cnoctl/cnoctl/internal/cluster"
-	"github.com/cnoctl/cnoctl/internal/driver/native"
+	"github.com/cnoctl/cnoctl/internal/driver/operands"
 	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/release"
@@ -140,12 +140,12 @@ func newManager(config *rest.Config, lease metav1.ObjectMeta, opts Options) (man
 }
 
 func addNetworkController(mgr manager.Manager, c *cluster.Cluster, metrics *status.Metrics, opts Options) error {
-	operandCache, err := cache.New(mgr.GetConfig(), native.CacheOptions())
+	operandCache, err := cache.New(mgr.GetConfig(), operands.CacheOptions())
 	if err != nil {
 		return err
 	}
-	operands := native.NewOperands(c.Live)
-	r := NewReconciler(c, operands, opts.Release, metrics)
+	applier := operands.NewApplier(c)
+	r := NewReconciler(c, applier, opts.Release, metrics)
 	if err := addSideControllers(mgr, r, opts); err != nil {
 		return err
 	}
@@ -158,7 +158,7 @@ func addNetworkController(mgr manager.Manager, c *cluster.Cluster, metrics *stat
 			}
 		}()
 		operandCache.WaitForCacheSync(ctx)
-		operands.Watch(operandCache, wake)
+		applier.Watch(operandCache, wake)
 		return c.Watch(ctx, mgr.GetCache(), wake)
 	})
 }

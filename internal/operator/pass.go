@@ -12,6 +12,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/driver/native"
+	"github.com/cnoctl/cnoctl/internal/kube/apply"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/workflow"
 	"github.com/cnoctl/cnoctl/machine"
@@ -29,7 +30,7 @@ type pass struct {
 	fault   *machine.Mark
 	queued  bool
 	probing bool
-	report  *native.Report
+	report  *apply.Report
 }
 
 func (p *pass) run(ctx context.Context) error {

@@ -18,7 +18,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
-	"github.com/cnoctl/cnoctl/internal/driver/native"
+	"github.com/cnoctl/cnoctl/internal/driver/operands"
 	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/release"
@@ -51,7 +51,8 @@ func installing(t *testing.T) *bench {
 	release := release.From(func(string) string { return "" })
 	release.APIServerHost = "api.example"
 	release.Images.KubeProxy = ""
-	b.Reconciler = NewReconciler(cluster.New(api, rt.Now), native.NewOperands(api), release, metrics)
+	c := cluster.New(api, rt.Now)
+	b.Reconciler = NewReconciler(c, operands.NewApplier(c), release, metrics)
 	b.pass()
 	return b
 }

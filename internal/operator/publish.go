@@ -8,8 +8,8 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 
 	"github.com/cnoctl/cnoctl/internal/config"
-	"github.com/cnoctl/cnoctl/internal/driver/native"
 	"github.com/cnoctl/cnoctl/internal/kube"
+	"github.com/cnoctl/cnoctl/internal/kube/apply"
 	"github.com/cnoctl/cnoctl/internal/kube/workload"
 	"github.com/cnoctl/cnoctl/internal/mco"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
@@ -90,11 +90,11 @@ func (p *pass) snapshot() status.Snapshot {
 	}
 	if p.report == nil || p.report.Failure == nil {
 		p.failingSince = time.Time{}
-	} else if s.Updating = "a retry: " + native.ApplyMark(p.report.Failure).Message; p.failingTooLong() {
-		p.degrade(native.ApplyMark(p.report.Failure))
+	} else if s.Updating = "a retry: " + apply.FailureMark(p.report.Failure).Message; p.failingTooLong() {
+		p.degrade(apply.FailureMark(p.report.Failure))
 	}
 	if p.report != nil && p.report.Broken != nil {
-		p.degrade(native.ApplyMark(p.report.Broken))
+		p.degrade(apply.FailureMark(p.report.Broken))
 	}
 	// While a network first comes up, its pods restart until those they depend on are there.
 	if p.report != nil && p.report.Stuck != nil && (s.Available || p.report.Stuck.Cause == workload.RolloutHung) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/driver/native"
+	"github.com/cnoctl/cnoctl/internal/kube/apply"
 	"github.com/cnoctl/cnoctl/internal/operator/controllers"
 	"github.com/cnoctl/cnoctl/internal/release"
 	"github.com/cnoctl/cnoctl/internal/workflow"
@@ -39,8 +40,8 @@ type Reconciler struct {
 }
 
 // NewReconciler returns a Reconciler with empty memory.
-func NewReconciler(c *cluster.Cluster, operands *native.Operands, release release.Release, metrics *status.Metrics) *Reconciler {
-	return &Reconciler{cluster: c, renderer: &native.Renderer{Release: release, Cluster: c, Operands: operands}, metrics: metrics}
+func NewReconciler(c *cluster.Cluster, applier *apply.Applier, release release.Release, metrics *status.Metrics) *Reconciler {
+	return &Reconciler{cluster: c, renderer: native.NewRenderer(c, applier, release), metrics: metrics}
 }
 
 // Reconcile runs one pass.

@@ -22,7 +22,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
-	"github.com/cnoctl/cnoctl/internal/driver/native"
+	"github.com/cnoctl/cnoctl/internal/driver/operands"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/release"
 	"github.com/cnoctl/cnoctl/internal/sandbox"
@@ -76,8 +76,8 @@ func takingOver(t *testing.T, file string) (*bench, []client.Object) {
 	rt.Must(t, seed.Cluster(t.Context(), api, clock.RealClock{}, seed.Spec{
 		Masters: 1, Workers: 1, HostMTU: 1500, Platform: configv1.NonePlatformType, Version: "4.22.0", ClusterConfig: captured.ClusterConfig.Spec,
 	}))
-	configs, operands := captured.objects()
-	for _, obj := range append(configs, operands...) {
+	configs, deployed := captured.objects()
+	for _, obj := range append(configs, deployed...) {
 		obj.SetResourceVersion("")
 		obj.SetManagedFields(nil)
 		rt.Must(t, client.IgnoreNotFound(api.Delete(t.Context(), obj)))
@@ -89,7 +89,8 @@ func takingOver(t *testing.T, file string) (*bench, []client.Object) {
 	metrics, err := status.NewMetrics(prometheus.NewRegistry())
 	rt.Must(t, err)
 	release := release.From(func(name string) string { return map[string]string{"RELEASE_VERSION": "4.22.0"}[name] })
-	return &bench{T: t, Reconciler: NewReconciler(cluster.New(api, rt.Now), native.NewOperands(api), release, metrics)}, operands
+	c := cluster.New(api, rt.Now)
+	return &bench{T: t, Reconciler: NewReconciler(c, operands.NewApplier(c), release, metrics)}, deployed
 }
 
 func (b *bench) finishDeployments() {

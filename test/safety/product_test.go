@@ -18,7 +18,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/cluster"
-	nativedriver "github.com/cnoctl/cnoctl/internal/driver/native"
+	"github.com/cnoctl/cnoctl/internal/driver/operands"
 	"github.com/cnoctl/cnoctl/internal/driver/stock"
 	"github.com/cnoctl/cnoctl/internal/operator"
 	"github.com/cnoctl/cnoctl/internal/release"
@@ -80,13 +80,13 @@ func (p *product) startRunner(name string) *process {
 		proc.pass = p.following(proc.cluster)
 		return proc
 	}
-	operands := nativedriver.NewOperands(proc.cluster.Live)
-	operands.Watch(cached, func() {})
+	applier := operands.NewApplier(proc.cluster)
+	applier.Watch(cached, func() {})
 	metrics, err := status.NewMetrics(prometheus.NewRegistry())
 	utilruntime.Must(err)
 	release := release.From(func(string) string { return "" })
 	release.Version = p.release
-	reconciler := operator.NewReconciler(proc.cluster, operands, release, metrics)
+	reconciler := operator.NewReconciler(proc.cluster, applier, release, metrics)
 	proc.pass = func(ctx context.Context) error {
 		_, err := reconciler.Reconcile(ctx, reconcile.Request{})
 		return err

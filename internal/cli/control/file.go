@@ -12,7 +12,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/config/configfile"
-	"github.com/cnoctl/cnoctl/internal/driver/native"
+	"github.com/cnoctl/cnoctl/internal/driver/operands"
 	"github.com/cnoctl/cnoctl/internal/release"
 	"github.com/cnoctl/cnoctl/internal/release/objectdiff"
 	"github.com/cnoctl/cnoctl/migrations"
@@ -63,12 +63,9 @@ func (s *Session) examine(ctx context.Context, p *Proposal) error {
 	} else if err != nil {
 		return err
 	}
-	renderer := native.Renderer{
-		// Which images and which address these are changes nothing about what differs.
-		Release: release.Release{Images: render.ImagesFrom(func(string) string { return "" }), APIServerHost: "api"},
-		Cluster: s.Cluster, Operands: native.NewOperands(s.Cluster.Live),
-	}
-	facts, err := renderer.Facts(ctx, p.view)
+	// Which images and which address these are changes nothing about what differs.
+	anyRelease := release.Release{Images: render.ImagesFrom(func(string) string { return "" }), APIServerHost: "api"}
+	facts, err := operands.ReadFacts(ctx, s.Cluster, p.view, anyRelease)
 	if err != nil {
 		return err
 	}

@@ -9,12 +9,12 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/kube"
+	"github.com/cnoctl/cnoctl/internal/kube/apply"
 	"github.com/cnoctl/cnoctl/internal/kube/workload"
 	"github.com/cnoctl/cnoctl/internal/mco"
 	"github.com/cnoctl/cnoctl/internal/names"
@@ -45,13 +45,9 @@ type Move struct {
 	live, wanted *unstructured.Unstructured
 }
 
-func adoptedAs(live, wanted *unstructured.Unstructured) bool {
-	return hashOf(live) == "" && live.GetAnnotations()[names.AdoptedAnnotation] == hashOf(wanted)
-}
-
 // actionFor decides what becomes of one object that we render.
 func actionFor(live, wanted *unstructured.Unstructured) Action {
-	key := refOf(wanted)
+	key := apply.RefOf(wanted)
 	switch {
 	case live == nil:
 		return Create
@@ -87,11 +83,11 @@ func (d *Driver) Takeover(ctx context.Context) ([]Move, error) {
 		if err != nil {
 			return nil, err
 		}
-		passedOver := annotated(wanted, names.CreateWaitAnnotation) || annotated(wanted, names.IgnoreErrorsAnnotation)
-		if live == nil && passedOver || live != nil && (hashOf(live) != "" || wanted.GetKind() == crdKind) {
+		passedOver := apply.Annotated(wanted, names.CreateWaitAnnotation) || apply.Annotated(wanted, names.IgnoreErrorsAnnotation)
+		if live == nil && passedOver || live != nil && (apply.HashOf(live) != "" || wanted.GetKind() == apply.CRDKind) {
 			continue
 		}
-		moves = append(moves, Move{Action: actionFor(live, wanted), Object: refOf(wanted).String(), live: live, wanted: wanted})
+		moves = append(moves, Move{Action: actionFor(live, wanted), Object: apply.RefOf(wanted).String(), live: live, wanted: wanted})
 	}
 	leftovers, err := d.ipsecLeftovers(ctx, objects)
 	return append(moves, leftovers...), err
@@ -102,15 +98,15 @@ func (d *Driver) Takeover(ctx context.Context) ([]Move, error) {
 func (d *Driver) ipsecLeftovers(ctx context.Context, rendered []*unstructured.Unstructured) (moves []Move, err error) {
 	machineConfig := schema.GroupKind{Group: mcfgv1.GroupName, Kind: "MachineConfig"}
 	for _, leftover := range []struct {
-		ref
+		apply.Ref
 		note string
 	}{
 		{containerizedIPsec(), "once no host needs it"},
-		{appsRef("DaemonSet", names.OVNNamespace, names.IPsecHost), "once no node encrypts"},
-		{ref{machineConfig, client.ObjectKey{Name: names.IPsecMasterMachineConfig}}, "reboots the masters"},
-		{ref{machineConfig, client.ObjectKey{Name: names.IPsecWorkerMachineConfig}}, "reboots the workers"},
+		{apply.AppsRef("DaemonSet", names.OVNNamespace, names.IPsecHost), "once no node encrypts"},
+		{apply.Ref{GroupKind: machineConfig, ObjectKey: client.ObjectKey{Name: names.IPsecMasterMachineConfig}}, "reboots the masters"},
+		{apply.Ref{GroupKind: machineConfig, ObjectKey: client.ObjectKey{Name: names.IPsecWorkerMachineConfig}}, "reboots the workers"},
 	} {
-		if slices.ContainsFunc(rendered, func(obj *unstructured.Unstructured) bool { return refOf(obj) == leftover.ref }) {
+		if slices.ContainsFunc(rendered, func(obj *unstructured.Unstructured) bool { return apply.RefOf(obj) == leftover.Ref }) {
 			continue
 		}
 		live, err := d.peek(ctx, leftover.WithVersion("v1"), leftover.ObjectKey)
@@ -119,7 +115,7 @@ func (d *Driver) ipsecLeftovers(ctx context.Context, rendered []*unstructured.Un
 		}
 		// An administrator's own MachineConfig may have the same name.
 		if live != nil && (workload.Is(live) || ownedByStock(live)) {
-			moves = append(moves, Move{Action: Delete, Object: fmt.Sprintf("%s (%s)", leftover.ref, leftover.note), live: live, wanted: live})
+			moves = append(moves, Move{Action: Delete, Object: fmt.Sprintf("%s (%s)", leftover.Ref, leftover.note), live: live, wanted: live})
 		}
 	}
 	return moves, nil
@@ -127,7 +123,7 @@ func (d *Driver) ipsecLeftovers(ctx context.Context, rendered []*unstructured.Un
 
 func ownedByStock(obj *unstructured.Unstructured) bool {
 	owner := metav1.GetControllerOfNoCopy(obj)
-	return owner != nil && owner.APIVersion == operv1.GroupVersion.String() && owner.Kind == "Network" && !annotated(obj, names.UserIPsecAnnotation)
+	return owner != nil && owner.APIVersion == operv1.GroupVersion.String() && owner.Kind == "Network" && !apply.Annotated(obj, names.UserIPsecAnnotation)
 }
 
 func (d *Driver) peek(ctx context.Context, kind schema.GroupVersionKind, key client.ObjectKey) (*unstructured.Unstructured, error) {
@@ -136,7 +132,7 @@ func (d *Driver) peek(ctx context.Context, kind schema.GroupVersionKind, key cli
 	if err := d.renderer.Cluster.Live.Get(ctx, key, live); kube.Absent(err) {
 		return nil, nil
 	} else if err != nil {
-		return nil, fmt.Errorf("reading %s: %w", ref{kind.GroupKind(), key}, err)
+		return nil, fmt.Errorf("reading %s: %w", apply.Ref{GroupKind: kind.GroupKind(), ObjectKey: key}, err)
 	}
 	return live, nil
 }
@@ -153,28 +149,24 @@ func (d *Driver) Inherit(ctx context.Context) error {
 		return err
 	}
 	for _, move := range slices.DeleteFunc(moves, func(m Move) bool { return m.live == nil }) {
-		marked := move.live.DeepCopy()
-		marked.SetLabels(labels.Merge(marked.GetLabels(), labels.Set(managed())))
-		annotations := labels.Merge(marked.GetAnnotations(), labels.Set{names.AdoptedAnnotation: hashOf(move.wanted)})
-		if move.Action != Adopt {
-			delete(annotations, names.AdoptedAnnotation)
+		asHash := ""
+		if move.Action == Adopt {
+			asHash = apply.HashOf(move.wanted)
 		}
-		marked.SetAnnotations(annotations)
-		if err := d.renderer.Cluster.Live.Patch(ctx, marked, client.MergeFrom(move.live), client.FieldOwner(names.FieldManager)); err != nil {
+		if err := d.renderer.applier.Adopt(ctx, move.live, asHash); err != nil {
 			return fmt.Errorf("adopting %s: %w", move.Object, err)
 		}
-		d.renderer.Operands.written[refOf(marked)] = write{resourceVersion: marked.GetResourceVersion()}
 	}
 	d.facts = nil // the workloads have changed hands since they were read
 	return records.SetApplied(ctx, config.Recorded(records.Applied))
 }
 
-func containerizedIPsec() ref {
-	return appsRef("DaemonSet", names.OVNNamespace, names.IPsecContainerized)
+func containerizedIPsec() apply.Ref {
+	return apply.AppsRef("DaemonSet", names.OVNNamespace, names.IPsecContainerized)
 }
 
 // stillNeeded spares stock's containerized IPsec daemon while it serves hosts that lack IPsec support.
-func (d *Driver) stillNeeded(ctx context.Context, key ref) (bool, error) {
+func (d *Driver) stillNeeded(ctx context.Context, key apply.Ref) (bool, error) {
 	if key != containerizedIPsec() || config.IPsecMode(d.view.Records.Applied) != operv1.IPsecModeFull {
 		return false, nil
 	}
@@ -183,31 +175,4 @@ func (d *Driver) stillNeeded(ctx context.Context, key ref) (bool, error) {
 		return true, err
 	}
 	return !machines.Reached(migrations.Machines{IPsec: migrations.HostSupportPresent}, mco.Wait{}).Done, nil
-}
-
-// replacedConfigMaps returns the ConfigMaps that pods of ours mount. Stock's content may not suit our
-// start scripts, nor ours those of a workload that is adopted or held back.
-func (l liveWorkloads) replacedConfigMaps(objects []*unstructured.Unstructured, held func(ref) bool) map[ref]bool {
-	replaced := map[ref]bool{}
-	for _, wanted := range objects {
-		if live := l[refOf(wanted)]; live != nil && (adoptedAs(live.object, wanted) || held(refOf(wanted))) {
-			continue
-		}
-		for _, mounted := range mountedConfigMaps(wanted) {
-			replaced[mounted] = true
-		}
-	}
-	return replaced
-}
-
-func mountedConfigMaps(obj *unstructured.Unstructured) (mounted []ref) {
-	field, _, _ := unstructured.NestedFieldNoCopy(obj.Object, "spec", "template", "spec", "volumes")
-	volumes, _ := field.([]any)
-	for _, volume := range volumes {
-		fields, _ := volume.(map[string]any)
-		if name, found, _ := unstructured.NestedString(fields, "configMap", "name"); found {
-			mounted = append(mounted, ref{schema.GroupKind{Kind: "ConfigMap"}, client.ObjectKey{Namespace: obj.GetNamespace(), Name: name}})
-		}
-	}
-	return mounted
 }

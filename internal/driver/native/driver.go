@@ -1,3 +1,4 @@
+// Package native is the driver for clusters that run our own operator: it renders the operands and applies them.
 package native
 
 import (
@@ -11,16 +12,14 @@ import (
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/config/specdiff"
+	"github.com/cnoctl/cnoctl/internal/driver/operands"
+	"github.com/cnoctl/cnoctl/internal/kube/apply"
 	"github.com/cnoctl/cnoctl/internal/kube/workload"
 	"github.com/cnoctl/cnoctl/internal/workflow"
-	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
 	"github.com/cnoctl/cnoctl/phases"
 	"github.com/cnoctl/cnoctl/render"
 )
-
-// ApplyFailed is the cause of a block while an operand cannot be applied.
-const ApplyFailed = "ApplyOperatorConfig"
 
 // Driver carries steps out for one pass of the operator.
 type Driver struct {
@@ -28,8 +27,8 @@ type Driver struct {
 	view     *cluster.View
 
 	facts    *render.Facts
-	live     liveWorkloads
-	report   *Report
+	live     apply.Workloads
+	report   *apply.Report
 	reportOf *operv1.NetworkSpec
 }
 
@@ -43,11 +42,11 @@ type renderError struct{ error }
 
 func (d *Driver) objects(ctx context.Context, spec *operv1.NetworkSpec) ([]*unstructured.Unstructured, error) {
 	if d.facts == nil {
-		live, err := d.renderer.Operands.workloads(ctx)
+		live, err := operands.Workloads(ctx, d.renderer.applier)
 		if err != nil {
 			return nil, err
 		}
-		facts, err := d.renderer.facts(ctx, d.view, live)
+		facts, err := d.renderer.Facts(ctx, d.view, live)
 		if err != nil {
 			return nil, err
 		}
@@ -140,12 +139,12 @@ func (d *Driver) RollOut(ctx context.Context, t phases.Task) (phases.Result, err
 	// That excuses nothing on a network that has never been up.
 	wasUp := d.view.Condition(operv1.OperatorStatusTypeAvailable).Status == operv1.ConditionTrue
 	result, err := d.await(ctx, func(s workload.State) bool {
-		return healthy(s) || wasUp && s.Current() && !changed[s.Namespace+"/"+s.Name]
+		return s.Healthy() || wasUp && s.Current() && !changed[s.Namespace+"/"+s.Name]
 	})
 	if err != nil || !result.Done {
 		return result, err
 	}
-	return result, d.renderer.Operands.prune(ctx, d.report.Objects, d.stillNeeded)
+	return result, d.renderer.applier.Prune(ctx, d.report.Objects, d.stillNeeded)
 }
 
 // Finalize waits, after a round of reboots, for the network to be up on every node again.
@@ -153,7 +152,7 @@ func (d *Driver) Finalize(ctx context.Context, t phases.Task) (phases.Result, er
 	if !t.Step().Reboots {
 		return phases.Result{Done: true}, nil
 	}
-	return d.await(ctx, healthy)
+	return d.await(ctx, workload.State.Healthy)
 }
 
 func (d *Driver) await(ctx context.Context, done func(workload.State) bool) (phases.Result, error) {
@@ -162,7 +161,7 @@ func (d *Driver) await(ctx context.Context, done func(workload.State) bool) (pha
 		return phases.Result{}, err
 	}
 	if report.Failure != nil {
-		return phases.Result{Message: "every operand to be applied", Blocked: ApplyMark(report.Failure)}, nil //nolint:nilerr // the mark reports it
+		return phases.Result{Message: "every operand to be applied", Blocked: apply.FailureMark(report.Failure)}, nil //nolint:nilerr // the mark reports it
 	}
 	lagging := report.Lagging(done)
 	message, key := workload.Describe(lagging)
@@ -172,30 +171,25 @@ func (d *Driver) await(ctx context.Context, done func(workload.State) bool) (pha
 	return phases.Result{Done: len(lagging) == 0, Message: message, Progress: key, Blocked: report.Stuck}, nil
 }
 
-// ApplyMark describes a failed apply.
-func ApplyMark(failure error) *machine.Mark {
-	return &machine.Mark{Cause: ApplyFailed, Message: "cannot apply " + failure.Error(), Next: "remove the cause; the operator tries again by itself"}
-}
-
 // changedBy returns the objects, as namespace/name, that a step renders differently from the one before.
 func (d *Driver) changedBy(ctx context.Context, t phases.Task) (map[string]bool, error) {
 	// A new plugin's pods come up only with the reboots.
 	if t.Step().ManualReboot {
 		return nil, nil
 	}
-	hashes := map[ref]string{}
+	hashes := map[apply.Ref]string{}
 	// A spec that no longer renders counts as having rendered nothing.
 	if before := t.Before(); before != nil && t.Workflow.Plan.Kind != migrations.Upgrade {
 		objects, _ := d.objects(ctx, before)
 		for _, obj := range objects {
-			hashes[refOf(obj)] = hashOf(obj)
+			hashes[apply.RefOf(obj)] = apply.HashOf(obj)
 		}
 	}
 	objects, err := d.objects(ctx, t.Step().Spec)
 	changed := map[string]bool{}
 	for _, obj := range objects {
-		if hashes[refOf(obj)] != hashOf(obj) {
-			changed[refOf(obj).ObjectKey.String()] = true
+		if hashes[apply.RefOf(obj)] != apply.HashOf(obj) {
+			changed[apply.RefOf(obj).ObjectKey.String()] = true
 		}
 	}
 	return changed, err

@@ -1,89 +1,38 @@
 package native
 
 import (
-	"cmp"
-	"context"
-	"fmt"
-	"net/url"
 	"reflect"
+	"time"
 
-	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/utils/ptr"
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
-	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/internal/driver/operands"
+	"github.com/cnoctl/cnoctl/internal/kube/apply"
 	"github.com/cnoctl/cnoctl/internal/release"
 	"github.com/cnoctl/cnoctl/render"
 )
 
 // Renderer renders specs with the cluster's facts. It keeps its last results, since every pass asks again.
 type Renderer struct {
-	Release  release.Release
-	Cluster  *cluster.Cluster
-	Operands *Operands
-
-	masquerade   *string
-	bootstrapped bool
-	stuck        stuckFinder
-	recent       [2]rendering
+	operands.FactReader
+	applier *apply.Applier
+	recent  [2]rendering
 }
+
+// NewRenderer returns a Renderer whose drivers apply through the applier.
+func NewRenderer(c *cluster.Cluster, applier *apply.Applier, of release.Release) *Renderer {
+	return &Renderer{FactReader: operands.FactReader{Release: of, Cluster: c}, applier: applier}
+}
+
+// NextLook is when a pass should run to look for a stuck pod; zero if none need.
+func (r *Renderer) NextLook() time.Time { return r.applier.NextLook() }
 
 type rendering struct {
 	spec    *operv1.NetworkSpec
 	facts   render.Facts
 	objects []*unstructured.Unstructured
-}
-
-// Facts gathers what rendering needs to know of the cluster.
-func (r *Renderer) Facts(ctx context.Context, v *cluster.View) (render.Facts, error) {
-	live, err := r.Operands.workloads(ctx)
-	if err != nil {
-		return render.Facts{}, err
-	}
-	return r.facts(ctx, v, live)
-}
-
-func (r *Renderer) facts(ctx context.Context, v *cluster.View, live liveWorkloads) (render.Facts, error) {
-	userIPsec, err := r.Cluster.UserIPsec(ctx)
-	if err != nil {
-		return render.Facts{}, err
-	}
-	// Remembered, so that a deleted DaemonSet comes back with the subnets it had.
-	if node := live[nodeRef()]; node != nil {
-		r.masquerade = ptr.To(node.object.GetAnnotations()[names.MasqueradeAnnotation])
-	}
-	side, err := r.sideConfigMaps(ctx)
-	if err != nil {
-		return render.Facts{}, err
-	}
-	internal, err := url.Parse(v.Infrastructure.APIServerInternalURL)
-	if err != nil {
-		return render.Facts{}, fmt.Errorf("reading the infrastructure's apiServerInternalURI: %w", err)
-	}
-	facts := render.Facts{
-		ReleaseVersion:          r.Release.Version,
-		Images:                  r.Release.Images,
-		Platform:                v.Platform(),
-		APIServerHost:           cmp.Or(r.Release.APIServerHost, internal.Hostname()),
-		APIServerPort:           cmp.Or(r.Release.APIServerPort, internal.Port(), "443"),
-		ControlPlaneReplicas:    3,
-		MasqueradeCIDRs:         r.masquerade,
-		UserIPsecMachineConfigs: userIPsec,
-		NodeIdentity:            side[nodeIdentityConfig] == nil || side[nodeIdentityConfig]["enabled"] == "true",
-		RolledOut:               live.rolledOut(),
-		PrePull:                 live.order(v.Records.Applied, r.Release.Version).prePull,
-		Overrides:               side,
-	}
-	if v.Config != nil {
-		facts.Diagnostics = v.Config.Spec.NetworkDiagnostics
-	}
-	if v.Infrastructure.ControlPlaneTopology == configv1.SingleReplicaTopologyMode {
-		facts.ControlPlaneReplicas = 1
-	}
-	err = r.addIdentityFacts(ctx, &facts)
-	return facts, err
 }
 
 // Objects returns a spec's operands, stamped as ours. Callers must not change them.
@@ -98,7 +47,7 @@ func (r *Renderer) Objects(spec *operv1.NetworkSpec, facts render.Facts) ([]*uns
 		return nil, err
 	}
 	for _, obj := range objects {
-		if err := stamp(obj, managed()); err != nil {
+		if err := apply.Stamp(obj, operands.Label()); err != nil {
 			return nil, err
 		}
 	}

@@ -84,6 +84,9 @@ func (s State) Current() bool { return s.Observed && s.Updated >= s.Desired && s
 // RolledOut reports whether every pod is current and available.
 func (s State) RolledOut() bool { return s.Current() && s.Available >= s.Desired }
 
+// Healthy reports whether the workload holds nothing up: it is rolled out, or it is not critical.
+func (s State) Healthy() bool { return !s.Critical || s.RolledOut() }
+
 // buckets bounds how often one rollout is saved, whatever the number of nodes.
 const buckets = 8
 

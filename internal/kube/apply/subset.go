@@ -1,4 +1,4 @@
-package native
+package apply
 
 import (
 	"reflect"

@@ -1,19 +1,26 @@
-package native
+package apply
 
 import (
 	"context"
 	"encoding/json"
 	"errors"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	rt "github.com/cnoctl/cnoctl/internal/workflow/store/storetest"
 )
+
+var testOwner = Owner{
+	Label: client.MatchingLabels{"owner": "test"}, FieldManager: "test",
+	Kinds: []schema.GroupVersionKind{corev1.SchemeGroupVersion.WithKind("ConfigMap")},
+}
 
 func TestDriftIsWhatAnApplyWouldUndo(t *testing.T) {
 	for name, c := range map[string]struct {
@@ -42,14 +49,14 @@ func TestDriftIsWhatAnApplyWouldUndo(t *testing.T) {
 }
 
 func TestACacheThatStillShowsAPrunedObjectIsNotBelieved(t *testing.T) {
-	ours := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "n", Name: "ours", Labels: managed()}}
+	ours := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "n", Name: "ours", Labels: testOwner.Label}}
 	theirs := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "n", Name: "theirs"}}
 	live := fake.NewClientBuilder().WithObjects(ours.DeepCopy(), theirs).Build()
-	o := NewOperands(live)
-	o.cached = fake.NewClientBuilder().WithObjects(ours.DeepCopy()).Build()
-	rt.Must(t, o.prune(t.Context(), []*unstructured.Unstructured{}, func(context.Context, ref) (bool, error) { return false, nil }))
+	a := New(live, time.Now, testOwner)
+	a.cached = fake.NewClientBuilder().WithObjects(ours.DeepCopy()).Build()
+	rt.Must(t, a.Prune(t.Context(), []*unstructured.Unstructured{}, func(context.Context, Ref) (bool, error) { return false, nil }))
 	for obj, exists := range map[client.Object]bool{ours: false, theirs: true} {
-		got, err := o.read(t.Context(), corev1.SchemeGroupVersion.WithKind("ConfigMap"), client.ObjectKeyFromObject(obj))
+		got, err := a.Read(t.Context(), corev1.SchemeGroupVersion.WithKind("ConfigMap"), client.ObjectKeyFromObject(obj))
 		if err != nil || (got != nil) != exists {
 			t.Errorf("%s: got %v, %v", obj.GetName(), got, err)
 		}

@@ -1,4 +1,4 @@
-package native
+package operands
 
 import (
 	"slices"
@@ -22,7 +22,7 @@ func TestEveryRenderedKindButCRDsIsPruned(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, o := range objects {
-			if pruned := slices.Contains(ownedKinds(), o.GroupVersionKind()); pruned == (o.GetKind() == "CustomResourceDefinition") {
+			if pruned := slices.Contains(Kinds(), o.GroupVersionKind()); pruned == (o.GetKind() == "CustomResourceDefinition") {
 				t.Fatalf("%s: pruned is %t", o.GroupVersionKind(), pruned)
 			}
 		}

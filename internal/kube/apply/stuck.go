@@ -1,4 +1,4 @@
-package native
+package apply
 
 import (
 	"context"
@@ -10,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/kube/workload"
 	"github.com/cnoctl/cnoctl/machine"
 )
@@ -31,12 +30,11 @@ type stuckFinder struct {
 	found   *machine.Mark
 }
 
-func (f *stuckFinder) look(ctx context.Context, c *cluster.Cluster, lagging []workload.State) (*machine.Mark, error) {
+func (f *stuckFinder) look(ctx context.Context, live client.Reader, now time.Time, lagging []workload.State) (*machine.Mark, error) {
 	if len(lagging) == 0 {
 		*f = stuckFinder{}
 		return nil, nil
 	}
-	now := c.Now()
 	if !reflect.DeepEqual(lagging, f.lagging) {
 		// What was found stands until the next look, so that Degraded does not flicker.
 		f.lagging, f.pause = lagging, firstLook+perPod*time.Duration(lagging[0].Desired)
@@ -52,7 +50,7 @@ func (f *stuckFinder) look(ctx context.Context, c *cluster.Cluster, lagging []wo
 	for _, state := range lagging {
 		var pods corev1.PodList
 		fromWatchCache := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}
-		if err := c.Live.List(ctx, &pods, fromWatchCache, client.InNamespace(state.Namespace), client.MatchingLabels(state.Selector)); err != nil {
+		if err := live.List(ctx, &pods, fromWatchCache, client.InNamespace(state.Namespace), client.MatchingLabels(state.Selector)); err != nil {
 			return nil, fmt.Errorf("listing the pods of %s: %w", state.Name, err)
 		}
 		if f.found = workload.Stuck(state, pods.Items, now); f.found != nil {
@@ -63,4 +61,9 @@ func (f *stuckFinder) look(ctx context.Context, c *cluster.Cluster, lagging []wo
 }
 
 // NextLook is when a pass should run to look for a stuck pod; zero if none need.
-func (r *Renderer) NextLook() time.Time { return r.stuck.due }
+func (a *Applier) NextLook() time.Time { return a.stuck.due }
+
+// FindStuck names the pod that keeps one of the report's critical workloads from rolling out, or returns nil.
+func (a *Applier) FindStuck(ctx context.Context, report *Report) (*machine.Mark, error) {
+	return a.stuck.look(ctx, a.live, a.now(), report.Lagging(workload.State.Healthy))
+}

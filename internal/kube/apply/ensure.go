@@ -1,0 +1,132 @@
+package apply
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/util/csaupgrade"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/cnoctl/cnoctl/internal/kube"
+	"github.com/cnoctl/cnoctl/internal/names"
+)
+
+const (
+	// CRDKind is created if absent, and never updated or pruned.
+	CRDKind = "CustomResourceDefinition"
+	// recheckAfter is how long an answer is believed that no watch keeps fresh.
+	recheckAfter = time.Minute
+)
+
+// ensure applies an object unless it already stands as wanted, and returns it as it
+// now stands; nil if it was passed over. Replace overrides an earlier adoption.
+func (a *Applier) ensure(ctx context.Context, wanted *unstructured.Unstructured, replace bool) (*unstructured.Unstructured, error) {
+	key, kind := RefOf(wanted), wanted.GroupVersionKind()
+	optional := Annotated(wanted, names.IgnoreErrorsAnnotation)
+	switch {
+	case Annotated(wanted, names.CreateWaitAnnotation), optional && a.absent(kind):
+		return nil, nil
+	case key.Kind == CRDKind:
+		return nil, a.ensureCRD(ctx, wanted)
+	}
+	live, err := a.Read(ctx, kind, key.ObjectKey)
+	if optional && kube.Absent(err) {
+		a.absentUntil[kind] = time.Now().Add(recheckAfter)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if live != nil && a.UpToDate(live, wanted, replace) {
+		return live, nil
+	}
+	// First, so that pods restart once. Afterwards the object would stand, and a failure here would never be made good.
+	if live != nil {
+		if err := retry.RetryOnConflict(retry.DefaultRetry, func() error { return a.takeFields(ctx, wanted) }); err != nil {
+			return nil, err
+		}
+	}
+	return a.apply(ctx, wanted)
+}
+
+// UpToDate reports whether a live object needs no apply. Replace overrides an earlier adoption.
+func (a *Applier) UpToDate(live, wanted *unstructured.Unstructured, replace bool) bool {
+	return Annotated(wanted, names.CreateOnlyAnnotation) ||
+		!replace && adoptedAs(live, wanted) ||
+		a.written[RefOf(wanted)] == write{HashOf(wanted), live.GetResourceVersion()} ||
+		contains(live.Object, wanted.Object)
+}
+
+func (a *Applier) apply(ctx context.Context, wanted *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	applied := wanted.DeepCopy()
+	if err := a.live.Apply(ctx, client.ApplyConfigurationFromUnstructured(applied), client.FieldOwner(a.owner.FieldManager), client.ForceOwnership); err != nil {
+		return nil, err
+	}
+	a.written[RefOf(wanted)] = write{HashOf(wanted), applied.GetResourceVersion()}
+	return applied, nil
+}
+
+// ensureCRD creates a CRD only if it is absent: ours are minimal, and whoever owns the kind has the full schema.
+func (a *Applier) ensureCRD(ctx context.Context, wanted *unstructured.Unstructured) error {
+	if time.Now().After(a.crdsUntil) {
+		list := &metav1.PartialObjectMetadataList{}
+		list.SetGroupVersionKind(wanted.GroupVersionKind().GroupVersion().WithKind(CRDKind + "List"))
+		if err := a.live.List(ctx, list); err != nil {
+			return err
+		}
+		a.crds, a.crdsUntil = sets.New[string](), time.Now().Add(recheckAfter)
+		for i := range list.Items {
+			a.crds.Insert(list.Items[i].Name)
+		}
+	}
+	if a.crds.Has(wanted.GetName()) {
+		return nil
+	}
+	if err := a.live.Create(ctx, wanted.DeepCopy(), client.FieldOwner(a.owner.FieldManager)); client.IgnoreAlreadyExists(err) != nil {
+		return err
+	}
+	a.crds.Insert(wanted.GetName())
+	return nil
+}
+
+// takeFields makes us the owner of what an earlier operator or a GitOps tool wrote.
+// The next apply then drops the fields that we do not render.
+func (a *Applier) takeFields(ctx context.Context, wanted *unstructured.Unstructured) error {
+	// The cache does not keep the owners.
+	live := &unstructured.Unstructured{}
+	live.SetGroupVersionKind(wanted.GroupVersionKind())
+	if err := a.live.Get(ctx, client.ObjectKeyFromObject(wanted), live); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	former := sets.New[string]()
+	entries := live.GetManagedFields()
+	for i, entry := range entries {
+		earlier := strings.HasPrefix(entry.Manager, "cluster-network-operator") && entry.Manager != a.owner.FieldManager
+		if entry.Subresource == "" && (earlier || kube.IsGitOps(entry.Manager)) {
+			// The library merges only updates, and it makes no difference how the fields were written.
+			entries[i].Operation = metav1.ManagedFieldsOperationUpdate
+			former.Insert(entry.Manager)
+		}
+	}
+	if len(former) == 0 {
+		return nil
+	}
+	merged := live.DeepCopy()
+	merged.SetManagedFields(entries)
+	if err := csaupgrade.UpgradeManagedFields(merged, former, a.owner.FieldManager); err != nil {
+		return err
+	}
+	patch, err := json.Marshal(metav1.PartialObjectMetadata{
+		ObjectMeta: metav1.ObjectMeta{ResourceVersion: live.GetResourceVersion(), ManagedFields: merged.GetManagedFields()},
+	})
+	if err != nil {
+		return err
+	}
+	return a.live.Patch(ctx, merged, client.RawPatch(types.MergePatchType, patch))
+}
