@@ -5,10 +5,11 @@ import (
 	"context"
 	"os"
 
-	"github.com/cnoctl/cnoctl/internal/cli"
+	"github.com/cnoctl/cnoctl/internal/cli/command"
+	"github.com/cnoctl/cnoctl/internal/cli/offline"
 )
 
 func main() {
-	env := cli.Env{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Getenv: os.Getenv}
-	os.Exit(cli.ExecuteRenderer(context.Background(), env, os.Args[1:]))
+	env := command.Env{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Getenv: os.Getenv}
+	os.Exit(offline.ExecuteRenderer(context.Background(), env, os.Args[1:]))
 }

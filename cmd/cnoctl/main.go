@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
 	"github.com/cnoctl/cnoctl/internal/cli"
+	"github.com/cnoctl/cnoctl/internal/cli/command"
 )
 
 func main() {
@@ -24,7 +25,7 @@ func main() {
 		ctx, _ = signal.NotifyContext(ctx, syscall.SIGHUP)
 	}
 	ctx, pipes := watchPipes(ctx)
-	env := cli.Env{Program: os.Args[0], In: os.Stdin, Out: pipes.guard(os.Stdout), Err: pipes.guard(os.Stderr), Getenv: os.Getenv}
+	env := command.Env{Program: os.Args[0], In: os.Stdin, Out: pipes.guard(os.Stdout), Err: pipes.guard(os.Stderr), Getenv: os.Getenv}
 	code := cli.Execute(ctx, env, os.Args[1:])
 	if pipes.broken.Load() {
 		code = exitBrokenPipe

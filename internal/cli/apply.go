@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cnoctl/cnoctl/internal/cli/command"
 	"github.com/cnoctl/cnoctl/internal/cli/control"
 )
 
@@ -23,9 +24,9 @@ func (a *app) applyCommand() *cobra.Command {
 		Long:    "Plan the change that a file makes, ask, and follow it to its end.\n\n" + applyHelp,
 		Example: "  cnoctl apply -f network.yaml\n  echo 'spec: {useMultiNetworkPolicy: true}' | cnoctl apply -f - --yes",
 		Args:    cobra.NoArgs,
-		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.apply(ctx, path, &flags) }),
+		RunE:    a.Run(func(ctx context.Context, _ []string) error { return a.apply(ctx, path, &flags) }),
 	}
-	addFileFlag(cmd, &path)
+	command.AddFileFlag(cmd, &path)
 	return flags.addTo(cmd)
 }
 
@@ -38,14 +39,14 @@ func (a *app) planCommand() *cobra.Command {
 		Long:    "Show the steps, the spec diff, the objects touched, the pods restarted and the\nreboots. It is apply --dry-run.\n\n" + applyHelp,
 		Example: "  cnoctl plan -f network.yaml",
 		Args:    cobra.NoArgs,
-		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.apply(ctx, path, &flags) }),
+		RunE:    a.Run(func(ctx context.Context, _ []string) error { return a.apply(ctx, path, &flags) }),
 	}
-	addFileFlag(cmd, &path)
+	command.AddFileFlag(cmd, &path)
 	return flags.addPlanningTo(cmd)
 }
 
 func (a *app) apply(ctx context.Context, path string, flags *changeFlags) error {
-	file, err := a.readConfigFile(ctx, path)
+	file, err := a.ReadConfigFile(ctx, path)
 	if err != nil {
 		return err
 	}

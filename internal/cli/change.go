@@ -12,16 +12,18 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/cnoctl/cnoctl/internal/cli/command"
 	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/cli/ui"
+	"github.com/cnoctl/cnoctl/internal/terminal"
 	"github.com/cnoctl/cnoctl/machine"
 )
 
 // changeFlags are the flags of every command that changes something.
 type changeFlags struct {
 	dryRun, yes, wait             bool
-	timeout                       durationFlag
-	hostMTU                       mtuFlag
+	timeout                       command.DurationFlag
+	hostMTU                       command.MTUFlag
 	pauseAfterStep, fewestReboots bool
 	ignoreBudgets                 bool
 	// wanted is the ending that counts as done, if that is not Succeeded.
@@ -113,19 +115,19 @@ func (a *app) carryOut(ctx context.Context, session *control.Session, proposal *
 	}
 	plan.Changes, plan.Objects = append(plan.Changes, proposal.Direct...), proposal.Effects
 	if proposal.Empty() {
-		return a.result(changeResult{Plan: plan, Checks: flags.checks.reports()}, printNothingToDo)
+		return a.Result(changeResult{Plan: plan, Checks: flags.checks.reports()}, printNothingToDo)
 	}
-	plan.Print(a.prose(), proposal.Nodes, time.Now())
+	plan.Print(a.Prose(), proposal.Nodes, time.Now())
 	if proposal.Obstacles != nil {
 		return proposal.Obstacles
 	}
 	workflow := proposal.Running
 	if workflow != nil {
-		ui.Line(a.prose(), "Workflow %s is already making this change.", workflow.ID)
+		terminal.Line(a.Prose(), "Workflow %s is already making this change.", workflow.ID)
 	}
 	a.offerCheck(flags)
 	if flags.dryRun {
-		return a.result(changeResult{Plan: plan, Workflow: control.WorkflowOf(workflow)}, printDryRun)
+		return a.Result(changeResult{Plan: plan, Workflow: control.WorkflowOf(workflow)}, printDryRun)
 	}
 	if workflow == nil {
 		if err := a.confirm(ctx, flags); err != nil {
@@ -135,7 +137,7 @@ func (a *app) carryOut(ctx context.Context, session *control.Session, proposal *
 			return err
 		}
 		if workflow == nil {
-			return a.result(changeResult{Plan: plan}, func(w io.Writer) { ui.Line(w, "Written. This change needs no workflow.") })
+			return a.Result(changeResult{Plan: plan}, func(w io.Writer) { terminal.Line(w, "Written. This change needs no workflow.") })
 		}
 		// Someone else may have submitted the same change while the question stood.
 		if flags.pauseAfterStep && !workflow.PauseAfterStep {
@@ -152,10 +154,10 @@ func (a *app) carryOut(ctx context.Context, session *control.Session, proposal *
 }
 
 func printNothingToDo(w io.Writer) {
-	ui.Line(w, "Nothing to do: the cluster already runs this configuration.")
+	terminal.Line(w, "Nothing to do: the cluster already runs this configuration.")
 }
 
-func printDryRun(w io.Writer) { ui.Line(w, "Dry run: nothing was written.") }
+func printDryRun(w io.Writer) { terminal.Line(w, "Dry run: nothing was written.") }
 
 func (a *app) confirm(ctx context.Context, flags *changeFlags) error {
 	if flags.yes {
@@ -178,7 +180,7 @@ func (a *app) confirm(ctx context.Context, flags *changeFlags) error {
 	case <-ctx.Done():
 	}
 	if !strings.HasSuffix(line, "\n") {
-		ui.Line(a.Err, "")
+		terminal.Line(a.Err, "")
 	}
 	if !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(line))) {
 		return &control.Refused{Reason: "not confirmed; nothing was written"}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cnoctl/cnoctl/internal/cli/command"
 	"github.com/cnoctl/cnoctl/internal/cli/ui"
 )
 
@@ -24,7 +25,7 @@ func (a *app) checkClusterCommand() *cobra.Command {
 Each finding says what to do. The exit status is 3 if one is a blocker, and 0 with warnings alone.`,
 		Example: "  cnoctl check cluster\n  cnoctl check cluster -o json | jq -r '.findings[].cause'",
 		Args:    cobra.NoArgs,
-		RunE: a.run(func(ctx context.Context, _ []string) error {
+		RunE: a.Run(func(ctx context.Context, _ []string) error {
 			session, err := a.open(ctx)
 			if err != nil {
 				return err
@@ -42,8 +43,8 @@ Each finding says what to do. The exit status is 3 if one is a blocker, and 0 wi
 
 // verdict prints a check's report, and ends as a refusal unless it passed.
 func (a *app) verdict(report any, passed bool, text func(io.Writer)) error {
-	if err := a.result(report, text); err != nil || passed {
+	if err := a.Result(report, text); err != nil || passed {
 		return err
 	}
-	return &reportedError{exitRefused}
+	return &command.ReportedError{command.ExitRefused}
 }

@@ -12,8 +12,10 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/cnoctl/cnoctl/internal/checks/mtucheck"
+	"github.com/cnoctl/cnoctl/internal/cli/command"
 	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/cli/ui"
+	"github.com/cnoctl/cnoctl/internal/terminal"
 )
 
 const (
@@ -24,7 +26,7 @@ const (
 func (a *app) checkMTUCommand() *cobra.Command {
 	var survey mtucheck.Survey
 	var selector string
-	nodeTimeout := durationFlag(defaultNodeTimeout)
+	nodeTimeout := command.DurationFlag(defaultNodeTimeout)
 	cmd := &cobra.Command{
 		Use:   "mtu",
 		Short: "Measure the MTU of every host and its pods, and name the odd node out",
@@ -43,7 +45,7 @@ with each other. The exit status is 3 if a finding is a blocker, and 0 with warn
 			}
 			return nil
 		},
-		RunE: a.run(func(ctx context.Context, _ []string) error {
+		RunE: a.Run(func(ctx context.Context, _ []string) error {
 			session, err := a.open(ctx)
 			if err != nil {
 				return err
@@ -66,7 +68,7 @@ func (a *app) measure(ctx context.Context, session *control.Session, survey mtuc
 	survey.Progress = func(done, total int) {
 		if time.Since(said) > 10*time.Second {
 			said = time.Now()
-			ui.Line(a.Err, "%s Measuring MTUs: %d of %s done", said.Format(time.TimeOnly), done, ui.Count(total, "node"))
+			terminal.Line(a.Err, "%s Measuring MTUs: %d of %s done", said.Format(time.TimeOnly), done, terminal.Count(total, "node"))
 		}
 	}
 	report, err := session.CheckMTU(ctx, survey)
@@ -109,7 +111,7 @@ func (a *app) checkBefore(ctx context.Context, session *control.Session, change 
 		return nil
 	}
 	if flags.dryRun {
-		ui.Line(a.prose(), "A dry run starts no probe pods. To measure now: cnoctl check mtu")
+		terminal.Line(a.Prose(), "A dry run starts no probe pods. To measure now: cnoctl check mtu")
 		return nil
 	}
 	// Someone who reattaches finds nodes rebooting, and gets the last check alone.
@@ -121,11 +123,11 @@ func (a *app) checkBefore(ctx context.Context, session *control.Session, change 
 		return err
 	}
 	c.Before = report
-	ui.PrintMTUs(a.prose(), *report)
+	ui.PrintMTUs(a.Prose(), *report)
 	if !report.OK {
 		refusal := &control.Refused{Reason: "the MTU check failed, and nothing was changed; if this migration is the cure, run it without --check"}
 		// As text, the findings stand just above.
-		if a.json() {
+		if a.WantsJSON() {
 			for _, f := range report.Findings {
 				refusal.Details = append(refusal.Details, f.String())
 			}
@@ -147,9 +149,9 @@ func (a *app) offerCheck(flags *changeFlags) {
 	switch c := flags.checks; {
 	case c == nil:
 	case !c.wanted:
-		ui.Line(a.prose(), "Hint: --check measures every node's MTU before the first step and after the last.")
+		terminal.Line(a.Prose(), "Hint: --check measures every node's MTU before the first step and after the last.")
 	case !flags.wait:
-		ui.Line(a.prose(), "With --wait=false the last check is yours to run: cnoctl check mtu")
+		terminal.Line(a.Prose(), "With --wait=false the last check is yours to run: cnoctl check mtu")
 	}
 }
 
@@ -163,7 +165,7 @@ func (a *app) checkAfter(ctx context.Context, session *control.Session, c *mtuCh
 		return errors.New("the migration succeeded, but the check after it did not finish: " + err.Error())
 	}
 	c.After = report
-	if ui.PrintMTUs(a.prose(), *report); !report.OK {
+	if ui.PrintMTUs(a.Prose(), *report); !report.OK {
 		return errors.New("the migration succeeded, but the MTU check after it failed")
 	}
 	return nil

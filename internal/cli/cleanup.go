@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cnoctl/cnoctl/internal/cli/ui"
+	"github.com/cnoctl/cnoctl/internal/terminal"
 )
 
 func (a *app) cleanupCommand() *cobra.Command {
@@ -18,7 +18,7 @@ func (a *app) cleanupCommand() *cobra.Command {
 that runs the stock operator. The network stays as it is; the history is lost.`,
 		Example: "  cnoctl cleanup --dry-run\n  cnoctl cleanup",
 		Args:    cobra.NoArgs,
-		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.cleanup(ctx, &flags) }),
+		RunE:    a.Run(func(ctx context.Context, _ []string) error { return a.cleanup(ctx, &flags) }),
 	})
 }
 
@@ -38,15 +38,15 @@ func (a *app) cleanup(ctx context.Context, flags *changeFlags) error {
 	}
 	result := cleanupResult{Traces: []string{}}
 	if len(traces) == 0 {
-		return a.result(result, func(w io.Writer) { ui.Line(w, "Nothing to do: cnoctl has left nothing on this cluster.") })
+		return a.Result(result, func(w io.Writer) { terminal.Line(w, "Nothing to do: cnoctl has left nothing on this cluster.") })
 	}
-	ui.Line(a.prose(), "Plan: remove")
+	terminal.Line(a.Prose(), "Plan: remove")
 	for _, trace := range traces {
 		result.Traces = append(result.Traces, trace.What)
-		ui.Line(a.prose(), "  %s", trace.What)
+		terminal.Line(a.Prose(), "  %s", trace.What)
 	}
 	if flags.dryRun {
-		return a.result(result, printDryRun)
+		return a.Result(result, printDryRun)
 	}
 	if err := a.confirm(ctx, flags); err != nil {
 		return err
@@ -55,5 +55,5 @@ func (a *app) cleanup(ctx context.Context, flags *changeFlags) error {
 		return err
 	}
 	result.Removed = true
-	return a.result(result, func(w io.Writer) { ui.Line(w, "Removed.") })
+	return a.Result(result, func(w io.Writer) { terminal.Line(w, "Removed.") })
 }

@@ -15,10 +15,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/cnoctl/cnoctl/internal/cli/command"
 	"github.com/cnoctl/cnoctl/internal/cli/rehearsal"
-	"github.com/cnoctl/cnoctl/internal/cli/ui"
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/internal/terminal"
 )
 
 func (a *app) demoCommand() *cobra.Command {
@@ -31,7 +32,7 @@ network, lower the MTU, turn IPsec on and off, and force an unsafe change.
 Your own kubeconfig is never read.`,
 		Example: "  cnoctl demo\n  cnoctl demo --operator stock-model",
 		Args:    cobra.NoArgs,
-		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.demo(ctx, flags) }),
+		RunE:    a.Run(func(ctx context.Context, _ []string) error { return a.demo(ctx, flags) }),
 	}
 	cmd.Flags().Var(&flags.rebootTime, "reboot-time", "how long a node takes to reboot")
 	cmd.Flags().Var(&flags.operator, "operator", "our own operator, or a model of the stock one")
@@ -43,7 +44,7 @@ func (a *app) demo(ctx context.Context, flags *sandboxFlags) error {
 	if err != nil {
 		return err
 	}
-	ui.Line(a.prose(), "# Starting a real API server with 3 masters and 3 workers. Nodes and their reboots are simulated.")
+	terminal.Line(a.Prose(), "# Starting a real API server with 3 masters and 3 workers. Nodes and their reboots are simulated.")
 	r, err := rehearsal.Start(ctx, opts)
 	if err != nil {
 		return err
@@ -72,8 +73,8 @@ func (d demo) play(ctx context.Context) error {
 		{"Force it through.", d.command("force-reset --yes")},
 		{"What happened.", d.command("history")},
 	} {
-		ui.Line(d.prose(), "")
-		ui.Line(d.prose(), "# %s", scene.title)
+		terminal.Line(d.Prose(), "")
+		terminal.Line(d.Prose(), "# %s", scene.title)
 		if err := scene.play(ctx); err != nil {
 			return err
 		}
@@ -84,9 +85,9 @@ func (d demo) play(ctx context.Context) error {
 // command runs a real command line against the sandbox.
 func (d demo) command(line string) func(context.Context) error {
 	return func(ctx context.Context) error {
-		ui.Line(d.prose(), "$ cnoctl %s", line)
-		env := Env{In: d.In, Out: d.prose(), Err: d.Err, Getenv: d.Getenv}
-		if code := Execute(ctx, env, append(strings.Fields(line), "--kubeconfig", d.rehearsal.Server.Kubeconfig)); code != exitDone {
+		terminal.Line(d.Prose(), "$ cnoctl %s", line)
+		env := command.Env{In: d.In, Out: d.Prose(), Err: d.Err, Getenv: d.Getenv}
+		if code := Execute(ctx, env, append(strings.Fields(line), "--kubeconfig", d.rehearsal.Server.Kubeconfig)); code != command.ExitDone {
 			return fmt.Errorf("cnoctl %s ended with exit status %d", line, code)
 		}
 		return nil
@@ -105,7 +106,7 @@ func (d demo) install(ctx context.Context) error {
 
 func (d demo) unsafeEdit(ctx context.Context) error {
 	const patch = `{"spec":{"defaultNetwork":{"ovnKubernetesConfig":{"genevePort":6082}}}}`
-	ui.Line(d.prose(), "$ oc patch network.operator cluster --type=merge -p '%s'", patch)
+	terminal.Line(d.Prose(), "$ oc patch network.operator cluster --type=merge -p '%s'", patch)
 	network := &operv1.Network{ObjectMeta: metav1.ObjectMeta{Name: names.Singleton}}
 	if err := d.rehearsal.Server.Client.Patch(ctx, network, client.RawPatch(types.MergePatchType, []byte(patch)), client.FieldOwner("demo")); err != nil {
 		return err
@@ -131,10 +132,10 @@ func (d demo) verdict() error {
 	for _, node := range slices.Sorted(maps.Keys(seen.Reboots)) {
 		counts = append(counts, fmt.Sprintf("%s %d", node, seen.Reboots[node]))
 	}
-	err := d.result(seen, func(w io.Writer) {
-		ui.Line(w, "")
-		ui.Line(w, "# Reboots that the simulator counted: %s.", strings.Join(counts, ", "))
-		ui.Line(w, "# Times that nodes disagreed on the MTU, or encrypted without host support: %d.", len(seen.Violations))
+	err := d.Result(seen, func(w io.Writer) {
+		terminal.Line(w, "")
+		terminal.Line(w, "# Reboots that the simulator counted: %s.", strings.Join(counts, ", "))
+		terminal.Line(w, "# Times that nodes disagreed on the MTU, or encrypted without host support: %d.", len(seen.Violations))
 	})
 	if len(seen.Violations) > 0 {
 		return fmt.Errorf("the simulator saw an unsafe state: %s", seen.Violations[0])

@@ -8,8 +8,10 @@ import (
 	"io"
 	"time"
 
+	"github.com/cnoctl/cnoctl/internal/cli/command"
 	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/cli/ui"
+	"github.com/cnoctl/cnoctl/internal/terminal"
 	"github.com/cnoctl/cnoctl/machine"
 )
 
@@ -44,23 +46,23 @@ func (a *app) follow(ctx context.Context, session *control.Session, id string, f
 	if st.Workflow.Phase == machine.Succeeded {
 		lastCheck = a.checkAfter(ctx, session, flags.checks)
 	}
-	if err := a.result(present(st), func(w io.Writer) { ui.Line(w, "%s", ui.Outcome(st, time.Now())) }); err != nil {
+	if err := a.Result(present(st), func(w io.Writer) { terminal.Line(w, "%s", ui.Outcome(st, time.Now())) }); err != nil {
 		return err
 	}
 	switch phase := st.Workflow.Phase; {
 	case control.Stuck(st):
 		return fmt.Errorf("%s; next: %s", st.Workflow.Blocked.Message, st.Workflow.Blocked.Next)
 	case flags.wait && control.AwaitsResume(st.Workflow.Record):
-		return &underWayError{fmt.Errorf("%s; next: %s", st.Workflow.Blocked.Message, st.Workflow.Blocked.Next)}
+		return &command.UnderWayError{Err: fmt.Errorf("%s; next: %s", st.Workflow.Blocked.Message, st.Workflow.Blocked.Next)}
 	case !phase.Ended():
-		ui.Line(a.Err, "%s", carryOn(ctx, session))
+		terminal.Line(a.Err, "%s", carryOn(ctx, session))
 	case phase == machine.Rejected:
 		return &control.Refused{Reason: "workflow " + id + " was rejected, and nothing was applied"}
 	case phase != cmp.Or(flags.wanted, machine.Succeeded):
 		return fmt.Errorf("workflow %s ended as %s; see where the cluster stands with: cnoctl status", id, phase)
 	case st.Degraded != "":
 		// A broken additional network holds no workflow up, so the outcome does not show it.
-		ui.Line(a.Err, "Warning: the operator is degraded: %s", st.Degraded)
+		terminal.Line(a.Err, "Warning: the operator is degraded: %s", st.Degraded)
 	}
 	return lastCheck
 }
@@ -74,12 +76,12 @@ func (a *app) stoppedWaiting(ctx context.Context, session *control.Session, st *
 		st, _ = session.Status(ctx) // there is no other status to show
 	}
 	if st == nil {
-		return &underWayError{errors.New(why + " The workflow keeps its place; see: cnoctl status")}
+		return &command.UnderWayError{Err: errors.New(why + " The workflow keeps its place; see: cnoctl status")}
 	}
-	if err := a.result(present(st), func(w io.Writer) { ui.PrintStatus(w, st, time.Now()) }); err != nil {
+	if err := a.Result(present(st), func(w io.Writer) { ui.PrintStatus(w, st, time.Now()) }); err != nil {
 		return err
 	}
-	return &underWayError{errors.New(why + " " + carryOn(ctx, session))}
+	return &command.UnderWayError{Err: errors.New(why + " " + carryOn(ctx, session))}
 }
 
 // carryOn says what becomes of the workflow now that this process has let go of it.

@@ -19,7 +19,7 @@ changes. The old configuration is kept in the journal (see cnoctl history), and
 applied-cluster is deleted. Expect an outage. An invalid configuration is still refused.`,
 		Example: "  cnoctl force-reset --dry-run\n  cnoctl force-reset",
 		Args:    cobra.NoArgs,
-		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.change(ctx, change, &flags) }),
+		RunE:    a.Run(func(ctx context.Context, _ []string) error { return a.change(ctx, change, &flags) }),
 	}
 	cmd.Flags().BoolVar(&change.EvenIfMigrating, "even-if-migrating", false, "go ahead although a migration is half done; nodes will lose packets")
 	return flags.addTo(cmd)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/cli/ui"
+	"github.com/cnoctl/cnoctl/internal/terminal"
 	"github.com/cnoctl/cnoctl/machine"
 )
 
@@ -31,17 +32,17 @@ func (a *app) historyCommand() *cobra.Command {
 		Short:   "List the last 20 workflows of the network and of its add-ons, or show one",
 		Example: "  cnoctl history\n  cnoctl history 3\n  cnoctl history 3 -o json | jq .from    # the configuration before it",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: a.run(func(ctx context.Context, args []string) error {
+		RunE: a.Run(func(ctx context.Context, args []string) error {
 			session, err := a.open(ctx)
 			if err != nil {
 				return err
 			}
-			history, err := session.AllHistory(ctx, func(err error) { ui.Line(a.Err, "Warning: the add-ons' workflows are left out: %v", err) })
+			history, err := session.AllHistory(ctx, func(err error) { terminal.Line(a.Err, "Warning: the add-ons' workflows are left out: %v", err) })
 			if err != nil {
 				return err
 			}
 			if len(args) == 0 {
-				return a.result(history, func(w io.Writer) { ui.PrintHistory(w, history, time.Now()) })
+				return a.Result(history, func(w io.Writer) { ui.PrintHistory(w, history, time.Now()) })
 			}
 			return a.showWorkflow(history, args[0])
 		}),
@@ -67,7 +68,7 @@ func (a *app) showWorkflow(history []*control.Workflow, id string) error {
 	if err != nil {
 		return err
 	}
-	return a.result(detail, func(w io.Writer) { ui.PrintWorkflow(w, wf, detail.Plan, time.Now()) })
+	return a.Result(detail, func(w io.Writer) { ui.PrintWorkflow(w, wf, detail.Plan, time.Now()) })
 }
 
 // unlessNil keeps a nil pointer from becoming an interface that is not nil.

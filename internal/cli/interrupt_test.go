@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/cnoctl/cnoctl/internal/cli/command"
 )
 
 // statusAgainst runs cnoctl status against a server, with a kubeconfig that holds nothing.
@@ -19,7 +21,7 @@ func statusAgainst(ctx context.Context, t *testing.T, handler http.HandlerFunc) 
 		t.Fatal(err)
 	}
 	var out, errs strings.Builder
-	env := Env{In: strings.NewReader(""), Out: &out, Err: &errs, Getenv: func(string) string { return "" }}
+	env := command.Env{In: strings.NewReader(""), Out: &out, Err: &errs, Getenv: func(string) string { return "" }}
 	// With a day for each request, only the interrupt can end one.
 	code = Execute(ctx, env, []string{"status", "--kubeconfig", kubeconfig, "--server", server.URL, "--request-timeout", "24h"})
 	return code, errs.String()
@@ -32,7 +34,7 @@ func TestAnInterruptEndsAFirstRequestThatGetsNoAnswer(t *testing.T) {
 		interrupt()
 		<-r.Context().Done()
 	})
-	if code != exitFailure || stderr != "Error: interrupted\n" {
+	if code != command.ExitFailure || stderr != "Error: interrupted\n" {
 		t.Errorf("exit status %d: %s", code, stderr)
 	}
 }
@@ -41,7 +43,7 @@ func TestALoginThatIsRefusedFromTheStartEndsTheCommand(t *testing.T) {
 	code, stderr := statusAgainst(t.Context(), t, func(w http.ResponseWriter, _ *http.Request) {
 		w.WriteHeader(http.StatusUnauthorized)
 	})
-	if code != exitFailure || !strings.Contains(stderr, "Log in again") {
+	if code != command.ExitFailure || !strings.Contains(stderr, "Log in again") {
 		t.Errorf("exit status %d: %s", code, stderr)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 	"github.com/spf13/cobra"
 
+	"github.com/cnoctl/cnoctl/internal/cli/command"
 	"github.com/cnoctl/cnoctl/internal/cli/control"
 )
 
@@ -14,7 +15,7 @@ func (a *app) ipsecCommand() *cobra.Command {
 }
 
 func (a *app) ipsecEnableCommand() *cobra.Command {
-	mode := choice{value: "full", options: []string{"full", "external"}}
+	mode := command.Choice{Value: "full", Options: []string{"full", "external"}}
 	cmd := a.editCommand(&cobra.Command{
 		Use:   "enable",
 		Short: "Encrypt traffic between pods",
@@ -27,7 +28,7 @@ It never turns encryption off: for that, use cnoctl ipsec disable --keep-host-su
 		Example: "  cnoctl ipsec enable --dry-run\n  cnoctl ipsec enable --mode external",
 	}, func() control.Change {
 		wanted := operv1.IPsecModeFull
-		if mode.value == "external" {
+		if mode.Value == "external" {
 			wanted = operv1.IPsecModeExternal
 		}
 		return control.Change{Edit: control.EnableIPsec(wanted)}

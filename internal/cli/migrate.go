@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cnoctl/cnoctl/internal/cli/command"
 	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/migrations"
 )
@@ -25,12 +26,12 @@ func (a *app) editCommand(cmd *cobra.Command, change func() control.Change) *cob
 
 func (a *app) editCommandWith(flags *changeFlags, cmd *cobra.Command, change func() control.Change) *cobra.Command {
 	cmd.Args = cobra.NoArgs
-	cmd.RunE = a.run(func(ctx context.Context, _ []string) error { return a.change(ctx, change(), flags) })
+	cmd.RunE = a.Run(func(ctx context.Context, _ []string) error { return a.change(ctx, change(), flags) })
 	return flags.addTo(cmd)
 }
 
 func (a *app) migrateMTUCommand() *cobra.Command {
-	var to, machineMTU mtuFlag
+	var to, machineMTU command.MTUFlag
 	var uplink string
 	var checks mtuChecks
 	cmd := a.editCommandWith(&changeFlags{checks: &checks}, &cobra.Command{
@@ -64,12 +65,12 @@ or else by you, through DHCP or NMState, while the workflow waits.`,
 }
 
 func (a *app) gatewayCommand() *cobra.Command {
-	mode := choice{options: []string{"local", "shared"}}
+	mode := command.Choice{Options: []string{"local", "shared"}}
 	cmd := a.editCommand(&cobra.Command{
 		Use:     "gateway --to local|shared",
 		Short:   "Send pods' outside traffic through the host's routing, or past it",
 		Example: "  cnoctl migrate gateway --to local",
-	}, func() control.Change { return control.Change{Edit: control.SetGatewayMode(mode.value == "local")} })
+	}, func() control.Change { return control.Change{Edit: control.SetGatewayMode(mode.Value == "local")} })
 	cmd.Flags().Var(&mode, "to", "local goes through the host's routing table")
 	cobra.CheckErr(cmd.MarkFlagRequired("to"))
 	return cmd

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cnoctl/cnoctl/internal/cli/command"
+	"github.com/cnoctl/cnoctl/internal/cli/offline"
 	"github.com/cnoctl/cnoctl/internal/config"
 )
 
@@ -38,7 +40,7 @@ func TestValidateGivesEachVerdictWithItsExitStatus(t *testing.T) {
 		if err := json.Unmarshal([]byte(stdout), &result); err != nil {
 			t.Fatalf("%s: %v in %s", c.args, err, stdout)
 		}
-		if result.Verdict != c.verdict || (code == exitDone) != (c.verdict == config.OK) || code != exitDone && code != exitRefused {
+		if result.Verdict != c.verdict || (code == command.ExitDone) != (c.verdict == config.OK) || code != command.ExitDone && code != command.ExitRefused {
 			t.Errorf("%s: %s with exit status %d, want %s", c.args, result.Verdict, code, c.verdict)
 		}
 		if c.field != "" && result.Errors[0].Field != c.field {
@@ -52,17 +54,17 @@ func TestValidateDerivesTheMTUFromTheHosts(t *testing.T) {
 	if _, stdout, _ := withoutCluster(t, "validate -o json --platform aws --host-mtu 9001 -f "+file); !strings.Contains(stdout, `"mtu": 8901`) {
 		t.Errorf("no MTU of 8901 in %s", stdout)
 	}
-	if code, stdout, stderr := withoutCluster(t, "render -f "+file); code != exitDone || !strings.Contains(stdout, `mtu="1400"`) || !strings.Contains(stderr, "1500 are assumed") {
+	if code, stdout, stderr := withoutCluster(t, "render -f "+file); code != command.ExitDone || !strings.Contains(stdout, `mtu="1400"`) || !strings.Contains(stderr, "1500 are assumed") {
 		t.Errorf("render did not say what it assumed: %d, %s", code, stderr)
 	}
 }
 
 func TestAFilesEscapeSequencesNeverReachTheTerminal(t *testing.T) {
 	file := saved(t, `{"spec": {"serviceNetwork": ["\u001b[2J$(id)\n{{.}}"], "\u001b]0;x": 1}}`)
-	for _, command := range []string{"validate", "render", "plan", "apply"} {
-		code, stdout, stderr := withoutCluster(t, command+" -f "+file)
-		if output := stdout + stderr; code != exitRefused || strings.Contains(output, "\x1b") || !strings.Contains(output, "$(id)") {
-			t.Errorf("%s: exit status %d, output %q", command, code, output)
+	for _, name := range []string{"validate", "render", "plan", "apply"} {
+		code, stdout, stderr := withoutCluster(t, name+" -f "+file)
+		if output := stdout + stderr; code != command.ExitRefused || strings.Contains(output, "\x1b") || !strings.Contains(output, "$(id)") {
+			t.Errorf("%s: exit status %d, output %q", name, code, output)
 		}
 	}
 }
@@ -70,13 +72,13 @@ func TestAFilesEscapeSequencesNeverReachTheTerminal(t *testing.T) {
 func renderer(t *testing.T, args ...string) (code int, stderr string) {
 	t.Helper()
 	var errOut strings.Builder
-	code = ExecuteRenderer(t.Context(), Env{In: strings.NewReader(""), Out: &errOut, Err: &errOut, Getenv: func(string) string { return "" }}, args)
+	code = offline.ExecuteRenderer(t.Context(), command.Env{In: strings.NewReader(""), Out: &errOut, Err: &errOut, Getenv: func(string) string { return "" }}, args)
 	return code, errOut.String()
 }
 
 func TestTheRendererWritesWhatRenderPrints(t *testing.T) {
 	out := filepath.Join(t.TempDir(), "out.yaml")
-	if code, stderr := renderer(t, "--config", sample, "--out", out); code != exitDone {
+	if code, stderr := renderer(t, "--config", sample, "--out", out); code != command.ExitDone {
 		t.Fatal(stderr)
 	}
 	written, err := os.ReadFile(out)
@@ -88,7 +90,7 @@ func TestTheRendererWritesWhatRenderPrints(t *testing.T) {
 func TestTheRendererLeavesFilesAloneOnBadInput(t *testing.T) {
 	const text = "spec: {nonsense: 1}"
 	bad, out := saved(t, text), saved(t, text)
-	for path, want := range map[string]int{out: exitRefused, bad: exitUsage} {
+	for path, want := range map[string]int{out: command.ExitRefused, bad: command.ExitUsage} {
 		code, stderr := renderer(t, "--config", bad, "--out", path)
 		if kept, err := os.ReadFile(path); code != want || err != nil || string(kept) != text {
 			t.Errorf("exit status %d, want %d; the file holds %q; %s", code, want, kept, stderr)
@@ -99,7 +101,7 @@ func TestTheRendererLeavesFilesAloneOnBadInput(t *testing.T) {
 func TestANearMissOfANetworkTypeIsPointedOut(t *testing.T) {
 	for name, warned := range map[string]bool{"OVNKubernets": true, "OVN-Kubernetes": true, "Calico": false} {
 		file := saved(t, "spec: {serviceNetwork: [172.30.0.0/16], clusterNetwork: [{cidr: 10.128.0.0/14, hostPrefix: 23}], defaultNetwork: {type: "+name+"}}")
-		if code, stdout, _ := withoutCluster(t, "validate -f "+file); code != exitDone || strings.Contains(stdout, "did you mean OVNKubernetes") != warned {
+		if code, stdout, _ := withoutCluster(t, "validate -f "+file); code != command.ExitDone || strings.Contains(stdout, "did you mean OVNKubernetes") != warned {
 			t.Errorf("%s: exit status %d, %s", name, code, stdout)
 		}
 	}
@@ -107,7 +109,7 @@ func TestANearMissOfANetworkTypeIsPointedOut(t *testing.T) {
 
 func TestFilesThatAreCostlyToParseAreRefusedByALimit(t *testing.T) {
 	for _, text := range []string{"{} " + strings.Repeat("{} ", 5000), strings.Repeat("%TAG !a! b\n", 101) + "---\nspec: {}"} {
-		if code, stdout, _ := withoutCluster(t, "validate -f "+saved(t, text)); code != exitRefused || !strings.Contains(stdout, "limit") {
+		if code, stdout, _ := withoutCluster(t, "validate -f "+saved(t, text)); code != command.ExitRefused || !strings.Contains(stdout, "limit") {
 			t.Errorf("exit status %d: %.200s", code, stdout)
 		}
 	}

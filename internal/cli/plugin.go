@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/cnoctl/cnoctl/internal/checks/plugincheck"
+	"github.com/cnoctl/cnoctl/internal/cli/command"
 	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/cli/ui"
 )
@@ -18,7 +19,7 @@ import (
 func (a *app) checkPluginCommand() *cobra.Command {
 	var path string
 	var options plugincheck.Options
-	failOn := choice{value: string(plugincheck.OnAny), options: []string{string(plugincheck.OnMust), string(plugincheck.OnAny), string(plugincheck.OnNotCheckable)}}
+	failOn := command.Choice{Value: string(plugincheck.OnAny), Options: []string{string(plugincheck.OnMust), string(plugincheck.OnAny), string(plugincheck.OnNotCheckable)}}
 	cmd := &cobra.Command{
 		Use:   "plugin [-f FOLDER]",
 		Short: "Say whether a third-party network plugin meets OpenShift's 23 requirements",
@@ -44,12 +45,12 @@ The exit status is 3 if a check fails or a file is broken; --fail-on moves that 
 			}
 			return nil
 		},
-		RunE: a.run(func(ctx context.Context, _ []string) error {
+		RunE: a.Run(func(ctx context.Context, _ []string) error {
 			facts, err := a.pluginFacts(ctx, path, options)
 			if err != nil {
 				return err
 			}
-			report := plugincheck.Judge(facts, plugincheck.Threshold(failOn.value))
+			report := plugincheck.Judge(facts, plugincheck.Threshold(failOn.Value))
 			return a.verdict(report, report.OK, func(w io.Writer) { ui.PrintPluginReport(w, report) })
 		}),
 	}
@@ -73,7 +74,7 @@ func (a *app) pluginFacts(ctx context.Context, path string, options plugincheck.
 		return plugincheck.Gather(ctx, session.Cluster.Live, options, session.Cluster.Now())
 	}
 	if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
-		return readFile(ctx, a, path, func(r io.Reader) (*plugincheck.Facts, error) { return plugincheck.ReadStream(path, r, options) })
+		return command.ReadFile(ctx, a.Console, path, func(r io.Reader) (*plugincheck.Facts, error) { return plugincheck.ReadStream(path, r, options) })
 	}
 	facts, err := plugincheck.ReadFolder(path, options)
 	if errors.Is(err, plugincheck.ErrTooLarge) {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/cnoctl/cnoctl/internal/checks/pluginprobe"
+	"github.com/cnoctl/cnoctl/internal/cli/command"
 )
 
 func TestCheckPluginNeedsNoClusterForAFolder(t *testing.T) {
@@ -18,21 +19,21 @@ func TestCheckPluginNeedsNoClusterForAFolder(t *testing.T) {
 		code  int
 		words string
 	}{
-		{manifests, exitDone, "3 passed, 0 failed, 20 not checkable."},
-		{manifests + " -o json", exitDone, `"result": "not-checkable"`},
-		{manifests + " --fail-on not-checkable", exitRefused, "0 failed"},
-		{manifests + " --own-proxy", exitRefused, "fix: leave deployKubeProxy unset"},
-		{"-f " + t.TempDir(), exitRefused, "no Deployment among the manifests"},
-		{"-f " + escape, exitRefused, escape + ":1: error: spec.replicas"},
-		{"-f " + t.TempDir() + "/absent", exitFailure, "no such file"},
-		{"", exitFailure, "no cluster"},
-		{"--filename=", exitUsage, "-f is empty"},
-		{"manifests", exitUsage, "with -f"},
-		{"-n a/b", exitUsage, "not the name of a namespace"},
-		{"probes", exitUsage, `"image" not set`},
-		{"probes --image i --outside $(HOME):80", exitUsage, "HOST:PORT"},
-		{"probes --image i --outside example.com", exitUsage, "HOST:PORT"},
-		{"probes --image i --interfaces $(A)", exitUsage, "--interfaces"},
+		{manifests, command.ExitDone, "3 passed, 0 failed, 20 not checkable."},
+		{manifests + " -o json", command.ExitDone, `"result": "not-checkable"`},
+		{manifests + " --fail-on not-checkable", command.ExitRefused, "0 failed"},
+		{manifests + " --own-proxy", command.ExitRefused, "fix: leave deployKubeProxy unset"},
+		{"-f " + t.TempDir(), command.ExitRefused, "no Deployment among the manifests"},
+		{"-f " + escape, command.ExitRefused, escape + ":1: error: spec.replicas"},
+		{"-f " + t.TempDir() + "/absent", command.ExitFailure, "no such file"},
+		{"", command.ExitFailure, "no cluster"},
+		{"--filename=", command.ExitUsage, "-f is empty"},
+		{"manifests", command.ExitUsage, "with -f"},
+		{"-n a/b", command.ExitUsage, "not the name of a namespace"},
+		{"probes", command.ExitUsage, `"image" not set`},
+		{"probes --image i --outside $(HOME):80", command.ExitUsage, "HOST:PORT"},
+		{"probes --image i --outside example.com", command.ExitUsage, "HOST:PORT"},
+		{"probes --image i --interfaces $(A)", command.ExitUsage, "--interfaces"},
 	} {
 		code, stdout, stderr := withoutCluster(t, "check plugin "+c.args)
 		if output := stdout + stderr; code != c.code || !strings.Contains(output, c.words) || strings.Contains(output, "\x1b") {
@@ -48,7 +49,7 @@ func TestAProbeLeavesItsReportInAFile(t *testing.T) {
 	code, _, stderr := withoutCluster(t, "check plugin probes try --address=127.0.0.1 --report="+path+" --target=a="+server.URL+" --target=b="+server.URL)
 	text, _ := os.ReadFile(path)
 	var report pluginprobe.Report
-	if err := json.Unmarshal(text, &report); err != nil || code != exitDone {
+	if err := json.Unmarshal(text, &report); err != nil || code != command.ExitDone {
 		t.Fatalf("exit status %d, %v: %s", code, err, stderr)
 	}
 	want := pluginprobe.Attempt{Progress: pluginprobe.Complete, Peer: report.Address}

@@ -17,6 +17,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/checks/connectivity"
 	"github.com/cnoctl/cnoctl/internal/checks/plugincheck"
 	"github.com/cnoctl/cnoctl/internal/checks/pluginprobe"
+	"github.com/cnoctl/cnoctl/internal/cli/offline"
 )
 
 func (a *app) probesCommand() *cobra.Command {
@@ -32,7 +33,7 @@ cnoctl check plugin then judges by what they saw.`,
   oc delete namespaces -l ` + plugincheck.ProbeLabel,
 		Args:    cobra.NoArgs,
 		PreRunE: func(cmd *cobra.Command, _ []string) error { return checkProbeOptions(cmd, options) },
-		RunE: a.run(func(ctx context.Context, _ []string) error {
+		RunE: a.Run(func(ctx context.Context, _ []string) error {
 			session, err := a.open(ctx)
 			if err != nil {
 				return err
@@ -41,7 +42,7 @@ cnoctl check plugin then judges by what they saw.`,
 			if err != nil {
 				return err
 			}
-			return a.printObjects(objects)
+			return offline.PrintObjects(a.Console, objects)
 		}),
 	}
 	cmd.Flags().StringVar(&options.Image, "image", "", "an image with cnoctl, such as the one that hack/build-image.sh builds")
@@ -82,7 +83,7 @@ func (a *app) probeServeCommand() *cobra.Command {
 	var address string
 	cmd := &cobra.Command{
 		Use: "serve --listen ADDRESS", Short: "Answer probes; runs in a pod", Hidden: true, Args: cobra.NoArgs,
-		RunE: a.run(func(ctx context.Context, _ []string) error {
+		RunE: a.Run(func(ctx context.Context, _ []string) error {
 			listener, err := net.Listen("tcp", address)
 			if err != nil {
 				return err
@@ -104,7 +105,7 @@ func (a *app) probeTryCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use: "try --target NAME=URL --report FILE", Short: "Try targets and report; runs in a pod", Hidden: true, Args: cobra.NoArgs,
-		RunE: a.run(func(ctx context.Context, _ []string) error {
+		RunE: a.Run(func(ctx context.Context, _ []string) error {
 			report, err := runProbe(ctx, targets, address, interfaces)
 			if err != nil {
 				return err

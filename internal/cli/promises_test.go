@@ -10,31 +10,33 @@ import (
 	"github.com/cnoctl/cnoctl/internal/checks/mtucheck"
 	"github.com/cnoctl/cnoctl/internal/checks/plugincheck"
 	"github.com/cnoctl/cnoctl/internal/checks/preflight"
+	"github.com/cnoctl/cnoctl/internal/cli/command"
 	"github.com/cnoctl/cnoctl/internal/cli/control"
+	"github.com/cnoctl/cnoctl/internal/cli/offline"
 	"github.com/cnoctl/cnoctl/internal/testutil/golden"
 )
 
 // results has what each command prints with -o json. "change" stands for all that show a plan.
 func results() map[string]any {
 	return map[string]any{
-		"change": changeResult{}, "failure": failure{},
+		"change": changeResult{}, "failure": command.Failure{},
 		"status": control.Status{}, "pause": control.Status{}, "history": []control.Workflow{}, "history ID": workflowDetail{},
-		"validate": verdictResult{}, "render": objectList{}, "cleanup": cleanupResult{},
-		"check cluster": preflight.Report{}, "check mtu": mtucheck.Report{}, "check plugin": plugincheck.Report{}, "check plugin probes": objectList{},
+		"validate": offline.VerdictResult{}, "render": offline.ObjectList{}, "cleanup": cleanupResult{},
+		"check cluster": preflight.Report{}, "check mtu": mtucheck.Report{}, "check plugin": plugincheck.Report{}, "check plugin probes": offline.ObjectList{},
 		"demo": demoResult{}, "sandbox": sandboxResult{}, "version": versionResult{},
 	}
 }
 
 func TestGeneratedListOfCommandsKeysAndExitCodesLosesNone(t *testing.T) {
-	lines := append(golden.Flags(commands()[0]), golden.Flags(newApp(Env{}).rendererCommand())...)
-	for command, result := range results() {
-		lines = append(lines, golden.JSONKeys("json "+command+" ", reflect.TypeOf(result))...)
+	lines := append(golden.Flags(commands()[0]), golden.Flags(offline.RendererCommand(command.NewConsole(command.Env{})))...)
+	for name, result := range results() {
+		lines = append(lines, golden.JSONKeys("json "+name+" ", reflect.TypeOf(result))...)
 	}
 	cause := errors.New("cause")
-	for name, err := range map[string]error{"failure": cause, "usage": &usageError{cause}, "refused": &control.Refused{}, "under way": &underWayError{cause}} {
-		lines = append(lines, fmt.Sprintf("exit %d %s", classify(err).ExitCode, name))
+	for name, err := range map[string]error{"failure": cause, "usage": &command.UsageError{Err: cause}, "refused": &control.Refused{}, "under way": &command.UnderWayError{Err: cause}} {
+		lines = append(lines, fmt.Sprintf("exit %d %s", command.Classify(err).ExitCode, name))
 	}
-	golden.Promises(t, "../../test/promises/cli.txt", append(lines, fmt.Sprintf("exit %d done", exitDone)))
+	golden.Promises(t, "../../test/promises/cli.txt", append(lines, fmt.Sprintf("exit %d done", command.ExitDone)))
 
 	for _, cmd := range commands()[1:] {
 		name := strings.TrimPrefix(cmd.CommandPath(), "cnoctl ")

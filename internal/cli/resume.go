@@ -9,6 +9,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/cli/ui"
 	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/internal/terminal"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
 )
@@ -23,7 +24,7 @@ confirmation or has lost its runner, and follow it to its end. If an MTU migrati
 was started by hand instead, offer to finish it.`,
 		Example: "  cnoctl resume",
 		Args:    cobra.NoArgs,
-		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.resume(ctx, &flags) }),
+		RunE:    a.Run(func(ctx context.Context, _ []string) error { return a.resume(ctx, &flags) }),
 	})
 }
 
@@ -45,8 +46,8 @@ func (a *app) resume(ctx context.Context, flags *changeFlags) error {
 		}
 		return a.carryOut(ctx, session, &control.Proposal{Plan: st.Workflow.Record.Plan, Running: st.Workflow.Record}, flags)
 	case st.Network.MigratingFrom == 0:
-		return a.result(changeResult{Plan: ui.Plan{Steps: []ui.Step{}}, Workflow: st.Workflow},
-			func(w io.Writer) { ui.Line(w, "Nothing to do: no workflow is under way.") })
+		return a.Result(changeResult{Plan: ui.Plan{Steps: []ui.Step{}}, Workflow: st.Workflow},
+			func(w io.Writer) { terminal.Line(w, "Nothing to do: no workflow is under way.") })
 	}
 	return a.change(ctx, control.Change{Edit: control.SetPodMTU(st.Network.MTU)}, flags)
 }
@@ -66,7 +67,7 @@ func (a *app) unblock(ctx context.Context, session *control.Session, w *store.Wo
 		return session.Release(ctx, w.ID, 0)
 	}
 	if duty := w.Plan.Steps[w.Step-1].Confirm; duty != "" {
-		ui.Line(a.prose(), "Step %d needs you to %s. Going ahead confirms that you have.", w.Step, duty)
+		terminal.Line(a.Prose(), "Step %d needs you to %s. Going ahead confirms that you have.", w.Step, duty)
 		if err := a.confirm(ctx, flags); err != nil {
 			return err
 		}
@@ -79,8 +80,8 @@ func (a *app) restore(ctx context.Context, session *control.Session, w *store.Wo
 	if w.Blocked == nil || w.Blocked.Cause != names.CauseInterrupted {
 		return nil
 	}
-	ui.Line(a.prose(), "Step %d is blocked: %s.", w.Step, w.Blocked.Message)
-	ui.Line(a.prose(), "Going ahead puts the step back.")
+	terminal.Line(a.Prose(), "Step %d is blocked: %s.", w.Step, w.Blocked.Message)
+	terminal.Line(a.Prose(), "Going ahead puts the step back.")
 	if err := a.confirm(ctx, flags); err != nil {
 		return err
 	}

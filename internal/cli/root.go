@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"sync"
 
@@ -16,65 +15,41 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
+	"github.com/cnoctl/cnoctl/internal/cli/command"
 	"github.com/cnoctl/cnoctl/internal/cli/control"
-	"github.com/cnoctl/cnoctl/internal/cli/ui"
+	"github.com/cnoctl/cnoctl/internal/cli/offline"
 	"github.com/cnoctl/cnoctl/internal/kube/login"
 )
 
-// Env is the process that a command runs in.
-type Env struct {
-	// Program is the name that the process was started by.
-	Program  string
-	In       io.Reader
-	Out, Err io.Writer
-	Getenv   func(string) string
-}
-
 // app is what all commands share.
 type app struct {
-	Env
+	*command.Console
 	connection *genericclioptions.ConfigFlags
 	// loading guards the connection's context, since any client may read the kubeconfig again.
 	loading sync.Mutex
 	login   *login.Login
-	output  choice
 	// connected is set once the cluster has answered.
 	connected bool
-	// started is set once the command line has been understood.
-	started bool
-	// printed is set once a JSON result is on stdout, which takes only one.
-	printed bool
 }
 
 // Execute runs a command line and returns its exit code.
-func Execute(ctx context.Context, env Env, args []string) int {
+func Execute(ctx context.Context, env command.Env, args []string) int {
 	a := newApp(env)
 	root := a.rootCommand()
 	root.SetOut(a.Out) // the completion command takes its writer when it is made
-	return a.execute(ctx, root, a.fitToShell(root, args))
+	return a.Execute(ctx, root, a.fitToShell(root, args))
 }
 
-func (a *app) execute(ctx context.Context, root *cobra.Command, args []string) int {
-	root.SilenceErrors, root.SilenceUsage = true, true
-	root.SetIn(a.In)
-	root.SetOut(a.Out)
-	root.SetErr(a.Err)
-	root.SetArgs(args)
-	cmd, err := root.ExecuteContextC(ctx)
-	if err != nil && !a.started {
-		err = &usageError{err}
-	}
-	return a.exit(cmd, a.withNextStep(ctx, err))
-}
-
-func newApp(env Env) *app {
-	return &app{Env: env, connection: genericclioptions.NewConfigFlags(false), output: choice{value: "text", options: []string{"text", "json"}}}
+func newApp(env command.Env) *app {
+	a := &app{Console: command.NewConsole(env), connection: genericclioptions.NewConfigFlags(false)}
+	a.Explain = a.withNextStep
+	return a
 }
 
 func (a *app) rootCommand() *cobra.Command {
 	root := group("cnoctl", "Change an OpenShift cluster's network safely, in one command",
 		a.migrateCommand(), a.ipsecCommand(), a.forceResetCommand(),
-		a.applyCommand(), a.planCommand(), a.validateCommand(), a.renderCommand(),
+		a.applyCommand(), a.planCommand(), offline.ValidateCommand(a.Console), offline.RenderCommand(a.Console),
 		a.statusCommand(), a.historyCommand(), a.approveCommand(), a.pauseCommand(), a.resumeCommand(), a.abortCommand(), a.cleanupCommand(),
 		a.checkCommand(), a.demoCommand(), a.sandboxCommand(), a.versionCommand(),
 	)
@@ -88,7 +63,7 @@ Exit status: 0 done or nothing to do, 1 failure, 2 usage, 3 refused,
 	root.Example = "  cnoctl demo\n  cnoctl migrate mtu --to 1354 --dry-run"
 	a.connection.AddFlags(root.PersistentFlags())
 	root.PersistentFlags().VisitAll(func(f *pflag.Flag) { f.Hidden = f.Name != "kubeconfig" && f.Name != "context" })
-	root.PersistentFlags().VarP(&a.output, "output", "o", "form of the result")
+	root.PersistentFlags().VarP(&a.Output, "output", "o", "form of the result")
 	return root
 }
 
@@ -111,14 +86,6 @@ func group(use, short string, commands ...*cobra.Command) *cobra.Command {
 	}
 	cmd.AddCommand(commands...)
 	return cmd
-}
-
-// run adapts a command's body. Any error before it is reached is one of usage.
-func (a *app) run(body func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		a.started = true
-		return body(cmd.Context(), args)
-	}
 }
 
 func (a *app) open(ctx context.Context) (*control.Session, error) {
@@ -156,26 +123,6 @@ func (a *app) kubeconfig(context string) clientcmd.ClientConfig {
 
 func noCluster(raw clientcmdapi.Config, context string) bool {
 	return raw.CurrentContext == "" && context == ""
-}
-
-func (a *app) json() bool { return a.output.value == "json" }
-
-// result writes a command's result to stdout, as JSON or through text.
-func (a *app) result(value any, text func(io.Writer)) error {
-	if !a.json() {
-		text(a.Out)
-		return nil
-	}
-	a.printed = true
-	return ui.JSON(a.Out, value)
-}
-
-// prose is where text for people goes: stdout, unless that is kept for JSON.
-func (a *app) prose() io.Writer {
-	if a.json() {
-		return a.Err
-	}
-	return a.Out
 }
 
 func (a *app) screenSize() (width, height int, err error) {

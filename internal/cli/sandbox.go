@@ -10,28 +10,29 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cnoctl/cnoctl/internal/addons"
+	"github.com/cnoctl/cnoctl/internal/cli/command"
 	"github.com/cnoctl/cnoctl/internal/cli/rehearsal"
-	"github.com/cnoctl/cnoctl/internal/cli/ui"
 	"github.com/cnoctl/cnoctl/internal/release"
 	"github.com/cnoctl/cnoctl/internal/sandbox"
+	"github.com/cnoctl/cnoctl/internal/terminal"
 )
 
 // sandboxFlags describe a simulated cluster.
 type sandboxFlags struct {
 	dir, config        string
 	masters, workers   int
-	rebootTime         durationFlag
-	operator           choice
+	rebootTime         command.DurationFlag
+	operator           command.Choice
 	machineControllers bool
 	release            releaseFlag
-	platform           platformFlag
+	platform           command.PlatformFlag
 	pools              poolsFlag
 }
 
 func newSandboxFlags(operators ...string) *sandboxFlags {
 	return &sandboxFlags{
-		masters: 3, workers: 3, rebootTime: durationFlag(time.Second), machineControllers: true,
-		operator: choice{value: rehearsal.Native, options: operators}, pools: poolsFlag{},
+		masters: 3, workers: 3, rebootTime: command.DurationFlag(time.Second), machineControllers: true,
+		operator: command.Choice{Value: rehearsal.Native, Options: operators}, pools: poolsFlag{},
 	}
 }
 
@@ -42,15 +43,15 @@ func (a *app) rehearsalOptions(ctx context.Context, f *sandboxFlags) (rehearsal.
 			Masters: f.masters, Workers: f.workers, RebootTime: time.Duration(f.rebootTime), NoMachineControllers: !f.machineControllers,
 			Version: string(f.release), Platform: configv1.PlatformType(f.platform), Pools: f.pools,
 		},
-		Operator: f.operator.value,
+		Operator: f.operator.Value,
 		Release:  release.From(a.Getenv),
 		Addons:   addons.ReleaseFrom(a.Getenv),
 	}
 	if f.masters < 1 || f.rebootTime == 0 {
-		return opts, &usageError{errors.New("--masters and --reboot-time must be above zero")}
+		return opts, &command.UsageError{Err: errors.New("--masters and --reboot-time must be above zero")}
 	}
 	if f.config != "" {
-		file, err := a.readConfigFile(ctx, f.config)
+		file, err := a.ReadConfigFile(ctx, f.config)
 		if err != nil {
 			return opts, err
 		}
@@ -59,7 +60,7 @@ func (a *app) rehearsalOptions(ctx context.Context, f *sandboxFlags) (rehearsal.
 		}
 	}
 	if err := opts.Validate(); err != nil {
-		return opts, &usageError{err}
+		return opts, &command.UsageError{Err: err}
 	}
 	return opts, nil
 }
@@ -75,9 +76,9 @@ cleans up when interrupted.`,
 		Example: "  cnoctl sandbox --dir /tmp/sandbox\n  cnoctl --kubeconfig /tmp/sandbox/kubeconfig status    # in another terminal",
 		Args:    cobra.NoArgs,
 	}
-	cmd.RunE = a.run(func(ctx context.Context, _ []string) error {
+	cmd.RunE = a.Run(func(ctx context.Context, _ []string) error {
 		if !cmd.Flags().Changed("operator") {
-			flags.operator.value = rehearsal.DefaultOperator(sandbox.Options{Version: string(flags.release)})
+			flags.operator.Value = rehearsal.DefaultOperator(sandbox.Options{Version: string(flags.release)})
 		}
 		return a.sandbox(ctx, flags)
 	})
@@ -131,17 +132,17 @@ func (a *app) serveSandbox(ctx context.Context, r *rehearsal.Rehearsal, opts reh
 	}
 	ready := sandboxResult{true, r.Server.Kubeconfig}
 	nodes := len(r.Cluster.Machines())
-	err := a.result(ready, func(w io.Writer) {
-		ui.Line(w, "ready: %s, operator %s, kubeconfig %s", ui.Count(nodes, "node"), opts.Operator, ready.Kubeconfig)
+	err := a.Result(ready, func(w io.Writer) {
+		terminal.Line(w, "ready: %s, operator %s, kubeconfig %s", terminal.Count(nodes, "node"), opts.Operator, ready.Kubeconfig)
 	})
 	if err != nil {
 		return err
 	}
 	<-ctx.Done()
 	violations := r.Cluster.Violations()
-	ui.Line(a.Err, "stopping: the simulator saw %s and %s", ui.Count(len(r.Cluster.Boots()), "reboot"), ui.Count(len(violations), "violation"))
+	terminal.Line(a.Err, "stopping: the simulator saw %s and %s", terminal.Count(len(r.Cluster.Boots()), "reboot"), terminal.Count(len(violations), "violation"))
 	for _, violation := range violations {
-		ui.Line(a.Err, "  %s", violation)
+		terminal.Line(a.Err, "  %s", violation)
 	}
 	return nil
 }

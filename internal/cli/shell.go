@@ -8,6 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/cnoctl/cnoctl/internal/cli/command"
 )
 
 // The names under which kubectl and oc run a plugin, and ask it to complete a line.
@@ -65,8 +67,8 @@ func addCompletion(cmd *cobra.Command) {
 		cmd.ValidArgsFunction = cobra.NoFileCompletions
 	}
 	cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-		if choice, ok := flag.Value.(*choice); ok {
-			cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(choice.options, cobra.ShellCompDirectiveNoFileComp)))
+		if choice, ok := flag.Value.(*command.Choice); ok {
+			cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(choice.Options, cobra.ShellCompDirectiveNoFileComp)))
 		}
 	})
 }

@@ -7,13 +7,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cnoctl/cnoctl/internal/cli/command"
 	"github.com/cnoctl/cnoctl/internal/testutil/golden"
 )
 
 func as(t *testing.T, program string, args ...string) string {
 	t.Helper()
 	var out, errOut strings.Builder
-	if code := Execute(t.Context(), Env{Program: program, Out: &out, Err: &errOut, Getenv: func(string) string { return "" }}, args); code != 0 {
+	if code := Execute(t.Context(), command.Env{Program: program, Out: &out, Err: &errOut, Getenv: func(string) string { return "" }}, args); code != 0 {
 		t.Fatalf("%s %q: exit %d: %s", program, args, code, &errOut)
 	}
 	return out.String()
@@ -21,7 +22,7 @@ func as(t *testing.T, program string, args ...string) string {
 
 // commands lists cnoctl's commands as users get them.
 func commands() (all []*cobra.Command) {
-	a := newApp(Env{Getenv: func(string) string { return "" }})
+	a := newApp(command.Env{Getenv: func(string) string { return "" }})
 	root := a.rootCommand()
 	a.fitToShell(root, nil)
 	visit(root, func(cmd *cobra.Command) {

@@ -19,7 +19,7 @@ func (a *app) statusCommand() *cobra.Command {
 		Short:   "Show where the network, its add-ons and their workflows stand",
 		Example: "  cnoctl status\n  cnoctl status --watch",
 		Args:    cobra.NoArgs,
-		RunE: a.run(func(ctx context.Context, _ []string) error {
+		RunE: a.Run(func(ctx context.Context, _ []string) error {
 			session, err := a.open(ctx)
 			if err != nil {
 				return err
@@ -34,7 +34,7 @@ func (a *app) statusCommand() *cobra.Command {
 			if watch && st.Addons.UnderWay() {
 				return a.watchAddons(ctx, session, st, &flags)
 			}
-			return a.result(st, func(w io.Writer) { ui.PrintOverview(w, st, time.Now()) })
+			return a.Result(st, func(w io.Writer) { ui.PrintOverview(w, st, time.Now()) })
 		}),
 	}
 	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "follow the running workflow to its end")

@@ -11,11 +11,12 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/cli/ui"
+	"github.com/cnoctl/cnoctl/internal/terminal"
 	"github.com/cnoctl/cnoctl/machine"
 )
 
 func (a *app) nothingToDo(why string) error {
-	return a.result(changeResult{Plan: ui.Plan{Steps: []ui.Step{}}}, func(w io.Writer) { ui.Line(w, "Nothing to do: %s.", why) })
+	return a.Result(changeResult{Plan: ui.Plan{Steps: []ui.Step{}}}, func(w io.Writer) { terminal.Line(w, "Nothing to do: %s.", why) })
 }
 
 func (a *app) approveCommand() *cobra.Command {
@@ -28,7 +29,7 @@ in Pending with its plan. This shows that plan, asks, and follows it. With an ID
 only that very plan is approved.`,
 		Example: "  cnoctl approve --dry-run\n  cnoctl approve 4-9e687e --yes",
 		Args:    cobra.MaximumNArgs(1),
-		RunE:    a.run(func(ctx context.Context, args []string) error { return a.approve(ctx, strings.Join(args, ""), &flags) }),
+		RunE:    a.Run(func(ctx context.Context, args []string) error { return a.approve(ctx, strings.Join(args, ""), &flags) }),
 	}
 	flags.addStepwiseTo(cmd)
 	cmd.Flags().BoolVar(&flags.ignoreBudgets, "ignore-budgets", false, ignoreBudgetsUsage)
@@ -62,12 +63,12 @@ func (a *app) steer(ctx context.Context, session *control.Session, proposal *con
 	if err != nil {
 		return err
 	}
-	plan.Print(a.prose(), proposal.Nodes, time.Now())
+	plan.Print(a.Prose(), proposal.Nodes, time.Now())
 	if proposal.Obstacles != nil {
 		return proposal.Obstacles
 	}
 	if flags.dryRun {
-		return a.result(changeResult{Plan: plan, Workflow: control.WorkflowOf(proposal.Running)}, printDryRun)
+		return a.Result(changeResult{Plan: plan, Workflow: control.WorkflowOf(proposal.Running)}, printDryRun)
 	}
 	if err := a.confirm(ctx, flags); err != nil {
 		return err
@@ -90,7 +91,7 @@ refused, with the way forward. It also undoes an MTU migration begun by hand.
 A workflow whose edit the API server refuses to store is simply closed.`,
 		Example: "  cnoctl abort --dry-run\n  cnoctl abort",
 		Args:    cobra.NoArgs,
-		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.abort(ctx, &flags) }),
+		RunE:    a.Run(func(ctx context.Context, _ []string) error { return a.abort(ctx, &flags) }),
 	})
 }
 
@@ -131,7 +132,7 @@ func (a *app) pauseCommand() *cobra.Command {
 A node that is being updated finishes. This is always safe, so it does not ask.`,
 		Example: "  cnoctl pause\n  cnoctl resume",
 		Args:    cobra.NoArgs,
-		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.pause(ctx, &flags) }),
+		RunE:    a.Run(func(ctx context.Context, _ []string) error { return a.pause(ctx, &flags) }),
 	})
 	cmd.Flag("yes").Usage = "accepted for the sake of scripts; pause never asks"
 	return cmd
@@ -149,8 +150,8 @@ func (a *app) pause(ctx context.Context, flags *changeFlags) error {
 	case st.Workflow == nil || control.Ended(st) || !st.Workflow.Record.Approved:
 		return a.nothingToDo("no workflow is under way")
 	case flags.dryRun:
-		ui.Line(a.prose(), "Plan: pause workflow %s (%s)", st.Workflow.ID, st.Workflow.Message)
-		return a.result(st, printDryRun)
+		terminal.Line(a.Prose(), "Plan: pause workflow %s (%s)", st.Workflow.ID, st.Workflow.Message)
+		return a.Result(st, printDryRun)
 	}
 	if err := session.Pause(ctx, st.Workflow.ID); err != nil {
 		return err
@@ -158,5 +159,5 @@ func (a *app) pause(ctx context.Context, flags *changeFlags) error {
 	if st, err = session.Status(ctx); err != nil {
 		return err
 	}
-	return a.result(st, func(w io.Writer) { ui.PrintStatus(w, st, time.Now()) })
+	return a.Result(st, func(w io.Writer) { ui.PrintStatus(w, st, time.Now()) })
 }

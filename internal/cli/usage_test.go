@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cnoctl/cnoctl/internal/cli/command"
 	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/migrations"
 )
@@ -21,7 +22,7 @@ func withoutCluster(t *testing.T, line string) (code int, stdout, stderr string)
 		t.Fatal(err)
 	}
 	var out, errOut strings.Builder
-	env := Env{In: strings.NewReader(""), Out: &out, Err: &errOut, Getenv: func(string) string { return "" }}
+	env := command.Env{In: strings.NewReader(""), Out: &out, Err: &errOut, Getenv: func(string) string { return "" }}
 	code = Execute(t.Context(), env, append([]string{"--kubeconfig", kubeconfig}, strings.Fields(line)...))
 	return code, out.String(), errOut.String()
 }
@@ -58,7 +59,7 @@ func TestABadCommandLineIsAUsageError(t *testing.T) {
 func TestWithoutAClusterEachCommandFailsInJSONToo(t *testing.T) {
 	for _, line := range []string{"status", "history", "resume", "force-reset --yes", "ipsec enable --yes", "ipsec disable --yes", "migrate mtu --to 1354 --yes"} {
 		code, stdout, stderr := withoutCluster(t, line+" -o json")
-		var result failure
+		var result command.Failure
 		if err := json.Unmarshal([]byte(stdout), &result); err != nil || code != 1 || result.ExitCode != 1 || !strings.Contains(stderr, "no cluster") {
 			t.Errorf("%q: exit %d, stdout %q, stderr %q", line, code, stdout, stderr)
 		}
@@ -76,16 +77,16 @@ func TestHelpAndVersionNeedNoCluster(t *testing.T) {
 func TestAWrappedErrorKeepsItsExitCode(t *testing.T) {
 	cause := errors.New("cause")
 	for err, want := range map[error]int{
-		cause: 1, &usageError{cause}: 2, &migrations.Refusal{Verdict: "unsafe"}: 3, &control.Refused{Reason: "no"}: 3, &underWayError{cause}: 4,
+		cause: 1, &command.UsageError{Err: cause}: 2, &migrations.Refusal{Verdict: "unsafe"}: 3, &control.Refused{Reason: "no"}: 3, &command.UnderWayError{Err: cause}: 4,
 	} {
-		if got := classify(fmt.Errorf("while testing: %w", err)).ExitCode; got != want {
+		if got := command.Classify(fmt.Errorf("while testing: %w", err)).ExitCode; got != want {
 			t.Errorf("%T: exit %d, want %d", err, got, want)
 		}
 	}
 }
 
 func TestALeadingZeroIsNotOctal(t *testing.T) {
-	var mtu mtuFlag
+	var mtu command.MTUFlag
 	if err := mtu.Set("01400"); err != nil || mtu != 1400 {
 		t.Errorf("got %d, %v", mtu, err)
 	}

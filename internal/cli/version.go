@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cnoctl/cnoctl/internal/cli/ui"
 	"github.com/cnoctl/cnoctl/internal/release/version"
+	"github.com/cnoctl/cnoctl/internal/terminal"
 	"github.com/cnoctl/cnoctl/machine"
 )
 
@@ -24,10 +24,10 @@ func (a *app) versionCommand() *cobra.Command {
 		Short:   "Show which build this is",
 		Example: "  cnoctl version",
 		Args:    cobra.NoArgs,
-		RunE: a.run(func(context.Context, []string) error {
+		RunE: a.Run(func(context.Context, []string) error {
 			build := versionResult{version.String(), runtime.Version(), machine.Version}
-			return a.result(build, func(w io.Writer) {
-				ui.Line(w, "cnoctl %s (%s, record format %d)", build.Version, build.Go, build.RecordVersion)
+			return a.Result(build, func(w io.Writer) {
+				terminal.Line(w, "cnoctl %s (%s, record format %d)", build.Version, build.Go, build.RecordVersion)
 			})
 		}),
 	}

@@ -9,11 +9,11 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/client-go/rest"
 
-	"github.com/cnoctl/cnoctl/internal/cli/ui"
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/driver/native"
 	"github.com/cnoctl/cnoctl/internal/driver/operands"
 	"github.com/cnoctl/cnoctl/internal/release"
+	"github.com/cnoctl/cnoctl/internal/terminal"
 	"github.com/cnoctl/cnoctl/migrations"
 )
 
@@ -41,12 +41,12 @@ func DryRun(ctx context.Context, config *rest.Config, release release.Release, o
 		rows = append(rows, []string{string(move.Action), move.Object})
 		count[move.Action]++
 	}
-	ui.Table(out, rows)
-	ui.Line(out, "%d adopted as they are, %d created, %d updated, %d deleted, %s restarted. Every other object is left alone. Nothing was written.",
-		count[native.Adopt], count[native.Create], count[native.Update], count[native.Delete], ui.Count(count[native.Restart], "workload"))
+	terminal.Table(out, rows)
+	terminal.Line(out, "%d adopted as they are, %d created, %d updated, %d deleted, %s restarted. Every other object is left alone. Nothing was written.",
+		count[native.Adopt], count[native.Create], count[native.Update], count[native.Delete], terminal.Count(count[native.Restart], "workload"))
 	warnings, err := takeoverWarnings(ctx, c, view, release.Version)
 	for _, warning := range warnings {
-		ui.Line(out, "Warning: %s", warning)
+		terminal.Line(out, "Warning: %s", warning)
 	}
 	return err
 }
@@ -68,7 +68,7 @@ func takeoverWarnings(ctx context.Context, c *cluster.Cluster, view *cluster.Vie
 		warnings = append(warnings, "the written configuration would be rejected: "+err.Error())
 	case plan.Len() > 0:
 		warnings = append(warnings, fmt.Sprintf("the written configuration is not yet applied, and would start a workflow: %s, %s per node",
-			plan.Kind, ui.Count(plan.RebootsPerNode, "reboot")))
+			plan.Kind, terminal.Count(plan.RebootsPerNode, "reboot")))
 	}
 	return warnings, nil
 }

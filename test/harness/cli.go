@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/cnoctl/cnoctl/internal/cli"
+	"github.com/cnoctl/cnoctl/internal/cli/command"
 )
 
 // Result is how a command ended.
@@ -45,7 +46,7 @@ func Start(t testing.TB, stdin io.Reader, args ...string) *Command {
 	c := &Command{Interrupt: cancel, result: Result{t: t, args: args}, done: make(chan struct{})}
 	go func() {
 		defer close(c.done)
-		c.result.Code = cli.Execute(ctx, cli.Env{In: stdin, Out: &c.Stdout, Err: &c.Stderr, Getenv: noEnvironment}, args)
+		c.result.Code = cli.Execute(ctx, command.Env{In: stdin, Out: &c.Stdout, Err: &c.Stderr, Getenv: noEnvironment}, args)
 	}()
 	t.Cleanup(func() { <-c.done })
 	return c

@@ -102,6 +102,9 @@ type Refused struct {
 
 func (r *Refused) Error() string { return r.Reason }
 
+// RefusalDetails lets the commands recognize a refusal without importing this package.
+func (r *Refused) RefusalDetails() []string { return r.Details }
+
 func refused(format string, args ...any) *Refused {
 	return &Refused{Reason: fmt.Sprintf(format, args...)}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/addons/api"
 	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/config/specdiff"
+	"github.com/cnoctl/cnoctl/internal/terminal"
 	"github.com/cnoctl/cnoctl/machine"
 )
 
@@ -34,7 +35,7 @@ func PrintOverview(w io.Writer, st *control.Status, now time.Time) {
 		return
 	}
 	if !st.Addons.Plain {
-		Line(w, "")
+		terminal.Line(w, "")
 	}
 	PrintAddons(w, st.Addons, now)
 }
@@ -54,7 +55,7 @@ func PrintAddons(w io.Writer, a *control.Addons, now time.Time) {
 	for _, note := range a.Notes {
 		rows = append(rows, []string{"Note:", note})
 	}
-	Table(w, rows)
+	terminal.Table(w, rows)
 }
 
 func blockedBy(wf *control.Workflow, fault string) bool {

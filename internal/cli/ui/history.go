@@ -7,13 +7,14 @@ import (
 	"time"
 
 	"github.com/cnoctl/cnoctl/internal/cli/control"
+	"github.com/cnoctl/cnoctl/internal/terminal"
 	"github.com/cnoctl/cnoctl/machine"
 )
 
 // PrintHistory writes a line for each workflow.
 func PrintHistory(w io.Writer, history []*control.Workflow, now time.Time) {
 	if len(history) == 0 {
-		Line(w, "No workflow is on record.")
+		terminal.Line(w, "No workflow is on record.")
 		return
 	}
 	rows := [][]string{{"ID", "KIND", "PHASE", "STARTED", "TOOK", "REBOOTS", "REQUESTED BY"}}
@@ -22,7 +23,7 @@ func PrintHistory(w io.Writer, history []*control.Workflow, now time.Time) {
 			wf.ID, wf.Kind, string(wf.Phase), wf.StartedAt.Local().Format(time.DateTime), elapsed(wf, now), strconv.Itoa(wf.RebootsPerNode), wf.RequestedBy,
 		})
 	}
-	Table(w, rows)
+	terminal.Table(w, rows)
 }
 
 func elapsed(wf *control.Workflow, now time.Time) string {
@@ -34,16 +35,16 @@ func elapsed(wf *control.Workflow, now time.Time) string {
 
 // PrintWorkflow writes all that is on record of one workflow.
 func PrintWorkflow(w io.Writer, wf *control.Workflow, plan Plan, now time.Time) {
-	Table(w, append(workflowRows(wf, now), []string{"Requested by:", wf.RequestedBy}, []string{"Took:", elapsed(wf, now)}))
+	terminal.Table(w, append(workflowRows(wf, now), []string{"Requested by:", wf.RequestedBy}, []string{"Took:", elapsed(wf, now)}))
 	if wf.ApprovedBy != "" {
-		Line(w, "Approved by %s", wf.ApprovedBy)
+		terminal.Line(w, "Approved by %s", wf.ApprovedBy)
 	}
 	if len(plan.Steps) == 0 {
 		return
 	}
-	Line(w, "")
+	terminal.Line(w, "")
 	plan.Print(w, 0, now)
-	Line(w, "")
+	terminal.Line(w, "")
 	rows := [][]string{{"STEP", "PHASE", "TOOK"}}
 	for _, timing := range wf.Record.Timings {
 		d := time.Duration(timing.Seconds * float64(time.Second))
@@ -60,7 +61,7 @@ func PrintWorkflow(w io.Writer, wf *control.Workflow, plan Plan, now time.Time) 
 		}
 		rows = append(rows, []string{step, string(wf.Phase), exactly(max(now.Sub(wf.Record.PhaseSince), 0)) + " so far"})
 	}
-	Table(w, rows)
+	terminal.Table(w, rows)
 }
 
 // exactly keeps fractions of a second for short times alone.

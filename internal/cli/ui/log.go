@@ -9,6 +9,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/mco"
+	"github.com/cnoctl/cnoctl/internal/terminal"
 	"github.com/cnoctl/cnoctl/machine"
 )
 
@@ -170,4 +171,6 @@ func (p *logProgress) Failing(err error) {
 
 func (p *logProgress) Close() {}
 
-func (p *logProgress) Say(line string) { Line(p.w, "%s %s", p.now().Format(time.TimeOnly), line) }
+func (p *logProgress) Say(line string) {
+	terminal.Line(p.w, "%s %s", p.now().Format(time.TimeOnly), line)
+}

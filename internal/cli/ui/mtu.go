@@ -9,6 +9,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/checks/mtucheck"
 	"github.com/cnoctl/cnoctl/internal/checks/preflight"
 	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/internal/terminal"
 )
 
 const maxMTURows = 20
@@ -32,9 +33,9 @@ func PrintMTUs(w io.Writer, report mtucheck.Report) {
 	for _, g := range groups[:min(len(groups), maxMTURows)] {
 		rows = append(rows, append(g.figures, names.Counted("node", g.nodes)))
 	}
-	Table(w, rows)
+	terminal.Table(w, rows)
 	if more := len(groups) - maxMTURows; more > 0 {
-		Line(w, "and %s; -o json has them all", Count(more, "more row"))
+		terminal.Line(w, "and %s; -o json has them all", terminal.Count(more, "more row"))
 	}
 	var findings preflight.Report
 	for _, f := range report.Findings {
@@ -42,13 +43,13 @@ func PrintMTUs(w io.Writer, report mtucheck.Report) {
 	}
 	tally := printFindings(w, findings)
 	if report.Simulated {
-		Line(w, "These figures come from the sandbox's simulator: no packet was sent.")
+		terminal.Line(w, "These figures come from the sandbox's simulator: no packet was sent.")
 	}
 	verdict := "passed"
 	if !report.OK {
 		verdict = "failed"
 	}
-	Line(w, "The MTU check of %s %s: %s.", Count(len(report.Nodes), "node"), verdict, tally)
+	terminal.Line(w, "The MTU check of %s %s: %s.", terminal.Count(len(report.Nodes), "node"), verdict, tally)
 }
 
 func figuresOf(e *mtucheck.Endpoint) []string {

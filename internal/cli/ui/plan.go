@@ -8,6 +8,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/config/specdiff"
 	"github.com/cnoctl/cnoctl/internal/release/objectdiff"
+	"github.com/cnoctl/cnoctl/internal/terminal"
 	"github.com/cnoctl/cnoctl/migrations"
 )
 
@@ -62,35 +63,35 @@ func PlanOf(plan migrations.Plan) (Plan, error) {
 
 // Print writes the plan. Nodes is how many a round of reboots reaches, or 0 if that is not known.
 func (p Plan) Print(w io.Writer, nodes int, now time.Time) {
-	Line(w, "Plan: %s, %s, %s", p.Kind, Count(len(p.Steps), "step"), p.reboots(nodes))
+	terminal.Line(w, "Plan: %s, %s, %s", p.Kind, terminal.Count(len(p.Steps), "step"), p.reboots(nodes))
 	for i, step := range p.Steps {
 		suffix := ""
 		if step.Reboots && p.Kind != migrations.Abort && !step.ManualReboot {
 			suffix = " (reboots every node)"
 		}
 		if step.Confirm != "" {
-			Line(w, "     Here the workflow waits for you to %s.", step.Confirm)
+			terminal.Line(w, "     Here the workflow waits for you to %s.", step.Confirm)
 		}
 		if step.NoReturn && !p.Steps[max(i-1, 0)].NoReturn && p.RebootsPerNode > 0 {
-			Line(w, "     Point of no return: once the next step has begun, abort cannot undo it.")
+			terminal.Line(w, "     Point of no return: once the next step has begun, abort cannot undo it.")
 		}
-		Line(w, "  %d. %s%s", i+1, step.Summary, suffix)
+		terminal.Line(w, "  %d. %s%s", i+1, step.Summary, suffix)
 	}
 	p.printChanges(w)
 	p.printObjects(w)
 	if len(p.Forced) > 0 {
-		Line(w, "Forced although unsafe:")
+		terminal.Line(w, "Forced although unsafe:")
 		for _, fault := range p.Forced {
-			Line(w, "  %s", fault.Field)
+			terminal.Line(w, "  %s", fault.Field)
 		}
 	}
 	if host := p.HostMTU; host.Value != 0 && host.ReadAt.IsZero() {
-		Line(w, "Host MTU: %s", host)
+		terminal.Line(w, "Host MTU: %s", host)
 	} else if host.Value != 0 {
-		Line(w, "Host MTU: %d (from %s, %s ago)", host.Value, host.Source, took(now.Sub(host.ReadAt)))
+		terminal.Line(w, "Host MTU: %d (from %s, %s ago)", host.Value, host.Source, took(now.Sub(host.ReadAt)))
 	}
 	for _, warning := range p.Warnings {
-		Line(w, "Warning: %s", warning)
+		terminal.Line(w, "Warning: %s", warning)
 	}
 }
 
@@ -99,11 +100,11 @@ func (p Plan) reboots(nodes int) string {
 	case p.RebootsPerNode == 0:
 		return "no reboots"
 	case p.Kind == migrations.Abort:
-		return "at most " + Count(p.RebootsPerNode, "reboot") + " per node"
+		return "at most " + terminal.Count(p.RebootsPerNode, "reboot") + " per node"
 	case nodes == 0:
-		return Count(p.RebootsPerNode, "reboot") + " per node"
+		return terminal.Count(p.RebootsPerNode, "reboot") + " per node"
 	}
-	return Count(p.RebootsPerNode, "reboot") + " per node (" + Count(nodes, "node") + ")"
+	return terminal.Count(p.RebootsPerNode, "reboot") + " per node (" + terminal.Count(nodes, "node") + ")"
 }
 
 const valueWidth = 200
@@ -112,16 +113,16 @@ func (p Plan) printChanges(w io.Writer) {
 	if len(p.Changes) == 0 {
 		return
 	}
-	Line(w, "Changes:")
+	terminal.Line(w, "Changes:")
 	for _, c := range p.Changes {
 		if printListChange(w, c) {
 			continue
 		}
 		from, to := shorten(cmp.Or(string(c.From), "unset"), valueWidth), shorten(cmp.Or(string(c.To), "unset"), valueWidth)
 		if p.fresh {
-			Line(w, "  %s: %s", c.Field, to)
+			terminal.Line(w, "  %s: %s", c.Field, to)
 		} else {
-			Line(w, "  %s: %s -> %s", c.Field, from, to)
+			terminal.Line(w, "  %s: %s -> %s", c.Field, from, to)
 		}
 	}
 }
@@ -133,9 +134,9 @@ func printListChange(w io.Writer, c specdiff.Change) bool {
 		json.Unmarshal([]byte(cmp.Or(string(c.To), "[]")), &to) != nil {
 		return false
 	}
-	Line(w, "  %s:", c.Field)
+	terminal.Line(w, "  %s:", c.Field)
 	if printMissing(w, "-", from, to)+printMissing(w, "+", to, from) == 0 {
-		Line(w, "    the same entries in another order")
+		terminal.Line(w, "    the same entries in another order")
 	}
 	return true
 }
@@ -147,7 +148,7 @@ func printMissing(w io.Writer, mark string, entries, others []json.RawMessage) (
 	}
 	for _, entry := range entries {
 		if !kept[string(entry)] {
-			Line(w, "    %s %s", mark, shorten(string(entry), valueWidth))
+			terminal.Line(w, "    %s %s", mark, shorten(string(entry), valueWidth))
 			printed++
 		}
 	}
@@ -168,15 +169,15 @@ func (p Plan) printObjects(w io.Writer) {
 		}
 	}
 	if len(rows) > 0 {
-		Line(w, "Objects:")
-		Table(w, rows)
+		terminal.Line(w, "Objects:")
+		terminal.Table(w, rows)
 	}
 	if len(p.Objects.Restarted) == 0 {
-		Line(w, "Pods restarted by a rollout: none")
+		terminal.Line(w, "Pods restarted by a rollout: none")
 		return
 	}
-	Line(w, "Pods restarted by a rollout:")
+	terminal.Line(w, "Pods restarted by a rollout:")
 	for _, name := range p.Objects.Restarted {
-		Line(w, "  %s", name)
+		terminal.Line(w, "  %s", name)
 	}
 }

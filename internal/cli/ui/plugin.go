@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/cnoctl/cnoctl/internal/checks/plugincheck"
+	"github.com/cnoctl/cnoctl/internal/terminal"
 )
 
 // PrintPluginReport writes each check, then what is wrong with files, then the totals.
@@ -14,10 +15,10 @@ func PrintPluginReport(w io.Writer, report plugincheck.Report) {
 		if check.Result == plugincheck.Fail {
 			result = strings.ToUpper(result)
 		}
-		Line(w, "%2d %-13s  %s (%s)", check.ID, result, check.Requirement, check.Level)
-		Line(w, "%18s%s", "", check.Message)
+		terminal.Line(w, "%2d %-13s  %s (%s)", check.ID, result, check.Requirement, check.Level)
+		terminal.Line(w, "%18s%s", "", check.Message)
 		if check.Result == plugincheck.Fail {
-			Line(w, "%18sfix: %s", "", check.Fix)
+			terminal.Line(w, "%18sfix: %s", "", check.Fix)
 		}
 	}
 	broken := map[string]bool{}
@@ -26,11 +27,11 @@ func PrintPluginReport(w io.Writer, report plugincheck.Report) {
 		if problem.Broken {
 			label, broken[problem.File] = "error", true
 		}
-		Line(w, "%s: %s: %s", problem.Place(), label, problem.Message)
+		terminal.Line(w, "%s: %s: %s", problem.Place(), label, problem.Message)
 	}
 	files := ""
 	if len(broken) > 0 {
-		files = "; " + Count(len(broken), "broken file")
+		files = "; " + terminal.Count(len(broken), "broken file")
 	}
-	Line(w, "%d passed, %d failed, %d not checkable%s.", report.Passed, report.Failed, report.NotCheckable, files)
+	terminal.Line(w, "%d passed, %d failed, %d not checkable%s.", report.Passed, report.Failed, report.NotCheckable, files)
 }

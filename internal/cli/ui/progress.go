@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/cnoctl/cnoctl/internal/cli/control"
+	"github.com/cnoctl/cnoctl/internal/terminal"
 	"github.com/cnoctl/cnoctl/machine"
 )
 
@@ -156,11 +157,11 @@ func (p *screenProgress) draw(above, block []string) {
 		fmt.Fprintf(&frame, "\x1b[%dA\r\x1b[J", p.drawn)
 	}
 	for _, line := range above {
-		Line(&frame, "%s", line)
+		terminal.Line(&frame, "%s", line)
 	}
 	var rows []string
 	for _, line := range block {
-		for row := range slices.Chunk([]rune(Clean(line)), width-1) {
+		for row := range slices.Chunk([]rune(terminal.Clean(line)), width-1) {
 			rows = append(rows, string(row))
 		}
 	}

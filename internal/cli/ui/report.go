@@ -4,6 +4,7 @@ import (
 	"io"
 
 	"github.com/cnoctl/cnoctl/internal/checks/preflight"
+	"github.com/cnoctl/cnoctl/internal/terminal"
 )
 
 // PrintReport writes a preflight's findings, then its verdict.
@@ -13,14 +14,14 @@ func PrintReport(w io.Writer, report preflight.Report) {
 	if !report.Ready {
 		verdict = "Not ready"
 	}
-	Line(w, "%s for a change that reboots nodes: %s.", verdict, tally)
+	terminal.Line(w, "%s for a change that reboots nodes: %s.", verdict, tally)
 }
 
 // printFindings returns their tally, for the verdict.
 func printFindings(w io.Writer, report preflight.Report) string {
 	for _, f := range report.Findings {
-		Line(w, "%s %s: %s", f.Severity, f.Cause, f.Message)
-		Line(w, "  next: %s", f.Next)
+		terminal.Line(w, "%s %s: %s", f.Severity, f.Cause, f.Message)
+		terminal.Line(w, "  next: %s", f.Next)
 	}
-	return Count(len(report.Of(preflight.Blocker)), "blocker") + ", " + Count(len(report.Of(preflight.Warning)), "warning")
+	return terminal.Count(len(report.Of(preflight.Blocker)), "blocker") + ", " + terminal.Count(len(report.Of(preflight.Warning)), "warning")
 }

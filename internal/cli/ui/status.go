@@ -10,6 +10,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/mco"
+	"github.com/cnoctl/cnoctl/internal/terminal"
 )
 
 // PrintStatus writes where things stand.
@@ -46,7 +47,7 @@ func PrintStatus(w io.Writer, st *control.Status, now time.Time) {
 			rows = append(rows, []string{"", line})
 		}
 	}
-	Table(w, rows)
+	terminal.Table(w, rows)
 }
 
 func network(n control.Network) string {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/mco"
+	"github.com/cnoctl/cnoctl/internal/terminal"
 )
 
 // maxNodes is how many of a pool's nodes are named.
@@ -22,9 +23,9 @@ func timeLeft(e *control.Estimate) string {
 	}
 	basis := "an earlier round"
 	if e.Nodes > 0 {
-		basis = Count(e.Nodes, "finished node")
+		basis = terminal.Count(e.Nodes, "finished node")
 	}
-	return fmt.Sprintf("%s for %s of reboots, going by %s", text, Count(e.Rounds, "round"), basis)
+	return fmt.Sprintf("%s for %s of reboots, going by %s", text, terminal.Count(e.Rounds, "round"), basis)
 }
 
 // phaseBesidePools leaves the counts to the pools' own lines, which are fresher than the record.

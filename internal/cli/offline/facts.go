@@ -1,4 +1,3 @@
-// Package offline renders a configuration with no cluster at hand.
 package offline
 
 import (

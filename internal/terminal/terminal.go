@@ -1,5 +1,5 @@
-// Package ui shows plans, status and progress to people.
-package ui
+// Package terminal writes lines, tables and JSON so that no text from a file or a cluster can steer a terminal.
+package terminal
 
 import (
 	"encoding/json"
@@ -8,10 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
-	"time"
 	"unicode"
-
-	"k8s.io/apimachinery/pkg/util/duration"
 )
 
 // Clean keeps text as text: whatever could steer a terminal is shown as an escape.
@@ -75,14 +72,4 @@ func Count(n int, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-func took(d time.Duration) string { return duration.HumanDuration(max(d, 0)) }
-
-// shorten cuts text to a number of characters.
-func shorten(text string, limit int) string {
-	if runes := []rune(text); len(runes) > limit {
-		return string(runes[:max(limit-3, 0)]) + "..."
-	}
-	return text
 }

@@ -1,4 +1,4 @@
-package cli
+package command
 
 import (
 	"context"
@@ -11,9 +11,9 @@ import (
 	"github.com/cnoctl/cnoctl/internal/config/configfile"
 )
 
-// readFile hands a file, or standard input for "-", to a reader. Ctrl-C ends the wait for a pipe or a terminal.
-func readFile[T any](ctx context.Context, a *app, path string, read func(io.Reader) (T, error)) (none T, err error) {
-	from := a.In
+// ReadFile hands a file, or standard input for "-", to a reader. Ctrl-C ends the wait for a pipe or a terminal.
+func ReadFile[T any](ctx context.Context, c *Console, path string, read func(io.Reader) (T, error)) (none T, err error) {
+	from := c.In
 	if path != "-" {
 		file, err := os.Open(path)
 		if err != nil {
@@ -37,11 +37,13 @@ func readFile[T any](ctx context.Context, a *app, path string, read func(io.Read
 	}
 }
 
-func (a *app) readConfigFile(ctx context.Context, path string) (*configfile.File, error) {
-	return readFile(ctx, a, path, configfile.Read)
+// ReadConfigFile reads a configuration file, or standard input for "-".
+func (c *Console) ReadConfigFile(ctx context.Context, path string) (*configfile.File, error) {
+	return ReadFile(ctx, c, path, configfile.Read)
 }
 
-func addFileFlag(cmd *cobra.Command, path *string) {
+// AddFileFlag adds the required flag -f.
+func AddFileFlag(cmd *cobra.Command, path *string) {
 	cmd.Flags().StringVarP(path, "filename", "f", "", `the configuration file, or "-" for standard input`)
 	cobra.CheckErr(cmd.MarkFlagRequired("filename"))
 }

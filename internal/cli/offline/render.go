@@ -1,4 +1,4 @@
-package cli
+package offline
 
 import (
 	"cmp"
@@ -10,11 +10,11 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/cnoctl/cnoctl/internal/cli/ui"
+	"github.com/cnoctl/cnoctl/internal/cli/command"
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/release"
-	"github.com/cnoctl/cnoctl/internal/release/offline"
 	"github.com/cnoctl/cnoctl/internal/release/version"
+	"github.com/cnoctl/cnoctl/internal/terminal"
 	"github.com/cnoctl/cnoctl/migrations"
 	"github.com/cnoctl/cnoctl/render"
 )
@@ -26,28 +26,30 @@ and the API server's address from APISERVER_OVERRIDE_HOST and _PORT.
 Add-ons are rendered for plain Kubernetes, unless --platform is given or the file
 also holds a network: then for OpenShift.`
 
-func (a *app) renderCommand() *cobra.Command {
-	var flags offlineFlags
+// RenderCommand is cnoctl render.
+func RenderCommand(c *command.Console) *cobra.Command {
+	var flags inputFlags
 	cmd := &cobra.Command{
 		Use:     "render -f FILE",
 		Short:   "Print the objects that a configuration deploys",
 		Long:    renderHelp,
 		Example: "  cnoctl render -f sample-config.yaml --host-mtu 1500",
 		Args:    cobra.NoArgs,
-		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.render(ctx, &flags, "-") }),
+		RunE:    c.Run(func(ctx context.Context, _ []string) error { return renderTo(ctx, c, &flags, "-") }),
 	}
-	addFileFlag(cmd, &flags.file)
+	command.AddFileFlag(cmd, &flags.file)
 	return flags.addTo(cmd)
 }
 
 // ExecuteRenderer runs cluster-network-renderer, which is cnoctl render under its older flags.
-func ExecuteRenderer(ctx context.Context, env Env, args []string) int {
-	a := newApp(env)
-	return a.execute(ctx, a.rendererCommand(), args)
+func ExecuteRenderer(ctx context.Context, env command.Env, args []string) int {
+	c := command.NewConsole(env)
+	return c.Execute(ctx, RendererCommand(c), args)
 }
 
-func (a *app) rendererCommand() *cobra.Command {
-	var flags offlineFlags
+// RendererCommand is cluster-network-renderer: cnoctl render under its older flags.
+func RendererCommand(c *command.Console) *cobra.Command {
+	var flags inputFlags
 	var out string
 	cmd := &cobra.Command{
 		Use:     "cluster-network-renderer --config FILE --out FILE",
@@ -55,7 +57,7 @@ func (a *app) rendererCommand() *cobra.Command {
 		Example: "  cluster-network-renderer --config sample-config.yaml --out out.yaml",
 		Version: version.String(),
 		Args:    cobra.NoArgs,
-		RunE:    a.run(func(ctx context.Context, _ []string) error { return a.render(ctx, &flags, out) }),
+		RunE:    c.Run(func(ctx context.Context, _ []string) error { return renderTo(ctx, c, &flags, out) }),
 	}
 	cmd.Flags().StringVar(&flags.file, "config", "", `the configuration file, or "-" for standard input`)
 	cmd.Flags().StringVar(&out, "out", "-", `the file to write, or "-" for standard output`)
@@ -63,38 +65,39 @@ func (a *app) rendererCommand() *cobra.Command {
 	return flags.addTo(cmd)
 }
 
-func (a *app) render(ctx context.Context, flags *offlineFlags, out string) error {
+func renderTo(ctx context.Context, c *command.Console, flags *inputFlags, out string) error {
 	if sameFile(out, flags.file) || sameFile(out, flags.applied) {
-		return &usageError{errors.New("--out would overwrite an input file")}
+		return &command.UsageError{Err: errors.New("--out would overwrite an input file")}
 	}
-	objects, err := a.renderObjects(ctx, flags)
+	objects, err := renderObjects(ctx, c, flags)
 	if err != nil {
 		return err
 	}
 	if out == "-" {
-		return a.printObjects(objects)
+		return PrintObjects(c, objects)
 	}
-	stream, err := offline.Stream(objects)
+	stream, err := Stream(objects)
 	if err != nil {
 		return err
 	}
 	return os.WriteFile(out, stream, 0o644)
 }
 
-type objectList struct {
+// ObjectList is the JSON result of a command that prints objects.
+type ObjectList struct {
 	APIVersion string                       `json:"apiVersion"`
 	Kind       string                       `json:"kind"`
 	Items      []*unstructured.Unstructured `json:"items"`
 }
 
-// printObjects writes a YAML stream, or a List in JSON.
-func (a *app) printObjects(objects []*unstructured.Unstructured) error {
-	stream, err := offline.Stream(objects)
+// PrintObjects writes a YAML stream, or a List in JSON.
+func PrintObjects(c *command.Console, objects []*unstructured.Unstructured) error {
+	stream, err := Stream(objects)
 	if err != nil {
 		return err
 	}
-	list := objectList{"v1", "List", append([]*unstructured.Unstructured{}, objects...)}
-	if err := a.result(list, func(w io.Writer) { _, err = w.Write(stream) }); err != nil {
+	list := ObjectList{"v1", "List", append([]*unstructured.Unstructured{}, objects...)}
+	if err := c.Result(list, func(w io.Writer) { _, err = w.Write(stream) }); err != nil {
 		return err
 	}
 	return err
@@ -106,28 +109,28 @@ func sameFile(a, b string) bool {
 	return err1 == nil && err2 == nil && first.Mode().IsRegular() && os.SameFile(first, second)
 }
 
-func (a *app) renderObjects(ctx context.Context, flags *offlineFlags) ([]*unstructured.Unstructured, error) {
-	in, err := a.readOffline(ctx, flags)
+func renderObjects(ctx context.Context, c *command.Console, flags *inputFlags) ([]*unstructured.Unstructured, error) {
+	in, err := readInput(ctx, c, flags)
 	if err != nil {
 		return nil, err
 	}
 	result := in.judge()
 	if spec := result.Spec; spec != nil && !config.ThirdParty(spec) && config.PodMTU(spec) == 0 {
-		ui.Line(a.Err, "Warning: the file sets no MTU, so hosts of MTU %d are assumed; pass --host-mtu if yours differ", offline.AssumedHostMTU)
-		in.cluster.HostMTU = offline.AssumedHostMTU
+		terminal.Line(c.Err, "Warning: the file sets no MTU, so hosts of MTU %d are assumed; pass --host-mtu if yours differ", AssumedHostMTU)
+		in.cluster.HostMTU = AssumedHostMTU
 		result = in.judge()
 	}
 	if result.Verdict != config.OK {
 		return nil, &migrations.Refusal{Verdict: string(result.Verdict), Faults: result.Errors}
 	}
 	for _, warning := range result.Warnings {
-		ui.Line(a.Err, "Warning: %s", warning)
+		terminal.Line(c.Err, "Warning: %s", warning)
 	}
-	addons, err := a.renderAddons(in)
+	addons, err := renderAddons(c, in)
 	if err != nil || result.Spec == nil {
 		return addons, err
 	}
-	facts := offline.Facts(release.From(a.Getenv), cmp.Or(in.cluster.Platform, in.file.Platform))
+	facts := Facts(release.From(c.Getenv), cmp.Or(in.cluster.Platform, in.file.Platform))
 	network, err := render.Objects(config.Recorded(result.Spec), facts)
 	return append(network, addons...), err
 }

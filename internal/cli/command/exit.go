@@ -1,0 +1,97 @@
+package command
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cnoctl/cnoctl/internal/terminal"
+	"github.com/cnoctl/cnoctl/migrations"
+)
+
+// The exit codes.
+const (
+	ExitDone     = 0
+	ExitFailure  = 1
+	ExitUsage    = 2
+	ExitRefused  = 3
+	ExitUnderWay = 4
+)
+
+// UsageError reports a command line that is wrong.
+type UsageError struct{ Err error }
+
+func (e *UsageError) Error() string { return e.Err.Error() }
+
+// ReportedError ends a command whose result has already said what is wrong.
+type ReportedError struct{ Code int }
+
+func (*ReportedError) Error() string { return "see the result" }
+
+// UnderWayError reports that cnoctl stopped waiting, and the workflow did not.
+type UnderWayError struct{ Err error }
+
+func (e *UnderWayError) Error() string { return e.Err.Error() }
+
+// refusedError is an error for a change that must not start, such as control.Refused.
+type refusedError interface {
+	error
+	RefusalDetails() []string
+}
+
+// Failure is the JSON result of a command that has no other.
+type Failure struct {
+	Error    string             `json:"error"`
+	ExitCode int                `json:"exitCode"`
+	Verdict  string             `json:"verdict,omitempty"`
+	Errors   []migrations.Fault `json:"errors,omitempty"`
+	Details  []string           `json:"details,omitempty"`
+}
+
+// Classify gives the exit code and the JSON result for an error.
+func Classify(err error) Failure {
+	f := Failure{Error: err.Error(), ExitCode: ExitFailure}
+	if refusal, ok := errors.AsType[*migrations.Refusal](err); ok {
+		f.ExitCode, f.Verdict, f.Errors = ExitRefused, refusal.Verdict, refusal.Faults
+		f.Error = strings.Replace(f.Error, refusal.Error(), refusal.Verdict+" configuration:", 1)
+	} else if refused, ok := errors.AsType[refusedError](err); ok {
+		f.ExitCode, f.Details = ExitRefused, refused.RefusalDetails()
+	} else if _, ok := errors.AsType[*UsageError](err); ok {
+		f.ExitCode = ExitUsage
+	} else if _, ok := errors.AsType[*UnderWayError](err); ok {
+		f.ExitCode = ExitUnderWay
+	}
+	return f
+}
+
+// exit reports an error and returns the exit code for it.
+func (c *Console) exit(cmd *cobra.Command, err error) int {
+	if err == nil {
+		return ExitDone
+	}
+	if reported, ok := errors.AsType[*ReportedError](err); ok {
+		return reported.Code
+	}
+	f := Classify(err)
+	label := cmp.Or(map[int]string{ExitRefused: "Refused: ", ExitUnderWay: "Still under way: "}[f.ExitCode], "Error: ")
+	for line := range strings.SplitSeq(f.Error, "\n") {
+		terminal.Line(c.Err, "%s%s", label, line)
+		label = "  "
+	}
+	for _, fault := range f.Errors {
+		terminal.Line(c.Err, "  %s", fault)
+	}
+	for _, detail := range f.Details {
+		terminal.Line(c.Err, "  %s", detail)
+	}
+	if f.ExitCode == ExitUsage {
+		terminal.Line(c.Err, "See '%s --help'.", cmd.CommandPath())
+	} else if !c.printed {
+		f.Error = strings.TrimSuffix(f.Error, ":")
+		_ = c.Result(f, func(io.Writer) {}) // the exit code already tells of a failure
+	}
+	return f.ExitCode
+}
