@@ -106,7 +106,7 @@ func TestDecode(t *testing.T) {
 		t.Errorf("round trip: %v %s", err, cmp.Diff(r, got))
 	}
 	var newer *NewerError
-	if _, err := Decode[steps]([]byte(`{"version":2,"step":{"new":"shape"}}`)); !errors.As(err, &newer) {
+	if _, err := Decode[steps]([]byte(`{"version":3,"step":{"new":"shape"}}`)); !errors.As(err, &newer) {
 		t.Errorf("a newer version gave %v", err)
 	}
 	for text, want := range map[string]string{

@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// Version is the newest record format this release reads, and the one it writes.
-const Version = 1
+// Version is the newest record format that this release reads and writes.
+const Version = 2
 
 // Plan is what the machine needs to know of the work it sequences.
 type Plan interface {

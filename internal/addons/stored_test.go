@@ -68,7 +68,7 @@ func keepFixtures(t *testing.T) {
 		}
 		var journal struct{ Workflows []Workflow }
 		rt.Must(t, json.Unmarshal([]byte(cm.Data[names.JournalKey]), &journal))
-		path := fixturePath(machine.Version, journal.Workflows[0].Phase)
+		path := fixturePath(journal.Workflows[0].Version, journal.Workflows[0].Phase)
 		if _, err := os.Stat(path); err == nil {
 			return
 		}
@@ -82,7 +82,8 @@ func TestWhatEachReleaseStoredOpensWholeAndResumesWithItsMACRange(t *testing.T) 
 	if *keep {
 		keepFixtures(t)
 	}
-	for version := 1; version <= machine.Version; version++ {
+	// Only a paused or aborted workflow of the add-ons needs a later format.
+	for _, version := range []int{1} {
 		for _, phase := range []machine.Phase{machine.Pending, machine.Validating, machine.Rendering, machine.RollingOut, machine.WaitingForMachines, machine.Finalizing, machine.Succeeded} {
 			var stored corev1.ConfigMap
 			text, err := os.ReadFile(fixturePath(version, phase))

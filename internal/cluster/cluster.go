@@ -27,7 +27,9 @@ type Cluster struct {
 
 // New returns a Cluster over a client that does not cache.
 func New(live client.Client, now func() time.Time) *Cluster {
-	return &Cluster{Live: live, Cached: live, Store: store.NewStore(live), Now: now, observer: mco.NewObserver(live), skew: &skew{}}
+	c := &Cluster{Live: live, Cached: live, Store: store.NewStore(live), Now: now, observer: mco.NewObserver(live), skew: &skew{}}
+	c.Store.FindReader = c.findReader
+	return c
 }
 
 // MachineClient reaches the machines over this connection.

@@ -122,7 +122,7 @@ func newManager(config *rest.Config, lease metav1.ObjectMeta, opts Options) (man
 		LeaderElectionID:       lease.Name,
 		LeaderElectionResourceLockInterface: &resourcelock.LeaseLock{
 			LeaseMeta:  lease,
-			Client:     leases,
+			Client:     cluster.PublishingFormat(leases),
 			LockConfig: resourcelock.ResourceLockConfig{Identity: opts.Identity + names.NativeHolderSuffix},
 		},
 		LeaderElectionReleaseOnCancel: true,

@@ -113,8 +113,8 @@ func TestAddonsOnPlainKubernetes(t *testing.T) {
 	h.Equal(t, "history", u.history(), []string{"AddonsUpdate Succeeded", "AddonsUpgrade Superseded", rejected, rejected, rejected, "AddonsInstall Succeeded"})
 
 	record := named("v1", "ConfigMap", addonsNamespace, "network-addons-workflow")
-	const newer = `{"version":2,"workflows":7}`
-	u.patch(record, `{"data":{"journal":"{\"version\":2,\"workflows\":7}"}}`)
+	const newer = `{"version":3,"workflows":7}`
+	u.patch(record, `{"data":{"journal":"{\"version\":3,\"workflows\":7}"}}`)
 	h.Contains(t, u.awaitCondition("Degraded", "True UnreadableRecord"), "newer release", addonsNamespace)
 	u.apply(all).Expect(exitFailure, "newer release")
 	u.find(record)

@@ -68,7 +68,7 @@ func TestInstallPublishesTheNetworkAndKeepsDefaultsOutOfTheUsersConfig(t *testin
 
 func TestRecordsOfANewerReleaseAreRefusedAndNeverOverwritten(t *testing.T) {
 	w := suite.New(t, h.Options{})
-	const newer = `{"version":2,"step":{"of":"another shape"}}`
+	const newer = `{"version":3,"step":{"of":"another shape"}}`
 	for _, record := range []struct {
 		configMap string
 		renew     func(*corev1.ConfigMap)

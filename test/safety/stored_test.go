@@ -108,6 +108,20 @@ func (w *world) recordMaps() (applied, journal *corev1.ConfigMap) {
 
 func (w *world) writeFixture(path string) {
 	applied, journal := w.recordMaps()
+	// A workflow is stored in the oldest format that expresses it, so the fixture spells out the newest.
+	records, err := store.NewStore(w.store.Client()).Open(w.ctx)
+	must(w.t, err)
+	history, err := records.History()
+	must(w.t, err)
+	entries, err := json.Marshal(struct {
+		Version   int               `json:"version"`
+		Workflows []*store.Workflow `json:"workflows"`
+	}{1, history})
+	must(w.t, err)
+	checkpoint, err := json.Marshal(records.Current)
+	must(w.t, err)
+	applied, journal = applied.DeepCopy(), journal.DeepCopy()
+	applied.Data["workflow"], journal.Data["journal"] = string(checkpoint), string(entries)
 	text, err := yaml.Marshal(fixture{UID: applied.UID, Annotations: applied.Annotations, Applied: applied.Data, Journal: journal.Data})
 	must(w.t, errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, text, 0o644)))
 }
@@ -149,6 +163,21 @@ func (w *world) expectWhole(f fixture) {
 	must(w.t, err)
 	w.expect(len(history) == len(journal.Workflows), "the history has %d of %d workflows", len(history), len(journal.Workflows))
 	for i, read := range history {
+		var stored struct{ Version int }
+		must(w.t, json.Unmarshal(journal.Workflows[i], &stored))
+		if stored.Version == 1 {
+			undoMigrationFromFormat1(w, read)
+		}
 		same("workflow "+read.ID, string(journal.Workflows[i]), read)
+	}
+}
+
+// undoMigrationFromFormat1 checks what reading has added to a workflow of format 1, and takes it out again.
+func undoMigrationFromFormat1(w *world, read *store.Workflow) {
+	w.expect(read.Version == machine.Version, "workflow %s was read as format %d", read.ID, read.Version)
+	w.expect(read.Plan.NeedsApproval == (read.Plan.ApprovalReason != ""), "workflow %s needs approval because %q", read.ID, read.Plan.ApprovalReason)
+	read.Version, read.Plan.ApprovalReason = 1, ""
+	if read.Aborting() {
+		read.Abort.Plan.ApprovalReason = ""
 	}
 }

@@ -42,7 +42,7 @@ func newRunnerLock(config *rest.Config, identity string, now func() time.Time, r
 	}
 	return &runnerLock{now: now, report: report, Interface: &resourcelock.LeaseLock{
 		LeaseMeta:  metav1.ObjectMeta{Namespace: names.Namespace, Name: names.RunnerLease},
-		Client:     leases,
+		Client:     cluster.PublishingFormat(leases),
 		LockConfig: resourcelock.ResourceLockConfig{Identity: identity},
 	}}, nil
 }

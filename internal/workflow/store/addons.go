@@ -28,7 +28,7 @@ func OpenAddons[P machine.Plan, A any](ctx context.Context, s *Store) (_ *AddonR
 	r := &AddonRecords[P, A]{}
 	r.Journal = Journal[P]{
 		store: s, name: names.AddonsRecord, alongside: r.writeApplied,
-		codec: codec[P]{encode: encodeWhole[P], decode: machine.Decode[P]},
+		codec: codec[P]{encode: encodeAddons[P], decode: machine.Decode[P], format: addonsFormatOf[P]},
 	}
 	if err := r.read(ctx); err != nil {
 		return nil, err
@@ -45,8 +45,10 @@ func OpenAddons[P machine.Plan, A any](ctx context.Context, s *Store) (_ *AddonR
 	return r, nil
 }
 
-func encodeWhole[P machine.Plan](w *machine.Record[P], _ int) ([]byte, error) {
-	text, err := json.Marshal(w)
+func encodeAddons[P machine.Plan](w *machine.Record[P], _ int) ([]byte, error) {
+	stored := *w
+	stored.Version = addonsFormatOf(w)
+	text, err := json.Marshal(stored)
 	if err != nil {
 		return nil, fmt.Errorf("encoding workflow %s: %w", w.ID, err)
 	}

@@ -18,10 +18,11 @@ import (
 
 // encode returns the fullest form of a workflow that fits in room bytes, or else the shortest.
 func encode(w *Workflow, room int) ([]byte, error) {
-	text, err := json.Marshal(w)
+	stored := inOldestFormat(*w)
+	text, err := json.Marshal(stored)
 	for _, shorten := range []func(Workflow) Workflow{withoutRepeats, withoutLeftSpecs} {
 		if err == nil && len(text) > room && w.Aborting() {
-			text, err = json.Marshal(shorten(*w))
+			text, err = json.Marshal(shorten(stored))
 		}
 	}
 	if err != nil {
@@ -32,10 +33,11 @@ func encode(w *Workflow, room int) ([]byte, error) {
 
 // decode reads what encode wrote.
 func decode(text []byte) (*Workflow, error) {
-	w, err := machine.Decode[migrations.Plan](text)
+	stored, err := machine.Decode[migrations.Plan](text)
 	if err != nil {
 		return nil, err
 	}
+	w := new(upgraded(*stored))
 	if shortened := w.Aborting() && w.Plan.Undoes == nil && w.Plan.From != nil; !shortened {
 		return w, nil
 	}

@@ -29,12 +29,15 @@ type Journal[P machine.Plan] struct {
 	entries   entries
 	// head is the place of the newest entry.
 	head place
+	// format is that of the current workflow, as it is stored.
+	format int
 }
 
 // codec is the stored form of one kind of workflow. Room is how many bytes it should fit in.
 type codec[P machine.Plan] struct {
 	encode func(w *machine.Record[P], room int) ([]byte, error)
 	decode func([]byte) (*machine.Record[P], error)
+	format func(*machine.Record[P]) int
 }
 
 // place identifies one saved copy of a workflow.
@@ -75,7 +78,7 @@ func (j *Journal[P]) read(ctx context.Context) (err error) {
 	if j.Current, err = j.codec.decode(j.entries.Workflows[0]); err != nil {
 		return j.damaged(names.JournalKey, err)
 	}
-	j.head = placeOf(j.Current)
+	j.head, j.format = placeOf(j.Current), j.codec.format(j.Current)
 	return nil
 }
 
@@ -142,12 +145,28 @@ func (j *Journal[P]) Begin(ctx context.Context, w *machine.Record[P]) error {
 	return nil
 }
 
+// checkFormat refuses to raise the stored format above what the runner reads. What is stored already is no new obstacle to it.
+func (j *Journal[P]) checkFormat(ctx context.Context, w *machine.Record[P]) error {
+	format := j.codec.format(w)
+	if format <= j.format && w.Sequence == j.LastSequence() {
+		return nil
+	}
+	if err := j.store.CheckFormat(ctx, format); err != nil {
+		return err
+	}
+	j.format = format
+	return nil
+}
+
 // writeJournal stores workflows, oldest first. It passes over a nil one.
 func (j *Journal[P]) writeJournal(ctx context.Context, workflows ...*machine.Record[P]) error {
 	updated, head := j.entries, j.head
 	for _, w := range workflows {
 		if w == nil {
 			continue
+		}
+		if err := j.checkFormat(ctx, w); err != nil {
+			return err
 		}
 		entry, err := j.codec.encode(w, maxBytes)
 		if err != nil {

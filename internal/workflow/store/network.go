@@ -54,7 +54,7 @@ func (s *Store) Open(ctx context.Context) (*NetworkRecords, error) {
 
 func (s *Store) open(ctx context.Context) (*NetworkRecords, error) {
 	r := &NetworkRecords{Journal: Journal[migrations.Plan]{
-		store: s, name: names.JournalConfigMap, codec: codec[migrations.Plan]{encode: encode, decode: decode},
+		store: s, name: names.JournalConfigMap, codec: codec[migrations.Plan]{encode: encode, decode: decode, format: FormatOf},
 	}}
 	var err error
 	// The journal comes first: an entry must never be newer than the
@@ -87,7 +87,7 @@ func (r *NetworkRecords) readCheckpoint() error {
 		return err
 	}
 	if r.checkpoint = placeOf(saved); !r.head.after(r.checkpoint) {
-		r.Current = saved
+		r.Current, r.format = saved, FormatOf(saved)
 	}
 	return nil
 }
@@ -143,10 +143,10 @@ func (r *NetworkRecords) basis() string {
 // Orphaned reports whether applied-cluster was deleted by hand under the running workflow.
 func (r *NetworkRecords) Orphaned() bool { return r.lostBasis() && !r.SetAside() }
 
-// SetAside reports whether the running workflow is a force-reset that has deleted applied-cluster, and awaits the next.
+// SetAside reports whether the running step has itself deleted applied-cluster, and awaits the next.
 func (r *NetworkRecords) SetAside() bool {
 	w := r.Running()
-	return r.lostBasis() && w.Plan.Kind == migrations.ForceReset && w.Step == 1 && w.Phase == machine.Rendering
+	return r.lostBasis() && w.Phase == machine.Rendering && w.Plan.Steps[w.Step-1].Takes(migrations.DropRecord)
 }
 
 func (r *NetworkRecords) lostBasis() bool {

@@ -23,6 +23,9 @@ var ErrStale = errors.New("read an older copy of the workflow record")
 // Store reads and writes the two ConfigMaps. Every write is conditional on the
 // version that was read, so of two writers one loses and must read again.
 type Store struct {
+	// FindReader, if set, names whoever must be able to read what is written. Nil is nobody.
+	FindReader func(context.Context) (*Reader, error)
+
 	client    client.Client
 	namespace string
 

@@ -139,6 +139,9 @@ func (r *NetworkRecords) writeCheckpoint(ctx context.Context) error {
 }
 
 func (r *NetworkRecords) putCheckpoint(ctx context.Context, w *Workflow) error {
+	if err := r.checkFormat(ctx, w); err != nil {
+		return err
+	}
 	beside := len(r.appliedText())
 	if w.Aborting() {
 		toCome, err := largestSpec(w.Plan)
