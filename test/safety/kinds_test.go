@@ -1,6 +1,7 @@
 package safety_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -80,7 +81,10 @@ func TestIPsecIsRefusedOnHostsThatWouldNotGetItsPackages(t *testing.T) {
 	} {
 		w.install("worker-1", system.id, system.image)
 		w.adviceOn(encrypt).expect(t, system.want)
-		w.adviceOn(control.SetIPsec(operv1.IPsecModeExternal, false)).expect(t, system.want)
+		// That mode always names its prerequisites.
+		external := system.want
+		external.warnings = cmp.Or(external.warnings, "routingViaHost")
+		w.adviceOn(control.SetIPsec(operv1.IPsecModeExternal, false)).expect(t, external)
 		w.adviceOn(smallerMTU).expect(t, advice{})
 	}
 }
