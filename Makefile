@@ -53,10 +53,11 @@ lint: ## Check the Go code and the shell scripts
 	$(WITH_LINTERS) golangci-lint run ./...
 	$(WITH_LINTERS) shellcheck .ci/run hack/*.sh
 
-# NODES=3,200 picks the sizes, and BENCH=Operators one benchmark.
+# NODES=3,200 picks the sizes, and BENCH=Operators one benchmark. docs/performance.md has QUICK and BASELINE_DIR.
 bench: ## Measure the operator, and with STOCK_DIR the stock one beside it
 	$(WITH_SERVERS) go test ./test/bench/ -timeout 2h -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -v \
-		$(if $(NODES),-nodes $(NODES)) $(if $(STOCK_DIR),-stock '$(abspath $(STOCK_DIR))')
+		$(if $(NODES),-nodes $(NODES)) $(if $(QUICK),-quick) $(if $(STOCK_DIR),-stock '$(abspath $(STOCK_DIR))') \
+		$(if $(BASELINE_DIR),-baseline '$(abspath $(BASELINE_DIR))')
 
 # PLATFORMS=linux/amd64 builds fewer.
 dist: ## Build the release archives and their checksums into dist/

@@ -1,6 +1,7 @@
 package bench_test
 
 import (
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -38,6 +39,7 @@ func (t *trial) migrate() {
 
 func (t *trial) cnoctl(line string) time.Duration {
 	began := time.Now()
-	h.Launch(t.b, []string{"KUBECONFIG=" + suite.Server(t.b).Kubeconfig, "GOGC="}, suite.Program(t.b, "cnoctl"), strings.Fields(line)...).WaitUpTo(patience).Expect(0)
+	env := []string{"KUBECONFIG=" + suite.Server(t.b).Kubeconfig, "GOGC="}
+	h.Launch(t.b, env, filepath.Join(t.programs, "cnoctl"), strings.Fields(line)...).WaitUpTo(patience).Expect(0)
 	return time.Since(began)
 }

@@ -21,17 +21,36 @@ func (t *table) add(measure, unit, operator string, value float64) {
 	(*t)[slices.IndexFunc(*t, func(r row) bool { return r.measure == measure })].values[operator] = value
 }
 
-func (t table) String() string {
-	var text strings.Builder
-	text.WriteString("| Measure | Ours | Stock | Stock / ours |\n|---|---|---|---|\n")
+// format gives each operator a column, and each of the others a second with its ratio to ours.
+func (t table) format(operators []string) string {
+	others := operators[1:]
+	header := append([]string{"measure"}, operators...)
+	for _, other := range others {
+		header = append(header, other+" / "+ours)
+	}
+	lines := [][]string{header, slices.Repeat([]string{"---"}, len(header))}
 	for _, r := range t {
-		ratio := ""
-		if r.values[ours] > 0 && r.values[stock] > 0 {
-			ratio = fmt.Sprintf("%.1f", r.values[stock]/r.values[ours])
+		cells := []string{r.measure}
+		for _, operator := range operators {
+			cells = append(cells, r.cell(operator))
 		}
-		fmt.Fprintf(&text, "| %s | %s | %s | %s |\n", r.measure, r.cell(ours), r.cell(stock), ratio)
+		for _, other := range others {
+			cells = append(cells, r.ratio(other))
+		}
+		lines = append(lines, cells)
+	}
+	var text strings.Builder
+	for _, cells := range lines {
+		fmt.Fprintf(&text, "| %s |\n", strings.Join(cells, " | "))
 	}
 	return text.String()
+}
+
+func (r row) ratio(other string) string {
+	if r.values[ours] == 0 || r.values[other] == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%.2f", r.values[other]/r.values[ours])
 }
 
 func (r row) cell(operator string) string {

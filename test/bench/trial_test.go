@@ -3,6 +3,7 @@ package bench_test
 import (
 	"flag"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,13 +19,16 @@ import (
 )
 
 var (
-	sizes    = flag.String("nodes", "3,200,2000", "the cluster sizes to measure")
-	stockDir = flag.String("stock", "", "the folder with a build of the stock operator and its bindata")
+	sizes       = flag.String("nodes", "3,200,2000", "the cluster sizes to measure")
+	stockDir    = flag.String("stock", "", "the folder with a build of the stock operator and its bindata")
+	baselineDir = flag.String("baseline", "", "the folder with another build of our cluster-network-operator and cnoctl")
+	quick       = flag.Bool("quick", false, "leave out the measures that watch an idle cluster for minutes")
 )
 
 const (
-	ours  = "ours"
-	stock = "stock"
+	ours     = "ours"
+	baseline = "baseline"
+	stock    = "stock"
 	// smallest is the size up to which the measures that wait out a timer of minutes are taken.
 	smallest = 3
 	patience = 20 * time.Minute
@@ -33,6 +37,9 @@ const (
 // BenchmarkOperators gives each operator the same work on a server of its own, and prints a table.
 func BenchmarkOperators(b *testing.B) {
 	contenders := []string{ours}
+	if *baselineDir != "" {
+		contenders = append(contenders, baseline)
+	}
 	if *stockDir != "" {
 		contenders = append(contenders, stock)
 	}
@@ -48,7 +55,7 @@ func BenchmarkOperators(b *testing.B) {
 				b.ReportMetric(0, "ns/op")
 			})
 		}
-		fmt.Printf("\n%d nodes\n\n%s\n", nodes, results)
+		fmt.Printf("\n%d nodes\n\n%s\n", nodes, results.format(contenders))
 	}
 }
 
@@ -61,14 +68,21 @@ type trial struct {
 	results  *table
 	audit    auditLog
 
-	program, kubeconfig string
-	pid                 int
-	kill                func()
+	// programs is the folder with the build of our operator and cnoctl that is on trial.
+	programs, kubeconfig string
+	pid                  int
+	kill                 func()
 }
 
 func newTrial(b *testing.B, operator string, nodes int, results *table) *trial {
-	t := &trial{b: b, operator: operator, nodes: nodes, results: results, program: suite.Program(b, "cluster-network-operator")}
-	suite.Program(b, "cnoctl")
+	t := &trial{b: b, operator: operator, nodes: nodes, results: results}
+	switch operator {
+	case ours:
+		suite.Program(b, "cluster-network-operator")
+		t.programs = filepath.Dir(suite.Program(b, "cnoctl"))
+	case baseline:
+		t.programs = *baselineDir
+	}
 	t.audit, suite.ServerFlags = newAuditLog(b)
 	b.Cleanup(func() { suite.ServerFlags = nil })
 	masters := min(3, nodes/3)
@@ -89,21 +103,24 @@ func newTrial(b *testing.B, operator string, nodes int, results *table) *trial {
 
 func (t *trial) run() {
 	t.install()
-	if t.nodes <= smallest {
-		t.idle()
+	if !*quick {
+		if t.nodes <= smallest {
+			t.idle()
+		}
+		t.relabel()
 	}
-	t.relabel()
 	t.edit()
 	t.recordMemory("Resident memory")
 	// Stock's timers decide these three, whatever the number of nodes.
-	if t.operator == ours || t.nodes <= smallest {
+	if t.operator != stock || t.nodes <= smallest {
 		t.deleteDaemonSet()
 		t.failApply()
 		t.killAndRestart()
 	}
-	if t.operator == ours {
+	if t.operator != stock {
 		t.migrate()
 	}
+	t.recordPeakMemory()
 	t.kill()
 }
 
@@ -116,7 +133,8 @@ func (t *trial) start() {
 		return
 	}
 	// Stock inherits no environment, so neither operator gets the caller's garbage collector setting.
-	process := h.Launch(t.b, []string{"POD_NAME=network-operator", "GOGC="}, t.program,
+	program := filepath.Join(t.programs, "cluster-network-operator")
+	process := h.Launch(t.b, []string{"POD_NAME=network-operator", "GOGC="}, program,
 		"start", "--kubeconfig", t.kubeconfig, "--metrics-bind-address=0", "--health-probe-bind-address=0")
 	t.pid, t.kill = process.Pid(), process.Kill
 }
@@ -138,6 +156,12 @@ func (t *trial) recordMemory(measure string) {
 	h.Must(t.b, err)
 	t.record(measure, "MiB", float64(status.VmRSS)/(1<<20))
 	t.record(measure+", without the program's file", "MiB", float64(status.RssAnon)/(1<<20))
+}
+
+func (t *trial) recordPeakMemory() {
+	status, err := t.process().NewStatus()
+	h.Must(t.b, err)
+	t.record("Resident memory at its peak", "MiB", float64(status.VmHWM)/(1<<20))
 }
 
 func (t *trial) record(measure, unit string, value float64) {
