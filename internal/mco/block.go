@@ -49,7 +49,7 @@ const (
 	describeMCOStatus = "oc describe clusteroperator machine-config"
 )
 
-// Obstacles returns every standing fault that is a reason not to start rebooting
+// Obstacles returns every present fault that is a reason not to start rebooting
 // machines. A pool that is merely updating is none.
 func (s *Snapshot) Obstacles(w Wait) []Block {
 	if !s.HasPools() {
@@ -118,7 +118,7 @@ func (s *Snapshot) templateFailing() *Block {
 	return &Block{TemplateFailing, because("the MCO cannot render its templates", c.Message), controllerLogs}
 }
 
-// notSelected spares pools of the usual roles: their config is only late.
+// notSelected skips pools of the master or worker role: the network operator will create their MachineConfig.
 func (s *Snapshot) notSelected(p *pool, required []requirement) *Block {
 	if p.usualRole {
 		return nil
@@ -157,7 +157,7 @@ func renderDegraded(p *pool) *Block {
 	return &Block{RenderDegraded, because("pool "+p.Name+" cannot be rendered", c.Message), describePool + p.Name}
 }
 
-// degraded prefers the nodes' own word to the pool's, which trails it.
+// degraded prefers the nodes' annotations to the pool's conditions, which lag behind them.
 func degraded(p *pool) *Block {
 	if b := renderDegraded(p); b != nil {
 		return b
@@ -187,11 +187,11 @@ func drainBlocked(p *pool, w Wait) *Block {
 		return nil
 	}
 	message := fmt.Sprintf("pool %s: draining %s has taken over %.0f minutes", p.Name, counted("node", nodeNames(nodes)), drainLimit.Minutes())
-	held := slices.IndexFunc(nodes, func(n *node) bool { return len(n.drain.holds) > 0 })
-	if held < 0 {
+	blocked := slices.IndexFunc(nodes, func(n *node) bool { return len(n.drain.blockers) > 0 })
+	if blocked < 0 {
 		message += "; a PodDisruptionBudget may forbid an eviction"
 	}
-	return Block{DrainBlocked, message, controllerLogs}.explaining(nodes[max(held, 0)])
+	return Block{DrainBlocked, message, controllerLogs}.explaining(nodes[max(blocked, 0)])
 }
 
 // outOfService returns the members that are unavailable for no reason of the MCO's.
@@ -263,8 +263,8 @@ func (s *Snapshot) stalled(p *pool, w Wait) *Block {
 	return &Block{Stalled, message, describePool + p.Name}
 }
 
-// stalledBeforeNodes counts any pool's progress, as the MCO finishes one roll
-// before it looks at new input.
+// stalledBeforeNodes counts any pool's progress, as the MCO finishes one rollout
+// before it reconciles new input.
 func (s *Snapshot) stalledBeforeNodes(lag string, w Wait) *Block {
 	if !w.overdue(s.LastProgress(), stallLimit) {
 		return nil

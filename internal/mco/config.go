@@ -15,16 +15,15 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/cnoctl/cnoctl/internal/names"
 )
 
 const (
 	migrationUnit   = "mtu-migration.service"
 	migrationScript = "/usr/local/bin/mtu-migration.sh"
-	ipsecUnit       = "ipsecenabler.service"
-	ipsecExtension  = "ipsec"
 
-	ovnKubernetes       = "OVNKubernetes"
-	userIPsecAnnotation = "user-ipsec-machine-config"
+	ovnKubernetes = "OVNKubernetes"
 
 	// maxFileSize bounds the work a compressed file can cause. It is well above
 	// what fits in an API object, so no file of ours is as large.
@@ -41,7 +40,7 @@ func revisionOf(m metav1.Object) revision {
 	return revision{m.GetUID(), m.GetResourceVersion()}
 }
 
-// config is the little that matters about a MachineConfig.
+// config holds the fields of a MachineConfig that this package reads.
 type config struct {
 	name     string
 	revision revision
@@ -59,6 +58,9 @@ type config struct {
 	otherPlugin            bool // the type is unnamed, and not OVN-Kubernetes
 	files                  map[string]fileSum
 }
+
+// readable is false for a config that does not exist or could not be parsed.
+func (c *config) readable() bool { return c != nil && !c.undecodable }
 
 // migration is the MTU migration unit, with its numbers as written there.
 type migration struct {
@@ -108,14 +110,16 @@ func digest(mc *mcfgv1.MachineConfig) *config {
 		revision:       revisionOf(mc),
 		labels:         mc.Labels,
 		rendered:       isRendered(mc),
-		ipsecExtension: slices.Contains(mc.Spec.Extensions, ipsecExtension),
-		userIPsec:      mc.Annotations[userIPsecAnnotation] == "true",
+		ipsecExtension: slices.Contains(mc.Spec.Extensions, names.IPsecExtension),
+		userIPsec:      mc.Annotations[names.UserIPsecAnnotation] == "true",
 		files:          map[string]fileSum{},
 	}
 	var ign ignition
-	if raw := mc.Spec.Config.Raw; len(raw) > 0 && json.Unmarshal(raw, &ign) != nil {
-		c.undecodable = true
-		return c
+	if raw := mc.Spec.Config.Raw; len(raw) > 0 {
+		if err := json.Unmarshal(raw, &ign); err != nil {
+			c.undecodable = true
+			return c
+		}
 	}
 	for _, u := range ign.Systemd.Units {
 		c.readUnit(u)
@@ -137,7 +141,7 @@ func (c *config) readUnit(u unit) {
 			machineTo:   lineAfter(u.Contents, "Environment=TARGET_MTU="),
 			machineFrom: lineAfter(u.Contents, "Environment=CURRENT_MTU="),
 		}
-	case ipsecUnit:
+	case names.IPsecUnit:
 		c.ipsecUnit = true
 	case "kubelet.service":
 		c.dualStack = strings.Contains(u.Contents, "--node-ip=${KUBELET_NODE_IPS}")

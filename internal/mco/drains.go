@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// lookAgain is how long an answer about a node's pods stands.
+	// lookAgain is how long the list of a node's pods is cached.
 	lookAgain = 15 * time.Second
 	// maxLookups is how many nodes are asked about in that time, however many drain.
 	maxLookups    = 12
@@ -25,13 +25,13 @@ const (
 
 // drainLookup is what was found on one draining node.
 type drainLookup struct {
-	holds []Hold
+	blockers []DrainBlocker
 	// forbidden is set if the user may not look.
 	forbidden bool
 	at        time.Time
 }
 
-// drainInspector finds the pods that hold drains up. They are too many to watch, so it asks, seldom.
+// drainInspector finds the pods that block drains. Pods are too many to watch, so it lists them, at a limited rate.
 type drainInspector struct {
 	live client.Reader
 	now  func() time.Time
@@ -60,18 +60,20 @@ func (d *drainInspector) inspect(ctx context.Context, pools []*pool) {
 			filter(p.members, func(n *node) bool { return n.drainPending && !n.degraded() })...)
 		for _, n := range draining[:min(len(draining), names.Shown)] {
 			if _, known := d.recent[n.name]; !known && len(d.recent) < maxLookups {
-				holds, err := d.holdsOn(ctx, n.name, budgets, now)
+				blockers, err := d.blockersOn(ctx, n.name, budgets, now)
 				if err != nil {
-					holds = before[n.name].holds
+					blockers = before[n.name].blockers
 				}
-				d.recent[n.name] = drainLookup{holds, apierrors.IsForbidden(err), now}
+				d.recent[n.name] = drainLookup{blockers: blockers, forbidden: apierrors.IsForbidden(err), at: now}
 			}
 			n.drain = d.recent[n.name]
 		}
 	}
 }
 
-func (d *drainInspector) holdsOn(ctx context.Context, node string, budgets func() ([]policyv1.PodDisruptionBudget, error), now time.Time) ([]Hold, error) {
+type listBudgets func() ([]policyv1.PodDisruptionBudget, error)
+
+func (d *drainInspector) blockersOn(ctx context.Context, node string, budgets listBudgets, now time.Time) ([]DrainBlocker, error) {
 	all, err := budgets()
 	if err != nil {
 		return nil, err
@@ -80,7 +82,7 @@ func (d *drainInspector) holdsOn(ctx context.Context, node string, budgets func(
 	if err := d.live.List(ctx, &pods, fromWatchCache(), client.MatchingFields{"spec.nodeName": node}); err != nil {
 		return nil, err
 	}
-	return holdsAmong(pods.Items, all, now), nil
+	return blockersAmong(pods.Items, all, now), nil
 }
 
 // fromWatchCache spares etcd a scan of every pod: the API server's cache has them indexed by node.
@@ -88,24 +90,24 @@ func fromWatchCache() client.ListOption {
 	return &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}
 }
 
-// explanation says what holds the drain; it is empty if nothing is known to.
+// explanation says what blocks the drain; it is empty if nothing is known to.
 func (l drainLookup) explanation() string {
 	switch {
-	case len(l.holds) > 0:
-		return heldBy(l.holds)
+	case len(l.blockers) > 0:
+		return heldBy(l.blockers)
 	case l.forbidden:
 		return "not examined: that takes list on pods and poddisruptionbudgets"
 	}
 	return ""
 }
 
-// explaining adds what holds a node's drain to a block about it.
+// explaining adds what blocks a node's drain to a Block about that node.
 func (b Block) explaining(n *node) *Block {
 	if why := n.drain.explanation(); why != "" {
 		b.Message += "; the drain of " + n.name + " is " + why
 	}
-	if len(n.drain.holds) > 0 {
-		b.Next = n.drain.holds[0].Next()
+	if len(n.drain.blockers) > 0 {
+		b.Next = n.drain.blockers[0].Next()
 	}
 	return &b
 }

@@ -9,13 +9,16 @@ import (
 
 	operatorv1 "github.com/openshift/api/operator/v1"
 	"github.com/openshift/machine-config-operator/pkg/apihelpers"
+
+	"github.com/cnoctl/cnoctl/internal/kube"
+	"github.com/cnoctl/cnoctl/internal/names"
 )
 
 // RebootExemption returns a Block if the cluster's node disruption policy would let
 // the MCO install an MTU migration without a reboot. The nodes would then report a
 // config they never booted, and nothing else in this package could tell.
 func (o *Observer) RebootExemption(ctx context.Context) (*Block, error) {
-	mc, err := getOptional[operatorv1.MachineConfiguration](ctx, o.live, clusterName)
+	mc, err := kube.Find[operatorv1.MachineConfiguration](ctx, o.live, "", names.Singleton)
 	if err != nil {
 		return nil, fmt.Errorf("reading the node disruption policy: %w", err)
 	}

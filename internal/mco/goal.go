@@ -15,10 +15,10 @@ import (
 type requirement struct {
 	// what names the thing in messages.
 	what string
-	// holds tests a decoded config. A requirement that something be gone is a test
-	// of its own, never a negation: an unknown passes neither.
-	holds func(*config) bool
-	// outsideUsualRoles, if set, replaces holds in a pool that the network operator's
+	// metBy tests a decoded config. "Absent" has its own test, and is not the negation
+	// of "present", because content that cannot be read must fail both.
+	metBy func(*config) bool
+	// outsideUsualRoles, if set, replaces metBy in a pool that the network operator's
 	// MachineConfigs do not reach, such as arbiter.
 	outsideUsualRoles func(*config) bool
 	// gone is set if the thing must be absent.
@@ -32,7 +32,7 @@ func (r requirement) in(p *pool) func(*config) bool {
 	if r.outsideUsualRoles != nil && !p.usualRole {
 		return r.outsideUsualRoles
 	}
-	return r.holds
+	return r.metBy
 }
 
 func requirementsOf(goal migrations.Machines) []requirement {
@@ -40,20 +40,21 @@ func requirementsOf(goal migrations.Machines) []requirement {
 	if n := goal.MTUMigration; n != nil {
 		want := migrationWith(*n)
 		all = append(all, requirement{what: "the MTU migration", templated: true,
-			holds: func(c *config) bool { return c.migration == want }})
+			metBy: func(c *config) bool { return c.migration == want }})
 	}
 	if goal.NoMTUMigration {
 		all = append(all, requirement{what: "the MTU migration", templated: true, gone: true,
-			holds: func(c *config) bool { return !c.migration.present }})
+			metBy: func(c *config) bool { return !c.migration.present }})
 	}
 	if dual := goal.DualStack; dual != nil {
 		all = append(all, requirement{what: "the IP families", templated: true,
-			holds: func(c *config) bool { return c.dualStack == *dual && c.singleStack != *dual }})
+			metBy: func(c *config) bool { return c.dualStack == *dual && c.singleStack != *dual }})
 	}
 	if goal.NetworkType != "" {
 		all = append(all, requirement{what: "the network type", templated: true,
-			holds: func(c *config) bool {
-				return c.networkType == goal.NetworkType || c.otherPlugin && goal.NetworkType != ovnKubernetes
+			metBy: func(c *config) bool {
+				bothOtherPlugins := c.otherPlugin && goal.NetworkType != ovnKubernetes
+				return c.networkType == goal.NetworkType || bothOtherPlugins
 			}})
 	}
 	if goal.IPsec != "" {
@@ -62,13 +63,14 @@ func requirementsOf(goal migrations.Machines) []requirement {
 	for _, f := range goal.Files {
 		want := fileSum{known: true, sum: sha256.Sum256([]byte(f.Contents))}
 		all = append(all, requirement{what: "file " + f.Path,
-			holds: func(c *config) bool { return c.files[f.Path] == want }})
+			metBy: func(c *config) bool { return c.files[f.Path] == want }})
 	}
 	for _, f := range goal.NoFiles {
 		ours := sha256.Sum256([]byte(f.Contents))
-		all = append(all, requirement{what: "file " + f.Path, gone: true, holds: func(c *config) bool {
+		all = append(all, requirement{what: "file " + f.Path, gone: true, metBy: func(c *config) bool {
 			got, exists := c.files[f.Path]
-			return !exists || got.known && got.sum != ours
+			someoneElses := got.known && got.sum != ours
+			return !exists || someoneElses
 		}})
 	}
 	return all
@@ -78,18 +80,18 @@ func ipsecRequirement(support migrations.HostSupport) requirement {
 	r := requirement{what: "IPsec host support"}
 	switch support {
 	case migrations.HostSupportPresent:
-		r.holds = func(c *config) bool { return c.ipsecExtension }
+		r.metBy = func(c *config) bool { return c.ipsecExtension }
 	case migrations.HostSupportUnitPresent:
-		r.holds = func(c *config) bool { return c.ipsecExtension && c.ipsecUnit }
+		r.metBy = func(c *config) bool { return c.ipsecExtension && c.ipsecUnit }
 		r.outsideUsualRoles = func(c *config) bool { return c.ipsecExtension }
 	case migrations.HostSupportGone:
-		r.gone, r.holds = true, func(c *config) bool { return !c.ipsecExtension }
+		r.gone, r.metBy = true, func(c *config) bool { return !c.ipsecExtension }
 	case migrations.HostSupportUnitGone:
-		r.gone, r.holds = true, func(c *config) bool { return !c.ipsecUnit }
+		r.gone, r.metBy = true, func(c *config) bool { return !c.ipsecUnit }
 		r.outsideUsualRoles = func(*config) bool { return true }
 	default: // a plan written by a newer version must never pass untested
 		r.what += " in the unknown state " + strconv.Quote(string(support))
-		r.holds = func(*config) bool { return false }
+		r.metBy = func(*config) bool { return false }
 	}
 	return r
 }
@@ -101,7 +103,7 @@ type configTest func(p *pool, name string) bool
 func (s *Snapshot) satisfying(all []requirement) configTest {
 	return func(p *pool, name string) bool {
 		c := s.configs[name]
-		if c == nil || c.undecodable {
+		if !c.readable() {
 			return false
 		}
 		return !slices.ContainsFunc(all, func(r requirement) bool { return !r.in(p)(c) })

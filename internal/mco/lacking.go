@@ -12,8 +12,7 @@ func (s *Snapshot) AnyLacks(goal migrations.Machines) bool {
 	good := s.satisfying(requirementsOf(goal))
 	return slices.ContainsFunc(s.pools, func(p *pool) bool {
 		return slices.ContainsFunc(p.members, func(n *node) bool {
-			booted := s.configs[n.current]
-			return booted != nil && !booted.undecodable && !good(p, n.current)
+			return s.configs[n.current].readable() && !good(p, n.current)
 		})
 	})
 }

@@ -2,7 +2,6 @@ package mco
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
 
@@ -14,6 +13,9 @@ const (
 	// buckets is how many steps of a pool's count a Verdict's Key tells apart.
 	buckets = 32
 )
+
+// TallyKeyPrefix starts the Key of each Verdict whose Message only counts nodes, as Progress does too.
+const TallyKeyPrefix = "tally:"
 
 // tally is a verdict that gives each pool's count, such as "pool worker 3/24".
 // Where there are too many pools to name, the unfinished ones come first.
@@ -37,13 +39,8 @@ func tally(pools []*pool, arrived memberTest) Verdict {
 		steps := min(c.total, buckets)
 		coarse = append(coarse, fmt.Sprintf("pool %s %d/%d", c.name, c.done*steps/c.total, steps))
 	}
-	return Verdict{Message: names.Few(exact), Key: names.Few(coarse)}
+	return Verdict{Message: names.Few(exact), Key: TallyKeyPrefix + names.Few(coarse)}
 }
-
-var tallyStart = regexp.MustCompile(`^pool \S+ \d+/\d+`)
-
-// IsTally reports whether a Verdict's message only counts nodes, as Progress does too.
-func IsTally(message string) bool { return tallyStart.MatchString(message) }
 
 // counted gives "node a" or "nodes a, b".
 func counted(noun string, items []string) string {

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// node is the little that matters about a Node.
+// node holds the fields of a Node that this package reads.
 type node struct {
 	name, bootID     string
 	current, desired string

@@ -18,15 +18,15 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/cnoctl/cnoctl/internal/kube"
+	"github.com/cnoctl/cnoctl/internal/names"
 )
 
 const (
-	clusterName          = "cluster"
 	controllerConfigName = "machine-config-controller"
 	nodesPerPage         = 500
 )
@@ -52,11 +52,11 @@ func NewObserver(live client.Reader) *Observer {
 // It reads in the order a change travels, so that a later hop is never older than
 // the one before it. A cluster without an MCO gives a Snapshot without pools.
 func (o *Observer) Observe(ctx context.Context, from client.Reader) (*Snapshot, error) {
-	network, err := getOptional[configv1.Network](ctx, from, clusterName)
+	network, err := kube.Find[configv1.Network](ctx, from, "", names.Singleton)
 	if err != nil {
 		return nil, fmt.Errorf("reading the cluster network config: %w", err)
 	}
-	controller, err := getOptional[mcfgv1.ControllerConfig](ctx, from, controllerConfigName)
+	controller, err := kube.Find[mcfgv1.ControllerConfig](ctx, from, "", controllerConfigName)
 	if err != nil {
 		return nil, fmt.Errorf("reading the ControllerConfig: %w", err)
 	}
@@ -65,7 +65,7 @@ func (o *Observer) Observe(ctx context.Context, from client.Reader) (*Snapshot, 
 		return nil, err
 	}
 	var pools mcfgv1.MachineConfigPoolList
-	if err := from.List(ctx, &pools); err != nil && !absent(err) {
+	if err := from.List(ctx, &pools); err != nil && !kube.Absent(err) {
 		return nil, fmt.Errorf("listing MachineConfigPools: %w", err)
 	}
 	nodes, err := listNodes(ctx, from)
@@ -109,7 +109,7 @@ func (o *Observer) UserIPsec(ctx context.Context, from client.Reader) (bool, err
 func listConfigs(ctx context.Context, from client.Reader) ([]metav1.PartialObjectMetadata, error) {
 	var listed metav1.PartialObjectMetadataList
 	listed.SetGroupVersionKind(mcfgv1.GroupVersion.WithKind("MachineConfigList"))
-	if err := from.List(ctx, &listed); err != nil && !absent(err) {
+	if err := from.List(ctx, &listed); err != nil && !kube.Absent(err) {
 		return nil, fmt.Errorf("listing MachineConfigs: %w", err)
 	}
 	return listed.Items, nil
@@ -159,7 +159,7 @@ func (o *Observer) digests(ctx context.Context, listed []metav1.PartialObjectMet
 			configs[name] = known
 			continue
 		}
-		mc, err := getOptional[mcfgv1.MachineConfig](ctx, o.live, name)
+		mc, err := kube.Find[mcfgv1.MachineConfig](ctx, o.live, "", name)
 		if err != nil {
 			return nil, fmt.Errorf("reading MachineConfig %s: %w", name, err)
 		}
@@ -169,24 +169,4 @@ func (o *Observer) digests(ctx context.Context, listed []metav1.PartialObjectMet
 	}
 	o.memo.Store(&configs)
 	return configs, nil
-}
-
-// getOptional returns nil if the cluster-scoped object, or its CRD, does not exist.
-func getOptional[T any, P interface {
-	*T
-	client.Object
-}](ctx context.Context, from client.Reader, name string) (P, error) {
-	obj := P(new(T))
-	err := from.Get(ctx, client.ObjectKey{Name: name}, obj)
-	switch {
-	case absent(err):
-		return nil, nil
-	case err != nil:
-		return nil, err
-	}
-	return obj, nil
-}
-
-func absent(err error) bool {
-	return apierrors.IsNotFound(err) || meta.IsNoMatchError(err)
 }

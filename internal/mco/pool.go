@@ -95,7 +95,7 @@ func (p *pool) statusCurrent() bool {
 	return p.Status.ObservedGeneration == p.Generation && p.Status.Configuration.Name == p.target()
 }
 
-// finished checks the nodes as well as the status, which trails them.
+// finished checks the nodes as well as the status, which lags behind them.
 func (p *pool) finished() bool {
 	return p.statusCurrent() && p.Status.UpdatedMachineCount == p.Status.MachineCount &&
 		p.count(p.onTarget) == len(p.members)

@@ -25,9 +25,9 @@ type NodeActivity struct {
 	Activity string `json:"activity"`
 	// Reason explains the last two.
 	Reason string `json:"reason,omitempty"`
-	// Drain says what holds the node's drain up, and HeldBy has the first few such pods.
-	Drain  string `json:"drain,omitempty"`
-	HeldBy []Hold `json:"heldBy,omitempty"`
+	// Drain says what blocks the node's drain, and HeldBy has the first few such pods.
+	Drain  string         `json:"drain,omitempty"`
+	HeldBy []DrainBlocker `json:"heldBy,omitempty"`
 }
 
 // Progress describes each pool with members, sorted by name. A member is done if it
@@ -45,7 +45,7 @@ func (s *Snapshot) Progress(goal migrations.Machines) []PoolProgress {
 			if activity, reason := n.activity(); activity != "" {
 				progress.Active = append(progress.Active, NodeActivity{
 					Name: n.name, Activity: activity, Reason: reason,
-					Drain: n.drain.explanation(), HeldBy: n.drain.holds[:min(len(n.drain.holds), names.Shown)],
+					Drain: n.drain.explanation(), HeldBy: n.drain.blockers[:min(len(n.drain.blockers), names.Shown)],
 				})
 			}
 		}
@@ -95,8 +95,11 @@ func (s *Snapshot) MixedPools() []string {
 		return nil
 	}
 	agrees := func(name string) bool {
+		if name == "" {
+			return true
+		}
 		c := s.configs[name]
-		return name == "" || c != nil && !c.undecodable && c.migration == published
+		return c.readable() && c.migration == published
 	}
 	var mixed []string
 	for _, p := range s.pools {

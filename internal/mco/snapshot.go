@@ -7,6 +7,8 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/cnoctl/cnoctl/internal/names"
 )
 
 // Snapshot is one reading of everything between the network config and the
@@ -142,14 +144,15 @@ func (s *Snapshot) UserIPsec() bool {
 // ForeignIPsec returns the MachineConfigs that bring IPsec host support and are
 // not the network operator's, sorted.
 func (s *Snapshot) ForeignIPsec() []string {
-	var names []string
+	var foreign []string
 	for _, c := range s.sources {
-		ours := c.name == "80-ipsec-master-extensions" || c.name == "80-ipsec-worker-extensions"
-		if c.userIPsec || c.ipsecExtension && !ours {
-			names = append(names, c.name)
+		ours := c.name == names.IPsecMasterMachineConfig || c.name == names.IPsecWorkerMachineConfig
+		foreignExtension := c.ipsecExtension && !ours
+		if c.userIPsec || foreignExtension {
+			foreign = append(foreign, c.name)
 		}
 	}
-	return names
+	return foreign
 }
 
 // HasMachineConfig reports whether a MachineConfig of that name exists. Rendered

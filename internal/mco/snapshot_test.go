@@ -113,7 +113,7 @@ func TestMixedPoolsAreThosePartWayThroughAMigration(t *testing.T) {
 	}
 }
 
-func TestWindowsNodesAndEmptyPoolsOnlyWarn(t *testing.T) {
+func TestWindowsNodesAndEmptyPoolsDoNotDelayTheWait(t *testing.T) {
 	c := mcotest.New(1, 1)
 	c.AddPool("arbiter", 1, "arbiter")
 	c.AddPool("infra", 1, "worker", "infra")
@@ -124,7 +124,6 @@ func TestWindowsNodesAndEmptyPoolsOnlyWarn(t *testing.T) {
 	s := observe(t, c)
 	v := s.Finished(migrate, after(0))
 	want{}.check(t, v)
-	equal(t, "warnings", v.Warnings, []string{"a node added to empty pool spare would not get the change", "the change does not reach Windows node win"})
 	equal(t, "pools", s.PoolNames(), []string{"arbiter", "infra", "master", "worker"})
 	equal(t, "roles", s.Roles(), []string{"arbiter", "master", "worker"})
 	equal(t, "Windows nodes", s.WindowsNodes(), []string{"win"})

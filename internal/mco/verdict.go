@@ -1,7 +1,6 @@
 package mco
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -21,8 +20,6 @@ type Verdict struct {
 	Key string
 	// Block is set when a person should look. It can always clear by itself.
 	Block *Block
-	// Warnings do not hold up the wait.
-	Warnings []string
 }
 
 // Wait is what the caller knows about the wait.
@@ -45,10 +42,7 @@ func (w Wait) overdue(progress time.Time, limit time.Duration) bool {
 // every pool with members. No node need have moved, so paused pools do not block it.
 func (s *Snapshot) Targeted(goal migrations.Machines, w Wait) Verdict {
 	required := requirementsOf(goal)
-	good := s.satisfying(required)
-	v := s.targeted(goal, required, good, w)
-	v.Warnings = s.warnings(good)
-	return v
+	return s.targeted(goal, required, s.satisfying(required), w)
 }
 
 func (s *Snapshot) targeted(goal migrations.Machines, required []requirement, good configTest, w Wait) Verdict {
@@ -89,7 +83,6 @@ func (s *Snapshot) Reached(goal migrations.Machines, w Wait) Verdict {
 		lagging := filter(s.pools, func(p *pool) bool { return !good(p, p.target()) })
 		v.Block = firstIn(lagging, func(p *pool) *Block { return paused(p, w) })
 	}
-	v.Warnings = s.warnings(good)
 	return v
 }
 
@@ -119,9 +112,7 @@ func (s *Snapshot) Finished(goal migrations.Machines, w Wait) Verdict {
 	if !reached.Done || len(pending) == 0 {
 		return reached
 	}
-	v := s.settling(pending, w)
-	v.Warnings = reached.Warnings
-	return v
+	return s.settling(pending, w)
 }
 
 // Quiet reports whether a round of reboots can start: every pool with members is
@@ -131,17 +122,14 @@ func (s *Snapshot) Quiet(w Wait) Verdict {
 	if !s.HasPools() {
 		return waiting("a machine config pool with machines", noPools())
 	}
-	v := Verdict{Done: true}
-	if pending := filter(s.pools, func(p *pool) bool { return !p.quiet() || w.pausedByOthers(p) }); len(pending) > 0 {
-		v = s.settling(pending, w)
+	pending := filter(s.pools, func(p *pool) bool { return !p.quiet() || w.pausedByOthers(p) })
+	if len(pending) > 0 {
+		return s.settling(pending, w)
 	}
-	if idle := filter(s.emptyPools, func(p *pool) bool { return p.degradation() != nil }); len(idle) > 0 {
-		v.Warnings = []string{"degraded without machines, which slows the MCO: " + counted("pool", poolNames(idle))}
-	}
-	return v
+	return Verdict{Done: true}
 }
 
-// settling is the verdict on pools that have yet to come to rest on their targets.
+// settling is the verdict on pools that have yet to finish updating to their targets.
 func (s *Snapshot) settling(pending []*pool, w Wait) Verdict {
 	v := tally(s.pools, (*pool).onTarget)
 	if !slices.ContainsFunc(pending, func(p *pool) bool { return p.count(p.onTarget) < len(p.members) }) {
@@ -149,17 +137,6 @@ func (s *Snapshot) settling(pending []*pool, w Wait) Verdict {
 	}
 	v.Block = s.rollBlock(pending, w, func(p *pool) []*node { return outOfService(p, w) })
 	return v
-}
-
-func (s *Snapshot) warnings(good configTest) []string {
-	var warnings []string
-	if behind := filter(s.emptyPools, func(p *pool) bool { return !good(p, p.target()) }); len(behind) > 0 {
-		warnings = append(warnings, fmt.Sprintf("a node added to empty %s would not get the change", counted("pool", poolNames(behind))))
-	}
-	if len(s.windows) > 0 {
-		warnings = append(warnings, "the change does not reach Windows "+counted("node", s.WindowsNodes()))
-	}
-	return warnings
 }
 
 // memberTest says whether a member of a pool is where it should be.

@@ -17,6 +17,7 @@ import (
 
 func rolling(t *testing.T, done, total int, active ...mco.NodeActivity) *control.Status {
 	st := migrating(t, 1, machine.WaitingForMachines, fmt.Sprintf("pool worker %d/%d", done, total))
+	st.Workflow.Record.Progress = mco.TallyKeyPrefix + st.Workflow.Record.Message
 	st.Pools = []mco.PoolProgress{{Name: "worker", Done: done, Total: total, Active: active}}
 	return st
 }
@@ -30,7 +31,7 @@ func TestALogFollowsASmallPoolNodeByNode(t *testing.T) {
 	}
 	log.Trouble(errors.New("EOF"))
 	log.Trouble(errors.New("EOF"))
-	held := rolling(t, 1, 2, mco.NodeActivity{Name: "b", Activity: "draining", Drain: "held by pod x/y", HeldBy: []mco.Hold{{Namespace: "x", Pod: "y"}}})
+	held := rolling(t, 1, 2, mco.NodeActivity{Name: "b", Activity: "draining", Drain: "held by pod x/y", HeldBy: []mco.DrainBlocker{{Namespace: "x", Pod: "y"}}})
 	held.Workflow.Estimate = &control.Estimate{SecondsLeft: 15500, Rounds: 2, Nodes: 1}
 	log.Show(held)
 	held.Workflow.Blocked = &machine.Mark{Message: "the drain of b is held by pod x/y", Next: "look"}

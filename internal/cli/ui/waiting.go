@@ -30,7 +30,8 @@ func timeLeft(e *control.Estimate) string {
 
 // phaseBesidePools leaves the counts to the pools' own lines, which are fresher than the record.
 func phaseBesidePools(wf *control.Workflow) string {
-	if showsPools(wf) && mco.IsTally(strings.TrimPrefix(wf.Record.Message, "waiting for ")) {
+	onlyCountsNodes := strings.HasPrefix(wf.Record.Progress, mco.TallyKeyPrefix)
+	if showsPools(wf) && onlyCountsNodes {
 		return fmt.Sprintf("%s: waiting for the nodes", wf.Phase)
 	}
 	return phase(wf)
@@ -39,10 +40,11 @@ func phaseBesidePools(wf *control.Workflow) string {
 // nodeAlerts explains the first few nodes that hold a pool up, unless the workflow's mark already does.
 func nodeAlerts(wf *control.Workflow, pool mco.PoolProgress) (lines []string) {
 	for _, node := range pool.Active {
-		marked := func(text string) bool {
-			return text == "" || wf != nil && wf.Blocked != nil && strings.Contains(wf.Blocked.Message, node.Name) && strings.Contains(wf.Blocked.Message, text)
+		if len(lines) == maxNodes {
+			break
 		}
-		if marked(node.Reason) && marked(node.Drain) || len(lines) == maxNodes {
+		hasAlert := node.Reason != "" || node.Drain != ""
+		if !hasAlert || markExplains(wf, node) {
 			continue
 		}
 		line := fmt.Sprintf("Node %s of pool %s is %s", node.Name, pool.Name, node.Activity)
@@ -58,4 +60,13 @@ func nodeAlerts(wf *control.Workflow, pool mco.PoolProgress) (lines []string) {
 		lines = append(lines, line)
 	}
 	return lines
+}
+
+// markExplains reports whether the workflow's mark names a node, and quotes all that an alert would.
+func markExplains(wf *control.Workflow, node mco.NodeActivity) bool {
+	if wf == nil || wf.Blocked == nil {
+		return false
+	}
+	mark := wf.Blocked.Message
+	return strings.Contains(mark, node.Name) && strings.Contains(mark, node.Reason) && strings.Contains(mark, node.Drain)
 }
