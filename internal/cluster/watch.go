@@ -22,7 +22,6 @@ import (
 // CacheOptions keep only the objects, and the fields, that are read.
 func CacheOptions() cache.Options {
 	return cache.Options{
-		Scheme:            kube.Scheme(),
 		DefaultNamespaces: map[string]cache.Config{names.Namespace: {}},
 		DefaultTransform:  cache.TransformStripManagedFields(),
 		ByObject:          map[client.Object]cache.ByObject{&corev1.Node{}: {Transform: mco.TrimNode}},
@@ -33,15 +32,15 @@ func metadataOf(apiVersion, kind string) client.Object {
 	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: apiVersion, Kind: kind}}
 }
 
-// Watch calls wake whenever something that a workflow depends on changes, and
+// Watch tells the pacer whenever something that a workflow depends on changes, and
 // serves Cached from the informers. A kind that the cluster lacks is skipped.
-func (c *Cluster) Watch(ctx context.Context, informers cache.Cache, wake func()) error {
+func (c *Cluster) Watch(ctx context.Context, informers cache.Cache, pacer *Pacer) error {
 	for _, kind := range []client.Object{
 		&operv1.Network{}, &configv1.Network{}, &configv1.Infrastructure{}, metadataOf("v1", "ConfigMap"),
 		&corev1.Node{}, &mcfgv1.MachineConfigPool{}, &mcfgv1.ControllerConfig{},
 		metadataOf(mcfgv1.GroupVersion.String(), "MachineConfig"),
 	} {
-		if err := kube.OnChange(ctx, informers, kind, wake); err != nil && !kube.Absent(err) {
+		if err := kube.Listen(ctx, informers, kind, pacer.Changed); err != nil && !kube.Absent(err) {
 			return fmt.Errorf("watching %T: %w", kind, err)
 		}
 	}
@@ -67,7 +66,7 @@ func (c *Cluster) Watching(ctx context.Context, config *rest.Config) (*Cluster, 
 func (c *Cluster) Informers(config *rest.Config, options cache.Options) (cache.Cache, error) {
 	config = rest.CopyConfig(config)
 	config.QPS, config.Timeout = -1, 0 // a request timeout would cut every watch short
-	options.Mapper = c.Live.RESTMapper()
+	options.Scheme, options.Mapper = c.Live.Scheme(), c.Live.RESTMapper()
 	informers, err := cache.New(config, options)
 	if err != nil {
 		return nil, fmt.Errorf("setting up watches: %w", err)

@@ -10,22 +10,40 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
+// Listener is told of a change to an object, which it must not modify. Before is nil for a
+// creation, and after for a deletion. With both nil, anything may have changed.
+type Listener func(before, after client.Object)
+
 // OnChange calls wake for each change to the cached form of a kind.
 func OnChange(ctx context.Context, informers cache.Informers, kind client.Object, wake func()) error {
+	return Listen(ctx, informers, kind, func(_, _ client.Object) { wake() })
+}
+
+// Listen is OnChange for a caller that needs to know what changed.
+func Listen(ctx context.Context, informers cache.Informers, kind client.Object, changed Listener) error {
 	informer, err := informers.GetInformer(ctx, kind, cache.BlockUntilSynced(false))
 	if err != nil {
 		return err
 	}
 	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
-		AddFunc:    func(any) { wake() },
-		DeleteFunc: func(any) { wake() },
+		AddFunc:    func(added any) { changed(nil, objectOf(added)) },
+		DeleteFunc: func(deleted any) { changed(objectOf(deleted), nil) },
 		UpdateFunc: func(before, after any) {
 			if !onlyHeartbeat(before, after) {
-				wake()
+				changed(objectOf(before), objectOf(after))
 			}
 		},
 	})
 	return err
+}
+
+// objectOf unwraps the tombstone that stands for a deletion which the watch missed.
+func objectOf(item any) client.Object {
+	if tombstone, is := item.(toolscache.DeletedFinalStateUnknown); is {
+		item = tombstone.Obj
+	}
+	obj, _ := item.(client.Object)
+	return obj
 }
 
 // onlyHeartbeat reports whether a Node changed in nothing that its trimmed form keeps.

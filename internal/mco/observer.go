@@ -119,18 +119,22 @@ func listConfigs(ctx context.Context, from client.Reader) ([]metav1.PartialObjec
 func (o *Observer) Nodes() int { return int(o.nodes.Load()) }
 
 // listNodes reads the API server in pages and trims each, so that whole Nodes never pile up.
-func listNodes(ctx context.Context, from client.Reader) (nodes []corev1.Node, err error) {
+func listNodes(ctx context.Context, from client.Reader) (nodes []*corev1.Node, err error) {
 	var page corev1.NodeList
 	if _, cached := from.(cache.Informers); cached {
 		err := from.List(ctx, &page, client.UnsafeDisableDeepCopy)
-		return page.Items, err
+		nodes = make([]*corev1.Node, len(page.Items))
+		for i := range page.Items {
+			nodes[i] = &page.Items[i]
+		}
+		return nodes, err
 	}
 	for next := ""; ; page = (corev1.NodeList{}) {
 		if err := from.List(ctx, &page, client.Limit(nodesPerPage), client.Continue(next)); err != nil {
 			return nil, err
 		}
 		for i := range page.Items {
-			nodes = append(nodes, *trimmed(&page.Items[i]))
+			nodes = append(nodes, trimmed(&page.Items[i]))
 		}
 		if next = page.Continue; next == "" {
 			return nodes, nil

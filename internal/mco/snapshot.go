@@ -25,7 +25,7 @@ type Snapshot struct {
 	strays            []*node // Linux nodes in no pool
 }
 
-func newSnapshot(network *configv1.Network, controller *mcfgv1.ControllerConfig, pools []mcfgv1.MachineConfigPool, nodes []corev1.Node) *Snapshot {
+func newSnapshot(network *configv1.Network, controller *mcfgv1.ControllerConfig, pools []mcfgv1.MachineConfigPool, nodes []*corev1.Node) *Snapshot {
 	s := &Snapshot{network: network, controller: controller}
 	all := make([]*pool, len(pools))
 	for i := range pools {
@@ -33,12 +33,8 @@ func newSnapshot(network *configv1.Network, controller *mcfgv1.ControllerConfig,
 	}
 	slices.SortFunc(all, func(a, b *pool) int { return cmp.Compare(a.Name, b.Name) })
 
-	sorted := make([]*corev1.Node, len(nodes))
-	for i := range nodes {
-		sorted[i] = &nodes[i]
-	}
-	slices.SortFunc(sorted, func(a, b *corev1.Node) int { return cmp.Compare(a.Name, b.Name) })
-	for _, n := range sorted {
+	slices.SortFunc(nodes, func(a, b *corev1.Node) int { return cmp.Compare(a.Name, b.Name) })
+	for _, n := range nodes {
 		s.addNode(all, n)
 	}
 

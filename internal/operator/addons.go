@@ -70,7 +70,7 @@ func runAddonsAlone(ctx context.Context, config *rest.Config, site *addons.Clien
 			}
 		}, 10*time.Second)
 	}
-	mgr, err := newManager(config, metav1.ObjectMeta{Namespace: names.AddonsNamespace, Name: names.AddonsLease}, opts)
+	mgr, err := newManager(config, site.Cluster, metav1.ObjectMeta{Namespace: names.AddonsNamespace, Name: names.AddonsLease}, opts)
 	if err == nil {
 		err = errors.Join(site.CreateNamespace(ctx), addAddonsController(mgr, site, addons.Alone, opts))
 	}

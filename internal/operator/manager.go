@@ -3,17 +3,19 @@ package operator
 import (
 	"context"
 	"fmt"
+	"net/http"
+	"runtime/debug"
 	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -24,7 +26,6 @@ import (
 	"github.com/cnoctl/cnoctl/internal/addons"
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/driver/operands"
-	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/release"
 	"github.com/cnoctl/cnoctl/status"
@@ -68,27 +69,29 @@ func Run(ctx context.Context, config *rest.Config, opts Options) error {
 	if err != nil {
 		return fmt.Errorf("setting up: %w", err)
 	}
-	if opts.AddonsOnly || !site.Platform.OpenShift && !opts.DriveStock {
+	plainKubernetes := !site.Platform.OpenShift && !opts.DriveStock
+	if opts.AddonsOnly || plainKubernetes {
 		return runAddonsAlone(ctx, config, site, opts)
 	}
-	mgr, err := newManager(config, metav1.ObjectMeta{Namespace: names.Namespace, Name: names.OperatorLease}, opts)
+	// The add-ons keep their own client: they look up kinds whose server may hang, and that locks a RESTMapper.
+	c, err := cluster.Connect(config)
+	if err != nil {
+		return fmt.Errorf("setting up: %w", err)
+	}
+	mgr, err := newManager(config, c, metav1.ObjectMeta{Namespace: names.Namespace, Name: names.OperatorLease}, opts)
 	if err == nil && !opts.DriveStock {
 		err = addAddonsController(mgr, site, addons.Native, opts)
 	}
 	if err != nil {
 		return fmt.Errorf("setting up: %w", err)
 	}
-	if err := addWork(mgr, opts); err != nil {
+	if err := addWork(mgr, c, opts); err != nil {
 		return fmt.Errorf("setting up: %w", err)
 	}
 	return mgr.Start(ctx)
 }
 
-func addWork(mgr manager.Manager, opts Options) error {
-	c, err := cluster.Connect(mgr.GetConfig())
-	if err != nil {
-		return err
-	}
+func addWork(mgr manager.Manager, c *cluster.Cluster, opts Options) error {
 	metrics, err := addMetrics(mgr, c, opts)
 	if err != nil {
 		return err
@@ -103,7 +106,8 @@ func addWork(mgr manager.Manager, opts Options) error {
 	return addNetworkController(mgr, c, metrics, opts)
 }
 
-func newManager(config *rest.Config, lease metav1.ObjectMeta, opts Options) (manager.Manager, error) {
+// newManager uses the scheme and RESTMapper of c, since each copy of them is about half a megabyte.
+func newManager(config *rest.Config, c *cluster.Cluster, lease metav1.ObjectMeta, opts Options) (manager.Manager, error) {
 	config = rest.CopyConfig(config)
 	config.QPS = -1
 	leaseConfig := rest.CopyConfig(config)
@@ -113,7 +117,8 @@ func newManager(config *rest.Config, lease metav1.ObjectMeta, opts Options) (man
 		return nil, err
 	}
 	mgr, err := manager.New(config, manager.Options{
-		Scheme:                 kube.Scheme(),
+		Scheme:                 c.Live.Scheme(),
+		MapperProvider:         func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return c.Live.RESTMapper(), nil },
 		Logger:                 opts.Log,
 		Cache:                  cluster.CacheOptions(),
 		Metrics:                metricsserver.Options{BindAddress: "0"}, // addMetrics serves them
@@ -140,26 +145,28 @@ func newManager(config *rest.Config, lease metav1.ObjectMeta, opts Options) (man
 }
 
 func addNetworkController(mgr manager.Manager, c *cluster.Cluster, metrics *status.Metrics, opts Options) error {
-	operandCache, err := cache.New(mgr.GetConfig(), operands.CacheOptions())
+	operandCache, err := c.Informers(mgr.GetConfig(), operands.CacheOptions())
 	if err != nil {
 		return err
 	}
 	applier := operands.NewApplier(c)
 	r := NewReconciler(c, applier, opts.Release, metrics)
+	// An idle process seldom collects garbage, so it would keep the memory of its busiest moment.
+	r.workflowEnded = func() { go debug.FreeOSMemory() }
 	if err := addSideControllers(mgr, r, opts); err != nil {
 		return err
 	}
 	return addLoop(mgr, "network", r, func(ctx context.Context, wake func()) error {
-		wake = c.Paced(wake)
-		r.faults.Notify(wake)
+		pacer := c.Paced(wake)
+		r.faults.Notify(pacer.Wake)
 		go func() {
 			if err := operandCache.Start(ctx); err != nil {
 				opts.Log.Error(err, "watching the operands")
 			}
 		}()
 		operandCache.WaitForCacheSync(ctx)
-		applier.Watch(operandCache, wake)
-		return c.Watch(ctx, mgr.GetCache(), wake)
+		applier.Listen(operandCache, pacer.Changed)
+		return c.Watch(ctx, mgr.GetCache(), pacer)
 	})
 }
 

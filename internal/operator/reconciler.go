@@ -37,6 +37,9 @@ type Reconciler struct {
 	// failingSince is when applies began to fail; zero while they work.
 	failingSince time.Time
 	settled      settled
+	// workflowEnded, if set, is called once for each workflow that is found ended. lastEnded is the ID of the latest.
+	workflowEnded func()
+	lastEnded     string
 }
 
 // NewReconciler returns a Reconciler with empty memory.
@@ -73,17 +76,32 @@ func (r *Reconciler) reconcile(ctx context.Context) (again time.Duration, err er
 	if err := p.publish(ctx); err != nil {
 		return 0, err
 	}
-	if again = idleResync; view.Records.Running() != nil {
+	r.noteEnd(view.Records.Current)
+	if p.report == nil {
+		return p.nextPass(), nil
+	}
+	return p.nextPass(), errors.Join(p.report.Failure, p.report.Broken)
+}
+
+func (r *Reconciler) noteEnd(w *store.Workflow) {
+	newlyEnded := w != nil && w.Phase.Ended() && w.ID != r.lastEnded
+	if newlyEnded && r.workflowEnded != nil {
+		r.lastEnded = w.ID
+		r.workflowEnded()
+	}
+}
+
+// nextPass is how long the loop may sleep if no watch wakes it.
+func (p *pass) nextPass() time.Duration {
+	if p.report != nil && p.report.Early {
+		return soon
+	}
+	again := idleResync
+	if p.view.Records.Running() != nil {
 		again = runningResync
 	}
-	if look := r.renderer.NextLook(); !look.IsZero() {
-		again = min(again, max(look.Sub(r.cluster.Now()), soon))
+	if look := p.renderer.NextLook(); !look.IsZero() {
+		again = min(again, max(look.Sub(p.cluster.Now()), soon))
 	}
-	if p.report == nil {
-		return again, nil
-	}
-	if p.report.Early {
-		again = soon
-	}
-	return again, errors.Join(p.report.Failure, p.report.Broken)
+	return again
 }

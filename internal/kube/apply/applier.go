@@ -64,7 +64,6 @@ func New(live client.Client, now func() time.Time, owner Owner) *Applier {
 // CacheOptions cache the owner's objects, and no others of their kinds.
 func (o Owner) CacheOptions() cache.Options {
 	options := cache.Options{
-		Scheme:               kube.Scheme(),
 		DefaultLabelSelector: labels.SelectorFromSet(labels.Set(o.Label)),
 		DefaultTransform:     cache.TransformStripManagedFields(),
 	}
@@ -76,9 +75,14 @@ func (o Owner) CacheOptions() cache.Options {
 
 // Watch reads through the informers from now on, and calls wake when an operand changes.
 func (a *Applier) Watch(informers cache.Cache, wake func()) {
+	a.Listen(informers, func(_, _ client.Object) { wake() })
+}
+
+// Listen is Watch for a caller that needs to know what changed.
+func (a *Applier) Listen(informers cache.Cache, changed kube.Listener) {
 	a.cached = informers
 	a.watch = func(ctx context.Context, kind client.Object) (func() bool, error) {
-		if err := kube.OnChange(ctx, informers, kind, wake); err != nil {
+		if err := kube.Listen(ctx, informers, kind, changed); err != nil {
 			return nil, err
 		}
 		informer, err := informers.GetInformer(ctx, kind, cache.BlockUntilSynced(false))
@@ -89,7 +93,7 @@ func (a *Applier) Watch(informers cache.Cache, wake func()) {
 		go func() {
 			select {
 			case <-informer.HasSyncedChecker().Done():
-				wake()
+				changed(nil, nil)
 			case <-ctx.Done():
 			}
 		}()
@@ -114,6 +118,7 @@ func (a *Applier) cacheFilled(ctx context.Context, kind schema.GroupVersionKind)
 }
 
 // Read returns the object as it stands, or nil. The cache is believed only if it has caught up with our last write.
+// The object may be the cache's own, so callers must not modify it.
 func (a *Applier) Read(ctx context.Context, kind schema.GroupVersionKind, key client.ObjectKey) (*unstructured.Unstructured, error) {
 	filled, err := a.cacheFilled(ctx, kind)
 	if err != nil {
@@ -121,12 +126,13 @@ func (a *Applier) Read(ctx context.Context, kind schema.GroupVersionKind, key cl
 	}
 	obj := blank(kind)
 	last, wrote := a.written[Ref{kind.GroupKind(), key}]
-	if filled && a.cached.Get(ctx, key, obj) == nil {
+	if filled && a.cached.Get(ctx, key, obj, client.UnsafeDisableDeepCopy) == nil {
 		order, err := resourceversion.CompareResourceVersion(obj.GetResourceVersion(), last.resourceVersion)
 		if !wrote || err == nil && (order > 0 || order == 0 && last.hash != deleted) {
 			return obj, nil
 		}
 	}
+	obj = blank(kind) // or the answer would be decoded into the cache's own object
 	if err := a.live.Get(ctx, key, obj); err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
