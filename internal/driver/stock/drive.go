@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
@@ -16,14 +15,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/workflow"
-	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/status"
-)
-
-// Watches wake the runner. The timer notices what they do not show, such as stock's lease running out.
-const (
-	resync     = 5 * time.Second
-	afterError = time.Second
 )
 
 // Hooks are told what a runner does. Any may be nil.
@@ -35,7 +27,9 @@ type Hooks struct {
 
 // Drive advances workflows whenever this identity holds the runner's lease, until the context ends.
 // The cluster is one that is watching, and changed is the signal of its watches.
-func Drive(ctx context.Context, c *cluster.Cluster, config *rest.Config, changed *kube.Signal, identity string, hooks Hooks) error {
+func Drive(
+	ctx context.Context, c *cluster.Cluster, config *rest.Config, changed *kube.Signal, identity string, hooks Hooks,
+) error {
 	if err := watchOperands(ctx, c, config, changed); err != nil {
 		return err
 	}
@@ -52,21 +46,7 @@ func Drive(ctx context.Context, c *cluster.Cluster, config *rest.Config, changed
 	return whileLeading(ctx, lock, func(ctx context.Context) {
 		// Another runner may take over, and then this one's last failure says nothing about the workflow.
 		defer passed(nil)
-		for ctx.Err() == nil {
-			err := Pass(ctx, c, hooks.Metrics)
-			if store.Raced(err) {
-				kube.Idle(ctx, nil, 0)
-				continue
-			}
-			if ctx.Err() == nil {
-				passed(err)
-			}
-			if err != nil {
-				kube.Idle(ctx, nil, afterError)
-			} else {
-				kube.Idle(ctx, wake, resync)
-			}
-		}
+		runLoop(ctx, wake, func(ctx context.Context) error { return Pass(ctx, c, hooks.Metrics) }, passed)
 	})
 }
 
@@ -90,8 +70,11 @@ func watchOperands(ctx context.Context, c *cluster.Cluster, config *rest.Config,
 // Pass advances the running workflow as far as it can go just now, and publishes its conditions. Metrics may be nil.
 func Pass(ctx context.Context, c *cluster.Cluster, metrics *status.Metrics) error {
 	view, err := c.Read(ctx)
-	if err != nil || view.Operator == nil {
+	if err != nil {
 		return err
+	}
+	if view.Operator == nil {
+		return nil
 	}
 	// Two runners on one record would be safe, but this driver must never write our own operator's spec.
 	operator, err := c.Detect(ctx)
