@@ -34,9 +34,10 @@ func (a *app) planCommand() *cobra.Command {
 	flags := changeFlags{dryRun: true}
 	var path string
 	cmd := &cobra.Command{
-		Use:     "plan -f FILE",
-		Short:   "Show what applying a file would do",
-		Long:    "Show the steps, the spec diff, the objects touched, the pods restarted and the\nreboots. It is apply --dry-run.\n\n" + applyHelp,
+		Use:   "plan -f FILE",
+		Short: "Show what applying a file would do",
+		Long: "Show the steps, the spec diff, the objects touched, the pods restarted and the\n" +
+			"reboots. It is apply --dry-run.\n\n" + applyHelp,
 		Example: "  cnoctl plan -f network.yaml",
 		Args:    cobra.NoArgs,
 		RunE:    a.Run(func(ctx context.Context, _ []string) error { return a.apply(ctx, path, &flags) }),

@@ -66,9 +66,11 @@ func (f *changeFlags) addFollowingTo(cmd *cobra.Command) *cobra.Command {
 }
 
 func (f *changeFlags) addPlanningTo(cmd *cobra.Command) *cobra.Command {
-	cmd.Flags().BoolVar(&f.fewestReboots, "fewest-reboots", false, "merge rounds of reboots where that is safe, by pausing the pools")
+	cmd.Flags().BoolVar(&f.fewestReboots, "fewest-reboots", false,
+		"merge rounds of reboots where that is safe, by pausing the pools")
 	cmd.Flags().BoolVar(&f.ignoreBudgets, "ignore-budgets", false, ignoreBudgetsUsage)
-	cmd.Flags().Var(&f.hostMTU, "host-mtu", "the smallest MTU that the hosts have now, where the cluster's reading is missing or old")
+	cmd.Flags().Var(&f.hostMTU, "host-mtu",
+		"the smallest MTU that the hosts have now, where the cluster's reading is missing or old")
 	return cmd
 }
 
@@ -99,8 +101,11 @@ func (a *app) change(ctx context.Context, change control.Change, flags *changeFl
 // openFor connects, makes sure that the user may carry a change through, and settles the last one.
 func (a *app) openFor(ctx context.Context, change control.Change, flags *changeFlags) (*control.Session, error) {
 	session, err := a.open(ctx)
-	if err != nil || flags.dryRun {
+	if err != nil {
 		return session, err
+	}
+	if flags.dryRun {
+		return session, nil
 	}
 	if err := session.Authorize(ctx, change); err != nil {
 		return nil, err
@@ -137,7 +142,9 @@ func (a *app) carryOut(ctx context.Context, session *control.Session, proposal *
 			return err
 		}
 		if workflow == nil {
-			return a.Result(changeResult{Plan: plan}, func(w io.Writer) { terminal.Line(w, "Written. This change needs no workflow.") })
+			return a.Result(changeResult{Plan: plan}, func(w io.Writer) {
+				terminal.Line(w, "Written. This change needs no workflow.")
+			})
 		}
 		// Someone else may have submitted the same change while the question stood.
 		if flags.pauseAfterStep && !workflow.PauseAfterStep {

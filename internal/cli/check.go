@@ -46,5 +46,5 @@ func (a *app) verdict(report any, passed bool, text func(io.Writer)) error {
 	if err := a.Result(report, text); err != nil || passed {
 		return err
 	}
-	return &command.ReportedError{command.ExitRefused}
+	return &command.ReportedError{Code: command.ExitRefused}
 }

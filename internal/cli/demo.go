@@ -49,7 +49,8 @@ func (a *app) demo(ctx context.Context, flags *sandboxFlags) error {
 	if err != nil {
 		return err
 	}
-	if err = (demo{a, r}).play(ctx); ctx.Err() != nil {
+	err = demo{a, r}.play(ctx)
+	if ctx.Err() != nil {
 		err = errors.New("the demo was interrupted")
 	}
 	return errors.Join(err, r.Stop())
@@ -87,7 +88,8 @@ func (d demo) command(line string) func(context.Context) error {
 	return func(ctx context.Context) error {
 		terminal.Line(d.Prose(), "$ cnoctl %s", line)
 		env := command.Env{In: d.In, Out: d.Prose(), Err: d.Err, Getenv: d.Getenv}
-		if code := Execute(ctx, env, append(strings.Fields(line), "--kubeconfig", d.rehearsal.Server.Kubeconfig)); code != command.ExitDone {
+		code := Execute(ctx, env, append(strings.Fields(line), "--kubeconfig", d.rehearsal.Server.Kubeconfig))
+		if code != command.ExitDone {
 			return fmt.Errorf("cnoctl %s ended with exit status %d", line, code)
 		}
 		return nil
@@ -108,7 +110,8 @@ func (d demo) unsafeEdit(ctx context.Context) error {
 	const patch = `{"spec":{"defaultNetwork":{"ovnKubernetesConfig":{"genevePort":6082}}}}`
 	terminal.Line(d.Prose(), "$ oc patch network.operator cluster --type=merge -p '%s'", patch)
 	network := &operv1.Network{ObjectMeta: metav1.ObjectMeta{Name: names.Singleton}}
-	if err := d.rehearsal.Server.Client.Patch(ctx, network, client.RawPatch(types.MergePatchType, []byte(patch)), client.FieldOwner("demo")); err != nil {
+	merge := client.RawPatch(types.MergePatchType, []byte(patch))
+	if err := d.rehearsal.Server.Client.Patch(ctx, network, merge, client.FieldOwner("demo")); err != nil {
 		return err
 	}
 	err := d.rehearsal.Await(ctx, func(view *cluster.View) bool {

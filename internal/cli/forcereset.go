@@ -21,6 +21,7 @@ applied-cluster is deleted. Expect an outage. An invalid configuration is still 
 		Args:    cobra.NoArgs,
 		RunE:    a.Run(func(ctx context.Context, _ []string) error { return a.change(ctx, change, &flags) }),
 	}
-	cmd.Flags().BoolVar(&change.EvenIfMigrating, "even-if-migrating", false, "go ahead although a migration is half done; nodes will lose packets")
+	cmd.Flags().BoolVar(&change.EvenIfMigrating, "even-if-migrating", false,
+		"go ahead although a migration is half done; nodes will lose packets")
 	return flags.addTo(cmd)
 }

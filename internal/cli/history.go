@@ -37,7 +37,9 @@ func (a *app) historyCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			history, err := session.AllHistory(ctx, func(err error) { terminal.Line(a.Err, "Warning: the add-ons' workflows are left out: %v", err) })
+			history, err := session.AllHistory(ctx, func(err error) {
+				terminal.Line(a.Err, "Warning: the add-ons' workflows are left out: %v", err)
+			})
 			if err != nil {
 				return err
 			}

@@ -53,7 +53,9 @@ on; later, raise the MTU with cnoctl migrate mtu.`,
 		}
 		return control.Change{Edit: control.DisableIPsec(wanted, restoreMTU)}
 	})
-	cmd.Flags().BoolVar(&keepHostSupport, "keep-host-support", false, "only stop encrypting pod traffic, with no reboot; hosts can still run tunnels of their own")
-	cmd.Flags().BoolVar(&restoreMTU, "restore-mtu", false, "also raise the pod MTU by the 46 bytes that encryption took, in two more rounds of reboots")
+	cmd.Flags().BoolVar(&keepHostSupport, "keep-host-support", false,
+		"only stop encrypting pod traffic, with no reboot; hosts can still run tunnels of their own")
+	cmd.Flags().BoolVar(&restoreMTU, "restore-mtu", false,
+		"also raise the pod MTU by the 46 bytes that encryption took, in two more rounds of reboots")
 	return cmd
 }

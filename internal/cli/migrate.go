@@ -43,7 +43,8 @@ the larger MTU and sends the smaller, so no two nodes ever disagree.
 With --machine-mtu the hosts' MTU changes too, and must be made permanent between
 the rounds: by a MachineConfig if you name the --interface, which is a third round,
 or else by you, through DHCP or NMState, while the workflow waits.`,
-		Example: "  cnoctl migrate mtu --to 1354 --dry-run\n  cnoctl migrate mtu --to 1354 --check\n  cnoctl migrate mtu --to 8900 --machine-mtu 9000 --interface bond0",
+		Example: "  cnoctl migrate mtu --to 1354 --dry-run\n  cnoctl migrate mtu --to 1354 --check\n" +
+			"  cnoctl migrate mtu --to 8900 --machine-mtu 9000 --interface bond0",
 		PreRunE: func(*cobra.Command, []string) error {
 			if uplink != "" && machineMTU == 0 {
 				return errors.New("--interface needs --machine-mtu")
@@ -54,12 +55,15 @@ or else by you, through DHCP or NMState, while the workflow waits.`,
 			return nil
 		},
 	}, func() control.Change {
-		return control.Change{Edit: control.SetPodMTU(uint32(to)), Hosts: migrations.Uplink{Interface: uplink, MTU: uint32(machineMTU)}}
+		return control.Change{
+			Edit: control.SetPodMTU(uint32(to)), Hosts: migrations.Uplink{Interface: uplink, MTU: uint32(machineMTU)},
+		}
 	})
 	checks.addTo(cmd)
 	cmd.Flags().Var(&to, "to", "the new pod MTU")
 	cmd.Flags().Var(&machineMTU, "machine-mtu", "the new MTU of the hosts")
-	cmd.Flags().StringVar(&uplink, "interface", "", "the hosts' interface under br-ex, the same on every node; a bond, not its members")
+	cmd.Flags().StringVar(&uplink, "interface", "",
+		"the hosts' interface under br-ex, the same on every node; a bond, not its members")
 	cobra.CheckErr(cmd.MarkFlagRequired("to"))
 	return cmd
 }

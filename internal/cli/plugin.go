@@ -19,7 +19,10 @@ import (
 func (a *app) checkPluginCommand() *cobra.Command {
 	var path string
 	var options plugincheck.Options
-	failOn := command.Choice{Value: string(plugincheck.OnAny), Options: []string{string(plugincheck.OnMust), string(plugincheck.OnAny), string(plugincheck.OnNotCheckable)}}
+	failOn := command.Choice{
+		Value:   string(plugincheck.OnAny),
+		Options: []string{string(plugincheck.OnMust), string(plugincheck.OnAny), string(plugincheck.OnNotCheckable)},
+	}
 	cmd := &cobra.Command{
 		Use:   "plugin [-f FOLDER]",
 		Short: "Say whether a third-party network plugin meets OpenShift's 23 requirements",
@@ -73,8 +76,12 @@ func (a *app) pluginFacts(ctx context.Context, path string, options plugincheck.
 		}
 		return plugincheck.Gather(ctx, session.Cluster.Live, options, session.Cluster.Now())
 	}
-	if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
-		return command.ReadFile(ctx, a.Console, path, func(r io.Reader) (*plugincheck.Facts, error) { return plugincheck.ReadStream(path, r, options) })
+	info, statErr := os.Stat(path) // reading the file reports that error
+	isFolder := path != "-" && statErr == nil && info.IsDir()
+	if !isFolder {
+		return command.ReadFile(ctx, a.Console, path, func(r io.Reader) (*plugincheck.Facts, error) {
+			return plugincheck.ReadStream(path, r, options)
+		})
 	}
 	facts, err := plugincheck.ReadFolder(path, options)
 	if errors.Is(err, plugincheck.ErrTooLarge) {

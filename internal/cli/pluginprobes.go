@@ -47,7 +47,8 @@ cnoctl check plugin then judges by what they saw.`,
 	}
 	cmd.Flags().StringVar(&options.Image, "image", "", "an image with cnoctl, such as the one that hack/build-image.sh builds")
 	cmd.Flags().StringVar(&options.Outside, "outside", "", "a HOST:PORT beyond the cluster that pods should reach by TCP")
-	cmd.Flags().StringSliceVar(&options.Interfaces, "interfaces", nil, "the names of the plugin's interfaces on a host, with * for any text; this makes two pods privileged")
+	cmd.Flags().StringSliceVar(&options.Interfaces, "interfaces", nil,
+		"the names of the plugin's interfaces on a host, with * for any text; this makes two pods privileged")
 	cobra.CheckErr(cmd.MarkFlagRequired("image"))
 	cmd.AddCommand(a.probeServeCommand(), a.probeTryCommand())
 	return cmd
@@ -73,7 +74,9 @@ func checkProbeOptions(cmd *cobra.Command, options plugincheck.ProbeOptions) err
 	}
 	host, port, _ := net.SplitHostPort(options.Outside) // both are empty on an error
 	number, err := strconv.ParseUint(port, 10, 16)
-	if err != nil || number == 0 || net.ParseIP(host) == nil && len(validation.IsDNS1123Subdomain(host)) > 0 {
+	validPort := err == nil && number != 0
+	validHost := net.ParseIP(host) != nil || len(validation.IsDNS1123Subdomain(host)) == 0
+	if !validHost || !validPort {
 		return fmt.Errorf("--outside: %q is not a HOST:PORT, such as example.com:443", options.Outside)
 	}
 	return nil
@@ -117,7 +120,8 @@ func (a *app) probeTryCommand() *cobra.Command {
 			return os.WriteFile(reportPath, text, 0o644)
 		}),
 	}
-	cmd.Flags().StringToStringVar(&targets, "target", nil, "a name, and http://HOST:PORT of a probe server or tcp://HOST:PORT of anything")
+	cmd.Flags().StringToStringVar(&targets, "target", nil,
+		"a name, and http://HOST:PORT of a probe server or tcp://HOST:PORT of anything")
 	cmd.Flags().IPVar(&address, "address", nil, "the pod's own address")
 	cmd.Flags().StringSliceVar(&interfaces, "interfaces", nil, "patterns of interfaces to look up in NetworkManager's state")
 	cmd.Flags().StringVar(&reportPath, "report", "", "the file to write")
@@ -125,20 +129,26 @@ func (a *app) probeTryCommand() *cobra.Command {
 	return cmd
 }
 
-func runProbe(ctx context.Context, targets map[string]string, address net.IP, interfaces []string) (report pluginprobe.Report, err error) {
+func runProbe(
+	ctx context.Context, targets map[string]string, address net.IP, interfaces []string,
+) (report pluginprobe.Report, err error) {
 	urls := map[string]*url.URL{}
 	for name, text := range targets {
-		if urls[name], err = url.Parse(text); err != nil || urls[name].Port() == "" {
+		urls[name], err = url.Parse(text)
+		if err != nil || urls[name].Port() == "" {
 			return report, fmt.Errorf("target %s: %q is not a URL with a port", name, text)
 		}
 	}
-	prober := pluginprobe.Prober{Dial: new(net.Dialer).DialContext, Timeout: 10 * time.Second, Patience: 90 * time.Second, Pause: 2 * time.Second}
+	prober := pluginprobe.Prober{
+		Dial: new(net.Dialer).DialContext, Timeout: 10 * time.Second, Patience: 90 * time.Second, Pause: 2 * time.Second,
+	}
 	report = pluginprobe.Report{Version: pluginprobe.Version, Address: address.String(), Attempts: prober.Try(ctx, urls)}
 	links, err := net.Interfaces()
 	if err != nil {
 		return report, err
 	}
-	if report.MTU, err = pluginprobe.MTUOf(links, address); err == nil && len(interfaces) > 0 {
+	report.MTU, err = pluginprobe.MTUOf(links, address)
+	if err == nil && len(interfaces) > 0 {
 		report.Interfaces, err = pluginprobe.Inspect(links, interfaces, os.DirFS(pluginprobe.StateDir))
 	}
 	if err != nil {

@@ -50,7 +50,8 @@ func (a *app) rootCommand() *cobra.Command {
 	root := group("cnoctl", "Change an OpenShift cluster's network safely, in one command",
 		a.migrateCommand(), a.ipsecCommand(), a.forceResetCommand(),
 		a.applyCommand(), a.planCommand(), offline.ValidateCommand(a.Console), offline.RenderCommand(a.Console),
-		a.statusCommand(), a.historyCommand(), a.approveCommand(), a.pauseCommand(), a.resumeCommand(), a.abortCommand(), a.cleanupCommand(),
+		a.statusCommand(), a.historyCommand(),
+		a.approveCommand(), a.pauseCommand(), a.resumeCommand(), a.abortCommand(), a.cleanupCommand(),
 		a.checkCommand(), a.demoCommand(), a.sandboxCommand(), a.versionCommand(),
 	)
 	root.Long = `cnoctl changes an OpenShift cluster's network. Every change shows its plan,
@@ -95,7 +96,8 @@ func (a *app) open(ctx context.Context) (*control.Session, error) {
 	loader := a.kubeconfig(chosen)
 	// With no kubeconfig at all, client-go would try localhost:8080.
 	if raw, err := loader.RawConfig(); err == nil && *a.connection.APIServer == "" && noCluster(raw, chosen) {
-		return nil, errors.New("no cluster to talk to: log in, set KUBECONFIG or pass --kubeconfig (to try cnoctl without one, run: cnoctl demo)")
+		return nil, errors.New("no cluster to talk to: log in, set KUBECONFIG or pass --kubeconfig " +
+			"(to try cnoctl without one, run: cnoctl demo)")
 	}
 	current, config, err := login.Open(a.kubeconfig, chosen)
 	if clientcmd.IsEmptyConfig(err) {

@@ -40,8 +40,9 @@ func (a *app) rehearsalOptions(ctx context.Context, f *sandboxFlags) (rehearsal.
 	opts := rehearsal.Options{
 		Server: sandbox.ServerOptions{Dir: f.dir, Assets: a.Getenv("KUBEBUILDER_ASSETS"), Log: a.Err},
 		Cluster: sandbox.Options{
-			Masters: f.masters, Workers: f.workers, RebootTime: time.Duration(f.rebootTime), NoMachineControllers: !f.machineControllers,
-			Version: string(f.release), Platform: configv1.PlatformType(f.platform), Pools: f.pools,
+			Masters: f.masters, Workers: f.workers, RebootTime: time.Duration(f.rebootTime),
+			NoMachineControllers: !f.machineControllers,
+			Version:              string(f.release), Platform: configv1.PlatformType(f.platform), Pools: f.pools,
 		},
 		Operator: f.operator.Value,
 		Release:  release.From(a.Getenv),
@@ -73,8 +74,9 @@ func (a *app) sandboxCommand() *cobra.Command {
 		Long: `Run a real API server on loopback, with simulated nodes, workloads and Machine
 Config Operator. It writes DIR/kubeconfig, prints a line starting "ready", and
 cleans up when interrupted.`,
-		Example: "  cnoctl sandbox --dir /tmp/sandbox\n  cnoctl --kubeconfig /tmp/sandbox/kubeconfig status    # in another terminal",
-		Args:    cobra.NoArgs,
+		Example: "  cnoctl sandbox --dir /tmp/sandbox\n" +
+			"  cnoctl --kubeconfig /tmp/sandbox/kubeconfig status    # in another terminal",
+		Args: cobra.NoArgs,
 	}
 	cmd.RunE = a.Run(func(ctx context.Context, _ []string) error {
 		if !cmd.Flags().Changed("operator") {
@@ -83,15 +85,18 @@ cleans up when interrupted.`,
 		return a.sandbox(ctx, flags)
 	})
 	cmd.Flags().StringVar(&flags.dir, "dir", "", "folder for the kubeconfig and the operator's log")
-	cmd.Flags().StringVar(&flags.config, "config", "", "network configuration to install: either Network object, a patch or an install-config")
+	cmd.Flags().StringVar(&flags.config, "config", "",
+		"network configuration to install: either Network object, a patch or an install-config")
 	cmd.Flags().IntVar(&flags.masters, "masters", flags.masters, "number of control-plane nodes")
 	cmd.Flags().IntVar(&flags.workers, "workers", flags.workers, "number of worker nodes")
 	cmd.Flags().Var(&flags.rebootTime, "reboot-time", "how long a node takes to reboot; other delays scale with it")
 	cmd.Flags().Var(&flags.operator, "operator", "the network operator to run; before 4.15, stock-model unless given")
 	cmd.Flags().Var(&flags.release, "release", "the OpenShift release to imitate, from 4.11 to 4.22 (default 4.22)")
-	cmd.Flags().Var(&flags.platform, "platform", "the platform, such as AWS, BareMetal or VSphere (default that of --config, or None)")
+	cmd.Flags().Var(&flags.platform, "platform",
+		"the platform, such as AWS, BareMetal or VSphere (default that of --config, or None)")
 	cmd.Flags().Var(flags.pools, "pool", "a custom MachineConfigPool and its number of nodes; may be repeated")
-	cmd.Flags().BoolVar(&flags.machineControllers, "machine-controllers", true, "simulate the MCO's template, render and node controllers")
+	cmd.Flags().BoolVar(&flags.machineControllers, "machine-controllers", true,
+		"simulate the MCO's template, render and node controllers")
 	cobra.CheckErr(cmd.MarkFlagRequired("dir"))
 	return cmd
 }
@@ -140,7 +145,8 @@ func (a *app) serveSandbox(ctx context.Context, r *rehearsal.Rehearsal, opts reh
 	}
 	<-ctx.Done()
 	violations := r.Cluster.Violations()
-	terminal.Line(a.Err, "stopping: the simulator saw %s and %s", terminal.Count(len(r.Cluster.Boots()), "reboot"), terminal.Count(len(violations), "violation"))
+	terminal.Line(a.Err, "stopping: the simulator saw %s and %s", terminal.Count(len(r.Cluster.Boots()), "reboot"),
+		terminal.Count(len(violations), "violation"))
 	for _, violation := range violations {
 		terminal.Line(a.Err, "  %s", violation)
 	}

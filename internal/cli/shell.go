@@ -68,7 +68,8 @@ func addCompletion(cmd *cobra.Command) {
 	}
 	cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
 		if choice, ok := flag.Value.(*command.Choice); ok {
-			cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(choice.Options, cobra.ShellCompDirectiveNoFileComp)))
+			cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag.Name,
+				cobra.FixedCompletions(choice.Options, cobra.ShellCompDirectiveNoFileComp)))
 		}
 	})
 }

@@ -50,9 +50,12 @@ type Checker struct {
 }
 
 // NewChecker returns a Checker that runs in the named pod.
-func NewChecker(api client.Client, namespace, pod string, discover func(context.Context) (Targets, error), now func() time.Time) *Checker {
+func NewChecker(
+	api client.Client, namespace, pod string, discover func(context.Context) (Targets, error), now func() time.Time,
+) *Checker {
 	gauge := func(name, help string) *prometheus.GaugeVec {
-		return prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: "pod_network_connectivity_check_" + name, Help: help}, []string{"checkName"})
+		opts := prometheus.GaugeOpts{Name: "pod_network_connectivity_check_" + name, Help: help}
+		return prometheus.NewGaugeVec(opts, []string{"checkName"})
 	}
 	c := &Checker{
 		api: api, namespace: namespace, pod: pod, discover: discover, now: now,
@@ -144,7 +147,8 @@ func (c *Checker) save(ctx context.Context) error {
 	var first error
 	stored := map[string]*checkv1.PodNetworkConnectivityCheck{}
 	for _, check := range list.Items {
-		if stored[check.Name] = &check; c.targets[check.Name] == "" {
+		stored[check.Name] = &check
+		if c.targets[check.Name] == "" {
 			first = cmp.Or(first, client.IgnoreNotFound(c.api.Delete(ctx, &check)))
 		}
 	}
@@ -163,7 +167,8 @@ func (c *Checker) saveOne(ctx context.Context, name string, check *checkv1.PodNe
 	spec := checkv1.PodNetworkConnectivityCheckSpec{SourcePod: c.pod, TargetEndpoint: c.targets[name]}
 	if check == nil {
 		check = &checkv1.PodNetworkConnectivityCheck{
-			ObjectMeta: metav1.ObjectMeta{Namespace: c.namespace, Name: name, Labels: map[string]string{ownLabel: "true"}}, Spec: spec,
+			ObjectMeta: metav1.ObjectMeta{Namespace: c.namespace, Name: name, Labels: map[string]string{ownLabel: "true"}},
+			Spec:       spec,
 		}
 		err = c.api.Create(ctx, check)
 	} else if check.Spec != spec {
@@ -174,8 +179,11 @@ func (c *Checker) saveOne(ctx context.Context, name string, check *checkv1.PodNe
 	for _, result := range c.unsaved[name] {
 		changed = record(&check.Status, result) || changed
 	}
-	if err != nil || !changed {
+	if err != nil {
 		return err
+	}
+	if !changed {
+		return nil
 	}
 	return c.api.Status().Update(ctx, check)
 }

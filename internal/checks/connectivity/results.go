@@ -59,7 +59,9 @@ func record(status *checkv1.PodNetworkConnectivityCheckStatus, result checkv1.Lo
 	}
 	switch open := len(status.Outages) > 0 && status.Outages[0].End.IsZero(); {
 	case !result.Success && !open:
-		status.Outages = newest(status.Outages, checkv1.OutageEntry{Start: result.Start, StartLogs: []checkv1.LogEntry{result}, Message: "unreachable"})
+		status.Outages = newest(status.Outages, checkv1.OutageEntry{
+			Start: result.Start, StartLogs: []checkv1.LogEntry{result}, Message: "unreachable",
+		})
 	case result.Success && open:
 		outage := &status.Outages[0]
 		outage.End, outage.EndLogs = result.Start, []checkv1.LogEntry{result}

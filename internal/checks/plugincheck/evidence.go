@@ -46,7 +46,8 @@ func (f *Facts) reportOf(p probe) (*pluginprobe.Report, outcome) {
 	}
 	ended := pod.Status.ContainerStatuses[0].State.Terminated
 	var report pluginprobe.Report
-	switch err := json.Unmarshal([]byte(ended.Message), &report); {
+	err := json.Unmarshal([]byte(ended.Message), &report)
+	switch {
 	case report.Version > pluginprobe.Version:
 		return nil, unchecked("%s ran a newer cnoctl than this one", p)
 	case err != nil || report.Version == 0:

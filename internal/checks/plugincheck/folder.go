@@ -64,7 +64,8 @@ func (f folder) list(root string) (paths []string, err error) {
 	var entries, size int64
 	err = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
 		path := filepath.Join(root, name)
-		switch entries++; {
+		entries++
+		switch {
 		case err != nil && name == ".":
 			return fmt.Errorf("reading %s: %w", root, withoutPath(err))
 		case entries > maxEntries:

@@ -61,7 +61,8 @@ func Gather(ctx context.Context, api client.Reader, options Options, now time.Ti
 }
 
 func (g gatherer) readConfig(ctx context.Context) (err error) {
-	if g.config, err = kube.Find[configv1.Network](ctx, g.api, "", names.Singleton); g.config == nil && err == nil {
+	g.config, err = kube.Find[configv1.Network](ctx, g.api, "", names.Singleton)
+	if g.config == nil && err == nil {
 		return errors.New("there is no Network object named cluster; is it an OpenShift cluster?")
 	}
 	return err
@@ -135,7 +136,8 @@ func (g gatherer) readPods(ctx context.Context) error {
 			return err
 		}
 		g.pods = append(g.pods, each(list.Items, slim)...)
-		if next = list.Continue; next == "" {
+		next = list.Continue
+		if next == "" {
 			return nil
 		}
 	}

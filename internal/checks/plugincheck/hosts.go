@@ -101,7 +101,8 @@ func (f *Facts) newestPodWentThroughMultus() outcome {
 	}
 	newest := slices.MaxFunc(addressed, func(a, b corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
 	if newest.Annotations[networkStatusAnnotation] == "" {
-		return fail("the newest pod, %s, lacks the annotation %s, so it did not go through Multus", nameOf(newest.ObjectMeta), networkStatusAnnotation)
+		return fail("the newest pod, %s, lacks the annotation %s, so it did not go through Multus", nameOf(newest.ObjectMeta),
+			networkStatusAnnotation)
 	}
 	return pass("the newest pod went through Multus")
 }

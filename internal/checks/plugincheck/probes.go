@@ -143,7 +143,10 @@ func namespaces() (objects []client.Object) {
 		objects = append(objects,
 			&corev1.Namespace{TypeMeta: core("Namespace"), ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}},
 			// A new namespace has no default account yet.
-			&corev1.ServiceAccount{TypeMeta: core("ServiceAccount"), ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: accountName}, AutomountServiceAccountToken: new(false)},
+			&corev1.ServiceAccount{
+				TypeMeta: core("ServiceAccount"), ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: accountName},
+				AutomountServiceAccountToken: new(false),
+			},
 		)
 	}
 	return objects
@@ -152,7 +155,8 @@ func namespaces() (objects []client.Object) {
 func policies() []client.Object {
 	policy := func(server string, rules ...networkingv1.NetworkPolicyIngressRule) client.Object {
 		return &networkingv1.NetworkPolicy{
-			TypeMeta: metav1.TypeMeta{APIVersion: networkingv1.SchemeGroupVersion.String(), Kind: "NetworkPolicy"}, ObjectMeta: inOwn(server),
+			TypeMeta:   metav1.TypeMeta{APIVersion: networkingv1.SchemeGroupVersion.String(), Kind: "NetworkPolicy"},
+			ObjectMeta: inOwn(server),
 			Spec: networkingv1.NetworkPolicySpec{
 				PodSelector: metav1.LabelSelector{MatchLabels: map[string]string{ProbeLabel: server}},
 				PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress}, Ingress: rules,
@@ -160,7 +164,12 @@ func policies() []client.Object {
 		}
 	}
 	other := &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: otherNamespace}}
-	return []client.Object{policy(toDenied), policy(toAllowed, networkingv1.NetworkPolicyIngressRule{From: []networkingv1.NetworkPolicyPeer{{NamespaceSelector: other}}})}
+	return []client.Object{
+		policy(toDenied),
+		policy(toAllowed, networkingv1.NetworkPolicyIngressRule{
+			From: []networkingv1.NetworkPolicyPeer{{NamespaceSelector: other}},
+		}),
+	}
 }
 
 const serverLabel = ProbeLabel + "-server"
@@ -171,14 +180,19 @@ func (s site) services() []client.Object {
 		&corev1.Service{TypeMeta: core("Service"), ObjectMeta: inOwn(podsService), Spec: corev1.ServiceSpec{
 			ClusterIP: corev1.ClusterIPNone, Selector: map[string]string{serverLabel: "true"}, Ports: ports,
 		}},
-		&corev1.Service{TypeMeta: core("Service"), ObjectMeta: inOwn(openService), Spec: corev1.ServiceSpec{Selector: map[string]string{ProbeLabel: toFar}, Ports: ports}},
+		&corev1.Service{
+			TypeMeta: core("Service"), ObjectMeta: inOwn(openService),
+			Spec: corev1.ServiceSpec{Selector: map[string]string{ProbeLabel: toFar}, Ports: ports},
+		},
 	}
 	if s.routeHost == "" {
 		return objects
 	}
 	return append(objects, &routev1.Route{
 		TypeMeta: metav1.TypeMeta{APIVersion: routev1.GroupVersion.String(), Kind: "Route"}, ObjectMeta: inOwn(openService),
-		Spec: routev1.RouteSpec{Host: s.routeHost, To: routev1.RouteTargetReference{Kind: "Service", Name: openService, Weight: new(int32(100))}},
+		Spec: routev1.RouteSpec{
+			Host: s.routeHost, To: routev1.RouteTargetReference{Kind: "Service", Name: openService, Weight: new(int32(100))},
+		},
 	})
 }
 
@@ -236,7 +250,8 @@ func (s site) pod(p probe, node corev1.Node, args ...string) *corev1.Pod {
 			Containers: []corev1.Container{{
 				Name: "probe", Image: s.Image, Command: []string{"cnoctl", "check", "plugin", "probes"}, Args: args,
 				SecurityContext: &corev1.SecurityContext{
-					RunAsNonRoot: new(true), AllowPrivilegeEscalation: new(false), Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+					RunAsNonRoot: new(true), AllowPrivilegeEscalation: new(false),
+					Capabilities:   &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
 					SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
 				},
 			}},
@@ -260,7 +275,9 @@ func (s site) client(p probe, node corev1.Node, wanted ...string) *corev1.Pod {
 		}
 	}
 	pod := s.pod(p, node, args...)
-	pod.Spec.Containers[0].Env = []corev1.EnvVar{{Name: "POD_IP", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "status.podIP"}}}}
+	pod.Spec.Containers[0].Env = []corev1.EnvVar{
+		{Name: "POD_IP", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "status.podIP"}}},
+	}
 	return pod
 }
 

@@ -11,13 +11,17 @@ type requirement struct {
 func requirements() []requirement {
 	return []requirement{
 		{"The network status is published", Must, statusPublished,
-			"have the operator patch networkType, clusterNetwork, serviceNetwork and clusterNetworkMTU into the status of networks.config.openshift.io/cluster; it has no status subresource, so grant patch on networks itself"},
+			"have the operator patch networkType, clusterNetwork, " +
+				"serviceNetwork and clusterNetworkMTU into the status of networks.config.openshift.io/cluster; " +
+				"it has no status subresource, so grant patch on networks itself"},
 		{"The status is true", Must, statusTrue,
-			"publish the networks and the pod MTU that are really in use, with an MTU that leaves room for the plugin's encapsulation"},
+			"publish the networks and the pod MTU that are really in use, " +
+				"with an MTU that leaves room for the plugin's encapsulation"},
 		{"Changes to the spec are followed", Should, specFollowed,
 			"watch the cluster config, roll a change out, and then publish it; if a rollout is under way, check again after it"},
 		{"The operator can start at bootstrap", Must, startsAtBootstrap,
-			"ship a Deployment with hostNetwork: true that tolerates " + masterTaint + " and " + notReadyTaint + "; if the wrong one was judged, pass --operator"},
+			"ship a Deployment with hostNetwork: true that tolerates " + masterTaint + " and " + notReadyTaint +
+				"; if the wrong one was judged, pass --operator"},
 		{"Updates are rolling", Should, rollingUpdates,
 			"set the type of strategy, or of updateStrategy, to RollingUpdate"},
 		{"The operator is handed over to OLM", Should, handedOver,
@@ -25,7 +29,8 @@ func requirements() []requirement {
 		{"It is a CNI plugin", Must, isCNI,
 			"put the plugin's binaries in " + binDir + " and its CNI config on every node, and clear NetworkUnavailable"},
 		{"It is installed by a DaemonSet", Should, installedByDaemonSet,
-			"run the plugin in a DaemonSet with hostNetwork: true and tolerations: [{operator: Exists}]; if it is in another namespace, add that to --namespace"},
+			"run the plugin in a DaemonSet with hostNetwork: true and tolerations: [{operator: Exists}]; " +
+				"if it is in another namespace, add that to --namespace"},
 		{"Pods reach each other without NAT", Must, podsReachPods,
 			"route the cluster networks between all nodes, and masquerade only what leaves them"},
 		{"Services work, through exactly one proxy", Must, servicesWork,
@@ -53,7 +58,8 @@ func requirements() []requirement {
 		{"Names resolve in pods", Old, namesResolve,
 			"keep the plugin off port 53 of the hosts, and let pods reach the Service dns-default in openshift-dns"},
 		{"It is chosen by networkType and installed by manifests", Old, chosenByNetworkType,
-			"set networking.networkType in the install-config to a name of the vendor's, and copy the operator's manifests into the installer's manifests folder"},
+			"set networking.networkType in the install-config to a name of the vendor's, " +
+				"and copy the operator's manifests into the installer's manifests folder"},
 		{"It works beneath Multus", Must, beneathMultus,
 			"write the CNI config to " + multusConfDir + ", or to " + runtimeConfDir + " only where Multus is disabled"},
 	}

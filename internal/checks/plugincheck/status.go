@@ -26,7 +26,9 @@ func statusPublished(f *Facts) outcome {
 		return fail("the plugin's operator has not written %s", strings.Join(missing, ", "))
 	}
 	status := f.config.Status
-	published := configv1.NetworkSpec{NetworkType: status.NetworkType, ClusterNetwork: status.ClusterNetwork, ServiceNetwork: status.ServiceNetwork}
+	published := configv1.NetworkSpec{
+		NetworkType: status.NetworkType, ClusterNetwork: status.ClusterNetwork, ServiceNetwork: status.ServiceNetwork,
+	}
 	parts := each(config.CheckClusterConfig(&published, config.Cluster{}), func(fault config.Fault) outcome {
 		return fail("%s", strings.ReplaceAll(fault.String(), "spec.", "status."))
 	})
@@ -98,7 +100,8 @@ func writesClusterConfig(rule rbacv1.PolicyRule) bool {
 	has := func(list []string, wanted string) bool {
 		return slices.Contains(list, wanted) || slices.Contains(list, "*")
 	}
-	return has(rule.APIGroups, configv1.GroupName) && has(rule.Resources, "networks") && (has(rule.Verbs, "patch") || has(rule.Verbs, "update")) &&
+	writes := has(rule.Verbs, "patch") || has(rule.Verbs, "update")
+	return has(rule.APIGroups, configv1.GroupName) && has(rule.Resources, "networks") && writes &&
 		(len(rule.ResourceNames) == 0 || slices.Contains(rule.ResourceNames, names.Singleton))
 }
 
@@ -130,7 +133,8 @@ func statusTrue(f *Facts) outcome {
 		}
 	}
 	status := f.config.Status
-	return all(within("pod", podIPs, podPools(status)), within("Service", serviceIPs, status.ServiceNetwork), f.mtuHolds(status.ClusterNetworkMTU))
+	return all(within("pod", podIPs, podPools(status)), within("Service", serviceIPs, status.ServiceNetwork),
+		f.mtuHolds(status.ClusterNetworkMTU))
 }
 
 // within judges the addresses of objects, which are by name, against the published pools.
@@ -151,7 +155,8 @@ func within(noun string, addresses map[string][]string, cidrs []string) outcome 
 			strays = append(strays, name+" at "+ips[i])
 		}
 	}
-	if slices.Sort(strays); len(strays) > 0 {
+	slices.Sort(strays)
+	if len(strays) > 0 {
 		return fail("outside %s: %s", strings.Join(cidrs, " "), names.Counted(noun, strays))
 	}
 	return pass("every %s's address is in %s", noun, strings.Join(cidrs, " "))

@@ -118,7 +118,8 @@ func namespacesJoin(f *Facts) outcome {
 	}
 	found := f.reaches(joinedClient(), toFar, "from namespace "+joinedNamespace+" to "+ownNamespace)
 	if found.result == Fail && !f.options.Joined {
-		return unchecked("join namespace %s to %s by the vendor's means, create %s again, and pass --joined", joinedNamespace, ownNamespace, joinedClient())
+		return unchecked("join namespace %s to %s by the vendor's means, create %s again, and pass --joined", joinedNamespace,
+			ownNamespace, joinedClient())
 	}
 	return found
 }
@@ -126,7 +127,8 @@ func namespacesJoin(f *Facts) outcome {
 func infrastructureReached(f *Facts) outcome {
 	var parts []outcome
 	for _, tenant := range []probe{ownClient(), otherClient()} {
-		parts = append(parts, f.resolves(tenant), f.throughFar(tenant, toRoute, "from "+tenant.namespace+" through the router to a pod"))
+		parts = append(parts, f.resolves(tenant),
+			f.throughFar(tenant, toRoute, "from "+tenant.namespace+" through the router to a pod"))
 		// Many clusters have no registry.
 		if attempt, _ := f.attempt(tenant, toRegistry); attempt != nil {
 			parts = append(parts, f.reaches(tenant, toRegistry, "from "+tenant.namespace+" to the registry"))

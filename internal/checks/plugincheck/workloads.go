@@ -32,7 +32,8 @@ func startsWithoutNetwork(workload string, pod corev1.PodSpec) outcome {
 	}
 	for _, key := range []string{masterTaint, notReadyTaint} {
 		taint := corev1.Taint{Key: key, Effect: corev1.TaintEffectNoSchedule}
-		if !slices.ContainsFunc(pod.Tolerations, func(t corev1.Toleration) bool { return t.ToleratesTaint(logr.Discard(), &taint, false) }) {
+		tolerates := func(t corev1.Toleration) bool { return t.ToleratesTaint(logr.Discard(), &taint, false) }
+		if !slices.ContainsFunc(pod.Tolerations, tolerates) {
 			lacking = append(lacking, "a toleration of "+taint.ToString())
 		}
 	}
@@ -74,7 +75,8 @@ func handedOver(f *Facts) outcome {
 			return f.absent(csvKind + " that names Deployment " + d.Name)
 		}
 		if !f.live {
-			return all(append(each(csvs, func(csv clusterServiceVersion) outcome { return canAdopt(csv, d) }), unchecked(needsCluster))...)
+			adoptable := each(csvs, func(csv clusterServiceVersion) outcome { return canAdopt(csv, d) })
+			return all(append(adoptable, unchecked(needsCluster))...)
 		}
 		// During an upgrade two name it, and one is enough.
 		return best(each(csvs, func(csv clusterServiceVersion) outcome { return hasAdopted(csv, d) }))
@@ -105,7 +107,8 @@ func hasAdopted(csv clusterServiceVersion, d appsv1.Deployment) outcome {
 	if csv.Status.Phase != "Succeeded" {
 		return fail("%s %s is in phase %q, not Succeeded", csvKind, csv.Name, csv.Status.Phase)
 	}
-	if !slices.ContainsFunc(d.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.Kind == csvKind && owner.UID == csv.UID }) {
+	isCSV := func(owner metav1.OwnerReference) bool { return owner.Kind == csvKind && owner.UID == csv.UID }
+	if !slices.ContainsFunc(d.OwnerReferences, isCSV) {
 		return fail("Deployment %s has no owner reference to %s %s", nameOf(d.ObjectMeta), csvKind, csv.Name)
 	}
 	return pass("%s %s has succeeded, and owns Deployment %s", csvKind, csv.Name, nameOf(d.ObjectMeta))

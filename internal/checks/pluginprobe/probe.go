@@ -100,7 +100,8 @@ func (p Prober) persist(ctx context.Context, target *url.URL) (best Attempt) {
 		if err == nil {
 			return attempt
 		}
-		if attempt.Error = fmt.Sprintf("%.*s", longestError, err); attempt.Progress >= best.Progress {
+		attempt.Error = fmt.Sprintf("%.*s", longestError, err)
+		if attempt.Progress >= best.Progress {
 			best = attempt
 		}
 		select {
@@ -124,8 +125,10 @@ func (p Prober) once(ctx context.Context, target *url.URL) (Attempt, error) {
 		return Attempt{Progress: Complete}, nil
 	}
 	client := http.Client{
-		Timeout:       p.Timeout,
-		Transport:     &http.Transport{DisableKeepAlives: true, DialContext: func(context.Context, string, string) (net.Conn, error) { return conn, nil }},
+		Timeout: p.Timeout,
+		Transport: &http.Transport{
+			DisableKeepAlives: true, DialContext: func(context.Context, string, string) (net.Conn, error) { return conn, nil },
+		},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	response, err := client.Get(target.String())

@@ -54,14 +54,19 @@ type Failure struct {
 // Classify gives the exit code and the JSON result for an error.
 func Classify(err error) Failure {
 	f := Failure{Error: err.Error(), ExitCode: ExitFailure}
-	if refusal, ok := errors.AsType[*migrations.Refusal](err); ok {
+	refusal, refusesSpec := errors.AsType[*migrations.Refusal](err)
+	refused, refusesChange := errors.AsType[refusedError](err)
+	_, misused := errors.AsType[*UsageError](err)
+	_, underWay := errors.AsType[*UnderWayError](err)
+	switch {
+	case refusesSpec:
 		f.ExitCode, f.Verdict, f.Errors = ExitRefused, refusal.Verdict, refusal.Faults
 		f.Error = strings.Replace(f.Error, refusal.Error(), refusal.Verdict+" configuration:", 1)
-	} else if refused, ok := errors.AsType[refusedError](err); ok {
+	case refusesChange:
 		f.ExitCode, f.Details = ExitRefused, refused.RefusalDetails()
-	} else if _, ok := errors.AsType[*UsageError](err); ok {
+	case misused:
 		f.ExitCode = ExitUsage
-	} else if _, ok := errors.AsType[*UnderWayError](err); ok {
+	case underWay:
 		f.ExitCode = ExitUnderWay
 	}
 	return f

@@ -87,7 +87,8 @@ func (*PlatformFlag) Type() string { return "name" }
 
 // Set implements pflag.Value.
 func (p *PlatformFlag) Set(text string) error {
-	known := strings.Fields("AWS Azure BareMetal GCP Libvirt OpenStack None VSphere oVirt IBMCloud KubeVirt EquinixMetal PowerVS AlibabaCloud Nutanix External")
+	known := strings.Fields("AWS Azure BareMetal GCP Libvirt OpenStack None VSphere oVirt IBMCloud KubeVirt EquinixMetal " +
+		"PowerVS AlibabaCloud Nutanix External")
 	i := slices.IndexFunc(known, func(name string) bool { return strings.EqualFold(name, text) })
 	if i < 0 {
 		return fmt.Errorf("must be one of %s", strings.Join(known, ", "))

@@ -15,7 +15,7 @@ import (
 // ProposeAbort plans the way back from the running workflow, or from a migration that was begun by
 // hand. It returns nil if there is neither. A plan with no steps closes the workflow where it stands.
 func (s *Session) ProposeAbort(ctx context.Context) (p *Proposal, err error) {
-	// Its dry runs are conditional, like the writes that they stand for.
+	// Its dry runs carry an optimistic lock, as the real writes do, so they can meet a conflict.
 	err = retry.OnError(steerBackoff(), store.Raced, func() error {
 		p, err = s.proposeAbort(ctx)
 		return err
@@ -50,7 +50,8 @@ func (s *Session) proposeAbort(ctx context.Context) (*Proposal, error) {
 
 // refuseDuringLiveMigration keeps cnoctl away from a spec.migration that the stock operator wrote for itself.
 func (s *Session) refuseDuringLiveMigration(view *cluster.View) error {
-	if s.Operator.Mode == cluster.Stock && (view.LiveMigration() || config.LiveMigration(view.Records.Applied)) {
+	migratingLive := view.LiveMigration() || config.LiveMigration(view.Records.Applied)
+	if s.Operator.Mode == cluster.Stock && migratingLive {
 		return refused("%s; cnoctl neither undoes nor finishes it", liveMigrationNote)
 	}
 	return nil
@@ -76,7 +77,9 @@ func (s *Session) Abort(ctx context.Context, confirmed *Proposal) (string, error
 }
 
 // turnBack plans the abort again on a fresh reading, and changes the workflow if that is what was confirmed.
-func (s *Session) turnBack(ctx context.Context, view *cluster.View, w *store.Workflow, confirmed *Proposal, user string) (bool, error) {
+func (s *Session) turnBack(
+	ctx context.Context, view *cluster.View, w *store.Workflow, confirmed *Proposal, user string,
+) (bool, error) {
 	if w.Aborting() && confirmed.Plan.Len() > 0 {
 		return false, nil
 	}
@@ -95,14 +98,18 @@ func (s *Session) turnBack(ctx context.Context, view *cluster.View, w *store.Wor
 		return true, w.TurnBack(plan, user, s.Cluster.Now())
 	}
 	why := "aborted by " + user + ": " + plan.Warnings[0]
-	if w.CanReject() && !view.Records.SetAside() {
+	nothingApplied := w.CanReject() && !view.Records.SetAside()
+	if nothingApplied {
 		return true, w.Withdraw(why, s.Cluster.Now())
 	}
-	// Aborted would say that all is undone.
+	// The step may have left something behind, and the phase Aborted would say that all is undone.
 	return true, w.Supersede(why, s.Cluster.Now())
 }
 
-func (s *Session) recordAbort(ctx context.Context, view *cluster.View, user string, turn func(*cluster.View, *store.Workflow) (bool, error)) (string, error) {
+// recordAbort turns the running workflow, or first makes one for a migration that was begun by hand.
+func (s *Session) recordAbort(
+	ctx context.Context, view *cluster.View, user string, turn func(*cluster.View, *store.Workflow) (bool, error),
+) (string, error) {
 	if w := view.Records.Running(); w != nil {
 		return w.ID, s.steer(ctx, w.ID, turn)
 	}

@@ -65,7 +65,8 @@ func lackedByMachines(applied *operv1.NetworkSpec, machines *mco.Snapshot, hostS
 // installsHostSupport reports whether a release of the stock operator puts IPsec on the hosts. A development build counts as new.
 func installsHostSupport(release string) bool {
 	running, err := version.ParseMajorMinor(release)
-	return err != nil || running.Major() != 4 || running.Minor() >= 15
+	developmentBuild := err != nil || running.Major() != 4
+	return developmentBuild || running.Minor() >= 15
 }
 
 // onlyWaits reports whether a plan changes nothing, and waits for the machines.

@@ -48,7 +48,8 @@ func (c Change) edited(spec, applied *operv1.NetworkSpec) (*operv1.NetworkSpec, 
 func (c Change) madeBy(plan migrations.Plan) bool {
 	setsHosts := func(step migrations.Step) bool {
 		migration := step.Machines.MTUMigration
-		return step.HostMTU == c.Hosts.MTU || migration != nil && migration.MachineTo == c.Hosts.MTU
+		migratesHosts := migration != nil && migration.MachineTo == c.Hosts.MTU
+		return step.HostMTU == c.Hosts.MTU || migratesHosts
 	}
 	hostsMet := c.Hosts.MTU == 0 || slices.ContainsFunc(plan.Steps, setsHosts)
 	return hostsMet && c.metBy(plan.Goal()) && !c.leadsElsewhere(plan)

@@ -87,7 +87,8 @@ func (s *Session) probeImage(ctx context.Context) (string, error) {
 			}
 		}
 	}
-	return "", refused("the cluster names no OVN-Kubernetes image for the probes to run in; pass --image, with one that has bash, ip and ping")
+	return "", refused("the cluster names no OVN-Kubernetes image for the probes to run in; pass --image, " +
+		"with one that has bash, ip and ping")
 }
 
 // probeTraces lists what a killed check has left. A user who may not see it could not have run one.

@@ -17,8 +17,11 @@ import (
 // Traces lists what cnoctl has left on the cluster, or refuses if it is still needed.
 func (s *Session) Traces(ctx context.Context) ([]driver.Trace, error) {
 	view, err := s.read(ctx)
-	if err != nil || view.Operator == nil {
+	if err != nil {
 		return nil, err
+	}
+	if view.Operator == nil {
+		return nil, nil
 	}
 	if w := view.Records.Running(); w != nil && !view.Records.Orphaned() {
 		return nil, refused("workflow %s is under way (%s); finish it first with: cnoctl resume", w.ID, status.Describe(w))

@@ -26,8 +26,9 @@ func (p *Proposal) directClusterConfig() *configv1.NetworkSpec {
 // editsOperatorConfigDirectly reports whether there is an edit to make, and no step to make it.
 func (p *Proposal) editsOperatorConfigDirectly() bool {
 	written := &p.view.Operator.Spec
-	same := config.Equivalent(config.Defaulted(written, p.Plan.From, config.Cluster{}), p.Plan.From) && written.ManagementState == p.desired.ManagementState
-	return p.Plan.Len() == 0 && !same
+	matchesApplied := config.Equivalent(config.Defaulted(written, p.Plan.From, config.Cluster{}), p.Plan.From)
+	needsEdit := !matchesApplied || written.ManagementState != p.desired.ManagementState
+	return p.Plan.Len() == 0 && needsEdit
 }
 
 func (p *Proposal) findDirect() (err error) {
@@ -49,8 +50,11 @@ func (p *Proposal) findDirect() (err error) {
 }
 
 func (s *Session) writeDirect(ctx context.Context, p *Proposal) error {
-	if err := s.Cluster.EditClusterConfig(ctx, p.view, p.directClusterConfig()); err != nil || !p.editsOperatorConfigDirectly() {
+	if err := s.Cluster.EditClusterConfig(ctx, p.view, p.directClusterConfig()); err != nil {
 		return err
+	}
+	if !p.editsOperatorConfigDirectly() {
+		return nil
 	}
 	_, err := s.Cluster.Edit(ctx, p.view, p.desired)
 	return err
@@ -66,8 +70,11 @@ func (p *Proposal) checkNothingDirect() error {
 		return err
 	}
 	changes, err := specdiff.Changes(&p.view.Config.Spec, config.WithPools(p.desiredCluster, written))
-	if err != nil || len(changes) == 0 && p.desired.ManagementState == written.ManagementState {
+	if err != nil {
 		return err
+	}
+	if len(changes) == 0 && p.desired.ManagementState == written.ManagementState {
+		return nil
 	}
 	return refused("workflow %s is under way; apply this file once it has ended, or make the edit with oc", p.view.Records.Current.ID)
 }

@@ -18,7 +18,8 @@ type Edit func(spec *operv1.NetworkSpec, runningMTU uint32) error
 func SetPodMTU(mtu uint32) Edit {
 	return func(spec *operv1.NetworkSpec, _ uint32) error {
 		if config.ThirdParty(spec) {
-			return refused("the network plugin is %q, whose MTU belongs to its own operator; follow its vendor's procedure", spec.DefaultNetwork.Type)
+			return refused("the network plugin is %q, whose MTU belongs to its own operator; follow its vendor's procedure",
+				spec.DefaultNetwork.Type)
 		}
 		config.SetPodMTU(spec, mtu)
 		if spec.Migration != nil && spec.Migration.NetworkType == "" {
@@ -32,7 +33,8 @@ func SetPodMTU(mtu uint32) Edit {
 func onOVN(what string, edit Edit) Edit {
 	return func(spec *operv1.NetworkSpec, runningMTU uint32) error {
 		if config.ThirdParty(spec) {
-			return refused("the network plugin is %q, a third party's, so %s is a matter for its own operator; follow its vendor's procedure", spec.DefaultNetwork.Type, what)
+			return refused("the network plugin is %q, a third party's, so %s is a matter for its own operator; "+
+				"follow its vendor's procedure", spec.DefaultNetwork.Type, what)
 		}
 		if plugin := config.Normalized(spec).DefaultNetwork.Type; plugin != operv1.NetworkTypeOVNKubernetes {
 			return refused("the network plugin is %q, and cnoctl can manage %s only for OVNKubernetes", plugin, what)
@@ -123,12 +125,15 @@ func prefixOf(cidr string) netip.Prefix {
 
 // AddFamily leads to dual stack. A hostPrefix of 0 is the usual one for the family.
 func AddFamily(pods netip.Prefix, hostPrefix uint32, services netip.Prefix) Edit {
-	if hostPrefix = cmp.Or(hostPrefix, 64); pods.Addr().Is4() && hostPrefix == 64 {
+	hostPrefix = cmp.Or(hostPrefix, 64)
+	if pods.Addr().Is4() && hostPrefix == 64 {
 		hostPrefix = 23
 	}
 	return onOVN("a second address family", func(spec *operv1.NetworkSpec, _ uint32) error {
-		if !slices.ContainsFunc(spec.ClusterNetwork, func(pool operv1.ClusterNetworkEntry) bool { return prefixOf(pool.CIDR) == pods }) {
-			spec.ClusterNetwork = append(spec.ClusterNetwork, operv1.ClusterNetworkEntry{CIDR: pods.String(), HostPrefix: hostPrefix})
+		isPods := func(pool operv1.ClusterNetworkEntry) bool { return prefixOf(pool.CIDR) == pods }
+		if !slices.ContainsFunc(spec.ClusterNetwork, isPods) {
+			spec.ClusterNetwork = append(spec.ClusterNetwork,
+				operv1.ClusterNetworkEntry{CIDR: pods.String(), HostPrefix: hostPrefix})
 		}
 		if !slices.ContainsFunc(spec.ServiceNetwork, func(cidr string) bool { return prefixOf(cidr) == services }) {
 			spec.ServiceNetwork = append(spec.ServiceNetwork, services.String())
@@ -145,7 +150,9 @@ func DropSecondFamily() Edit {
 		}
 		keep4 := prefixOf(spec.ServiceNetwork[0]).Addr().Is4()
 		spec.ServiceNetwork = spec.ServiceNetwork[:1]
-		spec.ClusterNetwork = slices.DeleteFunc(spec.ClusterNetwork, func(pool operv1.ClusterNetworkEntry) bool { return prefixOf(pool.CIDR).Addr().Is4() != keep4 })
+		spec.ClusterNetwork = slices.DeleteFunc(spec.ClusterNetwork, func(pool operv1.ClusterNetworkEntry) bool {
+			return prefixOf(pool.CIDR).Addr().Is4() != keep4
+		})
 		ovn := cmp.Or(spec.DefaultNetwork.OVNKubernetesConfig, &operv1.OVNKubernetesConfig{})
 		if gateway := cmp.Or(ovn.GatewayConfig, &operv1.GatewayConfig{}); keep4 {
 			ovn.IPv6, ovn.V6InternalSubnet, gateway.IPv6 = nil, "", operv1.IPv6GatewayConfig{}
@@ -161,12 +168,14 @@ func ExpandPool(to netip.Prefix) Edit {
 	return onOVN("the cluster network", func(spec *operv1.NetworkSpec, _ uint32) error {
 		var have []string
 		for i, pool := range spec.ClusterNetwork {
-			if have = append(have, pool.CIDR); prefixOf(pool.CIDR).Addr() == to.Addr() {
+			have = append(have, pool.CIDR)
+			if prefixOf(pool.CIDR).Addr() == to.Addr() {
 				spec.ClusterNetwork[i].CIDR = to.String()
 				return nil
 			}
 		}
-		return refused("an expansion keeps the address and shortens the mask, and none of the cluster networks %q starts at %s", have, to.Addr())
+		return refused("an expansion keeps the address and shortens the mask, and none of the cluster networks %q starts at %s",
+			have, to.Addr())
 	})
 }
 

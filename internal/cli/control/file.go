@@ -27,7 +27,9 @@ func FromFile(file *configfile.File) (Change, error) {
 	return Change{file: file, Edit: func(spec *operv1.NetworkSpec, _ uint32) error {
 		base := spec
 		if file.Operator != nil && file.Operator.Whole {
-			base = &operv1.NetworkSpec{OperatorSpec: operv1.OperatorSpec{ManagementState: spec.ManagementState, ObservedConfig: spec.ObservedConfig}}
+			base = &operv1.NetworkSpec{
+				OperatorSpec: operv1.OperatorSpec{ManagementState: spec.ManagementState, ObservedConfig: spec.ObservedConfig},
+			}
 		}
 		merged, _, err := file.Onto(base, nil)
 		if err == nil {

@@ -84,7 +84,9 @@ func (s *Session) kindOfCluster(ctx context.Context, view *cluster.View) (suppor
 }
 
 // gather adds to a scope's facts what the operator has against a plan.
-func (s *Session) gather(ctx context.Context, view *cluster.View, machines *mco.Snapshot, plan migrations.Plan, scope preflight.Scope) (preflight.Facts, error) {
+func (s *Session) gather(
+	ctx context.Context, view *cluster.View, machines *mco.Snapshot, plan migrations.Plan, scope preflight.Scope,
+) (preflight.Facts, error) {
 	// Stock fails every pass over a missing namespace, so there it is one of the operator's obstacles.
 	if s.Operator.Mode == cluster.Native {
 		scope.Networks = plan.Goal().AdditionalNetworks

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
@@ -56,17 +57,26 @@ func (s *Session) Propose(ctx context.Context, change Change) (*Proposal, error)
 		return nil, err
 	}
 	p := &Proposal{change: change, view: view, Nodes: len(machines.BootIDs())}
-	if mixed := machines.MixedPools(); change.Force && !change.EvenIfMigrating && len(mixed) > 0 && !forcing(view) {
-		return nil, &Refused{Details: mixed, Reason: "an MTU migration is half done, and a forced change now would put nodes on the old MTU " +
-			"beside nodes on the new; let it finish, or pass --even-if-migrating. Mixed pools:"}
+	mixedPools := machines.MixedPools()
+	if len(mixedPools) > 0 && startsForcing(change, view) && !change.EvenIfMigrating {
+		return nil, &Refused{
+			Reason: "an MTU migration is half done, and a forced change now would put nodes on the old MTU " +
+				"beside nodes on the new; let it finish, or pass --even-if-migrating. Mixed pools:",
+			Details: mixedPools,
+		}
 	}
-	if done, err := p.meetRunning(); err != nil {
+	joined, err := p.meetRunning()
+	if err != nil {
 		return nil, err
-	} else if done {
+	}
+	if joined {
 		return p, p.checkNothingDirect()
 	}
-	if err := s.plan(ctx, p); err != nil || p.Empty() {
+	if err := s.plan(ctx, p); err != nil {
 		return p, err
+	}
+	if p.Empty() {
+		return p, nil
 	}
 	if change.file != nil {
 		if err := s.examine(ctx, p); err != nil {
@@ -82,23 +92,27 @@ func (s *Session) Propose(ctx context.Context, change Change) (*Proposal, error)
 // Empty reports whether there is nothing to do.
 func (p *Proposal) Empty() bool { return p.Plan.Len() == 0 && len(p.Direct) == 0 }
 
+// forcing reports whether the running workflow lifts the check for unsafe changes.
 func forcing(view *cluster.View) bool {
 	w := view.Records.Running()
-	return w != nil && w.Plan.Kind == migrations.ForceReset
+	return w != nil && slices.ContainsFunc(w.Plan.Steps, migrations.Step.AllowsAll)
 }
+
+// startsForcing reports whether a change is forced, and is not a repeat of a forced change that is running.
+func startsForcing(change Change, view *cluster.View) bool { return change.Force && !forcing(view) }
 
 // requestOf describes a change as it meets the running workflow, which may be nil.
 func requestOf(change Change, view *cluster.View) workflow.Request {
 	w := view.Records.Running()
 	var request workflow.Request
 	switch {
-	case change.Force && change.EvenIfMigrating && !forcing(view):
+	case startsForcing(change, view) && change.EvenIfMigrating:
 		request.Precedence = workflow.Overrides
-	case change.Force && !forcing(view), change.file != nil:
+	case startsForcing(change, view), change.file != nil:
 		request.Precedence = workflow.Replaces
 	}
-	sameSort := !change.Force || forcing(view)
-	request.Answered = w != nil && w.Approved && !w.Aborting() && sameSort && change.madeBy(w.Plan)
+	goingForward := w != nil && w.Approved && !w.Aborting()
+	request.Answered = goingForward && !startsForcing(change, view) && change.madeBy(w.Plan)
 	return request
 }
 
@@ -110,8 +124,9 @@ func (p *Proposal) meetRunning() (bool, error) {
 	}
 	switch workflow.Decide(workflow.StateOf(w, workflow.Replaceable(w)), requestOf(change, p.view)) {
 	case workflow.Queue:
-		if change.Force && !forcing(p.view) {
-			return false, refused("workflow %s is under way (%s); let it finish, or pass --even-if-migrating", w.ID, status.Describe(w))
+		if startsForcing(change, p.view) {
+			return false, refused("workflow %s is under way (%s); let it finish, or pass --even-if-migrating",
+				w.ID, status.Describe(w))
 		}
 		return false, refused("workflow %s is under way (%s), and one runs at a time; "+
 			"follow it with cnoctl status --watch, or go back with cnoctl abort", w.ID, status.Describe(w))
@@ -122,7 +137,7 @@ func (p *Proposal) meetRunning() (bool, error) {
 	return false, nil
 }
 
-// join makes the running workflow the answer, unless the change was met before that began.
+// join points the proposal at the running workflow. If the spec met the change before that began, there is nothing to do.
 func (p *Proposal) join(w *store.Workflow) {
 	change := p.change
 	metBefore := !change.Force && change.Hosts.MTU == 0 && change.metBy(w.Plan.From)
@@ -135,10 +150,11 @@ func (p *Proposal) join(w *store.Workflow) {
 
 func (s *Session) plan(ctx context.Context, p *Proposal) error {
 	records, change := p.view.Records, p.change
+	noneApplied := records.Applied == nil && records.Unreadable == nil
 	switch {
 	case records.Unreadable != nil && !change.Force:
 		return refused("%v; replace it with: cnoctl force-reset", records.Unreadable)
-	case p.view.Operator == nil || records.Applied == nil && records.Unreadable == nil:
+	case p.view.Operator == nil || noneApplied:
 		return refused("the network operator has not accepted a configuration yet; see: cnoctl status")
 	}
 	written, err := p.edit()
@@ -164,7 +180,8 @@ func (s *Session) plan(ctx context.Context, p *Proposal) error {
 		p.Plan = p.Plan.Recheck()
 	}
 	if p.Plan.Len() > 0 && p.desired.ManagementState != written.ManagementState {
-		return refused("the file changes managementState along with other fields, which an unmanaged operator would not apply; change it on its own")
+		return refused("the file changes managementState along with other fields, " +
+			"which an unmanaged operator would not apply; change it on its own")
 	}
 	if err := store.CheckSize(p.Plan); err != nil {
 		return err
@@ -175,7 +192,7 @@ func (s *Session) plan(ctx context.Context, p *Proposal) error {
 	return s.awaitMachines(ctx, p)
 }
 
-// edit works out the two desired specs, and returns the user's spec as it reads now.
+// edit works out the desired operator config and cluster config, and returns the user's spec as it is now.
 func (p *Proposal) edit() (written *operv1.NetworkSpec, err error) {
 	var current *configv1.NetworkSpec
 	if p.view.Config != nil {

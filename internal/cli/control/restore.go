@@ -60,7 +60,8 @@ func (s *Session) Restore(ctx context.Context, id string) error {
 	case err == nil:
 		return nil
 	case wait.Interrupted(err) && complaint != "":
-		return fmt.Errorf("the step is written again, but the network operator has not accepted it (%w), and reports: %s", err, complaint)
+		return fmt.Errorf("the step is written again, but the network operator has not accepted it (%w), and reports: %s", err,
+			complaint)
 	}
 	return fmt.Errorf("putting the step back: %w", err)
 }
@@ -80,7 +81,8 @@ func (s *Session) checkRestorable(ctx context.Context, view *cluster.View, w *st
 	}
 	support := migrations.Machines{IPsec: migrations.HostSupportPresent}
 	if machines.AnyLacks(support) || !machines.Targeted(support, mco.Wait{}).Done {
-		return refused("IPsec host support has been removed meanwhile, so encryption must not go on; run cnoctl abort, then enable IPsec again")
+		return refused("IPsec host support has been removed meanwhile, so encryption must not go on; run cnoctl abort, " +
+			"then enable IPsec again")
 	}
 	return nil
 }

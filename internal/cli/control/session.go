@@ -40,7 +40,8 @@ func Open(ctx context.Context, config *rest.Config) (*Session, error) {
 // Attach is Open over a connection that exists. The config names it in messages, and serves Follow's watches.
 func Attach(ctx context.Context, c *cluster.Cluster, config *rest.Config) (s *Session, err error) {
 	s = &Session{Cluster: c, config: config}
-	if s.Operator, err = c.Detect(ctx); kube.Unreachable(err) {
+	s.Operator, err = c.Detect(ctx)
+	if kube.Unreachable(err) {
 		return nil, fmt.Errorf("cannot reach the cluster at %s: %w", config.Host, innermost(err))
 	}
 	if apierrors.IsForbidden(err) {

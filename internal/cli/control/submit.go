@@ -18,41 +18,51 @@ import (
 func (s *Session) Submit(ctx context.Context, confirmed *Proposal) (w *store.Workflow, err error) {
 	user := s.whoAmI(ctx)
 	err = retry.OnError(retry.DefaultBackoff, store.Raced, func() error {
-		p, err := s.Propose(ctx, confirmed.change)
-		if err != nil {
-			return err
-		}
-		if err := samePlan(confirmed, p); err != nil {
-			return err
-		}
-		if w = p.Running; w != nil {
-			return nil
-		}
-		if p.Obstacles != nil {
-			return p.Obstacles
-		}
-		// Our operator would make this edit, but only for someone who could.
-		if p.editsClusterConfig() {
-			if err := s.require(ctx, []access.Rule{access.EditClusterConfig()}); err != nil {
-				return err
-			}
-		}
-		if err := s.writeDirect(ctx, p); err != nil || p.Plan.Len() == 0 {
-			return err
-		}
-		w, err = s.begin(ctx, p, user)
+		w, err = s.submit(ctx, confirmed, user)
 		return err
 	})
 	return w, err
 }
 
+func (s *Session) submit(ctx context.Context, confirmed *Proposal, user string) (*store.Workflow, error) {
+	p, err := s.Propose(ctx, confirmed.change)
+	if err != nil {
+		return nil, err
+	}
+	if err := samePlan(confirmed, p); err != nil {
+		return nil, err
+	}
+	if p.Running != nil {
+		return p.Running, nil
+	}
+	if p.Obstacles != nil {
+		return nil, p.Obstacles
+	}
+	// Our operator would edit the cluster config on the user's behalf, so the user needs that permission.
+	if p.editsClusterConfig() {
+		if err := s.require(ctx, []access.Rule{access.EditClusterConfig()}); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.writeDirect(ctx, p); err != nil {
+		return nil, err
+	}
+	if p.Plan.Len() == 0 {
+		return nil, nil
+	}
+	return s.begin(ctx, p, user)
+}
+
 func samePlan(confirmed, fresh *Proposal) error {
 	before, err1 := store.Digest(confirmed.Plan)
 	after, err2 := store.Digest(fresh.Plan)
-	if err := errors.Join(err1, err2); err != nil || before == after {
+	if err := errors.Join(err1, err2); err != nil {
 		return err
 	}
-	return errChanged()
+	if before != after {
+		return errChanged()
+	}
+	return nil
 }
 
 func errChanged() error {

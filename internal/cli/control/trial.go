@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	operv1 "github.com/openshift/api/operator/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/util/retry"
 
@@ -20,7 +21,7 @@ type trial struct {
 	warning string
 }
 
-// tryWrites asks the cluster itself, since a permission proves nothing about webhooks, nor a version about fields.
+// tryWrites sends the edits as dry runs: RBAC says nothing of admission webhooks, nor a version of which fields exist.
 func (s *Session) tryWrites(ctx context.Context, p *Proposal) (trial, error) {
 	specs, err := s.backend.Writes(p.view, p.Plan)
 	if err != nil {
@@ -28,16 +29,7 @@ func (s *Session) tryWrites(ctx context.Context, p *Proposal) (trial, error) {
 	}
 	var outcome trial
 	for i, spec := range specs {
-		view := p.view
-		err := retry.RetryOnConflict(retry.DefaultRetry, func() (err error) {
-			if view == nil {
-				if view, err = s.Cluster.ReadConfig(ctx); err != nil {
-					return err
-				}
-			}
-			err, view = s.Cluster.TryEdit(ctx, view, spec), nil
-			return err
-		})
+		err := s.tryWrite(ctx, p.view, spec)
 		if err == nil {
 			continue
 		}
@@ -45,8 +37,11 @@ func (s *Session) tryWrites(ctx context.Context, p *Proposal) (trial, error) {
 			return trial{}, err
 		}
 		lacksPermission, reviewErr := s.lacksPermissionToEdit(ctx, p, err)
-		if reviewErr != nil || lacksPermission {
-			return trial{warning: "you may not make these edits, so the API server was not asked whether it would take them"}, reviewErr
+		if reviewErr != nil {
+			return trial{}, reviewErr
+		}
+		if lacksPermission {
+			return trial{warning: "you may not make these edits, so the API server was not asked whether it would take them"}, nil
 		}
 		judged := judgeDenial(i+1, err)
 		if judged.blocker != nil {
@@ -57,6 +52,22 @@ func (s *Session) tryWrites(ctx context.Context, p *Proposal) (trial, error) {
 		}
 	}
 	return outcome, nil
+}
+
+// tryWrite sends one edit as a dry run. After a conflict it reads the Network objects again.
+func (s *Session) tryWrite(ctx context.Context, view *cluster.View, spec *operv1.NetworkSpec) error {
+	stale := false
+	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		if stale {
+			fresh, err := s.Cluster.ReadConfig(ctx)
+			if err != nil {
+				return err
+			}
+			view = fresh
+		}
+		stale = true
+		return s.Cluster.TryEdit(ctx, view, spec)
+	})
 }
 
 // lacksPermissionToEdit tells RBAC's refusal from a webhook's. Anyone who may read may see a plan.

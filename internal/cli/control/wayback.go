@@ -28,15 +28,18 @@ func (s *Session) wayBack(ctx context.Context, view *cluster.View, w *store.Work
 	case w.Aborting():
 		return w.Plan, nil
 	}
-	// In Rendering the step may be on its way already, which is all that matters.
+	// From Rendering on, the step's edit may have been sent, so the way back must undo it too.
+	stepNotSent := unstored != "" || w.Phase == machine.Pending || w.Phase == machine.Validating
 	inEffect, over := w.Step, false
-	if unstored != "" || w.Phase == machine.Pending || w.Phase == machine.Validating {
+	if stepNotSent {
 		inEffect, over = w.Step-1, true
 	}
 	plan, obstacles, err := s.planBack(ctx, view, w, inEffect, over)
 	switch {
-	case err != nil || len(obstacles) == 0:
+	case err != nil:
 		return plan, err
+	case len(obstacles) == 0:
+		return plan, nil
 	case unstored != "":
 		return closing(view, w, unstored), nil
 	case view.Records.Running() == nil:
@@ -46,7 +49,9 @@ func (s *Session) wayBack(ctx context.Context, view *cluster.View, w *store.Work
 }
 
 // planBack returns the way back from the given steps, or what rules it out.
-func (s *Session) planBack(ctx context.Context, view *cluster.View, w *store.Workflow, inEffect int, over bool) (migrations.Plan, []string, error) {
+func (s *Session) planBack(
+	ctx context.Context, view *cluster.View, w *store.Workflow, inEffect int, over bool,
+) (migrations.Plan, []string, error) {
 	facts, err := s.Cluster.Facts(ctx, view)
 	if err != nil {
 		return migrations.Plan{}, nil, err
@@ -107,8 +112,11 @@ func (s *Session) denialOf(ctx context.Context, view *cluster.View, w *store.Wor
 		rules = append(rules, access.EditClusterConfig())
 	}
 	missing, err := access.Missing(ctx, s.Cluster.Live, rules)
-	if err != nil || len(missing) > 0 {
+	if err != nil {
 		return "", err
+	}
+	if len(missing) > 0 {
+		return "", nil
 	}
 	return innermost(denial).Error(), nil
 }
@@ -123,8 +131,9 @@ func closing(view *cluster.View, w *store.Workflow, why string) migrations.Plan 
 		left = "nothing was applied"
 	}
 	return migrations.Plan{
-		Kind: migrations.Abort, From: w.Plan.SpecAfter(w.Step - 1),
-		Warnings: []string{fmt.Sprintf("the workflow is closed where it stands, and %s; step %d never took effect, because %s", left, w.Step, why)},
+		Kind: migrations.Abort, From: w.Plan.SpecAfter(w.Step - 1), Undoes: w.Plan.Goal(),
+		Warnings: []string{fmt.Sprintf("the workflow is closed where it stands, and %s; step %d never took effect, because %s",
+			left, w.Step, why)},
 	}
 }
 

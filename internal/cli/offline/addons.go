@@ -40,8 +40,11 @@ func renderAddons(c *command.Console, in input) ([]*unstructured.Unstructured, e
 	}
 	if pool := spec.KubeMacPool; pool != nil && pool.RangeStart == "" {
 		*pool = api.RangeWith("00", "00")
-		terminal.Line(c.Err, "Warning: the file sets no MAC range, so %s stands in for the random one that the operator would choose", pool)
+		terminal.Line(c.Err, "Warning: the file sets no MAC range, "+
+			"so %s stands in for the random one that the operator would choose", pool)
 	}
 	openShift := in.cluster.Platform != "" || in.file.HasNetwork() || in.applied.Network != nil
-	return render.Addons(spec, render.AddonFacts{Images: render.AddonImagesFrom(c.Getenv), OpenShift: openShift, SecurityContextConstraints: openShift})
+	return render.Addons(spec, render.AddonFacts{
+		Images: render.AddonImagesFrom(c.Getenv), OpenShift: openShift, SecurityContextConstraints: openShift,
+	})
 }

@@ -22,7 +22,8 @@ type inputFlags struct {
 }
 
 func (f *inputFlags) addTo(cmd *cobra.Command) *cobra.Command {
-	cmd.Flags().StringVar(&f.applied, "applied", "", "the configuration now in force: a bare spec, or a dump of ConfigMap applied-cluster or network-addons-workflow")
+	cmd.Flags().StringVar(&f.applied, "applied", "",
+		"the configuration now in force: a bare spec, or a dump of ConfigMap applied-cluster or network-addons-workflow")
 	cmd.Flags().Var(&f.hostMTU, "host-mtu", "the smallest MTU of the hosts")
 	cmd.Flags().Var(&f.platform, "platform", "the cluster's platform, such as None, BareMetal or AWS")
 	return cmd
@@ -42,8 +43,11 @@ func readInput(ctx context.Context, c *command.Console, f *inputFlags) (in input
 		return in, &command.UsageError{Err: errors.New("only one of the two files can be standard input")}
 	}
 	in.cluster = config.Cluster{Platform: configv1.PlatformType(f.platform), HostMTU: uint32(f.hostMTU)}
-	if in.file, err = c.ReadConfigFile(ctx, f.file); err != nil || f.applied == "" {
+	if in.file, err = c.ReadConfigFile(ctx, f.file); err != nil {
 		return in, err
+	}
+	if f.applied == "" {
+		return in, nil
 	}
 	if in.applied, err = command.ReadFile(ctx, c, f.applied, in.file.ReadApplied); err != nil {
 		return in, fmt.Errorf("--applied: %w", err)

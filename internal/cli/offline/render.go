@@ -116,7 +116,8 @@ func renderObjects(ctx context.Context, c *command.Console, flags *inputFlags) (
 	}
 	result := in.judge()
 	if spec := result.Spec; spec != nil && !config.ThirdParty(spec) && config.PodMTU(spec) == 0 {
-		terminal.Line(c.Err, "Warning: the file sets no MTU, so hosts of MTU %d are assumed; pass --host-mtu if yours differ", AssumedHostMTU)
+		terminal.Line(c.Err, "Warning: the file sets no MTU, so hosts of MTU %d are assumed; pass --host-mtu if yours differ",
+			AssumedHostMTU)
 		in.cluster.HostMTU = AssumedHostMTU
 		result = in.judge()
 	}
@@ -127,8 +128,11 @@ func renderObjects(ctx context.Context, c *command.Console, flags *inputFlags) (
 		terminal.Line(c.Err, "Warning: %s", warning)
 	}
 	addons, err := renderAddons(c, in)
-	if err != nil || result.Spec == nil {
+	if err != nil {
 		return addons, err
+	}
+	if result.Spec == nil {
+		return addons, nil
 	}
 	facts := Facts(release.From(c.Getenv), cmp.Or(in.cluster.Platform, in.file.Platform))
 	network, err := render.Objects(config.Recorded(result.Spec), facts)

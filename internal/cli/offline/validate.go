@@ -28,8 +28,12 @@ incomplete (a fragment with nothing to merge it onto). Anything but ok exits wit
 				return err
 			}
 			result := in.judge()
-			if err := c.Result(in.withAddons(result), func(w io.Writer) { printVerdict(w, result) }); err != nil || result.Verdict == config.OK {
+			text := func(w io.Writer) { printVerdict(w, result) }
+			if err := c.Result(in.withAddons(result), text); err != nil {
 				return err
+			}
+			if result.Verdict == config.OK {
+				return nil
 			}
 			return &command.ReportedError{Code: command.ExitRefused}
 		}),

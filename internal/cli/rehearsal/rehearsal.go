@@ -147,10 +147,14 @@ func (r *Rehearsal) Await(ctx context.Context, test func(*cluster.View) bool) er
 		default:
 		}
 		view, err := c.Read(ctx)
-		if err != nil || test(view) {
+		if err != nil {
 			return true, err
 		}
-		if degraded := view.Condition(operv1.OperatorStatusTypeDegraded); degraded.Status == operv1.ConditionTrue && degraded.Reason != "NoOperatorConfig" {
+		if test(view) {
+			return true, nil
+		}
+		degraded := view.Condition(operv1.OperatorStatusTypeDegraded)
+		if degraded.Status == operv1.ConditionTrue && degraded.Reason != "NoOperatorConfig" {
 			return false, fmt.Errorf("the operator is degraded: %s", degraded.Message)
 		}
 		return false, nil

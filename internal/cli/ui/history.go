@@ -20,7 +20,8 @@ func PrintHistory(w io.Writer, history []*control.Workflow, now time.Time) {
 	rows := [][]string{{"ID", "KIND", "PHASE", "STARTED", "TOOK", "REBOOTS", "REQUESTED BY"}}
 	for _, wf := range history {
 		rows = append(rows, []string{
-			wf.ID, wf.Kind, string(wf.Phase), wf.StartedAt.Local().Format(time.DateTime), elapsed(wf, now), strconv.Itoa(wf.RebootsPerNode), wf.RequestedBy,
+			wf.ID, wf.Kind, string(wf.Phase), wf.StartedAt.Local().Format(time.DateTime), elapsed(wf, now),
+			strconv.Itoa(wf.RebootsPerNode), wf.RequestedBy,
 		})
 	}
 	terminal.Table(w, rows)

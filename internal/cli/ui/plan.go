@@ -23,7 +23,8 @@ type Plan struct {
 	HostMTU        migrations.HostMTU  `json:"hostMTU,omitzero"`
 	Warnings       []string            `json:"warnings,omitempty"`
 
-	fresh bool
+	// fresh is set for a plan that starts from nothing, and wayBack for one that undoes another.
+	fresh, wayBack bool
 }
 
 // Step is one step of a Plan.
@@ -42,7 +43,8 @@ type Step struct {
 func PlanOf(plan migrations.Plan) (Plan, error) {
 	shown := Plan{
 		Kind: plan.Kind, Steps: []Step{}, RebootsPerNode: plan.RebootsPerNode,
-		Forced: plan.Forced, HostMTU: plan.HostMTU, Warnings: plan.Warnings, fresh: plan.From == nil,
+		Forced: plan.Forced, HostMTU: plan.HostMTU, Warnings: plan.Warnings,
+		fresh: plan.From == nil, wayBack: plan.Undoes != nil,
 	}
 	var err error
 	if shown.Changes, err = specdiff.Changes(plan.From, plan.Goal()); err != nil {
@@ -66,13 +68,14 @@ func (p Plan) Print(w io.Writer, nodes int, now time.Time) {
 	terminal.Line(w, "Plan: %s, %s, %s", p.Kind, terminal.Count(len(p.Steps), "step"), p.reboots(nodes))
 	for i, step := range p.Steps {
 		suffix := ""
-		if step.Reboots && p.Kind != migrations.Abort && !step.ManualReboot {
+		if step.Reboots && !p.wayBack && !step.ManualReboot {
 			suffix = " (reboots every node)"
 		}
 		if step.Confirm != "" {
 			terminal.Line(w, "     Here the workflow waits for you to %s.", step.Confirm)
 		}
-		if step.NoReturn && !p.Steps[max(i-1, 0)].NoReturn && p.RebootsPerNode > 0 {
+		passesNoReturn := i > 0 && step.NoReturn && !p.Steps[i-1].NoReturn
+		if passesNoReturn && p.RebootsPerNode > 0 {
 			terminal.Line(w, "     Point of no return: once the next step has begun, abort cannot undo it.")
 		}
 		terminal.Line(w, "  %d. %s%s", i+1, step.Summary, suffix)
@@ -99,7 +102,7 @@ func (p Plan) reboots(nodes int) string {
 	switch {
 	case p.RebootsPerNode == 0:
 		return "no reboots"
-	case p.Kind == migrations.Abort:
+	case p.wayBack:
 		return "at most " + terminal.Count(p.RebootsPerNode, "reboot") + " per node"
 	case nodes == 0:
 		return terminal.Count(p.RebootsPerNode, "reboot") + " per node"

@@ -83,11 +83,15 @@ func (p *screenProgress) Show(st *control.Status) {
 	wf := st.Workflow
 	var above []string
 	for ; p.finished < stepsDone(wf); p.finished++ {
-		above = append(above, fmt.Sprintf("✓ Step %d/%d  %s (%s)", p.finished+1, wf.Steps, wf.Record.Plan.Steps[p.finished].Summary, stepTook(wf, p.finished+1)))
+		above = append(above, fmt.Sprintf("✓ Step %d/%d  %s (%s)", p.finished+1, wf.Steps,
+			wf.Record.Plan.Steps[p.finished].Summary, stepTook(wf, p.finished+1)))
 	}
 	p.lines = nil
 	if !wf.Phase.Ended() {
-		p.lines = []string{fmt.Sprintf("▸ Step %d/%d  %s (%s so far)", wf.Step, wf.Steps, wf.Summary, elapsed(wf, p.now())), "  " + phaseBesidePools(wf)}
+		p.lines = []string{
+			fmt.Sprintf("▸ Step %d/%d  %s (%s so far)", wf.Step, wf.Steps, wf.Summary, elapsed(wf, p.now())),
+			"  " + phaseBesidePools(wf),
+		}
 		for _, line := range slices.Concat(p.pools(st), alerts(st)) {
 			p.lines = append(p.lines, "  "+line)
 		}

@@ -23,5 +23,6 @@ func printFindings(w io.Writer, report preflight.Report) string {
 		terminal.Line(w, "%s %s: %s", f.Severity, f.Cause, f.Message)
 		terminal.Line(w, "  next: %s", f.Next)
 	}
-	return terminal.Count(len(report.Of(preflight.Blocker)), "blocker") + ", " + terminal.Count(len(report.Of(preflight.Warning)), "warning")
+	blockers, warnings := report.Of(preflight.Blocker), report.Of(preflight.Warning)
+	return terminal.Count(len(blockers), "blocker") + ", " + terminal.Count(len(warnings), "warning")
 }

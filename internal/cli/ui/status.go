@@ -15,7 +15,9 @@ import (
 
 // PrintStatus writes where things stand.
 func PrintStatus(w io.Writer, st *control.Status, now time.Time) {
-	rows := [][]string{{"Operator:", strings.TrimSpace(fmt.Sprintf("%s %s", st.Operator, st.Release))}, {"Network:", network(st.Network)}}
+	rows := [][]string{
+		{"Operator:", strings.TrimSpace(fmt.Sprintf("%s %s", st.Operator, st.Release))}, {"Network:", network(st.Network)},
+	}
 	if wf := st.Workflow; wf == nil {
 		rows = append(rows, []string{"Workflow:", "none so far"})
 	} else {
@@ -74,7 +76,9 @@ func workflowRows(wf *control.Workflow, now time.Time) [][]string {
 	}
 	rows = append(rows, []string{"Phase:", phase(wf)})
 	if wf.AbortedBy != "" {
-		rows = append(rows, []string{"Aborted by:", fmt.Sprintf("%s, at step %d, %s", wf.AbortedBy, wf.Record.Abort.Step, wf.Record.Abort.Phase)})
+		rows = append(rows, []string{
+			"Aborted by:", fmt.Sprintf("%s, at step %d, %s", wf.AbortedBy, wf.Record.Abort.Step, wf.Record.Abort.Phase),
+		})
 	}
 	if wf.Paused != nil {
 		rows = append(rows, []string{"Paused:", wf.Paused.Message}, []string{"Next:", wf.Paused.Next})
@@ -106,7 +110,8 @@ func poolLines(pools []mco.PoolProgress, blocks bool) []string {
 	for i, pool := range pools {
 		filled := pool.Done * barWidth / max(pool.Total, 1)
 		lines[i] = strings.TrimSpace(fmt.Sprintf("%-*s [%s%s] %*d/%-*d %s", nameWidth, pool.Name,
-			strings.Repeat(full, filled), strings.Repeat(empty, barWidth-filled), countWidth, pool.Done, countWidth, pool.Total, activity(pool)))
+			strings.Repeat(full, filled), strings.Repeat(empty, barWidth-filled),
+			countWidth, pool.Done, countWidth, pool.Total, activity(pool)))
 	}
 	return lines
 }

@@ -60,7 +60,9 @@ func (f *File) ReadApplied(r io.Reader) (applied Applied, err error) {
 			return applied, err
 		}
 	}
-	if applied.Network, err = parseApplied(data); applied.Addons != nil && !f.HasNetwork() {
+	applied.Network, err = parseApplied(data)
+	onlyAddonsNeeded := applied.Addons != nil && !f.HasNetwork()
+	if onlyAddonsNeeded {
 		return applied, nil
 	}
 	return applied, err
@@ -82,7 +84,9 @@ func parseAppliedAddons(data []byte) (applied Applied, err error) {
 		if headerless && !document.hasAny("spec") {
 			document = underSpec(document)
 		}
-		if recognise(document) != addonsForm && (!headerless || !document.get("spec").hasAny("multus", "linuxBridge", "ovs", "kubeMacPool", "nmstate", "imagePullPolicy")) {
+		bareSpec := headerless &&
+			document.get("spec").hasAny("multus", "linuxBridge", "ovs", "kubeMacPool", "nmstate", "imagePullPolicy")
+		if recognise(document) != addonsForm && !bareSpec {
 			continue
 		}
 		var r report

@@ -51,7 +51,8 @@ func parseApplied(data []byte) (*operv1.NetworkSpec, error) {
 	case len(specs) == 1:
 		return r.appliedSpec(specs[0])
 	default:
-		r.refuse("", 0, "the file holds no applied configuration; give the spec, a dump of ConfigMap %s, or a dump of the operator config (%s)",
+		r.refuse("", 0,
+			"the file holds no applied configuration; give the spec, a dump of ConfigMap %s, or a dump of the operator config (%s)",
 			names.AppliedConfigMap, operatorVersion)
 	}
 	return nil, joinFaults(r.faults)
@@ -107,7 +108,8 @@ func (r *report) appliedSpec(document *value) (*operv1.NetworkSpec, error) {
 		return nil, fmt.Errorf("decoding the applied configuration: %w", err)
 	}
 	if len(spec.ClusterNetwork) == 0 || len(spec.ServiceNetwork) == 0 {
-		return nil, errors.New("the applied configuration lacks clusterNetwork or serviceNetwork; give the whole spec, not a fragment")
+		return nil, errors.New("the applied configuration lacks clusterNetwork or serviceNetwork; " +
+			"give the whole spec, not a fragment")
 	}
 	return spec, nil
 }

@@ -34,7 +34,8 @@ func (b *builder) build(documents []*value) {
 			b.addAddons(document)
 		case preReleaseForm:
 			b.refuse("apiVersion", document.lineOf("apiVersion"),
-				"names the API from before OpenShift 4.1; use %s and kind Network, with clusterNetwork, hostPrefix and a list as serviceNetwork", operatorVersion)
+				"names the API from before OpenShift 4.1; use %s and kind Network, with clusterNetwork, "+
+					"hostPrefix and a list as serviceNetwork", operatorVersion)
 		case unrelatedForm:
 			skipped = append(skipped, document)
 		}
@@ -50,7 +51,8 @@ func (b *builder) build(documents []*value) {
 }
 
 func (b *builder) refuseNothingFound(skipped []*value) {
-	const format = "the file holds no network configuration, only %s; give a Network object, a patch of its spec, or an install-config"
+	const format = "the file holds no network configuration, only %s; give a Network object, a patch of its spec, " +
+		"or an install-config"
 	if len(skipped) == 0 {
 		b.refuse("", 0, format, "an empty List")
 		return
@@ -92,7 +94,9 @@ func (b *builder) addCluster(document *value) {
 	c := clusterChecker(&b.report)
 	spec := c.readObject(document)
 	c.checkHeader(document, networkKind, clusterVersion)
-	part := b.newPart(spec, sharedOfCluster(spec), &source{root: document, unread: c.unread, renames: []rename{{typeField, networkTypeField}}})
+	part := b.newPart(spec, sharedOfCluster(spec), &source{
+		root: document, unread: c.unread, renames: []rename{{typeField, networkTypeField}},
+	})
 	part.Whole = part.shared.complete()
 	b.keep(&b.file.Cluster, part, "cluster config")
 	if status := document.get("status", "clusterNetworkMTU"); status != nil {
@@ -112,7 +116,8 @@ func (b *builder) addAddons(document *value) {
 	}
 	for _, key := range slices.Sorted(maps.Keys(spec)) {
 		if field := "spec." + key; spec[key] == nil && !c.unread[field] {
-			b.warn(field, document.lineOf(field), "has no value, which is the same as leaving it out; an add-on is requested with {}")
+			b.warn(field, document.lineOf(field),
+				"has no value, which is the same as leaving it out; an add-on is requested with {}")
 		}
 	}
 	b.file.Addons, b.file.addons = b.encode(spec), &source{root: document, unread: c.unread}
@@ -131,7 +136,8 @@ func (b *builder) keep(slot **Part, part *Part, what string) {
 }
 
 func (r *report) refuseSecond(what string, first, second *value) {
-	r.refuse("", 0, "the %s is given twice, on lines %d and %d; a cluster has one, so merge them or keep one", what, first.line, second.line)
+	r.refuse("", 0, "the %s is given twice, on lines %d and %d; a cluster has one, so merge them or keep one", what, first.line,
+		second.line)
 }
 
 func (r *report) encode(spec patch) json.RawMessage {
@@ -147,7 +153,8 @@ func (r *report) encode(spec patch) json.RawMessage {
 func (c *checker) readObject(document *value) patch {
 	spec, _ := c.object(document, c.root, "")["spec"].(patch)
 	if name := document.get("metadata", "name").string(); name != "" && name != objectName {
-		c.refuse("metadata.name", document.lineOf("metadata.name"), "is %q, but only the object named %s has any effect; rename it", clip(name), objectName)
+		c.refuse("metadata.name", document.lineOf("metadata.name"),
+			"is %q, but only the object named %s has any effect; rename it", clip(name), objectName)
 	}
 	if spec == nil {
 		return patch{}

@@ -31,7 +31,9 @@ type checker struct {
 }
 
 func newChecker[T any](r *report) *checker {
-	return &checker{report: r, root: reflect.TypeFor[T](), unread: map[string]bool{}, fields: map[reflect.Type]map[string]reflect.Type{}}
+	return &checker{
+		report: r, root: reflect.TypeFor[T](), unread: map[string]bool{}, fields: map[reflect.Type]map[string]reflect.Type{},
+	}
 }
 
 // fieldsOf returns a struct's types by JSON key.
@@ -126,7 +128,8 @@ func (r *report) distinct(v *value, path string) []entry {
 	lines := make(map[string]int, len(v.entries))
 	for _, e := range v.entries {
 		if first, seen := lines[e.key]; seen {
-			r.refuse(join(path, e.key), e.line, "is a duplicate of the key on line %d; keep one (documents are parted by ---, and a key overrides a merged one only after the <<)", first)
+			r.refuse(join(path, e.key), e.line, "is a duplicate of the key on line %d; "+
+				"keep one (documents are parted by ---, and a key overrides a merged one only after the <<)", first)
 			continue
 		}
 		lines[e.key] = e.line

@@ -91,7 +91,8 @@ func (e *expander) key(node *yaml.Node) (entry, error) {
 		node = node.Alias
 	}
 	if node.Kind != yaml.ScalarNode {
-		return entry{}, fmt.Errorf("YAML syntax, line %d: a key is a list or an object; is this a template whose {{ }} was not filled in?", line)
+		return entry{}, fmt.Errorf("YAML syntax, line %d: a key is a list or an object; "+
+			"is this a template whose {{ }} was not filled in?", line)
 	}
 	return entry{key: node.Value, line: line, notText: scalar(node).string() != node.Value}, e.spend(0, len(node.Value), line)
 }

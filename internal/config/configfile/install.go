@@ -85,7 +85,11 @@ func (c *checker) networkingKeys(document *value) *value {
 }
 
 func (b *builder) upgradeNames(n *networking, document *value) (renames []rename) {
-	for _, names := range [][2]string{{"type", "networkType"}, {"clusterNetworks", "clusterNetwork"}, {"serviceCIDR", "serviceNetwork"}, {"machineCIDR", "machineNetwork"}} {
+	oldAndNew := [][2]string{
+		{"type", "networkType"}, {"clusterNetworks", "clusterNetwork"},
+		{"serviceCIDR", "serviceNetwork"}, {"machineCIDR", "machineNetwork"},
+	}
+	for _, names := range oldAndNew {
 		if e := document.get("networking").entry(names[0]); e != nil {
 			b.warn("networking."+names[0], e.line, "is an old name, read only if %[1]s is not set; use %[1]s", names[1])
 		}
@@ -100,7 +104,8 @@ func (b *builder) upgradeNames(n *networking, document *value) (renames []rename
 	}
 	if len(n.ServiceNetwork) == 0 && n.ServiceCIDR != "" {
 		n.ServiceNetwork = []string{n.ServiceCIDR}
-		renames = append(renames, rename{serviceField + "[0]", "networking.serviceCIDR"}, rename{serviceField, "networking.serviceCIDR"})
+		renames = append(renames,
+			rename{serviceField + "[0]", "networking.serviceCIDR"}, rename{serviceField, "networking.serviceCIDR"})
 	}
 	return renames
 }

@@ -23,7 +23,8 @@ func parseJSON(text []byte) (nodes []*yaml.Node, ok bool) {
 		if err != nil {
 			return nil, false
 		}
-		if nodes = append(nodes, node); len(nodes) > MaxObjects {
+		nodes = append(nodes, node)
+		if len(nodes) > MaxObjects {
 			return nodes, true // enough to be refused
 		}
 	}

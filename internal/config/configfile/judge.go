@@ -75,7 +75,9 @@ func (f *File) judgeNetwork(applied *operv1.NetworkSpec, c config.Cluster) confi
 	if len(missing) > 0 && len(result.Errors) == 0 {
 		result.Verdict, result.Spec = config.Incomplete, nil
 		for _, field := range missing {
-			result.Errors = append(result.Errors, config.Fault{Field: field, Message: "is missing; add it, or give the applied configuration to merge this file onto"})
+			result.Errors = append(result.Errors, config.Fault{
+				Field: field, Message: "is missing; add it, or give the applied configuration to merge this file onto",
+			})
 		}
 	}
 	return result
@@ -124,13 +126,16 @@ func likelyTypes(spec *operv1.NetworkSpec) []operv1.NetworkType {
 var portRange = regexp.MustCompile(`^\d{1,5}-\d{1,5}$`)
 
 // addClusterFaults adds what only the rules of the cluster config refuse.
-func addClusterFaults(result *config.Result, cluster *configv1.NetworkSpec, applied *operv1.NetworkSpec, c config.Cluster, missing []string) {
+func addClusterFaults(
+	result *config.Result, cluster *configv1.NetworkSpec, applied *operv1.NetworkSpec, c config.Cluster, missing []string,
+) {
 	if config.DualStack(applied) {
 		c.Platform = "" // it evidently runs there
 	}
 	if ports := cluster.ServiceNodePortRange; ports != "" && !portRange.MatchString(ports) {
 		result.Warnings = append(result.Warnings, config.Fault{
-			Field: "spec.serviceNodePortRange", Message: fmt.Sprintf("%q is not a range such as 30000-32767, so the API server would refuse it", ports),
+			Field:   "spec.serviceNodePortRange",
+			Message: fmt.Sprintf("%q is not a range such as 30000-32767, so the API server would refuse it", ports),
 		})
 	}
 	known := map[string]bool{}

@@ -44,7 +44,8 @@ func checkPunctuation(text []byte) error {
 		count += bytes.Count(text, []byte{mark})
 	}
 	if count > MaxPunctuation {
-		return fmt.Errorf("the file has too many entries: it holds %d of the characters , : - ? [ { # and the limit is %d", count, MaxPunctuation)
+		return fmt.Errorf("the file has too many entries: it holds %d of the characters , : - ? [ { # and the limit is %d", count,
+			MaxPunctuation)
 	}
 	return nil
 }

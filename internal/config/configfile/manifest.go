@@ -68,11 +68,18 @@ func (d Document) Decode(into any, partial bool) (flaws []Flaw) {
 // selfDecoding checks a value whose type has a JSON form of its own, such as a quantity or a time.
 func (c *checker) selfDecoding(v *value, into json.Unmarshaler, path string) (any, bool) {
 	out, ok := c.check(v, reflect.TypeFor[any](), path)
-	if data, err := json.Marshal(out); ok && (err != nil || into.UnmarshalJSON(data) != nil) {
+	if !ok {
+		return out, false
+	}
+	data, err := json.Marshal(out)
+	if err == nil {
+		err = into.UnmarshalJSON(data)
+	}
+	if err != nil {
 		c.drop(path, v.line, "is not a valid %s", reflect.TypeOf(into).Elem().Name())
 		return nil, false
 	}
-	return out, ok
+	return out, true
 }
 
 // ownLine finds the line that one of this package's messages is about.

@@ -109,7 +109,8 @@ func (b *builder) warnOfDisagreement() {
 		winner, given := cluster.shared[field]
 		if loser != nil && given && !bytes.Equal(b.encode(patch{field: loser}), b.encode(patch{field: winner})) {
 			own := cluster.source.ownPath(field)
-			b.warn(field, operator.source.root.lineOf(field), "differs from %s on line %d, which wins because the cluster config owns this field",
+			b.warn(field, operator.source.root.lineOf(field),
+				"differs from %s on line %d, which wins because the cluster config owns this field",
 				own, cluster.source.root.lineOf(own))
 		}
 	}
@@ -119,14 +120,18 @@ func (b *builder) warnOfDisagreement() {
 // merge patch. Pools and a type, wherever the file gives them, land in both. A
 // nil spec starts from the other's pools and type; neither result is nil. Onto
 // refuses a file that has Faults, and checks no rules.
-func (f *File) Onto(operator *operv1.NetworkSpec, cluster *configv1.NetworkSpec) (*operv1.NetworkSpec, *configv1.NetworkSpec, error) {
+func (f *File) Onto(
+	operator *operv1.NetworkSpec, cluster *configv1.NetworkSpec,
+) (*operv1.NetworkSpec, *configv1.NetworkSpec, error) {
 	if err := f.Err(); err != nil {
 		return nil, nil, err
 	}
 	return f.onto(operator, cluster)
 }
 
-func (f *File) onto(operator *operv1.NetworkSpec, cluster *configv1.NetworkSpec) (*operv1.NetworkSpec, *configv1.NetworkSpec, error) {
+func (f *File) onto(
+	operator *operv1.NetworkSpec, cluster *configv1.NetworkSpec,
+) (*operv1.NetworkSpec, *configv1.NetworkSpec, error) {
 	if operator == nil {
 		operator = config.Merge(cluster, nil)
 		operator.ManagementState = ""

@@ -60,7 +60,8 @@ func flatten(documents []*value) ([]*value, error) {
 	var flat []*value
 	for _, document := range documents {
 		objects := []*value{document}
-		if items := document.get("items"); items != nil && items.kind == listKind && strings.HasSuffix(document.get("kind").string(), "List") {
+		items := document.get("items")
+		if items != nil && items.kind == listKind && strings.HasSuffix(document.get("kind").string(), "List") {
 			// Two dumps joined without --- would otherwise lose the second.
 			var r report
 			if r.distinct(document, ""); len(r.faults) > 0 {
@@ -71,7 +72,8 @@ func flatten(documents []*value) ([]*value, error) {
 				return nil, err
 			}
 		}
-		if flat = append(flat, objects...); len(flat) > MaxObjects {
+		flat = append(flat, objects...)
+		if len(flat) > MaxObjects {
 			return nil, fmt.Errorf("the file has more than the limit of %d objects", MaxObjects)
 		}
 	}
