@@ -8,8 +8,8 @@ import (
 
 	operv1 "github.com/openshift/api/operator/v1"
 
+	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/names"
-	"github.com/cnoctl/cnoctl/internal/workflow/store"
 )
 
 // ReadApplied reads a cluster's applied configuration: the bare spec, a dump of
@@ -64,11 +64,11 @@ func isAppliedRecord(document *value) bool {
 
 // checkVersion refuses the dump of a record that a newer release wrote.
 func checkVersion(dump *value) error {
-	version := dump.get("metadata", "annotations", store.AppliedVersionAnnotation)
+	version := dump.get("metadata", "annotations", config.AppliedVersionAnnotation)
 	if version == nil {
 		return nil
 	}
-	if err := store.CheckAppliedVersion(fmt.Sprint(version.scalar)); err != nil {
+	if err := config.CheckAppliedVersion(fmt.Sprint(version.scalar)); err != nil {
 		return fmt.Errorf("ConfigMap %s: %w", dump.get("metadata", "name").string(), err)
 	}
 	return nil

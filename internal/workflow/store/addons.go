@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/machine"
 )
@@ -56,7 +57,7 @@ func encodeAddons[P machine.Plan](w *machine.Record[P], _ int) ([]byte, error) {
 }
 
 func (r *AddonRecords[P, A]) readApplied() error {
-	if err := CheckAppliedVersion(r.journalCM.Annotations[AppliedVersionAnnotation]); err != nil {
+	if err := config.CheckAppliedVersion(r.journalCM.Annotations[config.AppliedVersionAnnotation]); err != nil {
 		return err
 	}
 	text := r.journalCM.Data[names.AppliedKey]
@@ -72,7 +73,7 @@ func (r *AddonRecords[P, A]) writeApplied(cm *corev1.ConfigMap) error {
 		return fmt.Errorf("encoding what is applied: %w", err)
 	}
 	cm.Data[names.AppliedKey] = string(applied)
-	metav1.SetMetaDataAnnotation(&cm.ObjectMeta, AppliedVersionAnnotation, strconv.Itoa(appliedVersion))
+	metav1.SetMetaDataAnnotation(&cm.ObjectMeta, config.AppliedVersionAnnotation, strconv.Itoa(config.AppliedVersion))
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/names"
 )
 
@@ -25,7 +26,7 @@ func (r *NetworkRecords) DeleteCheckpoint(ctx context.Context) error {
 	}
 	return r.putApplied(ctx, func(cm *corev1.ConfigMap) {
 		delete(cm.Data, names.CheckpointKey)
-		delete(cm.Annotations, AppliedVersionAnnotation)
+		delete(cm.Annotations, config.AppliedVersionAnnotation)
 	})
 }
 

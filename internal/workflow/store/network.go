@@ -4,12 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"strconv"
 
 	operv1 "github.com/openshift/api/operator/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
@@ -17,12 +16,6 @@ import (
 
 // Workflow is the record of one change to the cluster network.
 type Workflow = machine.Record[migrations.Plan]
-
-const appliedVersion = 1
-
-// AppliedVersionAnnotation holds the version of the applied spec, which is in stock's
-// format and has no room for one. Stock writes none; that counts as version 1.
-const AppliedVersionAnnotation = "cnoctl.io/applied-version"
 
 // NetworkRecords is one reading of the records, and the only way to change them.
 //
@@ -92,22 +85,8 @@ func (r *NetworkRecords) readCheckpoint() error {
 	return nil
 }
 
-// CheckAppliedVersion refuses the value of AppliedVersionAnnotation if a newer release wrote it.
-func CheckAppliedVersion(text string) error {
-	if text != "" {
-		version, err := strconv.Atoi(text)
-		if err != nil {
-			return fmt.Errorf("annotation %s: %w", AppliedVersionAnnotation, err)
-		}
-		if version > appliedVersion {
-			return &machine.NewerError{Found: version, Known: appliedVersion}
-		}
-	}
-	return nil
-}
-
 func (r *NetworkRecords) readApplied() error {
-	if err := CheckAppliedVersion(r.appliedCM.Annotations[AppliedVersionAnnotation]); err != nil {
+	if err := config.CheckAppliedVersion(r.appliedCM.Annotations[config.AppliedVersionAnnotation]); err != nil {
 		return err
 	}
 	spec, err := decodeApplied(r.appliedCM.Data[names.AppliedKey])

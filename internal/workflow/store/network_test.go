@@ -201,7 +201,7 @@ func TestUnusableRecordsAreRefusedWithTheWayForward(t *testing.T) {
 		"newer journal":      {names.JournalConfigMap, set(names.JournalKey, `{"version":3,"workflows":{}}`), "upgrade"},
 		"newer entry":        {names.JournalConfigMap, set(names.JournalKey, `{"version":1,"workflows":[{"version":3}]}`), "upgrade"},
 		"newer checkpoint":   {names.AppliedConfigMap, set(names.CheckpointKey, `{"version":3,"step":"one"}`), "upgrade"},
-		"newer applied":      {names.AppliedConfigMap, func(cm *corev1.ConfigMap) { cm.Annotations[AppliedVersionAnnotation] = "2" }, "upgrade"},
+		"newer applied":      {names.AppliedConfigMap, func(cm *corev1.ConfigMap) { cm.Annotations[config.AppliedVersionAnnotation] = "2" }, "upgrade"},
 		"garbled journal":    {names.JournalConfigMap, set(names.JournalKey, `{`), "remove that key"},
 		"step past the plan": {names.AppliedConfigMap, set(names.CheckpointKey, `{"version":1,"phase":"Rendering","step":3}`), "remove that key"},
 	} {

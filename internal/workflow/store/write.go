@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/config/specdiff"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/machine"
@@ -177,7 +178,7 @@ func (r *NetworkRecords) SetApplied(ctx context.Context, spec *operv1.NetworkSpe
 	}
 	err = r.putApplied(ctx, func(cm *corev1.ConfigMap) {
 		cm.Data[names.AppliedKey], cm.OwnerReferences = string(text), nil
-		metav1.SetMetaDataAnnotation(&cm.ObjectMeta, AppliedVersionAnnotation, strconv.Itoa(appliedVersion))
+		metav1.SetMetaDataAnnotation(&cm.ObjectMeta, config.AppliedVersionAnnotation, strconv.Itoa(config.AppliedVersion))
 	})
 	if err == nil {
 		r.Applied, r.Unreadable = spec, nil
@@ -187,7 +188,7 @@ func (r *NetworkRecords) SetApplied(ctx context.Context, spec *operv1.NetworkSpe
 
 // Inherited reports whether the stock operator wrote the applied spec last. It sets an owner on every pass, and we never do.
 func (r *NetworkRecords) Inherited() bool {
-	return r.appliedCM != nil && (len(r.appliedCM.OwnerReferences) > 0 || r.appliedCM.Annotations[AppliedVersionAnnotation] == "")
+	return r.appliedCM != nil && (len(r.appliedCM.OwnerReferences) > 0 || r.appliedCM.Annotations[config.AppliedVersionAnnotation] == "")
 }
 
 // DeleteApplied deletes the applied-cluster that the current workflow started
