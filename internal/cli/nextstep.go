@@ -8,13 +8,18 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/cnoctl/cnoctl/internal/cli/command"
+	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/kube"
+	"github.com/cnoctl/cnoctl/internal/workflow/store"
 )
 
-// withNextStep says what to do about an interrupt or a lost connection, which can end any request of any command.
+// withNextStep explains the errors that can end any command: an interrupt, a lost connection, or a runner that is too old.
 func (a *app) withNextStep(ctx context.Context, err error) error {
 	if err == nil || command.Classify(err).ExitCode != command.ExitFailure {
 		return err
+	}
+	if _, tooOld := errors.AsType[*store.OldReaderError](err); tooOld {
+		return &control.Refused{Reason: err.Error()}
 	}
 	interrupted := ctx.Err() != nil && (errors.Is(err, context.Canceled) || errors.Is(err, context.Cause(ctx)))
 	switch {

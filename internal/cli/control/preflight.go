@@ -2,6 +2,8 @@ package control
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -12,6 +14,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/mco"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/release/support"
+	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
 )
@@ -31,6 +34,9 @@ func (s *Session) preflight(ctx context.Context, p *Proposal, machines *mco.Snap
 		return err
 	}
 	if err := s.askCluster(ctx, p, &facts); err != nil {
+		return err
+	}
+	if err := s.checkFormat(ctx, p.Plan, &facts); err != nil {
 		return err
 	}
 	s.warnOfToken(&p.Plan)
@@ -72,6 +78,22 @@ func (s *Session) askCluster(ctx context.Context, p *Proposal, facts *preflight.
 	if tried.blocker != nil {
 		facts.Operator = append(facts.Operator, *tried.blocker)
 	}
+	return nil
+}
+
+// checkFormat makes an obstacle of a runner that could not read the plan. The store would refuse it too, but only on writing.
+func (s *Session) checkFormat(ctx context.Context, plan migrations.Plan, facts *preflight.Facts) error {
+	err := s.Cluster.Store.CheckFormat(ctx, store.FormatOf(&store.Workflow{Version: machine.Version, Plan: plan}))
+	tooOld, is := errors.AsType[*store.OldReaderError](err)
+	if !is {
+		return err
+	}
+	facts.Operator = append(facts.Operator, machine.Mark{
+		Cause: names.CauseUnsupported,
+		Message: fmt.Sprintf("this needs format %d of the workflow record, and %s reads only format %d",
+			tooOld.Format, tooOld.Reader.Name, tooOld.Reader.Format),
+		Next: "upgrade that to the release of this cnoctl first",
+	})
 	return nil
 }
 
