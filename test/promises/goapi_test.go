@@ -16,7 +16,11 @@ import (
 )
 
 func TestGeneratedListOfExportedNamesLosesNone(t *testing.T) {
-	all := listPackages(t)
+	args := []string{"-deps", "-export"}
+	for _, name := range public {
+		args = append(args, module+name)
+	}
+	all := goList(t, args...)
 	imports := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(all[path].Export) })
 	var lines []string
 	for _, name := range public {

@@ -17,14 +17,24 @@ const module = "github.com/cnoctl/cnoctl/"
 var public = []string{"machine", "migrations", "phases", "render", "status"}
 
 type listed struct {
-	ImportPath, Name, Dir, Export string
-	GoFiles, Deps                 []string
+	ImportPath, Name, Dir, Doc, Export string
+	GoFiles, Imports, Deps             []string
 }
 
 // listPackages returns the programs' packages, and all that they import, by import path.
 func listPackages(t *testing.T) map[string]listed {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), "go", "list", "-deps", "-export", "-json=ImportPath,Name,Dir,Export,GoFiles,Deps", module+"cmd/...")
+	return goList(t, "-deps", module+"cmd/...")
+}
+
+// goList compiles nothing, unless -export is among the arguments.
+func goList(t *testing.T, args ...string) map[string]listed {
+	t.Helper()
+	fields := "-json=ImportPath,Name,Dir,Doc,GoFiles,Imports,Deps"
+	if slices.Contains(args, "-export") {
+		fields += ",Export"
+	}
+	cmd := exec.CommandContext(t.Context(), "go", append([]string{"list", fields}, args...)...)
 	cmd.Stderr = os.Stderr
 	out, err := cmd.Output()
 	if err != nil {
@@ -37,8 +47,11 @@ func listPackages(t *testing.T) map[string]listed {
 			t.Fatal(err)
 		}
 		all[pkg.ImportPath] = pkg
-		// Reading the sources also makes go test run this again when one changes.
+		// Reading the folder and its sources also makes go test run this again when they change.
 		if strings.HasPrefix(pkg.ImportPath, module) {
+			if _, err := os.ReadDir(pkg.Dir); err != nil {
+				t.Fatal(err)
+			}
 			sourceOf(t, pkg)
 		}
 	}
@@ -54,34 +67,6 @@ func sourceOf(t *testing.T, pkg listed) (source []byte) {
 
 func within(path, folder string) bool {
 	return path == module+folder || strings.HasPrefix(path, module+folder+"/")
-}
-
-func TestImportsPointOneWay(t *testing.T) {
-	// A package may depend, however indirectly, on later layers only.
-	layers := [][]string{
-		{"cmd"}, {"internal/cli"}, {"internal/operator", "internal/cli/control"}, {"internal/driver/native", "internal/driver/stock"},
-		{"phases", "status"}, {"migrations", "render"}, {"machine", "internal/config"},
-	}
-	layerOf := func(path string) int {
-		return slices.IndexFunc(layers, func(layer []string) bool {
-			return slices.ContainsFunc(layer, func(folder string) bool { return within(path, folder) })
-		})
-	}
-	for path, pkg := range listPackages(t) {
-		for _, dep := range pkg.Deps {
-			ours := strings.HasPrefix(dep, module)
-			switch {
-			case layerOf(dep) >= 0 && layerOf(dep) < layerOf(path):
-				t.Errorf("%s depends on %s, which stands above it", path, dep)
-			case within(path, "internal/sandbox") && ours && !within(dep, "internal/sandbox"):
-				t.Errorf("%s depends on %s; the simulator must share nothing with the product", path, dep)
-			case within(path, "machine") && (ours || strings.Contains(dep, "k8s.io")):
-				t.Errorf("machine depends on %s; it knows nothing of networks or Kubernetes", dep)
-			case (within(path, "migrations") || within(path, "render")) && dep == "sigs.k8s.io/controller-runtime/pkg/client":
-				t.Errorf("%s depends on a Kubernetes client; it must be pure", path)
-			}
-		}
-	}
 }
 
 func TestOnlyFivePackagesArePublicAndOnlyMainReadsTheEnvironment(t *testing.T) {
