@@ -67,7 +67,7 @@ func TestWithoutAClusterEachCommandFailsInJSONToo(t *testing.T) {
 }
 
 func TestHelpAndVersionNeedNoCluster(t *testing.T) {
-	for line, want := range map[string]string{"": "Exit status", "migrate mtu --help": "--dry-run", "version -o JSON": `"recordVersion": 1`} {
+	for line, want := range map[string]string{"": "Exit status", "migrate mtu --help": "--dry-run", "version -o JSON": `"recordVersion": 2`} {
 		if code, stdout, stderr := withoutCluster(t, line); code != 0 || stderr != "" || !strings.Contains(stdout, want) {
 			t.Errorf("%q: exit %d, stdout %q, stderr %q", line, code, stdout, stderr)
 		}

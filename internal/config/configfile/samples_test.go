@@ -66,7 +66,7 @@ func checkNotes(t *testing.T, notes string, got config.Result) {
 }
 
 func TestConformanceCasesKeepTheirVerdictAsFiles(t *testing.T) {
-	data, err := os.ReadFile("../config/testdata/config.jsonl")
+	data, err := os.ReadFile("../testdata/config.jsonl")
 	must(t, err)
 	for line := range bytes.Lines(data) {
 		var c struct {
