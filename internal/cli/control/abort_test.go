@@ -75,8 +75,8 @@ func TestAbortClosesAWorkflowWhoseFirstEditIsDenied(t *testing.T) {
 		t.Fatalf("got %+v, want a way back with no steps", confirmed)
 	}
 	w.abort(confirmed)
-	if phase := w.workflow().Phase; phase != machine.Rejected {
-		t.Errorf("the workflow is %s, want %s", phase, machine.Rejected)
+	if phase := w.workflow().Phase; phase != machine.Aborted {
+		t.Errorf("the workflow is %s, want %s", phase, machine.Aborted)
 	}
 }
 
