@@ -44,25 +44,6 @@ const (
 	NativeHolderSuffix = "_cnoctl"
 )
 
-// Causes of a block that never clears by itself, so that cnoctl stops waiting.
-const (
-	CauseInterrupted = "Interrupted"
-	CauseStepRefused = "StepRefused"
-)
-
-// Causes of a hold that cnoctl resume lifts.
-const (
-	CausePaused               = "Paused"
-	CausePausedAfterStep      = "PausedAfterStep"
-	CauseAwaitingConfirmation = "AwaitingConfirmation"
-)
-
-// HostMTUMachineConfig names the MachineConfig that makes a role's host MTU permanent. It sorts after an administrator's usual one, and so wins.
+// HostMTUMachineConfig names the MachineConfig that makes a role's host MTU permanent.
+// It sorts after an administrator's usual one, and so wins.
 func HostMTUMachineConfig(role string) string { return "99-" + role + "-cnoctl-host-mtu" }
-
-// Causes for which a cluster cannot make a change at all.
-const (
-	CauseUnsupported  = "Unsupported"
-	CauseUnknownField = "UnknownField"
-	CauseEditDenied   = "EditDenied"
-)
