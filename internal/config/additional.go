@@ -17,7 +17,8 @@ const additionalField = "spec.additionalNetworks"
 func (v *validation) checkAdditionalNetworks() {
 	networks := v.spec.AdditionalNetworks
 	if *v.spec.DisableMultiNetwork && len(networks) > 0 {
-		v.refuse(additionalField, "lists %q, but spec.disableMultiNetwork is true; empty the list, or turn Multus on", networks[0].Name)
+		v.refuse(additionalField,
+			"lists %q, but spec.disableMultiNetwork is true; empty the list, or turn Multus on", networks[0].Name)
 	}
 	firstUse := make(map[string]int, len(networks))
 	for i, network := range networks {
@@ -37,11 +38,13 @@ func (r *report) checkNetworkName(field string, network operv1.AdditionalNetwork
 		r.refuse(field+".name", "is empty; give the name of the NetworkAttachmentDefinition")
 	} else if len(k8svalidation.IsDNS1123Subdomain(network.Name)) > 0 {
 		r.refuseIfNew(identity{"network name", network.Name, network.Namespace}, field+".name",
-			"%q is not a legal name; use at most 253 lower-case letters, digits, '-' and '.', with a letter or digit at each end", network.Name)
+			"%q is not a legal name; use at most 253 lower-case letters, digits, '-' and '.', "+
+				"with a letter or digit at each end", network.Name)
 	}
 	if network.Namespace != "" && len(k8svalidation.IsDNS1123Label(network.Namespace)) > 0 {
 		r.refuseIfNew(identity{"network namespace", network.Name, network.Namespace}, field+".namespace",
-			"%q is not a legal namespace; use at most 63 lower-case letters, digits and '-', with a letter or digit at each end", network.Namespace)
+			"%q is not a legal namespace; "+
+				"use at most 63 lower-case letters, digits and '-', with a letter or digit at each end", network.Namespace)
 	}
 }
 

@@ -14,7 +14,8 @@ func Breakage(field string) string {
 	case strings.HasPrefix(field, migrationField), strings.HasSuffix(field, ".mtu"):
 		return "running pods keep the old MTU, and large packets between them and new pods are lost until every node is rebooted"
 	case strings.HasSuffix(field, "Port"):
-		return "pod traffic between updated nodes and the others stops until the rollout ends, and for good if a firewall blocks the new port"
+		return "pod traffic between updated nodes and the others stops until the rollout ends, " +
+			"and for good if a firewall blocks the new port"
 	case strings.HasSuffix(field, ".disableMultiNetwork"):
 		return "the CNI configuration moves, so pods cannot start during the rollout, and secondary networks come or go"
 	}

@@ -11,7 +11,8 @@ const (
 	orForce = "or run `cnoctl force-reset` if the outage is acceptable"
 	undo    = "undo the edit, " + orForce
 	// The type and the pools are copied from the cluster config on every pass.
-	undoInClusterConfig = "undo the edit in the cluster config (network.config.openshift.io/cluster), which overwrites the operator config, " + orForce
+	undoInClusterConfig = "undo the edit in the cluster config (network.config.openshift.io/cluster), " +
+		"which overwrites the operator config, " + orForce
 )
 
 // UnsafeChanges lists the differences between two defaulted specs that would
@@ -45,7 +46,9 @@ func compare(applied, next *operv1.NetworkSpec, cluster Cluster) *comparison {
 	case c.switchesPlugin():
 		c.checkMTUMigration(c.next)
 	case isSDN(applied) && isOVN(c.next):
-		c.refuse(typeField, "cannot change from %q to %q until %s is set to it and applied; migrate that way, %s", from, to, typeMigrationField, undoInClusterConfig)
+		c.refuse(typeField,
+			"cannot change from %q to %q until %s is set to it and applied; migrate that way, %s",
+			from, to, typeMigrationField, undoInClusterConfig)
 	default:
 		c.refuse(typeField, "cannot change from %q to %q on a running cluster; %s", from, to, undoInClusterConfig)
 	}
@@ -107,9 +110,12 @@ func (c *comparison) compareMTU() {
 		}
 	case wanted == nil || *wanted == *current:
 	case MTUMigration(c.applied) != nil:
-		c.refuse(field, "cannot end the migration on %d, because its target is %d; set mtu to %d, and then run `cnoctl migrate mtu --to %d` if you want that",
+		c.refuse(field,
+			"cannot end the migration on %d, because its target is %d; "+
+				"set mtu to %d, and then run `cnoctl migrate mtu --to %d` if you want that",
 			*wanted, *current, *current, *wanted)
 	default:
-		c.refuse(field, "cannot change from %d to %d without a migration; run `cnoctl migrate mtu --to %d`", *current, *wanted, *wanted)
+		c.refuse(field,
+			"cannot change from %d to %d without a migration; run `cnoctl migrate mtu --to %d`", *current, *wanted, *wanted)
 	}
 }

@@ -18,7 +18,8 @@ func CheckClusterConfig(spec *configv1.NetworkSpec, c Cluster) []Fault {
 		r.refuse("spec.networkType", "is empty; name the plugin, such as OVNKubernetes")
 	}
 	if serviceFamilies(merged) == ipv4|ipv6 && !c.allowsDualStack() {
-		r.refuse(serviceField, "%q is dual stack, which platform %q does not support; use one IP family", merged.ServiceNetwork, c.Platform)
+		r.refuse(serviceField,
+			"%q is dual stack, which platform %q does not support; use one IP family", merged.ServiceNetwork, c.Platform)
 	}
 	if len(r.errors) == 0 {
 		return nil

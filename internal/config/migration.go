@@ -63,7 +63,8 @@ func (r *report) checkMTUMigration(spec *operv1.NetworkSpec) {
 		machineOK = r.checkMigrationTarget(spec, migrationField+".machine.to", machine.To, "host")
 	}
 	if overhead := Overhead(spec); networkOK && machineOK && *machine.To < *network.To+overhead {
-		r.refuse(migrationField+".machine.to", "%d leaves no room for a pod MTU of %d and %d of overhead; use %d or more, or lower network.to to %d",
+		r.refuse(migrationField+".machine.to",
+			"%d leaves no room for a pod MTU of %d and %d of overhead; use %d or more, or lower network.to to %d",
 			*machine.To, *network.To, overhead, *network.To+overhead, *machine.To-overhead)
 	}
 }

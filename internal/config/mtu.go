@@ -54,7 +54,8 @@ func (v *validation) checkHostsHaveRoom(field string, mtu uint32) {
 		v.warn(field, "%s, and the host MTU is not known; on a running cluster %s", need, makeRoom)
 	case host == 0, mtu+overhead <= host:
 	case overhead == 0:
-		v.refuseIfNew(identity{rule: "no overlay", value: fmt.Sprint(mtu)}, field, "%d is above the host MTU; without an overlay use %d or less", mtu, host)
+		v.refuseIfNew(identity{rule: "no overlay", value: fmt.Sprint(mtu)}, field,
+			"%d is above the host MTU; without an overlay use %d or less", mtu, host)
 	case turningOn && v.applied != nil:
 		v.warn(field, "%s, but they have %d; %s", need, host, makeRoom)
 	default:

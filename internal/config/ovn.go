@@ -17,7 +17,8 @@ func (v *validation) checkOVN(p pools) {
 	ovn := ovnOf(v.spec)
 	v.checkPort(ovnField+".genevePort", *ovn.GenevePort)
 	if ovn.Transport == operv1.TransportOptionNoOverlay {
-		v.refuseIfNew(identity{rule: "transport"}, ovnField+".transport", "NoOverlay is a preview feature that cnoctl cannot deploy; use Geneve, or leave it out")
+		v.refuseIfNew(identity{rule: "transport"}, ovnField+".transport",
+			"NoOverlay is a preview feature that cnoctl cannot deploy; use Geneve, or leave it out")
 	}
 	subnets := v.checkInternalSubnets(p)
 	if ovn.HybridOverlayConfig != nil {
@@ -40,7 +41,8 @@ func (v *validation) checkHybrid(hybrid *operv1.HybridOverlayConfig, p pools, su
 	case *port == 0:
 		v.warn(portField, "0 is not a port; use 1 to %d, or leave it out for 4789", maxPort)
 	case *port > maxPort:
-		v.refuseIfNew(identity{rule: "hybrid port", value: fmt.Sprint(*port)}, portField, "%d is not a port; use 1 to %d", *port, maxPort)
+		v.refuseIfNew(identity{rule: "hybrid port", value: fmt.Sprint(*port)}, portField,
+			"%d is not a port; use 1 to %d", *port, maxPort)
 	}
 	networks := hybrid.HybridClusterNetwork
 	if len(networks) > 1 {
@@ -91,7 +93,9 @@ func (v *validation) warnOfHostPrefixes(p pools) {
 		}
 		switch mask, _ := pool.writtenMask(); {
 		case hostPrefix == mask:
-			v.warn(field, "%d gives all of %q to one node, and OVN-Kubernetes refuses to start with that; make it longer than the mask", hostPrefix, pool.text)
+			v.warn(field,
+				"%d gives all of %q to one node, and OVN-Kubernetes refuses to start with that; make it longer than the mask",
+				hostPrefix, pool.text)
 		case !isV4 && hostPrefix != 64:
 			v.warn(field, "OVN-Kubernetes refuses to start with an IPv6 hostPrefix of %d; use 64", hostPrefix)
 		case isV4 && hostPrefix != firstV4:
@@ -106,5 +110,6 @@ func (v *validation) warnOfAuditDestination(destination string) {
 	if destination == "null" || destination == "libc" || scheme == "unix" && target != "" || scheme == "udp" && err == nil {
 		return
 	}
-	v.warn(ovnField+".policyAuditConfig.destination", `%q is not a known destination; use "null", libc, udp:HOST:PORT or unix:PATH`, destination)
+	v.warn(ovnField+".policyAuditConfig.destination",
+		`%q is not a known destination; use "null", libc, udp:HOST:PORT or unix:PATH`, destination)
 }

@@ -16,7 +16,9 @@ func (c *comparison) comparePools() {
 	switch {
 	case slices.Equal(from, to):
 	case c.applied.Migration != nil:
-		c.refuse(serviceField, "cannot change from %q to %q while the applied configuration has a migration block; finish the migration and remove spec.migration first, or %s", from, to, undoInClusterConfig)
+		c.refuse(serviceField,
+			"cannot change from %q to %q while the applied configuration has a migration block; "+
+				"finish the migration and remove spec.migration first, or %s", from, to, undoInClusterConfig)
 	case converts:
 		c.compareConversion(len(to) > len(from))
 	default:
@@ -41,16 +43,22 @@ func (c *comparison) compareConversion(toDual bool) {
 		if platform == "" {
 			where = "when the platform is not known (offline, pass --platform)"
 		}
-		c.refuse(serviceField, "cannot change from %q to %q %s: only BareMetal, None and VSphere convert to dual stack; %s", from, to, where, undoInClusterConfig)
+		c.refuse(serviceField,
+			"cannot change from %q to %q %s: only BareMetal, None and VSphere convert to dual stack; %s",
+			from, to, where, undoInClusterConfig)
 	}
 	if from[0] != to[0] {
-		c.refuse(serviceField, "cannot change from %q to %q: a conversion keeps %q first; %s", from, to, from[0], undoInClusterConfig)
+		c.refuse(serviceField,
+			"cannot change from %q to %q: a conversion keeps %q first; %s", from, to, from[0], undoInClusterConfig)
 		return
 	}
 	kept, primary := len(single.ClusterNetwork), clusterFamilies(single)
 	isPrimary := func(e operv1.ClusterNetworkEntry) bool { return primary.has(familyOf(parseCIDR(e.CIDR))) }
 	if kept > len(dual.ClusterNetwork) || !slices.Equal(single.ClusterNetwork, dual.ClusterNetwork[:kept]) || slices.ContainsFunc(dual.ClusterNetwork[kept:], isPrimary) {
-		c.refuse(clusterField, "cannot change from %s to %s: a conversion leaves the %s entries unchanged at the head of the list, and adds or removes only the other family; %s",
+		c.refuse(clusterField,
+			"cannot change from %s to %s: "+
+				"a conversion leaves the %s entries unchanged at the head of the list, "+
+				"and adds or removes only the other family; %s",
 			describeEntries(c.applied.ClusterNetwork), describeEntries(c.next.ClusterNetwork), primary, undoInClusterConfig)
 	}
 }
@@ -59,9 +67,13 @@ func (c *comparison) compareClusterNetworks(from, to []operv1.ClusterNetworkEntr
 	switch {
 	case slices.Equal(from, to):
 	case !isOVN(c.next):
-		c.refuse(clusterField, "cannot change from %s to %s under network type %q; %s", describeEntries(from), describeEntries(to), c.next.DefaultNetwork.Type, undoInClusterConfig)
+		c.refuse(clusterField,
+			"cannot change from %s to %s under network type %q; %s",
+			describeEntries(from), describeEntries(to), c.next.DefaultNetwork.Type, undoInClusterConfig)
 	case len(from) != len(to):
-		c.refuse(clusterField, "cannot change from %s to %s: entries can be widened, but not added or removed; %s", describeEntries(from), describeEntries(to), undoInClusterConfig)
+		c.refuse(clusterField,
+			"cannot change from %s to %s: entries can be widened, but not added or removed; %s",
+			describeEntries(from), describeEntries(to), undoInClusterConfig)
 	default:
 		for i, j := range pairByAddress(from, to) {
 			c.compareEntry(indexed(clusterField, i), from[j], to[i])
@@ -97,14 +109,18 @@ func pairByAddress(from, to []operv1.ClusterNetworkEntry) []int {
 func (c *comparison) compareEntry(field string, from, to operv1.ClusterNetworkEntry) {
 	switch before, after := parseCIDR(from.CIDR), parseCIDR(to.CIDR); {
 	case before.Addr() != after.Addr():
-		c.refuse(field+".cidr", "cannot change from %q to %q: an expansion keeps the address and shortens the mask; %s", from.CIDR, to.CIDR, undoInClusterConfig)
+		c.refuse(field+".cidr",
+			"cannot change from %q to %q: an expansion keeps the address and shortens the mask; %s",
+			from.CIDR, to.CIDR, undoInClusterConfig)
 	case after.Bits() > before.Bits():
 		c.refuse(field+".cidr", "cannot shrink from %q to %q; %s", from.CIDR, to.CIDR, undoInClusterConfig)
 	case after.Bits() < before.Bits() && after != after.Masked():
-		c.warn(field+".cidr", "%q has host bits set, so it stands for %s; check that all of that range is free", to.CIDR, after.Masked())
+		c.warn(field+".cidr",
+			"%q has host bits set, so it stands for %s; check that all of that range is free", to.CIDR, after.Masked())
 	}
 	if from.HostPrefix != to.HostPrefix {
-		c.refuse(field+".hostPrefix", "cannot change from %d to %d on a running cluster; %s", from.HostPrefix, to.HostPrefix, undoInClusterConfig)
+		c.refuse(field+".hostPrefix",
+			"cannot change from %d to %d on a running cluster; %s", from.HostPrefix, to.HostPrefix, undoInClusterConfig)
 	}
 }
 

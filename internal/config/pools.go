@@ -36,7 +36,9 @@ func (r *report) checkPools(spec *operv1.NetworkSpec) pools {
 	case n > 2, n == 2 && (services == ipv4 || services == ipv6):
 		r.refuse(serviceField, "has %d entries, %q; give one CIDR, or one of each IP family", n, spec.ServiceNetwork)
 	case services != 0 && p.families != 0 && services != p.families:
-		r.refuse(serviceField, "%q is %s but the cluster networks are %s; both must cover the same IP families", spec.ServiceNetwork, services, p.families)
+		r.refuse(serviceField,
+			"%q is %s but the cluster networks are %s; both must cover the same IP families",
+			spec.ServiceNetwork, services, p.families)
 	}
 	if len(p.cluster) == 0 {
 		r.refuse(clusterField, "is empty; give at least one entry, such as cidr 10.128.0.0/14 with hostPrefix 23")
@@ -80,7 +82,9 @@ func (r *report) checkHostPrefix(field string, pool addressRange, hostPrefix uin
 	mask, bits := pool.writtenMask()
 	switch {
 	case mask > bits-2:
-		r.refuse(field, "%q is too small to give a node any block; use a mask of /%d or shorter, and a hostPrefix from there to %d", pool.text, bits-2, bits-2)
+		r.refuse(field,
+			"%q is too small to give a node any block; use a mask of /%d or shorter, and a hostPrefix from there to %d",
+			pool.text, bits-2, bits-2)
 	case hostPrefix == 0:
 		r.refuse(field, "is missing; give the mask length of each node's share of %q, from %d to %d", pool.text, mask, bits-2)
 	case hostPrefix < mask || hostPrefix > bits-2:

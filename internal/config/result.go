@@ -1,6 +1,9 @@
 package config
 
 import (
+	"slices"
+	"strings"
+
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
 )
@@ -53,4 +56,25 @@ type Result struct {
 	Warnings []Fault `json:"warnings"`
 	// Spec is the defaulted spec. It is set when the verdict is OK or Unsafe.
 	Spec *operv1.NetworkSpec `json:"spec,omitempty"`
+}
+
+// Allowing returns the result with unsafe changes of these fields let through.
+// A path covers everything below it. An invalid spec stays invalid.
+func (r Result) Allowing(paths []string) Result {
+	if r.Verdict != Unsafe {
+		return r
+	}
+	r.Errors = slices.DeleteFunc(slices.Clone(r.Errors), func(fault Fault) bool {
+		return slices.ContainsFunc(paths, fault.within)
+	})
+	if len(r.Errors) == 0 {
+		r.Verdict = OK
+	}
+	return r
+}
+
+// within reports whether the fault is in the field at a path, or below it.
+func (f Fault) within(path string) bool {
+	rest, found := strings.CutPrefix(f.Field, path)
+	return found && (rest == "" || rest[0] == '.' || rest[0] == '[')
 }

@@ -63,7 +63,8 @@ func (v *validation) checkOVNSchema(ovn *operv1.OVNKubernetesConfig) {
 	checkEnum(v, ovnField+".routeAdvertisements", ovn.RouteAdvertisements, operv1.RouteAdvertisementsEnabled, operv1.RouteAdvertisementsDisabled)
 	providers := orEmpty(v.spec.AdditionalRoutingCapabilities).Providers
 	if ovn.RouteAdvertisements == operv1.RouteAdvertisementsEnabled && !slices.Contains(providers, operv1.RoutingCapabilitiesProviderFRR) {
-		v.schema(ovnField+".routeAdvertisements", "is Enabled without a provider; add FRR to spec.additionalRoutingCapabilities.providers")
+		v.schema(ovnField+".routeAdvertisements",
+			"is Enabled without a provider; add FRR to spec.additionalRoutingCapabilities.providers")
 	}
 }
 

@@ -25,6 +25,8 @@ func (v *validation) checkSDN() {
 	}
 	hasOptions := proxy.IptablesSyncPeriod != "" || len(proxy.ProxyArguments) > 0 || !bindsAnyAddress(proxy)
 	if *v.spec.DeployKubeProxy && (*sdn.EnableUnidling || hasOptions) {
-		v.refuse("spec.deployKubeProxy", "is true, but OpenShiftSDN has its own proxy; set it to false, or set %s.enableUnidling to false and remove %s", sdnField, proxyField)
+		v.refuse("spec.deployKubeProxy",
+			"is true, but OpenShiftSDN has its own proxy; set it to false, or set %s.enableUnidling to false and remove %s",
+			sdnField, proxyField)
 	}
 }

@@ -38,7 +38,8 @@ func canonicaliseNetwork(r *report, field string, network *operv1.AdditionalNetw
 		return
 	}
 	respell(r, field+".simpleMacvlanConfig.mode", &macvlan.Mode, macvlanModes()...)
-	respell(r, field+".simpleMacvlanConfig.ipamConfig.type", &orEmpty(macvlan.IPAMConfig).Type, operv1.IPAMTypeDHCP, operv1.IPAMTypeStatic)
+	respell(r, field+".simpleMacvlanConfig.ipamConfig.type",
+		&orEmpty(macvlan.IPAMConfig).Type, operv1.IPAMTypeDHCP, operv1.IPAMTypeStatic)
 }
 
 func respell[T ~string](r *report, field string, value *T, names ...T) {

@@ -31,8 +31,10 @@ func (v *validation) internalSubnets(families family) []internalSubnet {
 		v.withOldName(subnet("join", ipv6, ".ipv6.internalJoinSubnet", v6.InternalJoinSubnet, "fd98::/64"), ".v6InternalSubnet", ovn.V6InternalSubnet),
 		subnet("transit", ipv4, ".ipv4.internalTransitSwitchSubnet", v4.InternalTransitSwitchSubnet, "100.88.0.0/16"),
 		subnet("transit", ipv6, ".ipv6.internalTransitSwitchSubnet", v6.InternalTransitSwitchSubnet, "fd97::/64"),
-		subnet(masquerade, ipv4, ".gatewayConfig.ipv4.internalMasqueradeSubnet", gateway.IPv4.InternalMasqueradeSubnet, "169.254.0.0/17"),
-		subnet(masquerade, ipv6, ".gatewayConfig.ipv6.internalMasqueradeSubnet", gateway.IPv6.InternalMasqueradeSubnet, "fd69::/112"),
+		subnet(masquerade, ipv4,
+			".gatewayConfig.ipv4.internalMasqueradeSubnet", gateway.IPv4.InternalMasqueradeSubnet, "169.254.0.0/17"),
+		subnet(masquerade, ipv6,
+			".gatewayConfig.ipv6.internalMasqueradeSubnet", gateway.IPv6.InternalMasqueradeSubnet, "fd69::/112"),
 	}, func(s internalSubnet) bool { return !s.explicit && !families.has(s.family) })
 }
 
@@ -43,7 +45,8 @@ func (v *validation) withOldName(join internalSubnet, field, text string) intern
 	case !join.explicit:
 		join.addressRange, join.explicit, join.oldName = newRange(ovnField+field, text), true, true
 	case text != join.text:
-		v.refuse(ovnField+field, "%q differs from %q in %s, its newer name; remove it, or spell both alike", text, join.text, join.field)
+		v.refuse(ovnField+field,
+			"%q differs from %q in %s, its newer name; remove it, or spell both alike", text, join.text, join.field)
 	}
 	return join
 }
@@ -113,7 +116,8 @@ func (v *validation) checkDefaultSubnet(s internalSubnet, p pools, subnets []int
 }
 
 func (s internalSubnet) defaultOverlapMessage(other addressRange) string {
-	return fmt.Sprintf("%q overlaps %s, the default %s subnet; choose another range, or move that subnet with %s", other.text, s.text, s.role, s.field)
+	return fmt.Sprintf("%q overlaps %s, the default %s subnet; choose another range, or move that subnet with %s",
+		other.text, s.text, s.role, s.field)
 }
 
 // sizeProblem says why a join or transit subnet cannot give an address to every
@@ -137,7 +141,8 @@ func (v *validation) sizeProblem(s internalSubnet, p pools) string {
 	if s.prefix.Bits() <= longest {
 		return ""
 	}
-	return fmt.Sprintf("is too small for the %s nodes that the cluster networks allow; it needs %s addresses, a mask of /%d or shorter", nodes, needed, longest)
+	return fmt.Sprintf("is too small for the %s nodes that the cluster networks allow; "+
+		"it needs %s addresses, a mask of /%d or shorter", nodes, needed, longest)
 }
 
 // nodeBits returns log2 of the number of nodes a cluster network has room for,
