@@ -18,6 +18,7 @@ const Abort Kind = "Abort"
 // no return is over, as far as that. Written is the user's spec as it reads now.
 // While such a step is under way, it gives a *Refusal with the way forward.
 func Back(plan Plan, inEffect int, lastIsOver bool, written *operv1.NetworkSpec, facts Facts) (Plan, error) {
+	// floor is how many steps stay in effect.
 	floor := 0
 	for i, step := range plan.Steps[:inEffect] {
 		if step.NoReturn != "" {
@@ -25,10 +26,15 @@ func Back(plan Plan, inEffect int, lastIsOver bool, written *operv1.NetworkSpec,
 		}
 	}
 	target := plan.SpecAfter(floor).DeepCopy()
-	switch {
-	case floor > 0 && (floor == inEffect && !lastIsOver || target.Migration != nil):
-		return Plan{}, refuse(config.Unsafe, fmt.Sprint("step ", floor), "is past the point of no return: %s", plan.Steps[floor-1].NoReturn)
-	case target == nil:
+	if floor > 0 {
+		stillUnderWay := floor == inEffect && !lastIsOver
+		leavesMigration := target.Migration != nil
+		if stillUnderWay || leavesMigration {
+			return Plan{}, refuse(config.Unsafe, fmt.Sprint("step ", floor),
+				"is past the point of no return: %s", plan.Steps[floor-1].NoReturn)
+		}
+	}
+	if target == nil {
 		return Plan{}, refuse(config.Unsafe, "step 1", "has no earlier configuration to go back to")
 	}
 	// A migration that was begun by hand is undone too.
@@ -97,8 +103,11 @@ func interruptRound(step *Step) {
 
 // undoHostConfig comes first: without the migration, hosts would jump between two permanent MTUs.
 func (r *route) undoHostConfig(plan Plan, floor, inEffect int) {
-	if config.MTUMigration(plan.From) != nil || slices.ContainsFunc(plan.Steps[floor:], func(s Step) bool { return s.Confirm != "" }) {
-		r.warn("if you have already changed the hosts' MTU through DHCP, NMState or kernel arguments, undo that before going ahead")
+	begunByHand := config.MTUMigration(plan.From) != nil
+	leavesHostsToPerson := slices.ContainsFunc(plan.Steps[floor:], func(s Step) bool { return s.Confirm != "" })
+	if begunByHand || leavesHostsToPerson {
+		r.warn("if you have already changed the hosts' MTU through DHCP, NMState or kernel arguments, " +
+			"undo that before going ahead")
 	}
 	taken := plan.Steps[floor:inEffect]
 	i := slices.IndexFunc(taken, func(s Step) bool { return s.Hosts != nil })
@@ -121,10 +130,15 @@ func (r *route) undoMigration() {
 	}
 	from, spec := *running.Network.From, r.current()
 	hosts := max(*running.Machine.To, from+config.Overhead(spec))
-	back := &operv1.MTUMigration{Network: &operv1.MTUMigrationValues{From: &from, To: &from}, Machine: &operv1.MTUMigrationValues{To: &hosts}}
+	back := &operv1.MTUMigration{
+		Network: &operv1.MTUMigrationValues{From: &from, To: &from},
+		Machine: &operv1.MTUMigrationValues{To: &hosts},
+	}
 	spec.Migration = &operv1.NetworkMigration{MTU: back}
 	r.add(MTUMigration, Step{
-		Summary: fmt.Sprintf("Pause the pools, and turn the migration back to MTU %d", from), Spec: spec, Targets: carrying(back),
+		Summary: fmt.Sprintf("Pause the pools, and turn the migration back to MTU %d", from),
+		Spec:    spec,
+		Targets: carrying(back),
 		// A node that came up now with the smaller host MTU would meet pods that send the old, larger one.
 		AtRest: hosts != *running.Machine.To,
 	})

@@ -31,24 +31,60 @@ func mergeRounds(r *route) error {
 
 func mergeable(first, second Step) bool {
 	// Every node must have begun a migration before anything follows it.
-	begins := first.Machines.MTUMigration != nil && first.Hosts == nil
-	byMCO := func(s Step) bool { return s.Reboots && s.Quiet && !s.ManualReboot && s.Machines.DualStack == nil }
-	return byMCO(first) && byMCO(second) && !begins && second.Confirm == ""
+	beginsMigration := first.Machines.MTUMigration != nil && first.Hosts == nil
+	waitsForPerson := second.Confirm != ""
+	return ordinaryRound(first) && ordinaryRound(second) && !beginsMigration && !waitsForPerson
 }
 
+// ordinaryRound reports whether a step is a round of reboots that pausing the pools can hold back.
+// An unsafe change keeps a round to itself, since its planner has vouched for no other company.
+func ordinaryRound(step Step) bool {
+	rolledByMCO := step.Reboots && step.Quiet && !step.ManualReboot
+	convertsStack := step.Machines.DualStack != nil
+	return rolledByMCO && !convertsStack && len(step.Allows) == 0
+}
+
+// joined is one step that starts as the first does, ends as the second does, and does all that either does.
 func joined(first, second Step) Step {
-	step, machines := second, &second.Machines
-	step.Summary = first.Summary + ", and " + strings.ToLower(second.Summary[:1]) + second.Summary[1:]
-	step.MachineConfigs = slices.Concat(first.MachineConfigs, second.MachineConfigs)
-	step.Requires, step.Confirm = first.Requires, first.Confirm
-	step.Hosts, step.HostMTU, step.NoReturn = cmp.Or(second.Hosts, first.Hosts), cmp.Or(second.HostMTU, first.HostMTU), cmp.Or(first.NoReturn, second.NoReturn)
-	if machines.MTUMigration == nil && !machines.NoMTUMigration {
-		machines.MTUMigration, machines.NoMTUMigration = first.Machines.MTUMigration, first.Machines.NoMTUMigration
+	machines := joinedMachines(first.Machines, second.Machines)
+	return Step{
+		Summary:        first.Summary + ", and " + strings.ToLower(second.Summary[:1]) + second.Summary[1:],
+		Spec:           second.Spec,
+		MachineConfigs: slices.Concat(first.MachineConfigs, second.MachineConfigs),
+		Reboots:        first.Reboots || second.Reboots,
+		Requires:       first.Requires,
+		Quiet:          first.Quiet || second.Quiet,
+		Machines:       machines,
+		Targets:        machines,
+		AtRest:         first.AtRest || second.AtRest,
+		Hosts:          cmp.Or(second.Hosts, first.Hosts),
+		HostMTU:        cmp.Or(second.HostMTU, first.HostMTU),
+		Confirm:        first.Confirm,
+		ManualReboot:   first.ManualReboot || second.ManualReboot,
+		NoReturn:       cmp.Or(first.NoReturn, second.NoReturn),
+		Allows:         slices.Concat(first.Allows, second.Allows),
+		Actions:        slices.Concat(first.Actions, second.Actions),
 	}
-	if len(machines.Files) == 0 {
-		machines.Files = first.Machines.Files
+}
+
+// joinedMachines is what machines carry after both steps. Where both speak of one thing, the second wins.
+func joinedMachines(first, second Machines) Machines {
+	both := second
+	if second.MTUMigration == nil && !second.NoMTUMigration {
+		both.MTUMigration, both.NoMTUMigration = first.MTUMigration, first.NoMTUMigration
 	}
-	machines.IPsec = cmp.Or(machines.IPsec, first.Machines.IPsec)
-	step.Machines, step.Targets = *machines, *machines
-	return step
+	both.IPsec = cmp.Or(second.IPsec, first.IPsec)
+	both.DualStack = cmp.Or(second.DualStack, first.DualStack)
+	both.NetworkType = cmp.Or(second.NetworkType, first.NetworkType)
+	secondsFiles := slices.Concat(second.Files, second.NoFiles)
+	both.Files = slices.Concat(atOtherPaths(first.Files, secondsFiles), second.Files)
+	both.NoFiles = slices.Concat(atOtherPaths(first.NoFiles, secondsFiles), second.NoFiles)
+	return both
+}
+
+// atOtherPaths returns the files whose paths are not among those of the others.
+func atOtherPaths(files, others []HostFile) []HostFile {
+	return slices.DeleteFunc(slices.Clone(files), func(file HostFile) bool {
+		return slices.ContainsFunc(others, func(other HostFile) bool { return other.Path == file.Path })
+	})
 }

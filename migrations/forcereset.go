@@ -11,7 +11,8 @@ const ForceReset Kind = "ForceReset"
 
 func forceReset(r *route) error {
 	from := r.plan.From
-	if !r.Force || from != nil && config.Equivalent(from, r.goal) {
+	alreadyApplied := from != nil && config.Equivalent(from, r.goal)
+	if !r.Force || alreadyApplied {
 		return nil
 	}
 	step := r.directStep("Set the applied configuration aside and apply the desired one unchecked", from, r.goal.DeepCopy())
@@ -40,7 +41,9 @@ func (r *route) keepIPsecMode(from *operv1.NetworkSpec, step *Step) {
 	if mode == config.IPsecMode(step.Spec) {
 		return
 	}
-	if config.SetIPsecMode(step.Spec, mode); config.IPsecMode(step.Spec) != mode {
+	config.SetIPsecMode(step.Spec, mode)
+	pluginLacksIPsec := config.IPsecMode(step.Spec) != mode
+	if pluginLacksIPsec {
 		removal := r.removeHostSupport()
 		step.MachineConfigs, step.Machines.IPsec = removal.MachineConfigs, removal.Machines.IPsec
 		step.Reboots = step.Reboots || removal.Reboots
@@ -53,6 +56,7 @@ func (r *route) warnOfBreakage(from, to *operv1.NetworkSpec) {
 		r.warn("forcing %s: %s", fault.Field, config.Breakage(fault.Field))
 	}
 	if config.MTUMigration(from) != nil && config.MTUMigration(to) == nil {
-		r.warn("the MTU migration is dropped without waiting for the nodes: those on the old MTU lose large packets to and from those on the new until all have rebooted")
+		r.warn("the MTU migration is dropped without waiting for the nodes: " +
+			"those on the old MTU lose large packets to and from those on the new until all have rebooted")
 	}
 }

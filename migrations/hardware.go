@@ -61,21 +61,27 @@ func (r *route) migrateHardware(running *operv1.MTUMigration) error {
 
 func (r *route) checkHardwareChange() error {
 	to, overhead := config.PodMTU(r.goal), config.Overhead(r.goal)
+	pinnedEarlier := r.Facts.Uplink.Interface != "" && r.Facts.Uplink.MTU != r.Hosts.MTU
 	switch {
 	case r.Hosts.Interface != "" && !interfaceName.MatchString(r.Hosts.Interface):
-		return refuse(config.Invalid, "--interface", "%q is no interface name: up to 15 letters, digits, dots, hyphens and underscores", r.Hosts.Interface)
-	case r.Hosts.Interface == "" && r.Facts.Uplink.Interface != "" && r.Facts.Uplink.MTU != r.Hosts.MTU:
-		return refuse(config.Unsafe, "--machine-mtu", "would not last: MachineConfig %s keeps %[2]s at %[3]d, whatever DHCP says; pass --interface %[2]s to change that too",
+		return refuse(config.Invalid, "--interface",
+			"%q is no interface name: up to 15 letters, digits, dots, hyphens and underscores", r.Hosts.Interface)
+	case r.Hosts.Interface == "" && pinnedEarlier:
+		return refuse(config.Unsafe, "--machine-mtu",
+			"would not last: MachineConfig %s keeps %[2]s at %[3]d, whatever DHCP says; "+
+				"pass --interface %[2]s to change that too",
 			names.HostMTUMachineConfig("worker"), r.Facts.Uplink.Interface, r.Facts.Uplink.MTU)
 	case to+overhead > r.Hosts.MTU:
-		return refuse(config.Unsafe, machineMTUField, "is %d, but pods of MTU %d need hosts of %d + %d = %d", r.Hosts.MTU, to, to, overhead, to+overhead)
+		return refuse(config.Unsafe, machineMTUField,
+			"is %d, but pods of MTU %d need hosts of %d + %d = %d", r.Hosts.MTU, to, to, overhead, to+overhead)
 	}
 	r.plan.HostMTU = r.Facts.HostMTU
 	if r.Facts.HostMTU.Value == 0 {
 		r.warn("the hosts' present MTU is unknown, so %d is taken to be a change", r.Hosts.MTU)
 	}
 	if r.Hosts.MTU > r.Facts.HostMTU.Value {
-		r.warn("switches, hypervisors and every NIC must already carry MTU %d, which the API cannot show; until this ends, add no node, reboot none by hand, and restart no ovnkube-node pod", r.Hosts.MTU)
+		r.warn("switches, hypervisors and every NIC must already carry MTU %d, which the API cannot show; "+
+			"until this ends, add no node, reboot none by hand, and restart no ovnkube-node pod", r.Hosts.MTU)
 	} else {
 		r.warn("lower the MTU of switches and hypervisors only after this has ended")
 	}
@@ -87,7 +93,8 @@ func (r *route) checkHardwareChange() error {
 func (r *route) finishHardwareChange() error {
 	running := config.MTUMigration(r.current())
 	if numbersOf(running).MachineTo != r.Hosts.MTU {
-		return refuse(config.Unsafe, machineMTUField, "is %d in the migration under way, not %d", numbersOf(running).MachineTo, r.Hosts.MTU)
+		return refuse(config.Unsafe, machineMTUField,
+			"is %d in the migration under way, not %d", numbersOf(running).MachineTo, r.Hosts.MTU)
 	}
 	if r.Hosts.Interface != "" {
 		step := r.hostStep(fmt.Sprintf("Make MTU %d permanent on %s of every host", r.Hosts.MTU, r.Hosts.Interface), r.Hosts)

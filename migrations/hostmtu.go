@@ -11,7 +11,9 @@ const stateHostMTU = "measure it with `cnoctl check mtu` and state it with cnoct
 func (r *route) hostMTUIsFresh() bool {
 	host := r.Facts.HostMTU
 	confirmed := r.Hosts.MTU == host.Value
-	return host.Value != 0 && (confirmed || host.ReadAt.IsZero() || r.Facts.Now.Sub(host.ReadAt) < config.HostMTUFreshFor)
+	undated := host.ReadAt.IsZero()
+	recent := r.Facts.Now.Sub(host.ReadAt) < config.HostMTUFreshFor
+	return host.Value != 0 && (confirmed || undated || recent)
 }
 
 // hostMTUForMigration checks that the goal fits the hosts, and returns machine.to.
@@ -24,7 +26,8 @@ func (r *route) hostMTUForMigration() (uint32, error) {
 	switch {
 	case host.Value != 0 && to+overhead > host.Value:
 		return 0, refuse(config.Unsafe, field,
-			"cannot go from %d to %d: %d + %d bytes of overhead = %d, above the host MTU of %s; the largest pod MTU that fits is %d. If that reading is out of date, %s",
+			"cannot go from %d to %d: %d + %d bytes of overhead = %d, above the host MTU of %s; "+
+				"the largest pod MTU that fits is %d. If that reading is out of date, %s",
 			from, to, to, overhead, to+overhead, host, host.Value-min(overhead, host.Value), stateHostMTU)
 	case r.hostMTUIsFresh():
 		return host.Value, nil
@@ -36,7 +39,8 @@ func (r *route) hostMTUForMigration() (uint32, error) {
 	}
 	needed := to + config.Overhead(r.current())
 	if host.Value == 0 {
-		r.warn("the host MTU is unknown; hosts will send at most %d until the migration ends, which is safe for a decrease", needed)
+		r.warn("the host MTU is unknown; hosts will send at most %d until the migration ends, which is safe for a decrease",
+			needed)
 		return needed, nil
 	}
 	return min(host.Value, from+config.Overhead(r.current())), nil
@@ -49,10 +53,13 @@ func (r *route) checkHostsKeepTheirMTU(running *operv1.MTUMigration) error {
 	numbers, host := numbersOf(running), r.Facts.HostMTU
 	needed := numbers.NetworkTo + config.Overhead(r.goal)
 	decrease := running.Network != nil && running.Network.From != nil && numbers.NetworkTo <= *running.Network.From
-	if config.MTUMigration(r.Written) == nil || decrease || needed <= host.Value {
+	closedByUser := config.MTUMigration(r.Written) == nil
+	fits := needed <= host.Value
+	if closedByUser || decrease || fits {
 		return nil
 	}
 	return refuse(config.Unsafe, "spec.migration.mtu",
-		"raises the hosts to MTU %d only until it ends, and nothing shows that they will keep the %d that pods need; make the host MTU permanent, then state it with cnoctl's --host-mtu",
+		"raises the hosts to MTU %d only until it ends, and nothing shows that they will keep the %d that pods need; "+
+			"make the host MTU permanent, then state it with cnoctl's --host-mtu",
 		numbers.MachineTo, needed)
 }

@@ -18,7 +18,10 @@ func install(r *route) error {
 		return refuse(config.Invalid, config.MTUField(r.goal),
 			"is unset and the host MTU is unknown; set it to the hosts' MTU less %d", config.Overhead(r.goal))
 	}
-	step := Step{Summary: "Install the network", Spec: r.goal.DeepCopy(), NoReturn: "there is no earlier configuration; edit this one instead"}
+	step := Step{
+		Summary: "Install the network", Spec: r.goal.DeepCopy(),
+		NoReturn: "there is no earlier configuration; edit this one instead",
+	}
 	if r.Facts.Published.NetworkType != "" {
 		step.Summary = "Accept the configuration with no record to check it against"
 		r.plan.Unchecked = true

@@ -31,7 +31,8 @@ func disableIPsec(r *route) error {
 func (r *route) removeHostSupport() Step {
 	step := Step{Summary: "Remove IPsec support from every host", Spec: withIPsec(r.current(), operv1.IPsecModeDisabled)}
 	if len(r.Facts.ForeignIPsec) > 0 {
-		r.warn("the ipsec extension stays on the hosts, because MachineConfig %s is not ours to delete", strings.Join(r.Facts.ForeignIPsec, ", "))
+		r.warn("the ipsec extension stays on the hosts, because MachineConfig %s is not ours to delete",
+			strings.Join(r.Facts.ForeignIPsec, ", "))
 	}
 	if r.Facts.UserIPsec || r.Facts.NoMachineConfigOperator {
 		step.Summary = "Set IPsec to Disabled"

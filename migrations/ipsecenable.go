@@ -19,7 +19,8 @@ func (r *route) turnsEncryptionOn() bool {
 // makeRoomForIPsec lowers the goal's MTU when encrypted packets would not fit the hosts.
 func makeRoomForIPsec(r *route) error {
 	// A new cluster has no pods to migrate, and must not wait for anyone's approval.
-	if r.plan.Kind == Install && !r.plan.Unchecked || !r.turnsEncryptionOn() {
+	newCluster := r.plan.Kind == Install && !r.plan.Unchecked
+	if newCluster || !r.turnsEncryptionOn() {
 		return nil
 	}
 	r.name(IPsecEnable)
@@ -27,7 +28,8 @@ func makeRoomForIPsec(r *route) error {
 		return err
 	}
 	if config.MTUMigration(r.goal) != nil {
-		return refuse(config.Unsafe, ipsecField, "cannot become Full while spec.migration.mtu is set; finish the MTU migration first")
+		return refuse(config.Unsafe, ipsecField,
+			"cannot become Full while spec.migration.mtu is set; finish the MTU migration first")
 	}
 	host, mtu, overhead := r.Facts.HostMTU, config.PodMTU(r.goal), config.Overhead(r.goal)
 	if host.Value == 0 {
@@ -36,7 +38,9 @@ func makeRoomForIPsec(r *route) error {
 	}
 	r.plan.HostMTU = host
 	// An MTU named in the same edit is the user's choice: migrateMTU refuses it if it does not fit.
-	if mtu+overhead <= host.Value || mtu != config.PodMTU(r.current()) {
+	chosenByUser := mtu != config.PodMTU(r.current())
+	fits := mtu+overhead <= host.Value
+	if fits || chosenByUser {
 		return nil
 	}
 	if lowest, _ := config.MTURange(r.goal); host.Value < lowest+overhead {
@@ -46,10 +50,12 @@ func makeRoomForIPsec(r *route) error {
 	// More than IPsec's own bytes missing means that the running MTU does not fit either.
 	if mtu+overhead-config.IPsecOverhead > host.Value {
 		return refuse(config.Unsafe, ipsecField,
-			"the running pod MTU of %d already exceeds what the host MTU of %s allows, so one of them is wrong; %s", mtu, host, stateHostMTU)
+			"the running pod MTU of %d already exceeds what the host MTU of %s allows, so one of them is wrong; %s",
+			mtu, host, stateHostMTU)
 	}
 	if config.MTUMigration(r.current()) != nil {
-		return refuse(config.Unsafe, ipsecField, "Full needs a pod MTU of %d or less; finish the MTU migration to %d first", host.Value-overhead, mtu)
+		return refuse(config.Unsafe, ipsecField,
+			"Full needs a pod MTU of %d or less; finish the MTU migration to %d first", host.Value-overhead, mtu)
 	}
 	r.needApproval("IPsec needs the MTU lowered from %d to %d first", mtu, host.Value-overhead)
 	config.SetPodMTU(r.goal, host.Value-overhead)
@@ -62,7 +68,8 @@ func enableIPsec(r *route) error {
 		if err := r.needMachineConfigOperator(ipsecField, "IPsec"); err != nil {
 			return err
 		}
-		step := Step{Summary: "Install IPsec support on every host", Spec: withIPsec(r.current(), operv1.IPsecModeExternal), Quiet: true}
+		spec := withIPsec(r.current(), operv1.IPsecModeExternal)
+		step := Step{Summary: "Install IPsec support on every host", Spec: spec, Quiet: true}
 		r.expectHostSupport(&step)
 		r.add(IPsecEnable, step)
 		r.warnOfExternalPrerequisites()

@@ -1,5 +1,7 @@
 package migrations
 
+import "reflect"
+
 // Machines is what every node's running configuration must carry. A field left
 // at its zero value is not tested.
 type Machines struct {
@@ -18,6 +20,9 @@ type Machines struct {
 	// NoFiles asks that no host file has this path together with these contents.
 	NoFiles []HostFile `json:"noFiles,omitempty"`
 }
+
+// IsZero reports whether nothing is asked of the machines.
+func (m Machines) IsZero() bool { return reflect.ValueOf(m).IsZero() }
 
 // MTUNumbers are the values of a migration that reach the hosts.
 type MTUNumbers struct {

@@ -21,13 +21,16 @@ func migrateMTU(r *route) error {
 	}
 	if config.PodMTU(r.current()) == 0 {
 		return refuse(config.Unsafe, config.MTUField(r.goal),
-			"is missing from the applied configuration, so no change to it can be ruled out; run `cnoctl force-reset` to record it")
+			"is missing from the applied configuration, so no change to it can be ruled out; "+
+				"run `cnoctl force-reset` to record it")
 	}
 	running, wanted := config.MTUMigration(r.current()), config.MTUMigration(r.goal)
+	sameMigration := reflect.DeepEqual(running, wanted)
+	sameMTU := config.PodMTU(r.current()) == config.PodMTU(r.goal)
 	switch {
 	case r.changesHosts():
 		return r.migrateHardware(running)
-	case reflect.DeepEqual(running, wanted) && (running != nil || config.PodMTU(r.current()) == config.PodMTU(r.goal)):
+	case sameMigration && (running != nil || sameMTU):
 		return nil
 	case wanted != nil:
 		// The administrator follows the runbook, and will make the closing edit too.
@@ -91,7 +94,8 @@ func (r *route) finishMigration() error {
 		Quiet:    true,
 		Requires: carrying(running),
 		Machines: carrying(nil),
-		NoReturn: "going straight back would put nodes on the old MTU beside nodes on the new; let it finish, then migrate back with cnoctl migrate mtu",
+		NoReturn: "going straight back would put nodes on the old MTU beside nodes on the new; " +
+			"let it finish, then migrate back with cnoctl migrate mtu",
 	})
 	return nil
 }
@@ -112,8 +116,13 @@ func carrying(migration *operv1.MTUMigration) Machines {
 }
 
 func numbersOf(migration *operv1.MTUMigration) MTUNumbers {
-	network, machine := ptr.Deref(migration.Network, operv1.MTUMigrationValues{}), ptr.Deref(migration.Machine, operv1.MTUMigrationValues{})
-	return MTUNumbers{NetworkTo: ptr.Deref(network.To, 0), MachineTo: ptr.Deref(machine.To, 0), MachineFrom: ptr.Deref(machine.From, 0)}
+	network := ptr.Deref(migration.Network, operv1.MTUMigrationValues{})
+	machine := ptr.Deref(migration.Machine, operv1.MTUMigrationValues{})
+	return MTUNumbers{
+		NetworkTo:   ptr.Deref(network.To, 0),
+		MachineTo:   ptr.Deref(machine.To, 0),
+		MachineFrom: ptr.Deref(machine.From, 0),
+	}
 }
 
 // publishedMigration is the migration that the machines have been told of, if it is whole.
@@ -133,7 +142,8 @@ func (r *route) publishedMigration() *operv1.MTUMigration {
 // by publishing or dropping a migration.
 func (r *route) waitForMigrationChange(step *Step) {
 	wanted := config.MTUMigration(step.Spec)
-	if r.Facts.NoMachineConfigOperator || config.ThirdParty(step.Spec) || reflect.DeepEqual(r.publishedMigration(), wanted) {
+	alreadyPublished := reflect.DeepEqual(r.publishedMigration(), wanted)
+	if r.Facts.NoMachineConfigOperator || config.ThirdParty(step.Spec) || alreadyPublished {
 		return
 	}
 	carried := carrying(wanted)

@@ -12,8 +12,10 @@ const NetworkTypeMigration Kind = "NetworkTypeMigration"
 func migrateNetworkType(r *route) error {
 	const ovn = operv1.NetworkTypeOVNKubernetes
 	old := r.current()
+	leavesSDN := old.DefaultNetwork.Type == operv1.NetworkTypeOpenShiftSDN && r.goal.DefaultNetwork.Type == ovn
 	// With migration.networkType in the user's own spec, the administrator follows the runbook.
-	if old.DefaultNetwork.Type != operv1.NetworkTypeOpenShiftSDN || r.goal.DefaultNetwork.Type != ovn || r.goal.Migration != nil {
+	migratedByHand := r.goal.Migration != nil
+	if !leavesSDN || migratedByHand {
 		return nil
 	}
 	if config.MTUMigration(old) != nil {
@@ -24,11 +26,13 @@ func migrateNetworkType(r *route) error {
 	}
 	if config.PodMTU(r.Desired) == 0 {
 		// The same room on the hosts, less Geneve's larger header. No reading of the hosts is needed for that.
-		config.SetPodMTU(r.goal, config.PodMTU(old)+config.Overhead(old)-config.Overhead(withIPsec(r.goal, operv1.IPsecModeDisabled)))
+		room := config.PodMTU(old) + config.Overhead(old)
+		config.SetPodMTU(r.goal, room-config.Overhead(withIPsec(r.goal, operv1.IPsecModeDisabled)))
 		config.SetPodMTU(r.Desired, config.PodMTU(r.goal))
 	}
 	r.needApproval("spec.defaultNetwork.type cannot go from %s to %s directly", old.DefaultNetwork.Type, ovn)
-	r.warn("the cluster is down from the second step until you have rebooted every node; back up etcd, open UDP port 6081, and make sure that you can reboot nodes without the cluster")
+	r.warn("the cluster is down from the second step until you have rebooted every node; " +
+		"back up etcd, open UDP port 6081, and make sure that you can reboot nodes without the cluster")
 
 	migration := &operv1.NetworkMigration{NetworkType: string(ovn)}
 	if old.Migration == nil {
@@ -48,6 +52,9 @@ func migrateNetworkType(r *route) error {
 		Requires: Machines{NetworkType: string(ovn)}, Quiet: true, Reboots: true, ManualReboot: true,
 		NoReturn: "OpenShiftSDN is gone; reboot every node to finish",
 	})
-	r.add(NetworkTypeMigration, Step{Summary: "End the migration", Spec: withIPsec(r.goal, operv1.IPsecModeDisabled), NoReturn: "OVN-Kubernetes already runs; let this step finish"})
+	r.add(NetworkTypeMigration, Step{
+		Summary: "End the migration", Spec: withIPsec(r.goal, operv1.IPsecModeDisabled),
+		NoReturn: "OVN-Kubernetes already runs; let this step finish",
+	})
 	return nil
 }

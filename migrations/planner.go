@@ -9,10 +9,13 @@ import (
 	"github.com/cnoctl/cnoctl/internal/config/specdiff"
 )
 
+// planner adds the steps for one kind of change to a route.
+type planner func(*route) error
+
 // changes lists the kinds of change in the order that is safe. Each moves its
 // own part of the spec to the goal, and adds nothing if that part is there already.
-func changes() []func(*route) error {
-	return []func(*route) error{
+func changes() []planner {
+	return []planner{
 		install,
 		forceReset,
 		migrateNetworkType,
@@ -30,12 +33,14 @@ func changes() []func(*route) error {
 }
 
 // For plans a change. A change with no safe path gives a *Refusal.
-func For(req Request) (Plan, error) {
+func For(req Request) (Plan, error) { return planInOrder(changes(), req) }
+
+func planInOrder(order []planner, req Request) (Plan, error) {
 	r, err := newRoute(req)
 	if err != nil {
 		return Plan{}, err
 	}
-	for _, change := range changes() {
+	for _, change := range order {
 		if err := change(r); err != nil {
 			return Plan{}, err
 		}
@@ -81,7 +86,8 @@ func (r *route) withRunningMTU(desired *operv1.NetworkSpec) *operv1.NetworkSpec 
 		running, plugin = config.PodMTU(r.plan.From), string(r.plan.From.DefaultNetwork.Type)
 	}
 	desired = desired.DeepCopy()
-	if config.PodMTU(desired) == 0 && running != 0 && plugin == string(config.Normalized(desired).DefaultNetwork.Type) {
+	samePlugin := plugin == string(config.Normalized(desired).DefaultNetwork.Type)
+	if config.PodMTU(desired) == 0 && running != 0 && samePlugin {
 		config.SetPodMTU(desired, running)
 	}
 	return desired
@@ -94,6 +100,10 @@ func (r *route) current() *operv1.NetworkSpec { return r.plan.Goal().DeepCopy() 
 func (r *route) add(kind Kind, step Step) {
 	if n := r.plan.Len(); n > 0 && step.Requires.IsZero() {
 		step.Requires = r.plan.Steps[n-1].Machines
+	}
+	// A way back could not tell whether the stock operator has yet written a new record.
+	if step.Takes(DropRecord) && step.NoReturn == "" {
+		step.NoReturn = "it deletes applied-cluster; let it finish, then make the opposite change"
 	}
 	step.Spec = config.Recorded(step.Spec)
 	r.plan.Steps = append(r.plan.Steps, step)
@@ -134,7 +144,8 @@ func (r *route) needMachineConfigOperator(field, what string) error {
 		return nil
 	}
 	return refuse(config.Unsafe, field,
-		"%s needs the Machine Config Operator to reboot the nodes, and this cluster has none (a hosted control plane, or no machine config pools)", what)
+		"%s needs the Machine Config Operator to reboot the nodes, and this cluster has none (a hosted control plane, "+
+			"or no machine config pools)", what)
 }
 
 func (r *route) finish() (Plan, error) {
