@@ -2,19 +2,29 @@ package phases
 
 import "context"
 
-// finalize closes a step. Success is announced only on a fresh reading of the
-// machines; between steps, the next one's gate makes that reading.
+// finalize closes a step. Success is announced only on a fresh reading of the machines;
+// between steps, the check of the next one's preconditions makes that reading.
 func (s scope) finalize(ctx context.Context) (Result, error) {
 	result, err := s.driver.Finalize(ctx, s.Task)
-	if err == nil && result.Done && s.Workflow.Step == s.Workflow.Plan.Len() {
+	if err != nil {
+		return result, err
+	}
+	lastStep := s.Workflow.Step == s.Workflow.Plan.Len()
+	if result.Done && lastStep {
 		result, err = s.confirmed(ctx, s.finished)
+		if err != nil {
+			return result, err
+		}
 	}
-	switch step := s.Step(); {
-	case err != nil || !result.Done:
+	if !result.Done {
+		return result, nil
+	}
+	step := s.Step()
+	switch {
 	case step.HostMTU != 0:
-		err = s.machines.RecordHostMTU(ctx, step.HostMTU, s.Workflow.ID)
+		return result, s.machines.RecordHostMTU(ctx, step.HostMTU, s.Workflow.ID)
 	case step.ManualReboot:
-		err = s.machines.ForgetBoots(ctx)
+		return result, s.machines.ForgetBoots(ctx)
 	}
-	return result, err
+	return result, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/machine"
 )
 
@@ -23,14 +24,16 @@ func (s scope) waitForManualReboots(ctx context.Context) (Result, error) {
 	if len(left) == 0 {
 		return Result{Done: snapshot.NotReadyNodes() == 0, Message: "every node to be Ready again"}, nil
 	}
+	// Progress is saved in this many stages, and not for every node.
 	const buckets = 32
 	total := len(snapshot.BootIDs())
 	return Result{
 		Message:  fmt.Sprintf("you to reboot %d of %d nodes, such as %s", len(left), total, left[0]),
 		Progress: fmt.Sprint("rebooted ", (total-len(left))*buckets/max(total, 1)),
 		Blocked: &machine.Mark{
-			Cause: "ManualReboot", Message: "every node must be rebooted by hand, and its pods have no network until it is",
-			Next: "on each node, run: systemctl reboot",
+			Cause:   names.CauseManualReboot,
+			Message: "every node must be rebooted by hand, and its pods have no network until it is",
+			Next:    "on each node, run: systemctl reboot",
 		},
 	}, nil
 }

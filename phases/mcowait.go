@@ -7,7 +7,11 @@ import (
 	"github.com/cnoctl/cnoctl/machine"
 )
 
+// readMachines reads the machines, from the cache or from the API server.
 type readMachines func(context.Context) (*mco.Snapshot, error)
+
+// machineCheck judges the machines as one of the two reads them.
+type machineCheck func(context.Context, readMachines) (Result, error)
 
 // waitForMachines is done when every node has booted a config that carries the step.
 func (s scope) waitForMachines(ctx context.Context) (Result, error) {
@@ -29,46 +33,16 @@ func (s scope) finished(ctx context.Context, read readMachines) (Result, error) 
 	return resultOf(snapshot.Finished(goal, s.wait())), nil
 }
 
-// gate is done when the machines are ready for the step to take effect.
-func (s scope) gate(ctx context.Context, read readMachines) (Result, error) {
-	step := s.Step()
-	if step.Requires.IsZero() && !step.Quiet {
-		return Result{Done: true}, nil
-	}
-	snapshot, err := read(ctx)
+// confirmed runs a check on the cache first, and on the API server only to confirm a yes.
+func (s scope) confirmed(ctx context.Context, check machineCheck) (Result, error) {
+	cached, err := check(ctx, s.machines.Machines)
 	if err != nil {
-		return Result{}, err
+		return cached, err
 	}
-	if !step.Requires.IsZero() {
-		if verdict := snapshot.Reached(step.Requires, s.wait()); !verdict.Done {
-			return resultOf(verdict), nil
-		}
+	if !cached.Done {
+		return cached, nil
 	}
-	// The MCO acts on the cluster config at once. If that was written before a crash, it is this step that keeps the pools busy.
-	if dual := step.Machines.DualStack; !step.Quiet || dual != nil && *dual == snapshot.ToldDualStack() {
-		return Result{Done: true}, nil
-	}
-	quiet := resultOf(snapshot.Quiet(s.wait()))
-	if quiet.Done || s.Workflow.Phase != machine.Rendering || !s.HoldsPools() {
-		return quiet, nil
-	}
-	// Once the step has paused the pools, it is its own MachineConfigs that leave them behind their targets.
-	paused, err := s.machines.PausedPools(ctx)
-	if err != nil {
-		return Result{}, err
-	}
-	if len(paused) > 0 {
-		return Result{Done: true}, nil
-	}
-	return quiet, nil
-}
-
-// confirmed asks the cache first, and the API server only to confirm a yes.
-func (s scope) confirmed(ctx context.Context, test func(context.Context, readMachines) (Result, error)) (Result, error) {
-	if result, err := test(ctx, s.machines.Machines); err != nil || !result.Done {
-		return result, err
-	}
-	return test(ctx, s.machines.FreshMachines)
+	return check(ctx, s.machines.FreshMachines)
 }
 
 func (s scope) wait() mco.Wait { return mco.Wait{Since: s.Workflow.PhaseSince, Now: s.Now} }

@@ -1,34 +1,44 @@
 package phases
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/machine"
+	"github.com/cnoctl/cnoctl/migrations"
 )
 
-// pending holds a plan until someone has consented to its reboots.
+// pending waits until someone has approved the plan.
 func (s scope) pending() Result {
 	w := s.Workflow
 	if w.Approved {
 		return Result{Done: true}
 	}
-	from, goal := w.Plan.From, w.Plan.Goal()
-	what, next := "this edit cannot be applied directly", "cnoctl approve"
-	switch {
-	case from == nil:
-	case from.DefaultNetwork.Type != goal.DefaultNetwork.Type:
-		what = fmt.Sprintf("spec.defaultNetwork.type cannot go from %s to %s directly", from.DefaultNetwork.Type, goal.DefaultNetwork.Type)
-	case len(w.Plan.Edit) > 0:
-		what = fmt.Sprintf("IPsec needs the MTU lowered from %d to %d first", config.PodMTU(from), config.PodMTU(goal))
-	default:
-		what = fmt.Sprintf("%s cannot go from %d to %d directly", config.MTUField(goal), config.PodMTU(from), config.PodMTU(goal))
-		next += fmt.Sprintf(" (or cnoctl migrate mtu --to %d)", config.PodMTU(goal))
+	reason := cmp.Or(w.Plan.ApprovalReason, "this edit cannot be applied directly")
+	consequence := "nothing is applied until it is approved"
+	if w.Plan.RebootsPerNode > 0 {
+		consequence = fmt.Sprintf("the plan reboots every node %d times, and %s", w.Plan.RebootsPerNode, consequence)
+	}
+	command := "cnoctl approve"
+	if mtu := requestedMTU(w.Plan); mtu != 0 {
+		command += fmt.Sprintf(" (or cnoctl migrate mtu --to %d)", mtu)
 	}
 	return Result{Message: "approval", Blocked: &machine.Mark{
-		Cause:   "AwaitingApproval",
-		Message: fmt.Sprintf("%s; the plan reboots every node %d times, and nothing is applied until it is approved", what, w.Plan.RebootsPerNode),
-		Next:    fmt.Sprintf("%s, or annotate the operator config with %s=%s", next, names.ApproveAnnotation, w.ID),
+		Cause:   names.CauseAwaitingApproval,
+		Message: reason + "; " + consequence,
+		Next:    fmt.Sprintf("%s, or annotate the operator config with %s=%s", command, names.ApproveAnnotation, w.ID),
 	}}
+}
+
+// requestedMTU is the new pod MTU if the user's own edit names one for the running plugin, and otherwise 0.
+func requestedMTU(plan migrations.Plan) uint32 {
+	from, goal := plan.From, plan.Goal()
+	samePlugin := from != nil && from.DefaultNetwork.Type == goal.DefaultNetwork.Type
+	goalIsUsersOwn := len(plan.Edit) == 0
+	if samePlugin && goalIsUsersOwn && config.PodMTU(from) != config.PodMTU(goal) {
+		return config.PodMTU(goal)
+	}
+	return 0
 }

@@ -50,10 +50,10 @@ func (t Task) Before() *operv1.NetworkSpec { return t.Workflow.Plan.SpecAfter(t.
 
 // Accepted reports whether the applied spec holds every field that the step changes.
 // Other fields do not count: stock accepts unrelated edits while a workflow runs.
-func (t Task) Accepted() bool { return t.holds(t.Step().Spec) }
+func (t Task) Accepted() bool { return t.appliedAgreesWith(t.Step().Spec) }
 
-// holds reports whether the applied spec agrees with want on the fields that the step changes.
-func (t Task) holds(want *operv1.NetworkSpec) bool {
+// appliedAgreesWith reports whether the applied spec agrees with want on the fields that the step changes.
+func (t Task) appliedAgreesWith(want *operv1.NetworkSpec) bool {
 	if t.Applied == nil || want == nil {
 		return t.Applied == want
 	}
@@ -78,7 +78,8 @@ type fleet interface {
 	// Machines reads from a cache, and FreshMachines straight from the API server.
 	Machines(context.Context) (*mco.Snapshot, error)
 	FreshMachines(context.Context) (*mco.Snapshot, error)
-	// StepReady and StepWaits tell the gate what a test of the step's preconditions has found. The gate pauses the pools, or lets them run.
+	// StepReady and StepWaits tell the gate what a check of the step's preconditions has found.
+	// The gate pauses the pools, or lets them run.
 	StepReady(context.Context) error
 	StepWaits(context.Context) error
 	PausedPools(context.Context) ([]string, error)
@@ -111,6 +112,10 @@ func Run(ctx context.Context, driver Driver, machines fleet, task Task) (Result,
 	}
 }
 
+// phaseFunc does the work of a phase, or of a part of one.
+type phaseFunc func(context.Context) (Result, error)
+
+// scope is one run of one phase.
 type scope struct {
 	Task
 	driver   Driver

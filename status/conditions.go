@@ -81,7 +81,8 @@ func WorkflowConditions(s Snapshot) []operv1.OperatorCondition {
 	if hold := w.Hold(); hold != nil {
 		blocked = condition(WorkflowBlocked, true, hold.Cause, explain(hold))
 	}
-	return []operv1.OperatorCondition{condition(WorkflowComplete, w.Phase == machine.Succeeded, string(w.Phase), message), blocked}
+	complete := condition(WorkflowComplete, w.Phase == machine.Succeeded, string(w.Phase), message)
+	return []operv1.OperatorCondition{complete, blocked}
 }
 
 // OperatorConditions returns Available, Progressing, Degraded and Upgradeable.
@@ -89,6 +90,7 @@ func OperatorConditions(s Snapshot) []operv1.OperatorCondition {
 	return []operv1.OperatorCondition{available(s), progressing(s), degraded(s), upgradeable(s)}
 }
 
+// acting reports whether an approved workflow is under way.
 func (s Snapshot) acting() bool {
 	return s.Workflow != nil && s.Workflow.Approved && !s.Workflow.Phase.Ended()
 }
@@ -121,8 +123,10 @@ func degraded(s Snapshot) operv1.OperatorCondition {
 }
 
 func upgradeable(s Snapshot) operv1.OperatorCondition {
-	if s.Migrating || s.acting() && s.Workflow.Plan.RebootsPerNode > 0 {
-		return condition(operv1.OperatorStatusTypeUpgradeable, false, "MigrationInProgress", "A network migration is under way; let it finish first")
+	rebootsNodes := s.acting() && s.Workflow.Plan.RebootsPerNode > 0
+	if s.Migrating || rebootsNodes {
+		return condition(operv1.OperatorStatusTypeUpgradeable, false, "MigrationInProgress",
+			"A network migration is under way; let it finish first")
 	}
 	return condition(operv1.OperatorStatusTypeUpgradeable, true, asExpected, "")
 }

@@ -16,7 +16,8 @@ func Events(w *workflow) []Event {
 		moved.Type = corev1.EventTypeWarning
 	}
 	events := []Event{moved}
-	if w.Phase == machine.RollingOut && w.Step == 1 && w.Plan.Unchecked {
+	firstStepJustAccepted := w.Step == 1 && w.Phase == machine.RollingOut
+	if firstStepJustAccepted && w.Plan.Unchecked {
 		events = append(events, Event{
 			Type: corev1.EventTypeWarning, Reason: "SafetyCheckSkipped",
 			Message: "Workflow " + w.ID + ": applied-cluster was deleted, so the check for unsafe changes was skipped",

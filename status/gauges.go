@@ -42,11 +42,13 @@ func (s *series) add(name, help string, value float64, labels prometheus.Labels)
 
 func (r Reading) series() (s series) {
 	s.add("cnoctl_cluster_read_timestamp_seconds", "When the cluster was last read for these gauges.", unix(r.Time), nil)
-	s.add("cnoctl_migration_unfinished", "1 while the applied spec holds a migration, or some machines still do.", oneIf(r.Unfinished), nil)
+	s.add("cnoctl_migration_unfinished", "1 while the applied spec holds a migration, or some machines still do.",
+		oneIf(r.Unfinished), nil)
 	for _, pool := range bounded(r.Pools) {
 		labels := prometheus.Labels{"pool": pool.Name}
 		s.add("cnoctl_pool_machines", "Machines in the pool.", float64(pool.Machines), labels)
-		s.add("cnoctl_pool_updated_machines", "Machines that run what the workflow waits for; with none, their pool's target.", float64(pool.Updated), labels)
+		s.add("cnoctl_pool_updated_machines", "Machines that run what the workflow waits for; with none, their pool's target.",
+			float64(pool.Updated), labels)
 	}
 	if r.Workflow != nil {
 		r.addPhases(&s)
@@ -66,9 +68,11 @@ func (r Reading) addPhases(s *series) {
 	}
 	for _, phase := range machine.Phases() {
 		labels := prometheus.Labels{"kind": w.Kind, "phase": string(phase)}
-		s.add("cnoctl_workflow_phase", "1 for the phase of the running workflow, or of the last.", oneIf(phase == w.Phase), labels)
+		s.add("cnoctl_workflow_phase", "1 for the phase of the running workflow, or of the last.",
+			oneIf(phase == w.Phase), labels)
 		if !phase.Ended() {
-			s.add("cnoctl_workflow_phase_spent_seconds", "Time that this workflow has spent in the phase, over all its steps.", spent[phase], labels)
+			s.add("cnoctl_workflow_phase_spent_seconds", "Time that this workflow has spent in the phase, over all its steps.",
+				spent[phase], labels)
 		}
 	}
 }
@@ -83,11 +87,15 @@ func (r Reading) addProgress(s *series) {
 	if w.Plan.RebootsPerNode > 0 && r.MachinesMovedAt.After(progressed) {
 		progressed = r.MachinesMovedAt
 	}
-	s.add("cnoctl_workflow_last_progress_timestamp_seconds", "When the running workflow, or a machine that it reboots, last moved.", unix(progressed), kind)
+	s.add("cnoctl_workflow_last_progress_timestamp_seconds",
+		"When the running workflow, or a machine that it reboots, last moved.",
+		unix(progressed), kind)
 	if hold := w.Hold(); hold != nil {
 		cause := prometheus.Labels{"cause": hold.Cause}
 		s.add("cnoctl_workflow_blocked", "1 while the running workflow needs a person, by cause.", 1, cause)
-		s.add("cnoctl_workflow_blocked_since_timestamp_seconds", "When the running workflow began to need a person for this cause.", unix(cmp.Or(hold.Since, w.ProgressedAt)), cause)
+		s.add("cnoctl_workflow_blocked_since_timestamp_seconds",
+			"When the running workflow began to need a person for this cause.",
+			unix(cmp.Or(hold.Since, w.ProgressedAt)), cause)
 	}
 }
 

@@ -37,10 +37,12 @@ func NewMetrics(registry prometheus.Registerer) (*Metrics, error) {
 func (m *Metrics) Moved(w *workflow) {
 	uncounted := min(len(w.Timings), 1)
 	// An abort is cnoctl's move, so the phase that it cut short is counted with the first of the way back.
-	if n := len(w.Timings); n > 1 && w.Timings[n-1].Back && !w.Timings[n-2].Back {
+	n := len(w.Timings)
+	justTurnedBack := n > 1 && w.Timings[n-1].Back && !w.Timings[n-2].Back
+	if justTurnedBack {
 		uncounted = 2
 	}
-	for _, timing := range w.Timings[len(w.Timings)-uncounted:] {
+	for _, timing := range w.Timings[n-uncounted:] {
 		m.phaseSeconds.WithLabelValues(w.Kind, string(timing.Phase)).Observe(timing.Seconds)
 	}
 	if w.Phase.Ended() {
