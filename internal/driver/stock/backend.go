@@ -53,8 +53,12 @@ func (Backend) Interruption(ctx context.Context, c *cluster.Cluster, view *clust
 	if driver.Holds(task) {
 		return nil, nil
 	}
-	if runner, err := leaseHolder(ctx, c); err != nil || runner != "" {
+	runner, err := leaseHolder(ctx, c)
+	if err != nil {
 		return nil, err
+	}
+	if runner != "" {
+		return nil, nil
 	}
 	// With its step out, a phase writes nothing.
 	result, err := workflow.ForNetwork(c, view, nil).RunPhase(ctx, driver, w)
@@ -75,7 +79,7 @@ func (Backend) Settle(ctx context.Context, c *cluster.Cluster, view *cluster.Vie
 	return publish(ctx, c, view)
 }
 
-// Drive stands for the runner's lease. While another runner holds it, this one only follows.
+// Drive competes for the runner's lease. While another runner holds it, this one only follows.
 func (Backend) Drive(ctx context.Context, c *cluster.Cluster, config *rest.Config, changed *kube.Signal, passed func(error)) error {
 	identity, err := processIdentity(ctx, c)
 	if err != nil {

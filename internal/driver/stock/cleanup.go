@@ -35,7 +35,8 @@ func (Backend) Traces(ctx context.Context, c *cluster.Cluster, view *cluster.Vie
 			traces = append(traces, driver.Trace{What: what, Remove: remove})
 		}
 	}
-	add(view.Records.HasCheckpoint(), fmt.Sprintf("key %s of ConfigMap %s", names.CheckpointKey, names.AppliedConfigMap), view.Records.DeleteCheckpoint)
+	checkpoint := fmt.Sprintf("key %s of ConfigMap %s", names.CheckpointKey, names.AppliedConfigMap)
+	add(view.Records.HasCheckpoint(), checkpoint, view.Records.DeleteCheckpoint)
 	add(view.Records.HasJournal(), "ConfigMap "+names.JournalConfigMap+", and with it the history", view.Records.DeleteJournal)
 
 	boots, err := kube.Find[corev1.ConfigMap](ctx, c.Live, names.Namespace, names.BootsConfigMap)
@@ -48,7 +49,9 @@ func (Backend) Traces(ctx context.Context, c *cluster.Cluster, view *cluster.Vie
 	if err != nil {
 		return nil, err
 	}
-	add(lease != nil, "Lease "+names.RunnerLease, func(ctx context.Context) error { return client.IgnoreNotFound(c.Live.Delete(ctx, lease)) })
+	add(lease != nil, "Lease "+names.RunnerLease, func(ctx context.Context) error {
+		return client.IgnoreNotFound(c.Live.Delete(ctx, lease))
+	})
 
 	events, err := ourEvents(ctx, c)
 	if err != nil {
@@ -63,10 +66,15 @@ func (Backend) Traces(ctx context.Context, c *cluster.Cluster, view *cluster.Vie
 		return nil
 	})
 
-	add(fenceOf(&view.Operator.Spec) != "", "the fence in spec.observedConfig", func(ctx context.Context) error { return removeFence(ctx, c, view) })
+	add(syncTokenOf(&view.Operator.Spec) != "", "the fence in spec.observedConfig", func(ctx context.Context) error {
+		return removeSyncToken(ctx, c, view)
+	})
 	ours := func(condition operv1.OperatorCondition) bool { return ourCondition(condition.Type) }
-	add(slices.ContainsFunc(view.Operator.Status.Conditions, ours), "the workflow conditions of the operator config", func(ctx context.Context) error {
-		return c.EditOperatorStatus(ctx, view, func(s *operv1.NetworkStatus) { s.Conditions = slices.DeleteFunc(s.Conditions, ours) })
+	published := slices.ContainsFunc(view.Operator.Status.Conditions, ours)
+	add(published, "the workflow conditions of the operator config", func(ctx context.Context) error {
+		return c.EditOperatorStatus(ctx, view, func(s *operv1.NetworkStatus) {
+			s.Conditions = slices.DeleteFunc(s.Conditions, ours)
+		})
 	})
 
 	co, err := kube.Find[configv1.ClusterOperator](ctx, c.Live, "", names.ClusterOperator)
@@ -77,24 +85,26 @@ func (Backend) Traces(ctx context.Context, c *cluster.Cluster, view *cluster.Vie
 	copied := func(condition configv1.ClusterOperatorStatusCondition) bool {
 		return ourCondition(string(condition.Type))
 	}
-	add(slices.ContainsFunc(co.Status.Conditions, copied), "the workflow conditions of ClusterOperator "+names.ClusterOperator, func(ctx context.Context) error {
+	hasCopies := slices.ContainsFunc(co.Status.Conditions, copied)
+	add(hasCopies, "the workflow conditions of ClusterOperator "+names.ClusterOperator, func(ctx context.Context) error {
 		cleaned := co.DeepCopy()
 		cleaned.Status.Conditions = slices.DeleteFunc(cleaned.Status.Conditions, copied)
 		return c.Live.Status().Patch(ctx, cleaned, client.MergeFromWithOptions(co, client.MergeFromWithOptimisticLock{}))
 	})
 	// Left after a handing back, it would pass stock off as our operator whenever stock lets its Lease go.
-	add(co.Annotations[names.OperatorAnnotation] != "", "our operator's mark on ClusterOperator "+names.ClusterOperator, func(ctx context.Context) error {
+	marked := co.Annotations[names.OperatorAnnotation] != ""
+	add(marked, "our operator's mark on ClusterOperator "+names.ClusterOperator, func(ctx context.Context) error {
 		unmarked := co.DeepCopy()
 		delete(unmarked.Annotations, names.OperatorAnnotation)
 		return c.Live.Patch(ctx, unmarked, client.MergeFrom(co))
 	})
 
 	// A workflow whose applied-cluster was deleted by hand leaves its pause.
-	held, err := c.MachineClient().PausedPools(ctx)
+	paused, err := c.MachineClient().PausedPools(ctx)
 	if err != nil {
 		return nil, err
 	}
-	add(len(held) > 0, "our pause of "+names.Counted("pool", held), func(ctx context.Context) error {
+	add(len(paused) > 0, "our pause of "+names.Counted("pool", paused), func(ctx context.Context) error {
 		// The records are gone by now, unless a workflow has begun meanwhile.
 		return gate.Enforce(ctx, c.MachineClient(), gate.Input{}, view.Records.CheckFresh)
 	})

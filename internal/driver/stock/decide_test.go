@@ -112,7 +112,7 @@ func TestAMigrationEndedTooEarlyIsReachedThroughItsMirror(t *testing.T) {
 	}
 }
 
-func TestOnlyAChangeThatTheOperandsDoNotShowIsFenced(t *testing.T) {
+func TestOnlyAChangeThatTheOperandsDoNotShowNeedsASyncToken(t *testing.T) {
 	full := ovn(`"ipsecConfig":{"mode":"Full"}`)
 	for name, c := range map[string]struct {
 		edit        string
@@ -126,7 +126,7 @@ func TestOnlyAChangeThatTheOperandsDoNotShowIsFenced(t *testing.T) {
 		"a setting":            {edit: ovn(`"gatewayConfig":{"routingViaHost":true}`), step: 1, want: true},
 		"a forced MTU":         {edit: ovn(`"mtu":1300`), step: 1, force: true, want: true},
 	} {
-		if got := needsFence(taskFor(t, c.edit, c.force, c.step)); got != c.want {
+		if got := needsSyncToken(taskFor(t, c.edit, c.force, c.step)); got != c.want {
 			t.Errorf("%s: got %t", name, got)
 		}
 	}

@@ -14,14 +14,20 @@ import (
 	"github.com/cnoctl/cnoctl/phases"
 )
 
-// tryEdit sends a step's edit as a dry run, so that an edit of two objects, or of several fields, is stored whole or not at all.
+// tryEdit sends a step's edit as a dry run, so that an edit of two objects,
+// or of several fields, is stored whole or not at all.
 func (d *Driver) tryEdit(ctx context.Context, t phases.Task, wanted *operv1.NetworkSpec) error {
 	trial := *d.view
 	patched, err := d.cluster.Edit(ctx, &trial, wanted, client.DryRunAll)
-	if err != nil || !patched {
+	if err != nil {
 		return err
 	}
-	if _, faults := trial.Desired(); len(faults) == 0 && !NewDriver(d.cluster, &trial).Sent(t) {
+	if !patched {
+		return nil
+	}
+	_, faults := trial.Desired()
+	altered := len(faults) == 0 && !NewDriver(d.cluster, &trial).Sent(t)
+	if altered {
 		return apierrors.NewBadRequest("the edit is not stored as it was sent; a mutating webhook or policy may be undoing it")
 	}
 	return nil
@@ -49,7 +55,7 @@ func StepUntouched(view *cluster.View) bool {
 	return !t.Accepted() || config.Equivalent(t.Before(), t.Step().Spec)
 }
 
-// RefusedAfterReset returns stock's refusal of a force-reset that has already deleted applied-cluster; empty if there is none.
+// RefusedAfterReset returns stock's refusal of a step that has already deleted applied-cluster; empty if there is none.
 func RefusedAfterReset(c *cluster.Cluster, view *cluster.View) string {
 	if !view.Records.SetAside() || view.Records.Applied != nil {
 		return ""

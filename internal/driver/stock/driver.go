@@ -2,7 +2,7 @@
 //
 // Stock has no observedGeneration, holds most failures back for two minutes and
 // skips some work in silence. So nothing is assumed here: each answer rests on
-// applied-cluster, on the operands themselves, or on a fence.
+// applied-cluster, on the operands themselves, or on a sync token.
 package stock
 
 import (
@@ -16,6 +16,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/config/specdiff"
+	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/workflow"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
@@ -46,14 +47,22 @@ func (d *Driver) Render(ctx context.Context, t phases.Task) (phases.Result, erro
 		return phases.Result{Done: true}, nil
 	}
 	if config.LiveMigration(written) && !config.LiveMigration(t.Step().Spec) {
-		return phases.Result{Failed: true, Message: "the network operator has begun a live migration of its own, which this step would overwrite"}, nil
+		return failed("the network operator has begun a live migration of its own, which this step would overwrite"), nil
 	}
-	// A patch left for an absent operator would take effect whenever it returns, past every gate.
-	if absent, err := d.absent(ctx); err != nil || absent != nil {
-		return phases.Result{Message: awaitedAcceptance, Blocked: absent}, err
+	// A patch left for an absent operator would take effect whenever it returns, with no precondition checked.
+	absent, err := d.absent(ctx)
+	if err != nil {
+		return phases.Result{}, err
 	}
-	if behind, err := d.wouldSkipHostSupport(ctx, t); err != nil || behind.message != "" {
-		return phases.Result{Message: behind.message, Blocked: behind.blocked}, err
+	if absent != nil {
+		return phases.Result{Message: awaitedAcceptance, Blocked: absent}, nil
+	}
+	behind, err := d.wouldSkipHostSupport(ctx, t)
+	if err != nil {
+		return phases.Result{}, err
+	}
+	if behind.exists() {
+		return phases.Result{Message: behind.message, Blocked: behind.blocked}, nil
 	}
 	if err := d.tryEdit(ctx, t, wanted); err != nil {
 		return workflow.AfterFailedEdit(d.view, t, err)
@@ -70,16 +79,22 @@ func (d *Driver) Render(ctx context.Context, t phases.Task) (phases.Result, erro
 
 // awaitVerdict follows a step that is in the user's spec, and that stock has not accepted yet.
 func (d *Driver) awaitVerdict(ctx context.Context, t phases.Task, written *operv1.NetworkSpec) (phases.Result, error) {
-	w := t.Workflow
-	resets := w.Plan.Kind == migrations.ForceReset && w.Step == 1 && w.Phase == machine.Rendering
-	if resets {
-		if err := d.forget(ctx, t); err != nil {
+	// A step that is being put back has had its record deleted once, and must not again.
+	phase := t.Workflow.Phase
+	firstAttempt := phase.StepBegun() && !phase.StepTookEffect()
+	dropsRecord := firstAttempt && t.Step().Takes(migrations.DropRecord)
+	if dropsRecord {
+		if refusal := beyondAllowed(t, written); refusal != nil {
+			message := "the configuration holds more than this step allows: " + refusal.Error()
+			return failed(message), d.withdraw(ctx, t, written)
+		}
+		if err := d.dropRecord(ctx, t); err != nil {
 			return phases.Result{}, err
 		}
 	}
 	refusal := d.refusal(t)
-	if refusal != "" && !resets {
-		return phases.Result{Failed: true, Message: "the network operator refused the change: " + refusal}, d.withdraw(ctx, t, written)
+	if refusal != "" && !dropsRecord {
+		return failed("the network operator refused the change: " + refusal), d.withdraw(ctx, t, written)
 	}
 	result, err := d.waiting(ctx, t, awaitedAcceptance)
 	if d.specComplaint() != "" {
@@ -92,8 +107,24 @@ func (d *Driver) awaitVerdict(ctx context.Context, t phases.Task, written *operv
 	return result, err
 }
 
-// forget deletes applied-cluster. Stock does not notice that, and may be backing off for a quarter of an hour.
-func (d *Driver) forget(ctx context.Context, t phases.Task) error {
+// beyondAllowed makes the check that stock will skip once its record is deleted. Stock then
+// takes the user's whole spec, with any unsafe edit that someone has made beside the step.
+func beyondAllowed(t phases.Task, written *operv1.NetworkSpec) *migrations.Refusal {
+	alreadyDropped := t.Applied == nil
+	if alreadyDropped || t.Step().AllowsAll() {
+		return nil
+	}
+	result := config.Judge(written, t.Applied, config.Cluster{Platform: t.Platform}).Allowing(t.Step().Allows)
+	if result.Verdict == config.OK {
+		return nil
+	}
+	return &migrations.Refusal{Verdict: string(result.Verdict), Faults: result.Errors}
+}
+
+func failed(message string) phases.Result { return phases.Result{Failed: true, Message: message} }
+
+// dropRecord deletes applied-cluster. Stock does not notice that, and may be backing off for a quarter of an hour.
+func (d *Driver) dropRecord(ctx context.Context, t phases.Task) error {
 	if err := d.view.Records.DeleteApplied(ctx); err != nil {
 		return err
 	}
@@ -126,34 +157,44 @@ func (d *Driver) Sent(t phases.Task) bool {
 
 // RollOut is done once the operands show the step.
 func (d *Driver) RollOut(ctx context.Context, t phases.Task) (phases.Result, error) {
-	for _, proof := range []func(context.Context, phases.Task) (lag, error){d.fenced, d.published, d.hostSupport, d.encryption, d.ipFamilies, d.rolledOut} {
+	proofs := []func(context.Context, phases.Task) (lag, error){
+		d.passEnded, d.published, d.hostSupport, d.encryption, d.ipFamilies, d.rolledOut,
+	}
+	for _, proof := range proofs {
 		behind, err := proof(ctx, t)
 		if err != nil {
-			return afterFenceError(err)
+			return afterSyncTokenError(err)
 		}
-		if behind.message != "" {
+		if behind.exists() {
 			return d.catchUp(ctx, t, behind)
 		}
 	}
 	return phases.Result{Done: true}, nil
 }
 
-// Finalize takes the fence away, and waits until stock and its operands are healthy.
+// Finalize takes the sync token away, and waits until stock and its operands are healthy.
 func (d *Driver) Finalize(ctx context.Context, t phases.Task) (phases.Result, error) {
-	if err := removeFence(ctx, d.cluster, d.view); err != nil {
-		return afterFenceError(err)
+	if err := removeSyncToken(ctx, d.cluster, d.view); err != nil {
+		return afterSyncTokenError(err)
 	}
 	if t.Step().Reboots {
-		if behind, err := d.workloadsLag(ctx, anyWorkload); err != nil || behind.message != "" {
-			return phases.Result{Message: behind.message, Progress: behind.key}, err
+		behind, err := d.workloadsLag(ctx, anyWorkload)
+		if err != nil {
+			return phases.Result{}, err
+		}
+		if behind.exists() {
+			return phases.Result{Message: behind.message, Progress: behind.key}, nil
 		}
 	}
 	// An operator that is dead or Unmanaged keeps its last conditions, so those alone prove nothing.
 	result, err := d.waiting(ctx, t, "the network operator to report that it is healthy")
-	if err != nil || result.Blocked != nil {
+	if err != nil {
 		return result, err
 	}
-	// Any complaint that is left stood before the workflow began. It matters only if stock's passes fail over it.
+	if result.Blocked != nil {
+		return result, nil
+	}
+	// If stock is still Degraded, it was so before the workflow began. That matters only if stock's passes fail over it.
 	degraded := d.view.Condition(operv1.OperatorStatusTypeDegraded)
 	if degraded.Status != operv1.ConditionTrue || !failsPasses(degraded.Reason) {
 		return phases.Result{Done: true}, nil
@@ -174,6 +215,9 @@ type lag struct {
 	blocked *machine.Mark
 }
 
+func (l lag) exists() bool { return l.message != "" }
+
+// catchUp waits for a lag to end, and wakes stock if that would help.
 func (d *Driver) catchUp(ctx context.Context, t phases.Task, behind lag) (phases.Result, error) {
 	if behind.wake != "" {
 		if err := d.wake(ctx, t, behind.wake); err != nil {
@@ -188,19 +232,29 @@ func (d *Driver) catchUp(ctx context.Context, t phases.Task, behind lag) (phases
 // waiting says what is awaited and, if stock cannot deliver it, why.
 func (d *Driver) waiting(ctx context.Context, t phases.Task, message string) (phases.Result, error) {
 	blocked, err := d.absent(ctx)
-	if err == nil && blocked == nil {
+	if err != nil {
+		return phases.Result{}, err
+	}
+	if blocked == nil {
 		// The user's spec, not the step's: stock also acts on edits made since the plan.
 		blocked, err = d.fault(ctx, &d.view.Operator.Spec, t.Workflow.Standing)
+		if err != nil {
+			return phases.Result{}, err
+		}
 	}
+	result := phases.Result{Message: message, Blocked: blocked}
 	// Nothing tells stock of a new namespace, and after many failed passes it backs off for a quarter of an hour.
-	if was := t.Workflow.Blocked; err == nil && blocked == nil && was != nil && was.Cause == causeAdditionalNetwork {
-		err = d.wake(ctx, t, "the namespace exists")
+	earlier := t.Workflow.Blocked
+	namespaceWasMissing := earlier != nil && earlier.Cause == names.CauseAdditionalNetwork
+	if namespaceWasMissing && blocked == nil {
+		return result, d.wake(ctx, t, "the namespace exists")
 	}
-	return phases.Result{Message: message, Blocked: blocked}, err
+	return result, nil
 }
 
 // wake starts a pass, once for each cause and again each minute that the cause lasts.
 func (d *Driver) wake(ctx context.Context, t phases.Task, cause string) error {
 	w := t.Workflow
-	return d.view.Records.Touch(ctx, fmt.Sprintf("%s step %d minute %d: %s", w.ID, w.Step, t.Now.Sub(w.PhaseSince)/time.Minute, cause))
+	minute := t.Now.Sub(w.PhaseSince) / time.Minute
+	return d.view.Records.WakeStock(ctx, fmt.Sprintf("%s step %d minute %d: %s", w.ID, w.Step, minute, cause))
 }

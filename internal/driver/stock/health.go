@@ -21,31 +21,38 @@ const (
 	invalidClusterConfig  = "InvalidClusterConfig"
 )
 
-const causeAdditionalNetwork = "AdditionalNetwork"
-
 // absent is not nil while stock runs no pass. Its conditions stay healthy all the while.
 func (d *Driver) absent(ctx context.Context) (*machine.Mark, error) {
 	if d.view.Unmanaged() {
 		return cluster.UnmanagedMark(), nil
 	}
 	operator, err := d.cluster.Detect(ctx)
-	if err != nil || operator.Alive {
+	if err != nil {
 		return nil, err
 	}
+	if operator.Alive {
+		return nil, nil
+	}
 	return &machine.Mark{
-		Cause:   "OperatorDown",
-		Message: fmt.Sprintf("the network operator is not running: nobody renews Lease %s/%s", names.Namespace, names.OperatorLease),
-		Next:    "oc -n " + names.Namespace + " get pods",
+		Cause: names.CauseOperatorDown,
+		Message: fmt.Sprintf("the network operator is not running: nobody renews Lease %s/%s",
+			names.Namespace, names.OperatorLease),
+		Next: "oc -n " + names.Namespace + " get pods",
 	}, nil
 }
 
-// fault is not nil while stock's passes fail. A refusal with the standing message is left out: it is about an earlier spec.
-func (d *Driver) fault(ctx context.Context, spec *operv1.NetworkSpec, standing string) (*machine.Mark, error) {
-	if blocking, err := d.missingNamespace(ctx, spec); err != nil || blocking != nil {
-		return blocking, err
+// fault is not nil while stock's passes fail. Degraded with the earlier message is left out:
+// stock reported that before the workflow began, about another spec.
+func (d *Driver) fault(ctx context.Context, spec *operv1.NetworkSpec, earlierMessage string) (*machine.Mark, error) {
+	missing, err := d.missingNamespace(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	if missing != nil {
+		return missing, nil
 	}
 	degraded := d.view.Condition(operv1.OperatorStatusTypeDegraded)
-	if degraded.Status != operv1.ConditionTrue || degraded.Message == standing {
+	if degraded.Status != operv1.ConditionTrue || degraded.Message == earlierMessage {
 		return nil, nil
 	}
 	return d.degradedMark(), nil
@@ -54,7 +61,7 @@ func (d *Driver) fault(ctx context.Context, spec *operv1.NetworkSpec, standing s
 func (d *Driver) degradedMark() *machine.Mark {
 	degraded := d.view.Condition(operv1.OperatorStatusTypeDegraded)
 	return &machine.Mark{
-		Cause:   "OperatorDegraded",
+		Cause:   names.CauseOperatorDegraded,
 		Message: fmt.Sprintf("the network operator reports %s: %s", degraded.Reason, degraded.Message),
 		Next:    "oc -n " + names.Namespace + " logs deployment/network-operator",
 	}
@@ -64,8 +71,8 @@ func (d *Driver) degradedMark() *machine.Mark {
 // some may not have been applied. Stock's other controllers, and its watch on pods and pools, have other reasons.
 func failsPasses(reason string) bool {
 	return slices.Contains([]string{
-		invalidOperatorConfig, "NoOperatorConfig", "MergeClusterConfig", "MTUProbeFailed", "BootstrapError", "UpdateOperatorConfig",
-		"RenderError", "MachineConfigError", "InternalError", "ApplyOperatorConfig", "StatusError",
+		invalidOperatorConfig, "NoOperatorConfig", "MergeClusterConfig", "MTUProbeFailed", "BootstrapError",
+		"UpdateOperatorConfig", "RenderError", "MachineConfigError", "InternalError", "ApplyOperatorConfig", "StatusError",
 	}, reason)
 }
 
@@ -84,9 +91,10 @@ func (d *Driver) missingNamespace(ctx context.Context, spec *operv1.NetworkSpec)
 		}
 		if namespace == nil {
 			return &machine.Mark{
-				Cause:   causeAdditionalNetwork,
-				Message: fmt.Sprintf("additional network %q names the namespace %q, which does not exist, so every pass of the network operator fails", network.Name, name),
-				Next:    "oc create namespace " + name,
+				Cause: names.CauseAdditionalNetwork,
+				Message: fmt.Sprintf("additional network %q names the namespace %q, which does not exist, "+
+					"so every pass of the network operator fails", network.Name, name),
+				Next: "oc create namespace " + name,
 			}, nil
 		}
 	}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/kube"
-	"github.com/cnoctl/cnoctl/internal/mco"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/phases"
@@ -28,13 +27,18 @@ func (d *Driver) hostSupport(ctx context.Context, t phases.Task) (lag, error) {
 		return lag{}, err
 	}
 	wanted := config.IPsecMode(step.Spec) != operv1.IPsecModeDisabled
-	if !slices.ContainsFunc(step.MachineConfigs, func(name string) bool { return machines.HasMachineConfig(name) != wanted }) {
+	outstanding := func(name string) bool { return machines.HasMachineConfig(name) != wanted }
+	if !slices.ContainsFunc(step.MachineConfigs, outstanding) {
 		return lag{}, nil
 	}
 	if !wanted {
 		// Stock takes any absent pod for a sign that encryption is still being turned off.
-		if behind, err := d.workloadsLag(ctx, named(names.OVNNode)); err != nil || behind.message != "" {
-			return behind, err
+		behind, err := d.workloadsLag(ctx, named(names.OVNNode))
+		if err != nil {
+			return lag{}, err
+		}
+		if behind.exists() {
+			return behind, nil
 		}
 		return lag{message: "the network operator to delete the IPsec MachineConfigs", wake: "host support is to go"}, nil
 	}
@@ -47,23 +51,37 @@ func (d *Driver) machineConfigOperatorLag(ctx context.Context) (lag, error) {
 		return lag{}, fmt.Errorf("reading ClusterOperator machine-config: %w", err)
 	}
 	if why := busy(co); why != "" {
-		behind := lag{message: fmt.Sprintf("ClusterOperator machine-config, which is %s; until it settles, the network operator makes no IPsec MachineConfig", why)}
+		behind := lag{message: "ClusterOperator machine-config, which is " + why +
+			"; until it settles, the network operator makes no IPsec MachineConfig"}
 		behind.blocked, err = d.ownPause(ctx)
 		return behind, err
 	}
-	return lag{message: "the network operator to create the IPsec MachineConfigs", wake: "machine-config settled at " + co.ResourceVersion}, nil
+	return lag{
+		message: "the network operator to create the IPsec MachineConfigs",
+		wake:    "machine-config settled at " + co.ResourceVersion,
+	}, nil
 }
 
-// ownPause is not nil while it is our pause that keeps the MCO from settling. Lifting it costs a reboot that nobody has consented to.
+// ownPause is not nil while it is our pause that keeps the MCO from settling.
+// Lifting it costs a reboot that nobody has consented to.
 func (d *Driver) ownPause(ctx context.Context) (*machine.Mark, error) {
 	pool, err := kube.Find[mcfgv1.MachineConfigPool](ctx, d.cluster.Live, "", "master")
-	if pool == nil || !pool.Spec.Paused || pool.Annotations[names.PausedByAnnotation] == "" || pool.Spec.Configuration.Name == pool.Status.Configuration.Name {
+	if err != nil {
 		return nil, err
 	}
+	pausedByUs := pool != nil && pool.Spec.Paused && pool.Annotations[names.PausedByAnnotation] != ""
+	if !pausedByUs {
+		return nil, nil
+	}
+	upToDate := pool.Spec.Configuration.Name == pool.Status.Configuration.Name
+	if upToDate {
+		return nil, nil
+	}
 	return &machine.Mark{
-		Cause:   mco.PoolPaused,
-		Message: "pool master, which cnoctl paused to merge two rounds, has work pending, and so the MCO cannot settle; unpausing it is safe, and reboots the masters once more",
-		Next:    `oc patch machineconfigpool master --type merge -p '{"spec":{"paused":false}}'`,
+		Cause: names.CausePoolPaused,
+		Message: "pool master, which cnoctl paused to merge two rounds, has work pending, and so the MCO cannot settle; " +
+			"unpausing it is safe, and reboots the masters once more",
+		Next: `oc patch machineconfigpool master --type merge -p '{"spec":{"paused":false}}'`,
 	}, nil
 }
 
@@ -71,11 +89,15 @@ func (d *Driver) ownPause(ctx context.Context) (*machine.Mark, error) {
 // it stays degraded, so stock must make the MachineConfigs in the very pass that accepts the step.
 func (d *Driver) wouldSkipHostSupport(ctx context.Context, t phases.Task) (lag, error) {
 	step := t.Step()
-	if t.Accepted() || step.Targets.IsZero() || config.IPsecMode(step.Spec) == operv1.IPsecModeDisabled || !slices.Contains(step.MachineConfigs, names.IPsecMasterMachineConfig) {
+	pausesPools := !step.Targets.IsZero()
+	addsHostSupport := config.IPsecMode(step.Spec) != operv1.IPsecModeDisabled &&
+		slices.Contains(step.MachineConfigs, names.IPsecMasterMachineConfig)
+	if t.Accepted() || !pausesPools || !addsHostSupport {
 		return lag{}, nil
 	}
 	behind, err := d.machineConfigOperatorLag(ctx)
-	if behind.wake != "" {
+	settled := behind.wake != ""
+	if settled {
 		return lag{}, nil
 	}
 	return behind, err
@@ -105,27 +127,44 @@ func busy(co *configv1.ClusterOperator) string {
 // encryption follows the switch on ovnkube-node, then the daemons that come or go with it.
 func (d *Driver) encryption(ctx context.Context, t phases.Task) (lag, error) {
 	on := config.IPsecMode(t.Step().Spec) == operv1.IPsecModeFull
-	if !isOVN(t.Step().Spec) || on == (config.IPsecMode(t.Before()) == operv1.IPsecModeFull) {
+	wasOn := config.IPsecMode(t.Before()) == operv1.IPsecModeFull
+	if !isOVN(t.Step().Spec) || on == wasOn {
 		return lag{}, nil
 	}
 	// Stock writes ovnkube-node after the daemons, so it is read first.
 	node, err := d.daemonSet(ctx, names.OVNNode)
-	if err != nil || node == nil || (node.Annotations[names.IPsecEnabledAnnotation] == "true") != on {
-		return lag{message: "the network operator to update " + names.OVNNode}, err
+	if err != nil {
+		return lag{}, err
+	}
+	switched := node != nil && (node.Annotations[names.IPsecEnabledAnnotation] == "true") == on
+	if !switched {
+		return lag{message: "the network operator to update " + names.OVNNode}, nil
 	}
 	rolling, leaving := []string{names.OVNNode}, []string{names.IPsecContainerized, names.IPsecHost}
 	if on {
-		rolling, leaving = []string{names.OVNNode, names.IPsecHost}, leaving[:1]
-		if host, err := d.daemonSet(ctx, names.IPsecHost); err != nil || host == nil {
-			return lag{message: "the network operator to create " + names.IPsecHost}, err
+		rolling, leaving = []string{names.OVNNode, names.IPsecHost}, []string{names.IPsecContainerized}
+		host, err := d.daemonSet(ctx, names.IPsecHost)
+		if err != nil {
+			return lag{}, err
+		}
+		if host == nil {
+			return lag{message: "the network operator to create " + names.IPsecHost}, nil
 		}
 	}
-	if behind, err := d.workloadsLag(ctx, named(rolling...)); err != nil || behind.message != "" {
-		return behind, err
+	behind, err := d.workloadsLag(ctx, named(rolling...))
+	if err != nil {
+		return lag{}, err
+	}
+	if behind.exists() {
+		return behind, nil
 	}
 	for _, name := range leaving {
-		if left, err := d.daemonSet(ctx, name); err != nil || left != nil {
-			return lag{message: "the network operator to delete " + name, wake: names.OVNNode + " has rolled out"}, err
+		left, err := d.daemonSet(ctx, name)
+		if err != nil {
+			return lag{}, err
+		}
+		if left != nil {
+			return lag{message: "the network operator to delete " + name, wake: names.OVNNode + " has rolled out"}, nil
 		}
 	}
 	return lag{}, nil

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/config/specdiff"
+	"github.com/cnoctl/cnoctl/migrations"
 	"github.com/cnoctl/cnoctl/phases"
 )
 
@@ -27,10 +28,13 @@ func specFor(t phases.Task, written *operv1.NetworkSpec) (*operv1.NetworkSpec, e
 		return nil, err
 	}
 	if t.Workflow.Step == 1 && !t.Accepted() {
-		if wanted, err = withEdit(t, wanted, others); err != nil {
+		wanted, err = withEdit(t, wanted, others)
+		if err != nil {
 			return nil, err
 		}
 	}
+	endsMigration := config.MTUMigration(t.Before()) != nil
+	withoutRecord := plan.Unchecked || t.Step().Takes(migrations.DropRecord)
 	switch {
 	case config.MTUMigration(step) != nil:
 		// Stock ignores mtu during a migration, and the documented patch leaves it alone.
@@ -38,7 +42,7 @@ func specFor(t phases.Task, written *operv1.NetworkSpec) (*operv1.NetworkSpec, e
 			config.SetPodMTU(wanted, mtu)
 		}
 		wanted.Migration.MTU = reachable(config.MTUMigration(step), t.Applied)
-	case config.MTUMigration(t.Before()) != nil, plan.Unchecked && config.PodMTU(step) != 0:
+	case endsMigration, withoutRecord && config.PodMTU(step) != 0:
 		// The closing patch must name the MTU; and without its record stock would derive an unset one afresh.
 		config.SetPodMTU(wanted, config.PodMTU(step))
 	}
@@ -63,7 +67,8 @@ func withEdit(t phases.Task, wanted *operv1.NetworkSpec, others []*operv1.Networ
 	if err != nil {
 		return nil, err
 	}
-	if edited, err = specdiff.Carry(edited, step, others...); err != nil {
+	edited, err = specdiff.Carry(edited, step, others...)
+	if err != nil {
 		return nil, err
 	}
 	if config.Equivalent(config.Defaulted(edited, step, config.Cluster{}), config.Defaulted(wanted, step, config.Cluster{})) {

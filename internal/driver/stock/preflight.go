@@ -17,11 +17,13 @@ func (d *Driver) obstacles(ctx context.Context, plan migrations.Plan) ([]machine
 		return nil, err
 	}
 	// A refused spec is no obstacle: the plan was made from it, and replaces it with one that passes.
-	standing := ""
-	if degraded := d.view.Condition(operv1.OperatorStatusTypeDegraded); degraded.Reason == invalidOperatorConfig || plan.RebootsPerNode == 0 {
-		standing = degraded.Message
+	degraded := d.view.Condition(operv1.OperatorStatusTypeDegraded)
+	specRefused := degraded.Reason == invalidOperatorConfig
+	tolerated := ""
+	if specRefused || plan.RebootsPerNode == 0 {
+		tolerated = degraded.Message
 	}
-	fault, err := d.fault(ctx, plan.SpecAfter(min(1, plan.Len())), standing)
+	fault, err := d.fault(ctx, plan.SpecAfter(min(1, plan.Len())), tolerated)
 	if err != nil {
 		return nil, err
 	}

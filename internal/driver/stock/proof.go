@@ -31,14 +31,20 @@ func isOVN(spec *operv1.NetworkSpec) bool {
 func (d *Driver) published(ctx context.Context, t phases.Task) (lag, error) {
 	spec := t.Step().Spec
 	if isOVN(spec) {
-		if written, err := d.ovnConfigHasMTU(ctx, spec); err != nil || !written {
-			return lag{message: "the network operator to write the MTU to " + names.OVNConfig}, err
+		written, err := d.ovnConfigHasMTU(ctx, spec)
+		if err != nil {
+			return lag{}, err
+		}
+		if !written {
+			return lag{message: "the network operator to write the MTU to " + names.OVNConfig}, nil
 		}
 	}
 	if d.view.Config == nil {
 		return lag{message: "the cluster config to exist"}, nil
 	}
-	if status := d.view.Config.Status; !equality.Semantic.DeepEqual(config.ClusterStatus(spec, *status.DeepCopy()), status) {
+	status := d.view.Config.Status
+	wanted := config.ClusterStatus(spec, *status.DeepCopy())
+	if !equality.Semantic.DeepEqual(wanted, status) {
 		return lag{message: "the network operator to publish the change"}, nil
 	}
 	return lag{}, nil
@@ -48,8 +54,11 @@ var mtuKeys = regexp.MustCompile(`(?m)^\s*(mtu|routable-mtu)\s*=\s*"?(\d+)"?\s*$
 
 func (d *Driver) ovnConfigHasMTU(ctx context.Context, spec *operv1.NetworkSpec) (bool, error) {
 	cm, err := kube.Find[corev1.ConfigMap](ctx, d.cluster.Live, names.OVNNamespace, names.OVNConfig)
-	if cm == nil {
+	if err != nil {
 		return false, err
+	}
+	if cm == nil {
+		return false, nil
 	}
 	found := map[string]string{}
 	for _, match := range mtuKeys.FindAllStringSubmatch(cm.Data[names.OVNConfigKey], -1) {
@@ -71,22 +80,37 @@ func (d *Driver) ipFamilies(ctx context.Context, t phases.Task) (lag, error) {
 	}
 	mode := config.IPFamilyMode(spec)
 	node, err := d.daemonSet(ctx, names.OVNNode)
-	if err != nil || node != nil && node.Annotations[names.IPFamilyModeAnnotation] == mode {
+	if err != nil {
 		return lag{}, err
 	}
-	if behind, err := d.workloadsLag(ctx, named(names.OVNControlPlane)); err != nil || behind.message != "" {
-		return behind, err
-	}
-	return lag{message: fmt.Sprintf("the network operator to make %s %s", names.OVNNode, mode), wake: "the control plane is " + mode}, nil
-}
-
-// rolledOut waits for the workloads, once a fence has shown that stock has written them.
-func (d *Driver) rolledOut(ctx context.Context, t phases.Task) (lag, error) {
-	if !needsFence(t) {
+	converted := node != nil && node.Annotations[names.IPFamilyModeAnnotation] == mode
+	if converted {
 		return lag{}, nil
 	}
-	if behind, err := d.attachmentsLag(ctx, t.Step().Spec); err != nil || behind.message != "" {
-		return behind, err
+	behind, err := d.workloadsLag(ctx, named(names.OVNControlPlane))
+	if err != nil {
+		return lag{}, err
+	}
+	if behind.exists() {
+		return behind, nil
+	}
+	return lag{
+		message: fmt.Sprintf("the network operator to make %s %s", names.OVNNode, mode),
+		wake:    "the control plane is " + mode,
+	}, nil
+}
+
+// rolledOut waits for the workloads, once a sync token has shown that stock has written them.
+func (d *Driver) rolledOut(ctx context.Context, t phases.Task) (lag, error) {
+	if !needsSyncToken(t) {
+		return lag{}, nil
+	}
+	behind, err := d.attachmentsLag(ctx, t.Step().Spec)
+	if err != nil {
+		return lag{}, err
+	}
+	if behind.exists() {
+		return behind, nil
 	}
 	// A new plugin's pods come up only with the reboots, which may begin once Multus knows of it.
 	if t.Step().ManualReboot {
@@ -95,7 +119,7 @@ func (d *Driver) rolledOut(ctx context.Context, t phases.Task) (lag, error) {
 	return d.workloadsLag(ctx, anyWorkload)
 }
 
-// attachmentsLag looks for each additional network's object, since a fence also passes after a pass that failed.
+// attachmentsLag looks for each additional network's object, since a sync token also passes after a pass that failed.
 func (d *Driver) attachmentsLag(ctx context.Context, spec *operv1.NetworkSpec) (lag, error) {
 	if len(spec.AdditionalNetworks) == 0 {
 		return lag{}, nil
@@ -104,13 +128,16 @@ func (d *Driver) attachmentsLag(ctx context.Context, spec *operv1.NetworkSpec) (
 	if kube.Absent(err) {
 		return lag{}, nil
 	}
+	if err != nil {
+		return lag{}, err
+	}
 	for _, network := range spec.AdditionalNetworks {
 		key := client.ObjectKey{Namespace: network.Namespace, Name: network.Name}
-		if _, found := existing[key]; !found && err == nil {
+		if _, found := existing[key]; !found {
 			return lag{message: "the network operator to create NetworkAttachmentDefinition " + key.String()}, nil
 		}
 	}
-	return lag{}, err
+	return lag{}, nil
 }
 
 func anyWorkload(s workload.State) bool { return s.Critical }
@@ -135,7 +162,9 @@ func (d *Driver) workloadsLag(ctx context.Context, counts func(workload.State) b
 	if err != nil {
 		return lag{}, err
 	}
-	awaited := slices.DeleteFunc(states, func(s workload.State) bool { return !ofThisCluster(s) || !counts(s) || s.RolledOut() })
+	awaited := slices.DeleteFunc(states, func(s workload.State) bool {
+		return !ofThisCluster(s) || !counts(s) || s.RolledOut()
+	})
 	message, key := workload.Describe(awaited)
 	return lag{message: message, key: key}, nil
 }

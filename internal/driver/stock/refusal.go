@@ -8,7 +8,7 @@ import (
 	"github.com/cnoctl/cnoctl/phases"
 )
 
-// refusalWait is how long a complaint that was there before may outlast our write, before it counts as
+// refusalWait is how long an earlier Degraded message may outlast our write, before it counts as
 // stock's answer. A restarted stock waits up to 163 seconds for its Lease, and a pass takes about 27.
 const refusalWait = 4 * time.Minute
 

@@ -16,7 +16,8 @@ func (Backend) Writes(view *cluster.View, plan migrations.Plan) ([]*operv1.Netwo
 	for i := range plan.Steps {
 		task := phases.Task{Workflow: &store.Workflow{Plan: plan, Step: i + 1}, Applied: plan.SpecAfter(i)}
 		var err error
-		if spec, err = specFor(task, spec); err != nil {
+		spec, err = specFor(task, spec)
+		if err != nil {
 			return nil, err
 		}
 		specs = append(specs, spec)

@@ -11,8 +11,9 @@ import (
 
 const wakeAnnotation = "cnoctl.io/wake"
 
-// Touch writes a note on the journal's ConfigMap, unless it is there already. Any such write starts a pass of the stock operator.
-func (r *NetworkRecords) Touch(ctx context.Context, note string) error {
+// WakeStock writes a note on the journal's ConfigMap, unless it is there already.
+// Any such write starts a pass of the stock operator.
+func (r *NetworkRecords) WakeStock(ctx context.Context, note string) error {
 	if r.journalCM != nil && r.journalCM.Annotations[wakeAnnotation] == note {
 		return nil
 	}
