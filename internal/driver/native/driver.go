@@ -88,7 +88,7 @@ func (d *Driver) Render(ctx context.Context, t phases.Task) (phases.Result, erro
 			return workflow.AfterFailedEdit(d.view, t, err)
 		}
 	}
-	if t.Workflow.Step == 1 && t.Workflow.Plan.Kind == migrations.ForceReset {
+	if t.Step().Takes(migrations.DropRecord) {
 		if err := records.DeleteApplied(ctx); err != nil {
 			return phases.Result{}, err
 		}
@@ -178,8 +178,10 @@ func (d *Driver) changedBy(ctx context.Context, t phases.Task) (map[string]bool,
 		return nil, nil
 	}
 	hashes := map[apply.Ref]string{}
-	// A spec that no longer renders counts as having rendered nothing.
-	if before := t.Before(); before != nil && t.Workflow.Plan.Kind != migrations.Upgrade {
+	// The previous release's objects cannot be rendered, so with a new release every object counts as changed.
+	newRelease := t.Workflow.Plan.Release != ""
+	if before := t.Before(); before != nil && !newRelease {
+		// A spec that no longer renders counts as having rendered nothing.
 		objects, _ := d.objects(ctx, before)
 		for _, obj := range objects {
 			hashes[apply.RefOf(obj)] = apply.HashOf(obj)
