@@ -28,5 +28,6 @@ func (a *Applier) Adopt(ctx context.Context, live *unstructured.Unstructured, as
 		return err
 	}
 	a.written[RefOf(marked)] = write{resourceVersion: marked.GetResourceVersion()}
+	logWrite(ctx, "adopted object", RefOf(marked))
 	return nil
 }

@@ -38,7 +38,7 @@ func (a *Applier) ensure(ctx context.Context, wanted *unstructured.Unstructured,
 	}
 	live, err := a.Read(ctx, kind, key.ObjectKey)
 	if optional && kube.Absent(err) {
-		a.absentUntil[kind] = time.Now().Add(recheckAfter)
+		a.absentUntil[kind] = a.now().Add(recheckAfter)
 	}
 	if err != nil {
 		return nil, err
@@ -69,18 +69,19 @@ func (a *Applier) apply(ctx context.Context, wanted *unstructured.Unstructured) 
 		return nil, err
 	}
 	a.written[RefOf(wanted)] = write{HashOf(wanted), applied.GetResourceVersion()}
+	logWrite(ctx, "applied object", RefOf(wanted))
 	return applied, nil
 }
 
 // ensureCRD creates a CRD only if it is absent: ours are minimal, and whoever owns the kind has the full schema.
 func (a *Applier) ensureCRD(ctx context.Context, wanted *unstructured.Unstructured) error {
-	if time.Now().After(a.crdsUntil) {
+	if a.now().After(a.crdsUntil) {
 		list := &metav1.PartialObjectMetadataList{}
 		list.SetGroupVersionKind(wanted.GroupVersionKind().GroupVersion().WithKind(CRDKind + "List"))
 		if err := a.live.List(ctx, list); err != nil {
 			return err
 		}
-		a.crds, a.crdsUntil = sets.New[string](), time.Now().Add(recheckAfter)
+		a.crds, a.crdsUntil = sets.New[string](), a.now().Add(recheckAfter)
 		for i := range list.Items {
 			a.crds.Insert(list.Items[i].Name)
 		}
@@ -88,8 +89,12 @@ func (a *Applier) ensureCRD(ctx context.Context, wanted *unstructured.Unstructur
 	if a.crds.Has(wanted.GetName()) {
 		return nil
 	}
-	if err := a.live.Create(ctx, wanted.DeepCopy(), client.FieldOwner(a.owner.FieldManager)); client.IgnoreAlreadyExists(err) != nil {
+	err := a.live.Create(ctx, wanted.DeepCopy(), client.FieldOwner(a.owner.FieldManager))
+	if client.IgnoreAlreadyExists(err) != nil {
 		return err
+	}
+	if err == nil {
+		logWrite(ctx, "created CRD", RefOf(wanted))
 	}
 	a.crds.Insert(wanted.GetName())
 	return nil

@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/cnoctl/cnoctl/internal/names"
 )
@@ -70,4 +72,9 @@ func V1Kinds(group string, kinds ...string) []schema.GroupVersionKind {
 		list = append(list, schema.GroupVersionKind{Group: group, Version: "v1", Kind: kind})
 	}
 	return list
+}
+
+// logWrite logs one change to the cluster.
+func logWrite(ctx context.Context, message string, key Ref) {
+	log.FromContext(ctx).Info(message, "kind", key.Kind, "namespace", key.Namespace, "name", key.Name)
 }

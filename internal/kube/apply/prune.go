@@ -3,7 +3,6 @@ package apply
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -47,8 +46,12 @@ func (a *Applier) delete(ctx context.Context, obj *unstructured.Unstructured) er
 	if a.written[RefOf(obj)] == gone {
 		return nil
 	}
-	if err := a.live.Delete(ctx, obj, client.Preconditions{UID: ptr.To(obj.GetUID())}); client.IgnoreNotFound(err) != nil {
+	err := a.live.Delete(ctx, obj, client.Preconditions{UID: ptr.To(obj.GetUID())})
+	if client.IgnoreNotFound(err) != nil {
 		return err
+	}
+	if err == nil {
+		logWrite(ctx, "pruned object", RefOf(obj))
 	}
 	a.written[RefOf(obj)] = gone
 	return nil
@@ -67,7 +70,7 @@ func (a *Applier) list(ctx context.Context, kind schema.GroupVersionKind) ([]uns
 		err = a.live.List(ctx, list, a.owner.Label, client.InNamespace(a.owner.Namespace))
 	}
 	if kube.Absent(err) {
-		a.absentUntil[kind] = time.Now().Add(recheckAfter)
+		a.absentUntil[kind] = a.now().Add(recheckAfter)
 		return nil, nil
 	}
 	return list.Items, err
@@ -75,5 +78,5 @@ func (a *Applier) list(ctx context.Context, kind schema.GroupVersionKind) ([]uns
 
 // absent reports whether a kind was missing a moment ago. Each look for one costs a discovery request.
 func (a *Applier) absent(kind schema.GroupVersionKind) bool {
-	return a.synced[kind] == nil && time.Now().Before(a.absentUntil[kind])
+	return a.synced[kind] == nil && a.now().Before(a.absentUntil[kind])
 }
