@@ -54,13 +54,12 @@ func (a *Operands) Converge(ctx context.Context, objects []*unstructured.Unstruc
 			continue
 		}
 		key := apply.RefOf(wanted)
-		live, err := a.Read(ctx, wanted.GroupVersionKind(), key.ObjectKey)
-		if err == nil && live != nil && !a.UpToDate(live, wanted, false) {
-			kept[key] = &apply.Workload{Object: live}
-			kept[key].State, err = workload.Of(live)
-		}
+		outdated, err := a.outdated(ctx, wanted)
 		if err != nil {
 			return nil, fmt.Errorf("reading %s: %w", key, err)
+		}
+		if outdated != nil {
+			kept[key] = outdated
 		}
 	}
 	isKept := func(key apply.Ref) bool { return kept[key] != nil }
@@ -70,6 +69,19 @@ func (a *Operands) Converge(ctx context.Context, objects []*unstructured.Unstruc
 	}
 	report.Stuck, err = a.FindStuck(ctx, report)
 	return report, err
+}
+
+// outdated returns the live workload if applying the wanted one would change it, and otherwise nil.
+func (a *Operands) outdated(ctx context.Context, wanted *unstructured.Unstructured) (*apply.Workload, error) {
+	live, err := a.Read(ctx, wanted.GroupVersionKind(), client.ObjectKeyFromObject(wanted))
+	if err != nil {
+		return nil, err
+	}
+	if live == nil || a.UpToDate(live, wanted, false) {
+		return nil, nil
+	}
+	state, err := workload.Of(live)
+	return &apply.Workload{Object: live, State: state}, err
 }
 
 // Prune deletes the add-ons' objects that are not among these.

@@ -54,19 +54,36 @@ func actionFor(live, wanted *unstructured.Unstructured) Action {
 	// Nodes boot from these, and stock may have died between recording an MTU and writing it.
 	case key.Kind == "ConfigMap" && (key.Name == names.OVNConfig || key.Name == sdnMigrationConfig):
 		return Update
-	case !workload.Is(wanted):
-		return Adopt
-	}
-	for _, state := range []string{
-		names.VersionAnnotation, names.IPsecEnabledAnnotation, names.IPFamilyModeAnnotation, names.ClusterNetworkCIDRAnnotation, names.HybridOverlayAnnotation,
-	} {
-		// Older releases lack some of these, but only IPsec's means something by its absence.
-		have, noted := live.GetAnnotations()[state]
-		if have != wanted.GetAnnotations()[state] && (noted || state == names.IPsecEnabledAnnotation) {
-			return Restart
-		}
+	case workload.Is(wanted) && runsOtherSettings(live, wanted):
+		return Restart
 	}
 	return Adopt
+}
+
+// runsOtherSettings compares the annotations in which both operators note what a workload was rendered for.
+func runsOtherSettings(live, wanted *unstructured.Unstructured) bool {
+	for _, key := range []string{
+		names.VersionAnnotation, names.IPsecEnabledAnnotation, names.IPFamilyModeAnnotation,
+		names.ClusterNetworkCIDRAnnotation, names.HybridOverlayAnnotation,
+	} {
+		have, present := live.GetAnnotations()[key]
+		// Older releases lack some of these. Only IPsec's means something by its absence: that IPsec is off.
+		known := present || key == names.IPsecEnabledAnnotation
+		if known && have != wanted.GetAnnotations()[key] {
+			return true
+		}
+	}
+	return false
+}
+
+// partOfTakeover is false for an object that is ours already, or that an ordinary pass would leave alone.
+func partOfTakeover(live, wanted *unstructured.Unstructured) bool {
+	if live == nil {
+		mayStayAbsent := apply.Annotated(wanted, names.CreateWaitAnnotation) || apply.Annotated(wanted, names.IgnoreErrorsAnnotation)
+		return !mayStayAbsent
+	}
+	appliedByUs := apply.HashOf(live) != ""
+	return !appliedByUs && wanted.GetKind() != apply.CRDKind
 }
 
 const sdnMigrationConfig = "sdn-config-mtu-migration"
@@ -79,15 +96,15 @@ func (d *Driver) Takeover(ctx context.Context) ([]Move, error) {
 	}
 	var moves []Move
 	for _, wanted := range objects {
-		live, err := d.peek(ctx, wanted.GroupVersionKind(), client.ObjectKeyFromObject(wanted))
+		live, err := d.readUncached(ctx, wanted.GroupVersionKind(), client.ObjectKeyFromObject(wanted))
 		if err != nil {
 			return nil, err
 		}
-		passedOver := apply.Annotated(wanted, names.CreateWaitAnnotation) || apply.Annotated(wanted, names.IgnoreErrorsAnnotation)
-		if live == nil && passedOver || live != nil && (apply.HashOf(live) != "" || wanted.GetKind() == apply.CRDKind) {
+		if !partOfTakeover(live, wanted) {
 			continue
 		}
-		moves = append(moves, Move{Action: actionFor(live, wanted), Object: apply.RefOf(wanted).String(), live: live, wanted: wanted})
+		move := Move{Action: actionFor(live, wanted), Object: apply.RefOf(wanted).String(), live: live, wanted: wanted}
+		moves = append(moves, move)
 	}
 	leftovers, err := d.ipsecLeftovers(ctx, objects)
 	return append(moves, leftovers...), err
@@ -96,26 +113,26 @@ func (d *Driver) Takeover(ctx context.Context) ([]Move, error) {
 // ipsecLeftovers are what stock removes only some passes after a change of IPsec mode.
 // Our own label has them pruned, once the nodes have rolled out and stillNeeded allows.
 func (d *Driver) ipsecLeftovers(ctx context.Context, rendered []*unstructured.Unstructured) (moves []Move, err error) {
-	machineConfig := schema.GroupKind{Group: mcfgv1.GroupName, Kind: "MachineConfig"}
 	for _, leftover := range []struct {
 		apply.Ref
 		note string
 	}{
 		{containerizedIPsec(), "once no host needs it"},
 		{apply.AppsRef("DaemonSet", names.OVNNamespace, names.IPsecHost), "once no node encrypts"},
-		{apply.Ref{GroupKind: machineConfig, ObjectKey: client.ObjectKey{Name: names.IPsecMasterMachineConfig}}, "reboots the masters"},
-		{apply.Ref{GroupKind: machineConfig, ObjectKey: client.ObjectKey{Name: names.IPsecWorkerMachineConfig}}, "reboots the workers"},
+		{machineConfigRef(names.IPsecMasterMachineConfig), "reboots the masters"},
+		{machineConfigRef(names.IPsecWorkerMachineConfig), "reboots the workers"},
 	} {
 		if slices.ContainsFunc(rendered, func(obj *unstructured.Unstructured) bool { return apply.RefOf(obj) == leftover.Ref }) {
 			continue
 		}
-		live, err := d.peek(ctx, leftover.WithVersion("v1"), leftover.ObjectKey)
+		live, err := d.readUncached(ctx, leftover.WithVersion("v1"), leftover.ObjectKey)
 		if err != nil {
 			return nil, err
 		}
 		// An administrator's own MachineConfig may have the same name.
 		if live != nil && (workload.Is(live) || ownedByStock(live)) {
-			moves = append(moves, Move{Action: Delete, Object: fmt.Sprintf("%s (%s)", leftover.Ref, leftover.note), live: live, wanted: live})
+			described := fmt.Sprintf("%s (%s)", leftover.Ref, leftover.note)
+			moves = append(moves, Move{Action: Delete, Object: described, live: live, wanted: live})
 		}
 	}
 	return moves, nil
@@ -123,15 +140,21 @@ func (d *Driver) ipsecLeftovers(ctx context.Context, rendered []*unstructured.Un
 
 func ownedByStock(obj *unstructured.Unstructured) bool {
 	owner := metav1.GetControllerOfNoCopy(obj)
-	return owner != nil && owner.APIVersion == operv1.GroupVersion.String() && owner.Kind == "Network" && !apply.Annotated(obj, names.UserIPsecAnnotation)
+	ownedByNetwork := owner != nil && owner.APIVersion == operv1.GroupVersion.String() && owner.Kind == "Network"
+	return ownedByNetwork && !apply.Annotated(obj, names.UserIPsecAnnotation)
 }
 
-func (d *Driver) peek(ctx context.Context, kind schema.GroupVersionKind, key client.ObjectKey) (*unstructured.Unstructured, error) {
+// readUncached returns an object, or nil. It starts no watch, and sees objects that lack our label.
+func (d *Driver) readUncached(
+	ctx context.Context, kind schema.GroupVersionKind, key client.ObjectKey,
+) (*unstructured.Unstructured, error) {
 	live := &unstructured.Unstructured{}
 	live.SetGroupVersionKind(kind)
-	if err := d.renderer.Cluster.Live.Get(ctx, key, live); kube.Absent(err) {
+	err := d.renderer.Cluster.Live.Get(ctx, key, live)
+	if kube.Absent(err) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", apply.Ref{GroupKind: kind.GroupKind(), ObjectKey: key}, err)
 	}
 	return live, nil
@@ -159,6 +182,11 @@ func (d *Driver) Inherit(ctx context.Context) error {
 	}
 	d.facts = nil // the workloads have changed hands since they were read
 	return records.SetApplied(ctx, config.Recorded(records.Applied))
+}
+
+func machineConfigRef(name string) apply.Ref {
+	kind := schema.GroupKind{Group: mcfgv1.GroupName, Kind: "MachineConfig"}
+	return apply.Ref{GroupKind: kind, ObjectKey: client.ObjectKey{Name: name}}
 }
 
 func containerizedIPsec() apply.Ref {

@@ -21,7 +21,9 @@ type Backend struct{}
 func (Backend) Permissions() []access.Rule { return nil }
 
 // Obstacles leaves out an operator that is down: its node reboots in every migration, and it resumes by itself.
-func (Backend) Obstacles(_ context.Context, _ *cluster.Cluster, view *cluster.View, _ migrations.Plan) ([]machine.Mark, error) {
+func (Backend) Obstacles(
+	_ context.Context, _ *cluster.Cluster, view *cluster.View, _ migrations.Plan,
+) ([]machine.Mark, error) {
 	if view.Unmanaged() {
 		return []machine.Mark{*cluster.UnmanagedMark()}, nil
 	}

@@ -36,14 +36,17 @@ func (d *Driver) converge(ctx context.Context) (*apply.Report, error) {
 			return nil, err
 		}
 	}
-	if report.Stuck, err = d.renderer.applier.FindStuck(ctx, report); err != nil {
+	report.Stuck, err = d.renderer.applier.FindStuck(ctx, report)
+	if err != nil {
 		return nil, err
 	}
 	d.report, d.reportOf = report, spec
 	return report, nil
 }
 
-func (d *Driver) applyAll(ctx context.Context, spec *operv1.NetworkSpec, objects []*unstructured.Unstructured) (*apply.Report, error) {
+func (d *Driver) applyAll(
+	ctx context.Context, spec *operv1.NetworkSpec, objects []*unstructured.Unstructured,
+) (*apply.Report, error) {
 	order := operands.OrderFor(d.live, spec, d.renderer.Release.Version)
 	heldBack := func(key apply.Ref) bool { return order.Holds(key) || d.frozen(spec, d.live[key].Object) }
 	return d.renderer.applier.All(ctx, objects, d.live, heldBack, order.Holds)
@@ -53,7 +56,9 @@ func (d *Driver) applyAll(ctx context.Context, spec *operv1.NetworkSpec, objects
 // a network pod that restarts on a node which has not yet rebooted may not come up.
 func (d *Driver) frozen(spec *operv1.NetworkSpec, live *unstructured.Unstructured) bool {
 	w := d.view.Records.Running()
-	migrating := config.MTUMigration(spec) != nil || w != nil && w.Approved && w.Plan.Steps[w.Step-1].Machines.NoMTUMigration
+	// The last step's spec has no migration any more, but its nodes have yet to reboot.
+	endingMigration := w != nil && w.Approved && w.Plan.Steps[w.Step-1].Machines.NoMTUMigration
+	migrating := config.MTUMigration(spec) != nil || endingMigration
 	return migrating && live.GetAnnotations()[names.VersionAnnotation] != d.renderer.Release.Version
 }
 
@@ -76,14 +81,19 @@ func (d *Driver) publish(ctx context.Context, spec *operv1.NetworkSpec) error {
 	return nil
 }
 
-// Repair puts the operands back as the applied spec has them. It runs on every pass, workflow or none.
+// Repair undoes drift from the applied spec, and prunes what that no longer renders.
+// It runs on every pass, with or without a workflow.
 func (d *Driver) Repair(ctx context.Context) (*apply.Report, error) {
 	if d.view.Records.Applied == nil {
 		return &apply.Report{}, nil
 	}
 	report, err := d.converge(ctx)
-	if err != nil || !report.Healthy() {
-		return report, err
+	if err != nil {
+		return nil, err
+	}
+	// The old pods may still need what is no longer rendered.
+	if !report.Healthy() {
+		return report, nil
 	}
 	return report, d.renderer.applier.Prune(ctx, report.Objects, d.stillNeeded)
 }

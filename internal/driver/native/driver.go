@@ -37,7 +37,7 @@ func NewDriver(renderer *Renderer, view *cluster.View) *Driver {
 	return &Driver{renderer: renderer, view: view}
 }
 
-// renderError is a fault of the spec, which no retry cures.
+// renderError is a fault of the spec, so retrying cannot help.
 type renderError struct{ error }
 
 func (d *Driver) objects(ctx context.Context, spec *operv1.NetworkSpec) ([]*unstructured.Unstructured, error) {
@@ -64,7 +64,8 @@ func (d *Driver) Check(ctx context.Context, specs ...*operv1.NetworkSpec) error 
 	for _, spec := range specs {
 		_, err := d.objects(ctx, spec)
 		if fault, final := errors.AsType[renderError](err); final {
-			return &migrations.Refusal{Verdict: string(config.Invalid), Faults: []migrations.Fault{{Field: "spec", Message: fault.Error()}}}
+			faults := []migrations.Fault{{Field: "spec", Message: fault.Error()}}
+			return &migrations.Refusal{Verdict: string(config.Invalid), Faults: faults}
 		}
 		if err != nil {
 			return err
@@ -73,8 +74,8 @@ func (d *Driver) Check(ctx context.Context, specs ...*operv1.NetworkSpec) error 
 	return nil
 }
 
-// Render records the step's spec as applied, once it is known to render. So must
-// the goal, or nodes would reboot for a plan that cannot end.
+// Render records the step's spec as applied, once it is known to render. The goal
+// must render too, or nodes would reboot for a plan that cannot end.
 func (d *Driver) Render(ctx context.Context, t phases.Task) (phases.Result, error) {
 	spec, records := t.Step().Spec, d.view.Records
 	if err := d.Check(ctx, t.Workflow.Plan.Goal(), spec); err != nil {
@@ -104,18 +105,20 @@ func (d *Driver) Render(ctx context.Context, t phases.Task) (phases.Result, erro
 // writeEdit makes the user's spec name the goal.
 func (d *Driver) writeEdit(ctx context.Context, t phases.Task) error {
 	plan := t.Workflow.Plan
-	// A step that changes nothing looks accepted from the start, which proves no earlier edit.
-	unwritten := len(plan.Edit) > 0 && (!t.Accepted() || config.Equivalent(t.Before(), t.Step().Spec))
+	unwritten := len(plan.Edit) > 0 && !editProvenWritten(t)
 	if !unwritten && !t.Workflow.Aborting() {
 		return nil
 	}
 	edited, err := specdiff.Apply(&d.view.Operator.Spec, plan.Edit)
-	// The edit that is being undone may have landed after the way back was planned.
-	if err == nil && plan.Undoes != nil {
-		edited, err = specdiff.Carry(edited, plan.Goal(), plan.Undoes)
-	}
 	if err != nil {
 		return err
+	}
+	// The edit that is being undone may have been written after the abort was planned.
+	if plan.Undoes != nil {
+		edited, err = specdiff.Carry(edited, plan.Goal(), plan.Undoes)
+		if err != nil {
+			return err
+		}
 	}
 	// The edit may go to two objects, and must not be stored in one if the other refuses it.
 	if err := d.renderer.Cluster.TryEdit(ctx, d.view, edited); err != nil {
@@ -123,6 +126,12 @@ func (d *Driver) writeEdit(ctx context.Context, t phases.Task) error {
 	}
 	_, err = d.renderer.Cluster.Edit(ctx, d.view, edited)
 	return err
+}
+
+// editProvenWritten relies on the edit being written before the step is recorded as applied.
+// A step that changes nothing is accepted from the start, and so proves nothing.
+func editProvenWritten(t phases.Task) bool {
+	return t.Accepted() && !config.Equivalent(t.Before(), t.Step().Spec)
 }
 
 // Holds looks at applied-cluster alone: an edit of the user's spec waits its turn.
@@ -139,10 +148,14 @@ func (d *Driver) RollOut(ctx context.Context, t phases.Task) (phases.Result, err
 	// That excuses nothing on a network that has never been up.
 	wasUp := d.view.Condition(operv1.OperatorStatusTypeAvailable).Status == operv1.ConditionTrue
 	result, err := d.await(ctx, func(s workload.State) bool {
-		return s.Healthy() || wasUp && s.Current() && !changed[s.Namespace+"/"+s.Name]
+		downForReboot := wasUp && s.Current() && !changed[s.Namespace+"/"+s.Name]
+		return s.Healthy() || downForReboot
 	})
-	if err != nil || !result.Done {
-		return result, err
+	if err != nil {
+		return phases.Result{}, err
+	}
+	if !result.Done {
+		return result, nil
 	}
 	return result, d.renderer.applier.Prune(ctx, d.report.Objects, d.stillNeeded)
 }
@@ -161,7 +174,8 @@ func (d *Driver) await(ctx context.Context, done func(workload.State) bool) (pha
 		return phases.Result{}, err
 	}
 	if report.Failure != nil {
-		return phases.Result{Message: "every operand to be applied", Blocked: apply.FailureMark(report.Failure)}, nil //nolint:nilerr // the mark reports it
+		blocked := apply.FailureMark(report.Failure)
+		return phases.Result{Message: "every operand to be applied", Blocked: blocked}, nil //nolint:nilerr // the mark reports it
 	}
 	lagging := report.Lagging(done)
 	message, key := workload.Describe(lagging)

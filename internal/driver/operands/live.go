@@ -22,9 +22,9 @@ func Workloads(ctx context.Context, applier *apply.Applier) (apply.Workloads, er
 	return applier.Workloads(ctx, nodeRef(), controlPlaneRef())
 }
 
-func rolledOut(l apply.Workloads) map[string]bool {
+func rolledOut(live apply.Workloads) map[string]bool {
 	up := map[string]bool{}
-	for key, w := range l {
+	for key, w := range live {
 		if w.State.RolledOut() && w.State.Desired > 0 {
 			up[key.ObjectKey.String()] = true
 		}
@@ -32,20 +32,25 @@ func rolledOut(l apply.Workloads) map[string]bool {
 	return up
 }
 
-func stateOf(l apply.Workloads, kind, name string) workloadState {
-	w := l[apply.AppsRef(kind, names.OVNNamespace, name)]
+func stateOf(live apply.Workloads, kind, name string) workloadState {
+	w := live[apply.AppsRef(kind, names.OVNNamespace, name)]
 	if w == nil {
 		return workloadState{}
 	}
 	annotations := w.Object.GetAnnotations()
-	return workloadState{exists: true, rolledOut: w.State.RolledOut(), release: annotations[names.VersionAnnotation], family: annotations[names.IPFamilyModeAnnotation]}
+	return workloadState{
+		exists:    true,
+		rolledOut: w.State.RolledOut(),
+		release:   annotations[names.VersionAnnotation],
+		family:    annotations[names.IPFamilyModeAnnotation],
+	}
 }
 
 // OrderFor says what must wait while a spec and a release roll out over the live workloads.
-func OrderFor(l apply.Workloads, spec *operv1.NetworkSpec, release string) Order {
+func OrderFor(live apply.Workloads, spec *operv1.NetworkSpec, release string) Order {
 	if spec == nil || spec.DefaultNetwork.Type != operv1.NetworkTypeOVNKubernetes {
 		return Order{}
 	}
-	return orderOf(stateOf(l, "DaemonSet", names.OVNNode), stateOf(l, "Deployment", names.OVNControlPlane),
-		stateOf(l, "DaemonSet", names.OVNPrePuller), release, config.IPFamilyMode(spec))
+	return orderOf(stateOf(live, "DaemonSet", names.OVNNode), stateOf(live, "Deployment", names.OVNControlPlane),
+		stateOf(live, "DaemonSet", names.OVNPrePuller), release, config.IPFamilyMode(spec))
 }

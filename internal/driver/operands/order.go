@@ -4,7 +4,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/cnoctl/cnoctl/internal/kube/apply"
-	"github.com/cnoctl/cnoctl/internal/names"
 )
 
 // workloadState is a live workload, as far as the order of a rollout depends on it. The zero value is an absent one.
@@ -31,25 +30,43 @@ func orderOf(node, controlPlane, prePuller workloadState, release, family string
 	if !node.exists || !controlPlane.exists {
 		return Order{}
 	}
-	if node.family != "" && node.family != family {
-		return Order{holdNode: controlPlane.family != family || !controlPlane.rolledOut}
+	familyChanges := node.family != "" && node.family != family
+	if familyChanges {
+		controlPlaneReady := controlPlane.family == family && controlPlane.rolledOut
+		return Order{holdNode: !controlPlaneReady}
 	}
-	running, err1 := version.ParseSemantic(node.release)
-	wanted, err2 := version.ParseSemantic(release)
-	switch {
-	case err1 != nil || err2 != nil:
+	running, wanted := semanticOrNil(node.release), semanticOrNil(release)
+	if running == nil || wanted == nil {
 		return Order{}
-	case node.release == release:
-		previous, err := version.ParseSemantic(controlPlane.release)
-		return Order{holdControlPlane: err == nil && previous.LessThan(wanted) && !node.rolledOut}
-	case wanted.LessThan(running) && !controlPlane.doneWith(release):
+	}
+	if node.release == release {
+		previous := semanticOrNil(controlPlane.release)
+		controlPlaneIsOlder := previous != nil && previous.LessThan(wanted)
+		return Order{holdControlPlane: controlPlaneIsOlder && !node.rolledOut}
+	}
+	upgrade, downgrade := running.LessThan(wanted), wanted.LessThan(running)
+	if downgrade && !controlPlane.doneWith(release) {
 		return Order{holdNode: true}
 	}
-	return Order{prePull: true, holdNode: !prePuller.doneWith(release), holdControlPlane: running.LessThan(wanted)}
+	return Order{prePull: true, holdNode: !prePuller.doneWith(release), holdControlPlane: upgrade}
+}
+
+// semanticOrNil returns nil for a release, such as "latest", that cannot be compared with another.
+func semanticOrNil(release string) *version.Version {
+	parsed, err := version.ParseSemantic(release)
+	if err != nil {
+		return nil
+	}
+	return parsed
 }
 
 // Holds reports whether a workload must wait for its turn.
-func (o Order) Holds(r apply.Ref) bool {
-	return r.Namespace == names.OVNNamespace &&
-		(r.Kind == "DaemonSet" && r.Name == names.OVNNode && o.holdNode || r.Kind == "Deployment" && r.Name == names.OVNControlPlane && o.holdControlPlane)
+func (o Order) Holds(key apply.Ref) bool {
+	switch key {
+	case nodeRef():
+		return o.holdNode
+	case controlPlaneRef():
+		return o.holdControlPlane
+	}
+	return false
 }

@@ -21,10 +21,11 @@ func (r *FactReader) overrideConfigMaps(ctx context.Context) (map[string]map[str
 	if err := r.Cluster.Cached.List(ctx, present, client.InNamespace(names.Namespace)); err != nil {
 		return nil, fmt.Errorf("listing ConfigMaps: %w", err)
 	}
+	known := []string{nodeIdentityConfig, "ovs-flows-config", "udp-aggregation-config", "ovn-kubernetes-config-overrides"}
 	overrides := map[string]map[string]string{}
 	for i := range present.Items {
 		name := present.Items[i].Name
-		if !slices.Contains([]string{nodeIdentityConfig, "ovs-flows-config", "udp-aggregation-config", "ovn-kubernetes-config-overrides"}, name) {
+		if !slices.Contains(known, name) {
 			continue
 		}
 		cm, err := kube.Find[corev1.ConfigMap](ctx, r.Cluster.Live, names.Namespace, name)

@@ -16,31 +16,34 @@ import (
 	"github.com/cnoctl/cnoctl/internal/names"
 )
 
-// All leaves alone the live workloads that are held back. One that awaits its turn does not count as rolled out.
-func (a *Applier) All(ctx context.Context, objects []*unstructured.Unstructured, running Workloads, heldBack, awaitsTurn func(Ref) bool) (*Report, error) {
+// All applies the objects in order, but for the running workloads that are held back.
+// A workload that awaits its turn does not count as rolled out.
+func (a *Applier) All(
+	ctx context.Context, objects []*unstructured.Unstructured, running Workloads, heldBack, awaitsTurn func(Ref) bool,
+) (*Report, error) {
 	report := &Report{Objects: objects}
 	replaced, failed := running.replacedConfigMaps(objects, heldBack), map[Ref]bool{}
 	var failures, broken []error
 	for _, obj := range objects {
 		key := RefOf(obj)
 		// Pods that restarted before their ConfigMap changed would keep the old content for good.
-		unready := slices.ContainsFunc(mountedConfigMaps(obj), func(cm Ref) bool { return failed[cm] })
-		if live := running[key]; live != nil && (heldBack(key) || unready) {
-			held := live.State
-			held.Observed = held.Observed && !awaitsTurn(key)
-			report.Workloads, report.Behind = append(report.Workloads, held), true
+		configMapFailed := slices.ContainsFunc(mountedConfigMaps(obj), func(cm Ref) bool { return failed[cm] })
+		if live := running[key]; live != nil && (heldBack(key) || configMapFailed) {
+			state := live.State
+			state.Observed = state.Observed && !awaitsTurn(key)
+			report.Workloads = append(report.Workloads, state)
+			report.Behind = true
 			continue
 		}
-		applied, err := a.ensure(ctx, obj, replaced[key])
-		if err == nil && applied != nil && workload.Is(applied) {
-			var state workload.State
-			state, err = workload.Of(applied)
-			report.Workloads = append(report.Workloads, state)
+		err := a.ensureAndReport(ctx, obj, replaced[key], report)
+		if err == nil {
+			continue
 		}
-		switch failed[key] = err != nil; {
+		failed[key] = true
+		switch {
 		case kube.Unreachable(err):
 			return nil, err
-		case err == nil || Annotated(obj, names.IgnoreErrorsAnnotation):
+		case Annotated(obj, names.IgnoreErrorsAnnotation):
 		case meta.IsNoMatchError(err) && definedIn(objects, obj):
 			report.Early = true
 		case Annotated(obj, names.NonCriticalAnnotation):
@@ -51,6 +54,20 @@ func (a *Applier) All(ctx context.Context, objects []*unstructured.Unstructured,
 	}
 	report.Failure, report.Broken = summarize(failures), summarize(broken)
 	return report, nil
+}
+
+// ensureAndReport ensures one object, and adds a workload's progress to the report.
+func (a *Applier) ensureAndReport(ctx context.Context, obj *unstructured.Unstructured, replace bool, report *Report) error {
+	applied, err := a.ensure(ctx, obj, replace)
+	if err != nil {
+		return err
+	}
+	if applied == nil || !workload.Is(applied) {
+		return nil
+	}
+	state, err := workload.Of(applied)
+	report.Workloads = append(report.Workloads, state)
+	return err
 }
 
 // definedIn reports whether an object's CRD is among the objects.
@@ -68,8 +85,8 @@ func summarize(failures []error) error {
 	return errors.Join(failures...)
 }
 
-// replacedConfigMaps returns the ConfigMaps that pods of ours mount. Stock's content may not suit our
-// start scripts, nor ours those of a workload that is adopted or held back.
+// replacedConfigMaps returns the ConfigMaps to apply even if they were adopted: those that an applied workload mounts.
+// A ConfigMap must match its pods' start scripts, so it stays as it is while its workloads are adopted or held back.
 func (l Workloads) replacedConfigMaps(objects []*unstructured.Unstructured, held func(Ref) bool) map[Ref]bool {
 	replaced := map[Ref]bool{}
 	for _, wanted := range objects {
@@ -89,7 +106,8 @@ func mountedConfigMaps(obj *unstructured.Unstructured) (mounted []Ref) {
 	for _, volume := range volumes {
 		fields, _ := volume.(map[string]any)
 		if name, found, _ := unstructured.NestedString(fields, "configMap", "name"); found {
-			mounted = append(mounted, Ref{schema.GroupKind{Kind: "ConfigMap"}, client.ObjectKey{Namespace: obj.GetNamespace(), Name: name}})
+			key := client.ObjectKey{Namespace: obj.GetNamespace(), Name: name}
+			mounted = append(mounted, Ref{schema.GroupKind{Kind: "ConfigMap"}, key})
 		}
 	}
 	return mounted

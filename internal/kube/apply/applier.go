@@ -89,7 +89,7 @@ func (a *Applier) Listen(informers cache.Cache, changed kube.Listener) {
 		if err != nil {
 			return nil, err
 		}
-		// A deletion from before the cache filled raises no event.
+		// A deletion from before the cache synced raises no event.
 		go func() {
 			select {
 			case <-informer.HasSyncedChecker().Done():
@@ -101,9 +101,9 @@ func (a *Applier) Listen(informers cache.Cache, changed kube.Listener) {
 	}
 }
 
-// cacheFilled watches a kind from now on. Until its cache has filled, the API server
+// cacheSynced watches a kind from now on. Until its cache has synced, the API server
 // is read instead: waiting for each kind in turn would hold up every start by seconds.
-func (a *Applier) cacheFilled(ctx context.Context, kind schema.GroupVersionKind) (bool, error) {
+func (a *Applier) cacheSynced(ctx context.Context, kind schema.GroupVersionKind) (bool, error) {
 	if a.watch == nil {
 		return true, nil
 	}
@@ -117,18 +117,20 @@ func (a *Applier) cacheFilled(ctx context.Context, kind schema.GroupVersionKind)
 	return a.synced[kind](), nil
 }
 
-// Read returns the object as it stands, or nil. The cache is believed only if it has caught up with our last write.
+// Read returns the live object, or nil if there is none. It asks the API server if the cache is stale.
 // The object may be the cache's own, so callers must not modify it.
-func (a *Applier) Read(ctx context.Context, kind schema.GroupVersionKind, key client.ObjectKey) (*unstructured.Unstructured, error) {
-	filled, err := a.cacheFilled(ctx, kind)
+func (a *Applier) Read(
+	ctx context.Context, kind schema.GroupVersionKind, key client.ObjectKey,
+) (*unstructured.Unstructured, error) {
+	synced, err := a.cacheSynced(ctx, kind)
 	if err != nil {
 		return nil, err
 	}
 	obj := blank(kind)
-	last, wrote := a.written[Ref{kind.GroupKind(), key}]
-	if filled && a.cached.Get(ctx, key, obj, client.UnsafeDisableDeepCopy) == nil {
-		order, err := resourceversion.CompareResourceVersion(obj.GetResourceVersion(), last.resourceVersion)
-		if !wrote || err == nil && (order > 0 || order == 0 && last.hash != deleted) {
+	if synced {
+		// An object that lacks our label is not cached, so a miss proves nothing.
+		err := a.cached.Get(ctx, key, obj, client.UnsafeDisableDeepCopy)
+		if err == nil && a.includesLastWrite(Ref{kind.GroupKind(), key}, obj.GetResourceVersion()) {
 			return obj, nil
 		}
 	}
@@ -137,4 +139,21 @@ func (a *Applier) Read(ctx context.Context, kind schema.GroupVersionKind, key cl
 		return nil, client.IgnoreNotFound(err)
 	}
 	return obj, nil
+}
+
+// includesLastWrite reports whether a cached version of an object has caught up with our last write to it.
+func (a *Applier) includesLastWrite(key Ref, cachedVersion string) bool {
+	last, wrote := a.written[key]
+	if !wrote {
+		return true
+	}
+	order, err := resourceversion.CompareResourceVersion(cachedVersion, last.resourceVersion)
+	if err != nil {
+		return false
+	}
+	// For a deletion we know only the version that it removed.
+	if last.hash == deleted {
+		return order > 0
+	}
+	return order >= 0
 }

@@ -21,13 +21,15 @@ import (
 const (
 	// CRDKind is created if absent, and never updated or pruned.
 	CRDKind = "CustomResourceDefinition"
-	// recheckAfter is how long an answer is believed that no watch keeps fresh.
+	// recheckAfter is how long the list of CRDs and the absence of a kind are cached. No watch covers either.
 	recheckAfter = time.Minute
 )
 
-// ensure applies an object unless it already stands as wanted, and returns it as it
-// now stands; nil if it was passed over. Replace overrides an earlier adoption.
-func (a *Applier) ensure(ctx context.Context, wanted *unstructured.Unstructured, replace bool) (*unstructured.Unstructured, error) {
+// ensure applies an object unless it is up to date, and returns the live object;
+// nil if it was skipped. Replace overrides an earlier adoption.
+func (a *Applier) ensure(
+	ctx context.Context, wanted *unstructured.Unstructured, replace bool,
+) (*unstructured.Unstructured, error) {
 	key, kind := RefOf(wanted), wanted.GroupVersionKind()
 	optional := Annotated(wanted, names.IgnoreErrorsAnnotation)
 	switch {
@@ -46,7 +48,8 @@ func (a *Applier) ensure(ctx context.Context, wanted *unstructured.Unstructured,
 	if live != nil && a.UpToDate(live, wanted, replace) {
 		return live, nil
 	}
-	// First, so that pods restart once. Afterwards the object would stand, and a failure here would never be made good.
+	// This comes before the apply, so that pods restart only once. After it the object
+	// would count as up to date, and a failure here would never be retried.
 	if live != nil {
 		if err := retry.RetryOnConflict(retry.DefaultRetry, func() error { return a.takeFields(ctx, wanted) }); err != nil {
 			return nil, err
@@ -57,15 +60,20 @@ func (a *Applier) ensure(ctx context.Context, wanted *unstructured.Unstructured,
 
 // UpToDate reports whether a live object needs no apply. Replace overrides an earlier adoption.
 func (a *Applier) UpToDate(live, wanted *unstructured.Unstructured, replace bool) bool {
-	return Annotated(wanted, names.CreateOnlyAnnotation) ||
-		!replace && adoptedAs(live, wanted) ||
-		a.written[RefOf(wanted)] == write{HashOf(wanted), live.GetResourceVersion()} ||
-		contains(live.Object, wanted.Object)
+	if Annotated(wanted, names.CreateOnlyAnnotation) {
+		return true
+	}
+	if !replace && adoptedAs(live, wanted) {
+		return true
+	}
+	unchangedSinceApply := a.written[RefOf(wanted)] == write{HashOf(wanted), live.GetResourceVersion()}
+	return unchangedSinceApply || contains(live.Object, wanted.Object)
 }
 
 func (a *Applier) apply(ctx context.Context, wanted *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	applied := wanted.DeepCopy()
-	if err := a.live.Apply(ctx, client.ApplyConfigurationFromUnstructured(applied), client.FieldOwner(a.owner.FieldManager), client.ForceOwnership); err != nil {
+	configuration := client.ApplyConfigurationFromUnstructured(applied)
+	if err := a.live.Apply(ctx, configuration, client.FieldOwner(a.owner.FieldManager), client.ForceOwnership); err != nil {
 		return nil, err
 	}
 	a.written[RefOf(wanted)] = write{HashOf(wanted), applied.GetResourceVersion()}
@@ -103,7 +111,7 @@ func (a *Applier) ensureCRD(ctx context.Context, wanted *unstructured.Unstructur
 // takeFields makes us the owner of what an earlier operator or a GitOps tool wrote.
 // The next apply then drops the fields that we do not render.
 func (a *Applier) takeFields(ctx context.Context, wanted *unstructured.Unstructured) error {
-	// The cache does not keep the owners.
+	// The cache strips managedFields.
 	live := &unstructured.Unstructured{}
 	live.SetGroupVersionKind(wanted.GroupVersionKind())
 	if err := a.live.Get(ctx, client.ObjectKeyFromObject(wanted), live); err != nil {

@@ -52,7 +52,8 @@ func Stamp(obj *unstructured.Unstructured, label client.MatchingLabels) error {
 		return fmt.Errorf("encoding %s: %w", RefOf(obj), err)
 	}
 	obj.SetLabels(labels.Merge(obj.GetLabels(), labels.Set(label)))
-	obj.SetAnnotations(labels.Merge(obj.GetAnnotations(), labels.Set{names.HashAnnotation: fmt.Sprintf("%.8x", sha256.Sum256(content))}))
+	hash := fmt.Sprintf("%.8x", sha256.Sum256(content))
+	obj.SetAnnotations(labels.Merge(obj.GetAnnotations(), labels.Set{names.HashAnnotation: hash}))
 	return nil
 }
 

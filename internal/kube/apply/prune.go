@@ -12,8 +12,11 @@ import (
 	"github.com/cnoctl/cnoctl/internal/kube"
 )
 
-// Prune deletes the objects that carry our label and are no longer rendered.
-func (a *Applier) Prune(ctx context.Context, rendered []*unstructured.Unstructured, spare func(context.Context, Ref) (bool, error)) error {
+// Spare reports whether an object that is no longer rendered must stay for now.
+type Spare func(context.Context, Ref) (bool, error)
+
+// Prune deletes the objects that carry the owner's label and are no longer rendered.
+func (a *Applier) Prune(ctx context.Context, rendered []*unstructured.Unstructured, spare Spare) error {
 	keep := make(map[Ref]bool, len(rendered))
 	for _, obj := range rendered {
 		keep[RefOf(obj)] = true
@@ -28,11 +31,7 @@ func (a *Applier) Prune(ctx context.Context, rendered []*unstructured.Unstructur
 			if keep[RefOf(obj)] || obj.GetDeletionTimestamp() != nil {
 				continue
 			}
-			spared, err := spare(ctx, RefOf(obj))
-			if err == nil && !spared {
-				err = a.delete(ctx, obj)
-			}
-			if err != nil {
+			if err := a.deleteUnlessSpared(ctx, obj, spare); err != nil {
 				return fmt.Errorf("deleting %s: %w", RefOf(obj), err)
 			}
 		}
@@ -40,13 +39,20 @@ func (a *Applier) Prune(ctx context.Context, rendered []*unstructured.Unstructur
 	return nil
 }
 
-func (a *Applier) delete(ctx context.Context, obj *unstructured.Unstructured) error {
+func (a *Applier) deleteUnlessSpared(ctx context.Context, obj *unstructured.Unstructured, spare Spare) error {
+	spared, err := spare(ctx, RefOf(obj))
+	if err != nil {
+		return err
+	}
+	if spared {
+		return nil
+	}
 	// The cache goes on listing an object for a moment after it was deleted.
 	gone := write{hash: deleted, resourceVersion: obj.GetResourceVersion()}
 	if a.written[RefOf(obj)] == gone {
 		return nil
 	}
-	err := a.live.Delete(ctx, obj, client.Preconditions{UID: ptr.To(obj.GetUID())})
+	err = a.live.Delete(ctx, obj, client.Preconditions{UID: ptr.To(obj.GetUID())})
 	if client.IgnoreNotFound(err) != nil {
 		return err
 	}
@@ -63,8 +69,8 @@ func (a *Applier) list(ctx context.Context, kind schema.GroupVersionKind) ([]uns
 	}
 	list := &unstructured.UnstructuredList{}
 	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-	filled, err := a.cacheFilled(ctx, kind)
-	if filled {
+	synced, err := a.cacheSynced(ctx, kind)
+	if synced {
 		err = a.cached.List(ctx, list, a.owner.Label, client.UnsafeDisableDeepCopy)
 	} else if err == nil {
 		err = a.live.List(ctx, list, a.owner.Label, client.InNamespace(a.owner.Namespace))

@@ -13,9 +13,9 @@ import (
 type Report struct {
 	Objects   []*unstructured.Unstructured
 	Workloads []workload.State
-	// Failure names the objects that could not be applied, and that the network needs.
+	// Failure names the critical objects that could not be applied.
 	Failure error
-	// Broken names those that could not be applied and hold nothing else up, such as an additional network.
+	// Broken names the non-critical ones, which hold nothing else up.
 	Broken error
 	// Early is set while the API server does not yet serve a kind whose CRD has only just been created.
 	Early bool
@@ -40,5 +40,9 @@ const Failed = "ApplyOperatorConfig"
 
 // FailureMark describes a failed apply.
 func FailureMark(failure error) *machine.Mark {
-	return &machine.Mark{Cause: Failed, Message: "cannot apply " + failure.Error(), Next: "remove the cause; the operator tries again by itself"}
+	return &machine.Mark{
+		Cause:   Failed,
+		Message: "cannot apply " + failure.Error(),
+		Next:    "remove the cause; the operator tries again by itself",
+	}
 }

@@ -30,13 +30,15 @@ type stuckFinder struct {
 	found   *machine.Mark
 }
 
-func (f *stuckFinder) look(ctx context.Context, live client.Reader, now time.Time, lagging []workload.State) (*machine.Mark, error) {
+func (f *stuckFinder) look(
+	ctx context.Context, live client.Reader, now time.Time, lagging []workload.State,
+) (*machine.Mark, error) {
 	if len(lagging) == 0 {
 		*f = stuckFinder{}
 		return nil, nil
 	}
 	if !reflect.DeepEqual(lagging, f.lagging) {
-		// What was found stands until the next look, so that Degraded does not flicker.
+		// The last finding is kept until the next look, so that Degraded does not flicker.
 		f.lagging, f.pause = lagging, firstLook+perPod*time.Duration(lagging[0].Desired)
 		if f.found == nil {
 			f.due = now.Add(f.pause)
@@ -50,10 +52,12 @@ func (f *stuckFinder) look(ctx context.Context, live client.Reader, now time.Tim
 	for _, state := range lagging {
 		var pods corev1.PodList
 		fromWatchCache := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}
-		if err := live.List(ctx, &pods, fromWatchCache, client.InNamespace(state.Namespace), client.MatchingLabels(state.Selector)); err != nil {
+		err := live.List(ctx, &pods, fromWatchCache, client.InNamespace(state.Namespace), client.MatchingLabels(state.Selector))
+		if err != nil {
 			return nil, fmt.Errorf("listing the pods of %s: %w", state.Name, err)
 		}
-		if f.found = workload.Stuck(state, pods.Items, now); f.found != nil {
+		f.found = workload.Stuck(state, pods.Items, now)
+		if f.found != nil {
 			break
 		}
 	}

@@ -14,7 +14,9 @@ func contains(live, wanted any) bool {
 	case map[string]any:
 		fields, _ := live.(map[string]any)
 		for key, value := range wanted {
-			if !contains(fields[key], value) || key == "subjects" && length(fields[key]) != length(value) {
+			// A binding's subjects have names but do not merge, so an extra one is drift, and a grant that we never made.
+			extraSubjects := key == "subjects" && length(fields[key]) != length(value)
+			if extraSubjects || !contains(fields[key], value) {
 				return false
 			}
 		}
@@ -24,11 +26,9 @@ func contains(live, wanted any) bool {
 		return containsItems(items, wanted)
 	}
 	// The server leaves most zero values out.
-	return live == wanted || live == nil && reflect.ValueOf(wanted).IsZero()
+	return live == wanted || (live == nil && reflect.ValueOf(wanted).IsZero())
 }
 
-// length counts a list's items. A binding's subjects have names but do not
-// merge, so one more of them is drift, and a grant that we never made.
 func length(list any) int {
 	items, _ := list.([]any)
 	return len(items)

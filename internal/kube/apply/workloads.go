@@ -10,7 +10,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/kube/workload"
 )
 
-// Workloads are our DaemonSets and Deployments as they stood when a pass began.
+// Workloads are DaemonSets and Deployments as they were when a pass began.
 type Workloads map[Ref]*Workload
 
 // Workload is a live DaemonSet or Deployment.

@@ -28,14 +28,16 @@ func Stuck(s State, pods []corev1.Pod, now time.Time) *machine.Mark {
 		pod := &pods[i]
 		where := fmt.Sprintf("%s %s/%s: pod %s on node %s", s.Kind, s.Namespace, s.Name, pod.Name, pod.Spec.NodeName)
 		describe := fmt.Sprintf("oc -n %s describe pod %s", pod.Namespace, pod.Name)
-		switch container, reason := failing(pod); {
+		container, reason := failing(pod)
+		switch {
 		case reason == CrashLoopBackOff:
 			return &machine.Mark{
 				Cause: CrashLoopBackOff, Message: fmt.Sprintf("%s is in CrashLoopBackOff (container %s)", where, container),
 				Next: fmt.Sprintf("oc -n %s logs %s -c %s --previous", pod.Namespace, pod.Name, container),
 			}
 		case reason != "":
-			return &machine.Mark{Cause: RolloutHung, Message: fmt.Sprintf("%s cannot start container %s: %s", where, container, reason), Next: describe}
+			message := fmt.Sprintf("%s cannot start container %s: %s", where, container, reason)
+			return &machine.Mark{Cause: RolloutHung, Message: message, Next: describe}
 		case hung == nil && !s.Current() && unreadyFor(pod, now) > hungAfter:
 			hung = &machine.Mark{Cause: RolloutHung, Message: where + " has not been ready for over 10 minutes", Next: describe}
 		}
@@ -55,11 +57,13 @@ func failing(pod *corev1.Pod) (container, reason string) {
 
 func unreadyFor(pod *corev1.Pod, now time.Time) time.Duration {
 	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue {
-			return 0
-		} else if condition.Type == corev1.PodReady {
-			return now.Sub(condition.LastTransitionTime.Time)
+		if condition.Type != corev1.PodReady {
+			continue
 		}
+		if condition.Status == corev1.ConditionTrue {
+			return 0
+		}
+		return now.Sub(condition.LastTransitionTime.Time)
 	}
 	return now.Sub(pod.CreationTimestamp.Time)
 }

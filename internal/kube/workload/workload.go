@@ -32,19 +32,31 @@ type State struct {
 // OfDaemonSet reads a DaemonSet's progress.
 func OfDaemonSet(ds *appsv1.DaemonSet) State {
 	return State{
-		Kind: "DaemonSet", Namespace: ds.Namespace, Name: ds.Name, Critical: critical(ds.Annotations), Selector: matchLabels(ds.Spec.Selector),
-		Observed: ds.Status.ObservedGeneration >= ds.Generation,
-		Desired:  ds.Status.DesiredNumberScheduled, Updated: ds.Status.UpdatedNumberScheduled, Available: ds.Status.NumberAvailable,
+		Kind:      "DaemonSet",
+		Namespace: ds.Namespace,
+		Name:      ds.Name,
+		Critical:  critical(ds.Annotations),
+		Selector:  matchLabels(ds.Spec.Selector),
+		Observed:  ds.Status.ObservedGeneration >= ds.Generation,
+		Desired:   ds.Status.DesiredNumberScheduled,
+		Updated:   ds.Status.UpdatedNumberScheduled,
+		Available: ds.Status.NumberAvailable,
 	}
 }
 
 // OfDeployment reads a Deployment's progress.
 func OfDeployment(d *appsv1.Deployment) State {
 	return State{
-		Kind: "Deployment", Namespace: d.Namespace, Name: d.Name, Critical: critical(d.Annotations), Selector: matchLabels(d.Spec.Selector),
-		Observed: d.Status.ObservedGeneration >= d.Generation,
-		Desired:  ptr.Deref(d.Spec.Replicas, 1), Updated: d.Status.UpdatedReplicas, Available: d.Status.AvailableReplicas,
-		Old: max(d.Status.Replicas-d.Status.UpdatedReplicas, 0),
+		Kind:      "Deployment",
+		Namespace: d.Namespace,
+		Name:      d.Name,
+		Critical:  critical(d.Annotations),
+		Selector:  matchLabels(d.Spec.Selector),
+		Observed:  d.Status.ObservedGeneration >= d.Generation,
+		Desired:   ptr.Deref(d.Spec.Replicas, 1),
+		Updated:   d.Status.UpdatedReplicas,
+		Available: d.Status.AvailableReplicas,
+		Old:       max(d.Status.Replicas-d.Status.UpdatedReplicas, 0),
 	}
 }
 
