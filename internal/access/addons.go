@@ -3,10 +3,7 @@ package access
 import (
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cnoctl/cnoctl/internal/addons/api"
 	"github.com/cnoctl/cnoctl/internal/names"
@@ -72,13 +69,4 @@ func addonsOperator() []Rule {
 			on("create update", leaseGroup, "leases"),
 		),
 	)
-}
-
-// AddonsOperatorObjects is OperatorObjects for an operator that deploys add-ons alone.
-func AddonsOperatorObjects() []client.Object {
-	subject := rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: names.AddonsNamespace, Name: addonsAccount}
-	return append(roles("cnoctl-addons", subject, addonsOperator()), &corev1.ServiceAccount{
-		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: subject.Kind},
-		ObjectMeta: metav1.ObjectMeta{Namespace: subject.Namespace, Name: subject.Name},
-	})
 }

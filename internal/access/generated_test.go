@@ -6,10 +6,13 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/testutil/golden"
 )
 
@@ -45,7 +48,7 @@ func TestGeneratedRunnerRoles(t *testing.T) {
 
 func TestGeneratedOperatorRoles(t *testing.T) { expectManifest(t, "operator", OperatorObjects()) }
 
-func TestGeneratedAddonsRoles(t *testing.T) { expectManifest(t, "addons", AddonsOperatorObjects()) }
+func TestGeneratedAddonsRoles(t *testing.T) { expectManifest(t, "addons", addonsOperatorObjects()) }
 
 func expectManifest(t *testing.T, folder string, objects []client.Object) {
 	t.Helper()
@@ -58,4 +61,13 @@ func expectManifest(t *testing.T, folder string, objects []client.Object) {
 		documents = append(documents, string(text))
 	}
 	golden.File(t, "../../manifests/"+folder+"/rbac.yaml", strings.Join(documents, "---\n"))
+}
+
+// addonsOperatorObjects is OperatorObjects for an operator that deploys add-ons alone.
+func addonsOperatorObjects() []client.Object {
+	subject := rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: names.AddonsNamespace, Name: addonsAccount}
+	return append(roles("cnoctl-addons", subject, addonsOperator()), &corev1.ServiceAccount{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: subject.Kind},
+		ObjectMeta: metav1.ObjectMeta{Namespace: subject.Namespace, Name: subject.Name},
+	})
 }

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/cnoctl/cnoctl/internal/addons"
+	"github.com/cnoctl/cnoctl/internal/operator/podcommands"
 	"github.com/cnoctl/cnoctl/internal/release"
 	"github.com/cnoctl/cnoctl/internal/release/version"
 )
@@ -27,7 +28,8 @@ func NewCommand(getenv func(string) string) *cobra.Command {
 		Version:      version.String(),
 		SilenceUsage: true,
 	}
-	root.AddCommand(newStartCommand(getenv), newProbeMTUCommand(), newCheckTargetCommand(), newCheckEndpointsCommand(getenv))
+	root.AddCommand(newStartCommand(getenv))
+	root.AddCommand(podcommands.All(getenv)...)
 	return root
 }
 

@@ -153,7 +153,7 @@ func addNetworkController(mgr manager.Manager, c *cluster.Cluster, metrics *stat
 	r := NewReconciler(c, applier, opts.Release, metrics)
 	// An idle process seldom collects garbage, so it would keep the memory of its busiest moment.
 	r.workflowEnded = func() { go debug.FreeOSMemory() }
-	if err := addSideControllers(mgr, r, opts); err != nil {
+	if err := addControllers(mgr, r, opts); err != nil {
 		return err
 	}
 	return addLoop(mgr, "network", r, func(ctx context.Context, wake func()) error {

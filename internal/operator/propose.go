@@ -8,7 +8,9 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
+	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/driver/native"
+	"github.com/cnoctl/cnoctl/internal/operator/controllers/hostmtu"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/migrations"
 )
@@ -50,4 +52,20 @@ func (p *pass) plan(ctx context.Context, desired *operv1.NetworkSpec) (plan migr
 		p.settled = settled{desired: desired, applied: applied, plan: plan, until: now.Add(idleResync)}
 	}
 	return plan, facts.HostMTU.Value, err
+}
+
+// awaitsProbe reports whether an install was refused only for want of a host MTU that the prober will bring.
+func (p *pass) awaitsProbe(ctx context.Context, proposed proposal) (bool, error) {
+	spec, refusal := &p.view.Operator.Spec, proposed.refusal
+	if refusal == nil || proposed.hostMTU != 0 || p.view.Records.Applied != nil || config.PodMTU(spec) != 0 ||
+		len(refusal.Faults) != 1 || refusal.Faults[0].Field != config.MTUField(spec) {
+		return false, nil
+	}
+	due, err := hostmtu.Due(ctx, p.cluster.Live)
+	if due || err != nil {
+		return due, err
+	}
+	// The figure may have come since the planner looked; its arrival has then queued another pass.
+	host, err := p.cluster.HostMTU(ctx)
+	return host.Value != 0, err
 }

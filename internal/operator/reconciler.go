@@ -32,7 +32,7 @@ type Reconciler struct {
 	cluster  *cluster.Cluster
 	renderer *native.Renderer
 	metrics  *status.Metrics
-	// faults are the side controllers'.
+	// faults are those of the controllers that run beside this one.
 	faults controllers.Faults
 	// failingSince is when applies began to fail; zero while they work.
 	failingSince time.Time

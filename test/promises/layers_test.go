@@ -21,6 +21,7 @@ var layers = [][]string{
 
 	// The operator and its controllers.
 	{"internal/operator"},
+	{"internal/operator/podcommands"},
 	{
 		"internal/operator/controllers/controllertest", "internal/operator/controllers/hostmtu",
 		"internal/operator/controllers/ingresslabels", "internal/operator/controllers/proxyconfig",

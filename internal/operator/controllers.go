@@ -8,7 +8,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/operator/controllers"
 	"github.com/cnoctl/cnoctl/internal/operator/controllers/hostmtu"
 	"github.com/cnoctl/cnoctl/internal/operator/controllers/ingresslabels"
@@ -21,8 +20,8 @@ import (
 // imageCABundle is where a RHEL image keeps the public CAs.
 const imageCABundle = "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem"
 
-// addSideControllers adds the controllers that need no workflow. Their faults reach Degraded through r.
-func addSideControllers(mgr manager.Manager, r *Reconciler, opts Options) error {
+// addControllers adds the controllers that need no workflow. Their faults reach Degraded through r.
+func addControllers(mgr manager.Manager, r *Reconciler, opts Options) error {
 	watcher, err := metadata.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
 	if err != nil {
 		return err
@@ -47,20 +46,4 @@ func addSideControllers(mgr manager.Manager, r *Reconciler, opts Options) error 
 		}
 	}
 	return nil
-}
-
-// awaitsProbe reports whether an install was refused only for want of a host MTU that the prober will bring.
-func (p *pass) awaitsProbe(ctx context.Context, proposed proposal) (bool, error) {
-	spec, refusal := &p.view.Operator.Spec, proposed.refusal
-	if refusal == nil || proposed.hostMTU != 0 || p.view.Records.Applied != nil || config.PodMTU(spec) != 0 ||
-		len(refusal.Faults) != 1 || refusal.Faults[0].Field != config.MTUField(spec) {
-		return false, nil
-	}
-	due, err := hostmtu.Due(ctx, p.cluster.Live)
-	if due || err != nil {
-		return due, err
-	}
-	// The figure may have come since the planner looked; its arrival has then queued another pass.
-	host, err := p.cluster.HostMTU(ctx)
-	return host.Value != 0, err
 }

@@ -1,4 +1,4 @@
-// Package controllertest runs a side controller over an in-memory API client.
+// Package controllertest runs a controller over an in-memory API client.
 package controllertest
 
 import (

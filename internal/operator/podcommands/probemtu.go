@@ -1,13 +1,8 @@
-package operator
+package podcommands
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/tools/clientcmd"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/operator/controllers/hostmtu"
 )
@@ -36,17 +31,4 @@ func newProbeMTUCommand() *cobra.Command {
 	cmd.Flags().StringVar(&namespace, "namespace", names.Namespace, "namespace of the ConfigMap")
 	cmd.Flags().StringVar(&name, "name", names.HostMTUConfigMap, "name of the ConfigMap")
 	return cmd
-}
-
-// connectPod connects a program that normally runs in a pod. It never uses the default kubeconfig.
-func connectPod(kubeconfig string) (client.Client, error) {
-	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
-	if err != nil {
-		return nil, fmt.Errorf("no cluster to run in; outside one, pass --kubeconfig: %w", err)
-	}
-	c, err := cluster.Connect(config)
-	if err != nil {
-		return nil, err
-	}
-	return c.Live, nil
 }
