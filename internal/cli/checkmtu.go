@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/cnoctl/cnoctl/internal/checks/mtucheck"
+	"github.com/cnoctl/cnoctl/internal/checks/nodetask"
 	"github.com/cnoctl/cnoctl/internal/cli/command"
 	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/cli/ui"
@@ -65,14 +66,14 @@ with each other. The exit status is 3 if a finding is a blocker, and 0 with warn
 
 func (a *app) measure(ctx context.Context, session *control.Session, survey mtucheck.Survey) (*mtucheck.Report, error) {
 	var said time.Time
-	survey.Progress = func(done, total int) {
+	progress := func(p nodetask.Progress) {
 		if time.Since(said) > 10*time.Second {
 			said = time.Now()
-			terminal.Line(a.Err, "%s Measuring MTUs: %d of %s done", said.Format(time.TimeOnly), done, terminal.Count(total, "node"))
+			terminal.Line(a.Err, "%s Measuring MTUs: %d of %s done", said.Format(time.TimeOnly), p.Done, terminal.Count(p.Total, "node"))
 		}
 	}
-	report, err := session.CheckMTU(ctx, survey)
-	if ctx.Err() != nil && errors.Is(err, context.Canceled) && !errors.Is(err, mtucheck.ErrPodsLeft) {
+	report, err := session.CheckMTU(ctx, survey, progress)
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) && !errors.Is(err, nodetask.ErrPodsLeft) {
 		return nil, errors.New("the MTU check was interrupted; its pods are removed")
 	}
 	return &report, err
@@ -101,7 +102,7 @@ func (c *mtuChecks) reports() *mtuChecks {
 }
 
 func (c *mtuChecks) survey() mtucheck.Survey {
-	return mtucheck.Survey{Image: c.image, NodeTimeout: defaultNodeTimeout}
+	return mtucheck.Survey{Options: nodetask.Options{Image: c.image}}
 }
 
 // checkBefore refuses a migration on a cluster with a blocker, and otherwise gives the planner the measured host MTU.

@@ -5,13 +5,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/cnoctl/cnoctl/internal/checks/preflight"
-	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/internal/checks/nodetask"
 )
 
-// The causes of a Finding, beside preflight.WindowsNodes.
+// The causes of a Finding, beside those that nodetask gives.
 const (
-	noAnswer         = "NoAnswer"
 	podMTUDiffers    = "PodMTUDiffers"
 	podsIncompatible = "PodsIncompatible"
 	hostTooSmall     = "HostTooSmall"
@@ -24,72 +22,48 @@ type judgement struct {
 	Expected
 	// nodes are those that answered in full.
 	nodes []Node
-	// findings lack the names in their messages until the end, so that equal ones merge.
-	findings []Finding
+	nodetask.Findings
 	// blamed are the nodes with a fault that would also show on their paths.
 	blamed map[string]bool
 }
 
 // Judge compares a measurement with the configuration, and the nodes with each other.
 func Judge(expected Expected, m Measurement) Report {
-	j := &judgement{Expected: expected, findings: []Finding{}, blamed: map[string]bool{}}
+	j := &judgement{Expected: expected, blamed: map[string]bool{}}
 	for _, node := range m.Nodes {
 		if node.Error == "" {
 			j.nodes = append(j.nodes, node)
+		} else {
+			j.AddSilent(node.Name, node.Error)
 		}
 	}
-	j.answers(m)
+	j.AddWindows(m.Coverage, "check the MTU there by hand")
+	if len(m.Nodes) == 1 {
+		// A single node has no tunnel, but its pods' packets still leave through the host.
+		j.Overhead = 0
+	}
 	if len(j.nodes) > 0 {
 		j.pods()
-		// A single node has no tunnel.
-		if len(m.Nodes) > 1 {
-			j.hosts()
-		}
+		j.hosts()
 		j.paths(hostLayer)
 		j.paths(podLayer)
 	}
-	for i, f := range j.findings {
-		j.findings[i].Message = names.Counted("node", f.Nodes) + ": " + f.Message
-	}
-	slices.SortStableFunc(j.findings, func(a, b Finding) int { return cmp.Compare(a.Severity, b.Severity) })
-	report := Report{Expected: expected, Findings: j.findings, Measurement: m}
-	report.OK = len(j.findings) == 0 || j.findings[0].Severity != preflight.Blocker
+	report := Report{Expected: expected, Findings: j.List(), Measurement: m}
+	report.OK = len(nodetask.Blockers(report.Findings)) == 0
 	if !m.Partial && len(j.nodes) == len(m.Nodes) {
 		report.HostMTU = smallestHostMTU(j.nodes)
 	}
 	return report
 }
 
-func (j *judgement) add(severity preflight.Severity, cause, message, next string, nodes ...string) {
-	finding := preflight.Finding{Severity: severity, Cause: cause, Message: message, Next: next}
-	if i := slices.IndexFunc(j.findings, func(f Finding) bool { return f.Finding == finding }); i >= 0 {
-		j.findings[i].Nodes = append(j.findings[i].Nodes, nodes...)
-	} else {
-		j.findings = append(j.findings, Finding{Finding: finding, Nodes: slices.Clone(nodes)})
-	}
-}
-
-func (j *judgement) answers(m Measurement) {
-	var message string
-	for _, node := range m.Nodes {
-		if node.Error != "" {
-			message = cmp.Or(message, "not measured; on "+node.Name+", "+node.Error)
-			j.add(preflight.Blocker, noAnswer, message, "mend it and check again; for a slow node, raise check mtu's --node-timeout", node.Name)
-		}
-	}
-	if len(m.Windows) > 0 {
-		j.add(preflight.Warning, preflight.WindowsNodes, "not measured, since the probe needs Linux", "check the MTU there by hand", m.Windows...)
-	}
-}
-
 func (j *judgement) pods() {
-	severity, next := preflight.Blocker, "a pod takes the MTU that the plugin read when it started; drain and reboot the node"
+	severity, next := nodetask.Blocker, "a pod takes the MTU that the plugin read when it started; drain and reboot the node"
 	if j.Changing {
-		severity, next = preflight.Warning, "a change is under way; check again when it has ended: cnoctl status"
+		severity, next = nodetask.Warning, "a change is under way; check again when it has ended: cnoctl status"
 	}
 	for _, node := range j.nodes {
 		if got, want := sizeOf(node.Pod), (size{j.PodMTU, j.PodRouteMTU}); j.PodMTU != 0 && got != want {
-			j.add(severity, podMTUDiffers, fmt.Sprintf("new pods have %s, but the configuration says %s", got, want), next, node.Name)
+			j.Add(severity, podMTUDiffers, fmt.Sprintf("new pods have %s, but the configuration says %s", got, want), next, node.Name)
 		}
 	}
 	// Otherwise whatever breaks the rule below has been named.
@@ -117,9 +91,9 @@ func (j *judgement) podsAgainstEachOther() {
 	switch {
 	case len(small) == 0:
 	case len(large) < len(small):
-		j.add(preflight.Blocker, podsIncompatible, fmt.Sprintf("pods send up to %d bytes, but others accept only %d", sends, accepts), next, large...)
+		j.Add(nodetask.Blocker, podsIncompatible, fmt.Sprintf("pods send up to %d bytes, but others accept only %d", sends, accepts), next, large...)
 	default:
-		j.add(preflight.Blocker, podsIncompatible, fmt.Sprintf("pods accept as little as %d bytes, but others send %d", accepts, sends), next, small...)
+		j.Add(nodetask.Blocker, podsIncompatible, fmt.Sprintf("pods accept as little as %d bytes, but others send %d", accepts, sends), next, small...)
 	}
 }
 
@@ -129,11 +103,11 @@ func (j *judgement) hosts() {
 		switch host, need := node.Host, node.Pod.RouteMTU+j.Overhead; {
 		case host.RouteMTU < need:
 			j.blamed[node.Name] = true
-			j.add(preflight.Blocker, hostTooSmall,
+			j.Add(nodetask.Blocker, hostTooSmall,
 				fmt.Sprintf("%s has %s, but pods that send %d need %d", host.Interface, sizeOf(host), node.Pod.RouteMTU, need),
 				fmt.Sprintf("raise the host's MTU, or lower the pods': cnoctl migrate mtu --to %d", host.RouteMTU-j.Overhead), node.Name)
 		case sizeOf(host) != usual:
-			j.add(preflight.Warning, hostMTUDiffers,
+			j.Add(nodetask.Warning, hostMTUDiffers,
 				fmt.Sprintf("%s has %s, where the usual is %s", host.Interface, sizeOf(host), usual),
 				"unless a migration is under way or a router lies between them, give all hosts one MTU", node.Name)
 		}

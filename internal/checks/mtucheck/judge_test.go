@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/cnoctl/cnoctl/internal/checks/nodetask"
 )
 
 // sound returns nodes a, b, c... on which all is well. The first three are the targets.
@@ -64,6 +66,8 @@ func TestTheOddNodeIsNamedOnce(t *testing.T) {
 	}{
 		"all well":                    {steady, 5, func(Measurement) {}, "", 1500},
 		"a single node has no tunnel": {steady, 1, func(m Measurement) { resize(m, hostLayer, 0, 1400, 1400) }, "", 1400},
+		"a single node whose pods outgrow it": {Expected{PodMTU: 8900, PodRouteMTU: 8900, Overhead: 100}, 1,
+			func(m Measurement) { resize(m, podLayer, 0, 8900, 8900) }, "blocker HostTooSmall a", 1500},
 		"a narrow port": {steady, 5, func(m Measurement) { limit(m, hostLayer, 1400, "e"); limit(m, podLayer, 1342, "e") },
 			"blocker PathTooSmall e", 1400},
 		"a narrow port on a target": {steady, 5, func(m Measurement) { limit(m, hostLayer, 1400, "b"); limit(m, podLayer, 1342, "b") },
@@ -103,16 +107,16 @@ func TestTheOddNodeIsNamedOnce(t *testing.T) {
 
 func TestOnlyAWholeReportIsAMeasurement(t *testing.T) {
 	peers := map[string]string{"fd00::1": "a"}
-	got, simulated, err := parse("interface br-ex 9000 1500\npath fd00::1 1500 1404\n", peers)
+	got, err := parse(nodetask.ReadReport("interface br-ex 9000 1500\npath fd00::1 1500 1404\n").Lines, peers)
 	want := &Endpoint{Interface: "br-ex", MTU: 9000, RouteMTU: 1500, Paths: []Path{{To: "a", Sends: 1500, Carries: 1404}}}
-	if diff := cmp.Diff(want, got); diff != "" || simulated || err != nil {
-		t.Errorf("simulated %t, %v\n%s", simulated, err, diff)
+	if diff := cmp.Diff(want, got); diff != "" || err != nil {
+		t.Errorf("%v\n%s", err, diff)
 	}
 	for _, text := range []string{
 		"", "hello", "interface br-ex 1500 1500", "path fd00::1 1500 1500",
 		"interface br-ex 1500 1500\npath fd00::1 1500", "interface br-ex 1500 1500\npath fd00::2 1500 1500",
 	} {
-		if got, _, err := parse(text, peers); err == nil {
+		if got, err := parse(nodetask.ReadReport(text).Lines, peers); err == nil {
 			t.Errorf("%q was read as %+v", text, got)
 		}
 	}

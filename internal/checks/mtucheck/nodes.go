@@ -5,16 +5,12 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/cnoctl/cnoctl/internal/checks/nodetask"
 )
 
 // targetCount is the fewest targets that can tell a bad target from a bad sender, with one to spare.
 const targetCount = 3
-
-func ready(node *corev1.Node) bool {
-	return slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
-		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
-	})
-}
 
 // pickTargets chooses the nodes that all others measure their paths to, from as many zones and roles as it can.
 func pickTargets(nodes []corev1.Node) (targets []string) {
@@ -26,7 +22,7 @@ func pickTargets(nodes []corev1.Node) (targets []string) {
 		}
 		return "worker"
 	}
-	left := slices.DeleteFunc(slices.Clone(nodes), func(node corev1.Node) bool { return !ready(&node) })
+	left := slices.DeleteFunc(slices.Clone(nodes), func(node corev1.Node) bool { return !nodetask.Ready(node) })
 	for len(left) > 0 && len(targets) < targetCount {
 		best := slices.MinFunc(left, func(a, b corev1.Node) int {
 			return cmp.Or(taken[zone(a)]-taken[zone(b)], taken[role(a)]-taken[role(b)], cmp.Compare(a.Name, b.Name))

@@ -3,7 +3,7 @@ package mtucheck
 import (
 	"fmt"
 
-	"github.com/cnoctl/cnoctl/internal/checks/preflight"
+	"github.com/cnoctl/cnoctl/internal/checks/nodetask"
 )
 
 // layer is the hosts' network or the pods'.
@@ -86,7 +86,7 @@ func (j *judgement) paths(l layer) {
 func (j *judgement) narrow(l layer, node, which string, c crossing) {
 	j.blamed[node] = true
 	if c.carries == 0 {
-		j.add(preflight.Blocker, noReply, fmt.Sprintf("between %ss, %s loses even a small ping", l, which),
+		j.Add(nodetask.Blocker, noReply, fmt.Sprintf("between %ss, %s loses even a small ping", l, which),
 			"let ICMP echo through firewalls and admin network policies; if it is let through, the network is down there", node)
 		return
 	}
@@ -94,5 +94,5 @@ func (j *judgement) narrow(l layer, node, which string, c crossing) {
 	if l == podLayer {
 		next = "the hosts' path is wide enough, so look at the tunnel: its offload, IPsec, and the plugin's log on the node"
 	}
-	j.add(preflight.Blocker, pathTooSmall, fmt.Sprintf("between %ss, %s carries at most %d bytes of the %d needed", l, which, c.carries, c.needs), next, node)
+	j.Add(nodetask.Blocker, pathTooSmall, fmt.Sprintf("between %ss, %s carries at most %d bytes of the %d needed", l, which, c.carries, c.needs), next, node)
 }

@@ -4,11 +4,12 @@
 package mtucheck
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/cnoctl/cnoctl/internal/checks/preflight"
+	"github.com/cnoctl/cnoctl/internal/checks/nodetask"
 )
 
 // Report is the outcome of a check. Its JSON form is promised.
@@ -19,7 +20,7 @@ type Report struct {
 	// HostMTU is the most that every host can send; 0 unless all were measured.
 	HostMTU int `json:"hostMTU,omitempty"`
 	// Findings has the blockers first.
-	Findings []Finding `json:"findings"`
+	Findings []nodetask.Finding `json:"findings"`
 	Measurement
 }
 
@@ -33,21 +34,10 @@ type Expected struct {
 	Changing bool `json:"changing,omitempty"`
 }
 
-// Finding is a fault, and the nodes that have it.
-type Finding struct {
-	preflight.Finding
-	Nodes []string `json:"nodes"`
-}
-
 // Measurement is what the probes found.
 type Measurement struct {
-	// Simulated is true if a sandbox answered, and no packet was sent.
-	Simulated bool `json:"simulated,omitempty"`
-	// Partial is true if a selector left Linux nodes out.
-	Partial bool `json:"partial,omitempty"`
-	// Windows names the nodes on which the probe cannot run.
-	Windows []string `json:"windows,omitempty"`
-	Nodes   []Node   `json:"nodes"`
+	nodetask.Coverage
+	Nodes []Node `json:"nodes"`
 }
 
 // Node is one node's figures. If Host or Pod is nil, Error says why.
@@ -84,26 +74,25 @@ func (e *Endpoint) Widest() (widest int) {
 }
 
 // parse reads what probe.sh wrote, which must have a path to each of the peers: node names by address.
-func parse(text string, peers map[string]string) (e *Endpoint, simulated bool, err error) {
-	e = &Endpoint{Paths: []Path{}}
-	for line := range strings.Lines(strings.TrimSpace(text)) {
+func parse(lines [][]string, peers map[string]string) (*Endpoint, error) {
+	e := &Endpoint{Paths: []Path{}}
+	for _, fields := range lines {
+		line := strings.Join(fields, " ")
 		var kind, name string
 		var first, second int
 		_, err := fmt.Sscanf(line, "%s %s %d %d", &kind, &name, &first, &second)
 		switch {
-		case kind == "simulated":
-			simulated = true
 		case err == nil && kind == "interface":
 			e.Interface, e.MTU, e.RouteMTU = name, first, second
 		case err == nil && kind == "path" && peers[name] != "":
 			e.Paths = append(e.Paths, Path{To: peers[name], Sends: first, Carries: second})
 		default:
-			return nil, false, fmt.Errorf("reported %.60q, which is not a measurement", strings.TrimSpace(line))
+			return nil, fmt.Errorf("reported %.60q, which is not a measurement", line)
 		}
 	}
 	if e.MTU <= 0 || e.RouteMTU <= 0 || len(e.Paths) != len(peers) {
-		return nil, false, fmt.Errorf("left an incomplete report: %.60q", text)
+		return nil, errors.New("left an incomplete report")
 	}
 	slices.SortFunc(e.Paths, func(a, b Path) int { return strings.Compare(a.To, b.To) })
-	return e, simulated, nil
+	return e, nil
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/cnoctl/cnoctl/internal/checks/mtucheck"
+	"github.com/cnoctl/cnoctl/internal/checks/nodetask"
 	"github.com/cnoctl/cnoctl/internal/checks/preflight"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/terminal"
@@ -37,11 +38,7 @@ func PrintMTUs(w io.Writer, report mtucheck.Report) {
 	if more := len(groups) - maxMTURows; more > 0 {
 		terminal.Line(w, "and %s; -o json has them all", terminal.Count(more, "more row"))
 	}
-	var findings preflight.Report
-	for _, f := range report.Findings {
-		findings.Findings = append(findings.Findings, f.Finding)
-	}
-	tally := printFindings(w, findings)
+	tally := printNodeFindings(w, report.Findings)
 	if report.Simulated {
 		terminal.Line(w, "These figures come from the sandbox's simulator: no packet was sent.")
 	}
@@ -50,6 +47,17 @@ func PrintMTUs(w io.Writer, report mtucheck.Report) {
 		verdict = "failed"
 	}
 	terminal.Line(w, "The MTU check of %s %s: %s.", terminal.Count(len(report.Nodes), "node"), verdict, tally)
+}
+
+// printNodeFindings writes a node check's findings as the preflight's are written, and returns their tally.
+func printNodeFindings(w io.Writer, findings []nodetask.Finding) string {
+	var report preflight.Report
+	for _, f := range findings {
+		report.Findings = append(report.Findings, preflight.Finding{
+			Severity: preflight.Severity(f.Severity), Cause: f.Cause, Message: f.Message, Next: f.Next,
+		})
+	}
+	return printFindings(w, report)
 }
 
 func figuresOf(e *mtucheck.Endpoint) []string {

@@ -1,0 +1,126 @@
+#!/bin/bash
+# Describes the encryption of this host's Geneve tunnels, on UDP port PORT, to the addresses in PEERS. It changes
+# nothing, but pings the addresses in NUDGE. It writes to the file REPORT:
+#
+#   associations UP EXPECTED
+#   missing ADDRESS
+#   unprotected COUNT
+#   esp SENT RECEIVED
+#   clear COUNT|unknown
+#   certificate UNIX-SECONDS|none
+set -euo pipefail
+shopt -s inherit_errexit
+export PATH=$PATH:/usr/sbin:/sbin LC_ALL=C
+
+for program in ip awk openssl timeout; do
+	if ! command -v "$program" >/dev/null; then
+		echo "the image has no $program" >&2
+		exit 1
+	fi
+done
+
+# associations prints "in|out PEER SPI PACKETS GENEVE" for each ESP association with a peer. GENEVE is 1 if it covers
+# packets to the Geneve port; Open vSwitch also makes their mirror images, which carry nothing.
+# No key is asked for, and nothing that ip prints is passed on as it is.
+associations() {
+	ip -s xfrm state list nokeys | awk -v peers="$PEERS" -v port="$PORT" '
+		function flush() {
+			# An SPI of zero stands for an association that is still being negotiated.
+			if (proto == "esp" && spi !~ /^0x0+(\(|$)/) {
+				if (dst in known) print "out", dst, spi, packets, geneve
+				if (src in known) print "in", src, spi, packets, geneve
+			}
+			proto = ""; packets = 0; geneve = 1
+		}
+		BEGIN { for (i = split(peers, list, " "); i > 0; i--) known[list[i]] }
+		/^src / { flush(); src = $2; dst = $4 }
+		$1 == "proto" { proto = $2; spi = $4 }
+		$1 == "sel" && / [sd]port / { geneve = ($0 " ") ~ (" dport " port " ") }
+		counters { packets = $2; sub(/\(.*/, "", packets) }
+		{ counters = /lifetime current:/ }
+		END { flush() }'
+}
+
+# unprotected prints how many peers have no outbound policy that demands ESP for Geneve.
+unprotected() {
+	ip xfrm policy list | awk -v peers="$PEERS" -v port="$PORT" '
+		function flush() {
+			if (geneve && out && esp && !optional) covered[dst]
+			out = esp = optional = 0
+		}
+		/^src / { flush(); dst = $4; sub(/\/(32|128)$/, "", dst); geneve = ($0 " ") ~ (" dport " port " ") }
+		$1 == "dir" && $2 == "out" { out = 1 }
+		$1 == "proto" && $2 == "esp" { esp = 1 }
+		$1 == "level" && $2 == "use" { optional = 1 }
+		END {
+			flush()
+			for (i = split(peers, list, " "); i > 0; i--) count += !(list[i] in covered)
+			print count + 0
+		}'
+}
+
+# compare BEFORE AFTER prints the lines associations, missing and esp. A new key's association counts from zero.
+compare() {
+	printf '%s\nafter\n%s\n' "$1" "$2" | awk -v peers="$PEERS" '
+		$1 == "after" { after = 1 }
+		NF != 5 { next }
+		!after { before[$1, $2, $3] = $4; next }
+		{ rise[$1] += $4 - before[$1, $2, $3] }
+		$5 { has[$1, $2] = 1 }
+		END {
+			count = split(peers, list, " ")
+			for (i = 1; i <= count; i++) {
+				own = has["in", list[i]] + has["out", list[i]]
+				up += own
+				if (own < 2 && ++missing <= 20) print "missing", list[i]
+			}
+			printf "associations %d %d\nesp %.0f %.0f\n", up, 2 * count, rise["out"], rise["in"]
+		}'
+}
+
+# watch sends packets through the tunnels for two seconds, and prints how many left as clear Geneve.
+# It looks at what leaves, since a packet that arrives is seen again once it is decrypted.
+watch() {
+	local address device captured status=0
+	for address in $NUDGE; do
+		ping -n -i 0.2 -w 2 "$address" >/dev/null 2>&1 &
+	done
+	device=$(ip -o route get "${PEERS%% *}" | sed -n 's/.* dev \([^ ]*\).*/\1/p')
+	captured=$(timeout 2 tcpdump -p -n -q -l --immediate-mode -s 128 -c 100 -Q out -i "$device" "udp dst port $PORT" 2>&1) || status=$?
+	if [[ $captured == *'listening on'* ]] && ((status == 0 || status == 124)); then
+		grep -c ' > ' <<<"$captured" || true
+	else
+		sleep 2
+		echo unknown
+	fi
+	wait
+}
+
+certificate() {
+	local end file=$HOST/var/lib/openvswitch/etc/keys/ipsec-cert.pem
+	if [[ -e $file ]]; then
+		end=$(openssl x509 -noout -enddate -in "$file")
+		date -u -d "${end#notAfter=}" +%s
+	else
+		echo none
+	fi
+}
+
+survey() {
+	local before after figures clear=0 count expiry
+	before=$(associations)
+	for _ in 1 2 3; do
+		[[ -z $PEERS ]] || clear=$(watch)
+		after=$(associations)
+		figures=$(compare "$before" "$after")
+		# Only counters that stand still are worth a longer watch.
+		[[ -n $after && $clear =~ ^(0|unknown)$ && $figures =~ esp\ (0\ [0-9]+|[0-9]+\ 0)$ ]] || break
+	done
+	count=$(unprotected)
+	expiry=$(certificate)
+	printf '%s\nunprotected %s\nclear %s\ncertificate %s\n' "$figures" "$count" "$clear" "$expiry"
+}
+
+# Only a whole report is written. Without one, the kubelet passes on the log.
+report=$(survey)
+echo "$report" >"$REPORT"

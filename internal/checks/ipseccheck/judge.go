@@ -1,0 +1,88 @@
+package ipseccheck
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/cnoctl/cnoctl/internal/checks/nodetask"
+	"github.com/cnoctl/cnoctl/internal/names"
+)
+
+// The causes of a Finding, beside those that nodetask gives.
+const (
+	AssociationsMissing = "AssociationsMissing" // some node cannot be reached through ESP
+	ClearGeneve         = "ClearGeneve"         // pods' traffic leaves unencrypted, or would
+	NoESPTraffic        = "NoESPTraffic"        // the counters stood still
+	NotCaptured         = "NotCaptured"         // the wire could not be watched
+	NoCertificate       = "NoCertificate"       // the node cannot prove who it is
+	CertificateExpired  = "CertificateExpired"  // nor can it with this one
+	CertificateExpiring = "CertificateExpiring" // restarting the node's IPsec pod would renew it
+)
+
+// renewalWindow is how near its end a certificate must be for a starting IPsec pod to ask for a new one.
+const renewalWindow = 15770000 * time.Second
+
+const (
+	readLog    = "read the log of the node's ovn-ipsec pod in " + names.OVNNamespace
+	restartPod = "delete the node's ovn-ipsec pod in " + names.OVNNamespace + ", which asks for a new certificate as it starts"
+)
+
+// Judge asks of every node that all its tunnels are encrypted and in use.
+func Judge(m Measurement, now time.Time) Report {
+	var findings nodetask.Findings
+	for _, node := range m.Nodes {
+		if node.State == nil {
+			findings.AddSilent(node.Name, node.Error)
+			continue
+		}
+		judgeTunnels(&findings, node.Name, node.State)
+		judgeCertificate(&findings, node.Name, node.State.CertificateExpires, now)
+	}
+	findings.AddWindows(m.Coverage, "their traffic is not encrypted")
+	report := Report{Findings: findings.List(), Measurement: m}
+	report.OK = len(nodetask.Blockers(report.Findings)) == 0
+	return report
+}
+
+func judgeTunnels(findings *nodetask.Findings, node string, state *State) {
+	// A single node has no tunnel.
+	if state.Expected == 0 {
+		return
+	}
+	const openPorts = "let ESP and UDP ports 500 and 4500 through between nodes, and " + readLog
+	switch {
+	case state.Up == 0:
+		findings.Add(nodetask.Blocker, AssociationsMissing, "no security association is up", openPorts, node)
+	case state.Up < state.Expected:
+		findings.Add(nodetask.Blocker, AssociationsMissing,
+			fmt.Sprintf("%d of %d security associations are up; the rest are with %s", state.Up, state.Expected, names.Few(state.Missing)),
+			openPorts, node)
+	case state.Sent == 0:
+		findings.Add(nodetask.Blocker, NoESPTraffic, "no ESP packet was sent", readLog, node)
+	case state.Received == 0:
+		findings.Add(nodetask.Blocker, NoESPTraffic, "ESP packets were sent, but none arrived",
+			"let ESP, which is IP protocol 50, through between nodes", node)
+	}
+	switch {
+	case state.Clear != nil && *state.Clear > 0:
+		findings.Add(nodetask.Blocker, ClearGeneve, "Geneve packets left unencrypted", readLog, node)
+	case state.Unprotected > 0:
+		findings.Add(nodetask.Blocker, ClearGeneve,
+			fmt.Sprintf("no policy demands encryption towards %d of the other nodes", state.Unprotected), readLog, node)
+	case state.Clear == nil:
+		findings.Add(nodetask.Warning, NotCaptured, "the policies demand encryption, but tcpdump could not watch the wire",
+			"pass --image, with one that has tcpdump", node)
+	}
+}
+
+func judgeCertificate(findings *nodetask.Findings, node string, expires, now time.Time) {
+	day := expires.UTC().Format(time.DateOnly)
+	switch {
+	case expires.IsZero():
+		findings.Add(nodetask.Blocker, NoCertificate, "there is no IPsec certificate", readLog, node)
+	case !now.Before(expires):
+		findings.Add(nodetask.Blocker, CertificateExpired, "the IPsec certificate expired on "+day, restartPod, node)
+	case expires.Sub(now) < renewalWindow:
+		findings.Add(nodetask.Warning, CertificateExpiring, "the IPsec certificate expires on "+day, restartPod, node)
+	}
+}
