@@ -37,29 +37,42 @@ type Pool struct {
 type series []prometheus.Metric
 
 func (s *series) add(name, help string, value float64, labels prometheus.Labels) {
-	*s = append(*s, prometheus.MustNewConstMetric(prometheus.NewDesc(name, help, nil, labels), prometheus.GaugeValue, value))
+	desc := prometheus.NewDesc(name, help, nil, labels)
+	*s = append(*s, prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value))
 }
 
 func (r Reading) series() (s series) {
 	s.add("cnoctl_cluster_read_timestamp_seconds", "When the cluster was last read for these gauges.", unix(r.Time), nil)
-	s.add("cnoctl_migration_unfinished", "1 while the applied spec holds a migration, or some machines still do.",
-		oneIf(r.Unfinished), nil)
+	s.add("cnoctl_migration_unfinished",
+		"1 while the applied spec holds a migration, or some machines still do.", oneIf(r.Unfinished), nil)
 	for _, pool := range bounded(r.Pools) {
 		labels := prometheus.Labels{"pool": pool.Name}
 		s.add("cnoctl_pool_machines", "Machines in the pool.", float64(pool.Machines), labels)
-		s.add("cnoctl_pool_updated_machines", "Machines that run what the workflow waits for; with none, their pool's target.",
-			float64(pool.Updated), labels)
+		s.add("cnoctl_pool_updated_machines",
+			"Machines that run what the workflow waits for; with none, their pool's target.", float64(pool.Updated), labels)
 	}
-	if r.Workflow != nil {
-		r.addPhases(&s)
-		if !r.Workflow.Phase.Ended() {
-			r.addProgress(&s)
-		}
-	}
+	r.addWorkflow(&s, networkPrefix)
 	return s
 }
 
-func (r Reading) addPhases(s *series) {
+func (r Reading) addonsSeries() (s series) {
+	s.add(addonsPrefix+"read_timestamp_seconds",
+		"When the add-ons' record was last read for these gauges.", unix(r.Time), nil)
+	r.addWorkflow(&s, addonsPrefix)
+	return s
+}
+
+func (r Reading) addWorkflow(s *series, prefix string) {
+	if r.Workflow == nil {
+		return
+	}
+	r.addPhases(s, prefix)
+	if !r.Workflow.Phase.Ended() {
+		r.addProgress(s, prefix)
+	}
+}
+
+func (r Reading) addPhases(s *series, prefix string) {
 	w := r.Workflow
 	// Runners on different machines disagree on the time.
 	spent := map[machine.Phase]float64{w.Phase: max(r.Time.Sub(w.PhaseSince), 0).Seconds()}
@@ -68,34 +81,32 @@ func (r Reading) addPhases(s *series) {
 	}
 	for _, phase := range machine.Phases() {
 		labels := prometheus.Labels{"kind": w.Kind, "phase": string(phase)}
-		s.add("cnoctl_workflow_phase", "1 for the phase of the running workflow, or of the last.",
-			oneIf(phase == w.Phase), labels)
+		s.add(prefix+"workflow_phase",
+			"1 for the phase of the running workflow, or of the last.", oneIf(phase == w.Phase), labels)
 		if !phase.Ended() {
-			s.add("cnoctl_workflow_phase_spent_seconds", "Time that this workflow has spent in the phase, over all its steps.",
-				spent[phase], labels)
+			s.add(prefix+"workflow_phase_spent_seconds",
+				"Time that this workflow has spent in the phase, over all its steps.", spent[phase], labels)
 		}
 	}
 }
 
-func (r Reading) addProgress(s *series) {
+func (r Reading) addProgress(s *series, prefix string) {
 	w := r.Workflow
 	kind := prometheus.Labels{"kind": w.Kind}
-	s.add("cnoctl_workflow_step", "The step of the running workflow, from 1.", float64(w.Step), kind)
-	s.add("cnoctl_workflow_steps", "Steps in the plan of the running workflow.", float64(w.Plan.Len()), kind)
+	s.add(prefix+"workflow_step", "The step of the running workflow, from 1.", float64(w.Step), kind)
+	s.add(prefix+"workflow_steps", "Steps in the plan of the running workflow.", float64(w.Plan.Len()), kind)
 	// The record notes a large pool's progress only every few dozen machines.
 	progressed := w.ProgressedAt
 	if w.Plan.RebootsPerNode > 0 && r.MachinesMovedAt.After(progressed) {
 		progressed = r.MachinesMovedAt
 	}
-	s.add("cnoctl_workflow_last_progress_timestamp_seconds",
-		"When the running workflow, or a machine that it reboots, last moved.",
-		unix(progressed), kind)
+	s.add(prefix+"workflow_last_progress_timestamp_seconds",
+		"When the running workflow, or a machine that it reboots, last moved.", unix(progressed), kind)
 	if hold := w.Hold(); hold != nil {
 		cause := prometheus.Labels{"cause": hold.Cause}
-		s.add("cnoctl_workflow_blocked", "1 while the running workflow needs a person, by cause.", 1, cause)
-		s.add("cnoctl_workflow_blocked_since_timestamp_seconds",
-			"When the running workflow began to need a person for this cause.",
-			unix(cmp.Or(hold.Since, w.ProgressedAt)), cause)
+		s.add(prefix+"workflow_blocked", "1 while the running workflow needs a person, by cause.", 1, cause)
+		s.add(prefix+"workflow_blocked_since_timestamp_seconds",
+			"When the running workflow began to need a person for this cause.", unix(cmp.Or(hold.Since, w.ProgressedAt)), cause)
 	}
 }
 
@@ -114,8 +125,8 @@ func bounded(pools []Pool) []Pool {
 
 func unix(t time.Time) float64 { return float64(t.UnixMilli()) / 1000 }
 
-func oneIf(holds bool) float64 {
-	if holds {
+func oneIf(condition bool) float64 {
+	if condition {
 		return 1
 	}
 	return 0

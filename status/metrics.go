@@ -6,23 +6,41 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 )
 
+// The add-ons' metrics have names of their own. Both sorts of workflow can run at
+// once, and a query that sums or joins the network's series must not meet the add-ons'.
+const (
+	networkPrefix = "cnoctl_"
+	addonsPrefix  = "cnoctl_addons_"
+)
+
 // Metrics are the workflow's Prometheus metrics. No label names a node or a workflow,
 // so the number of series does not grow with the cluster or with time.
 type Metrics struct {
+	seriesOf     func(Reading) series
 	gauges       gauges
 	phaseSeconds *prometheus.HistogramVec
 	outcomes     *prometheus.CounterVec
 }
 
-// NewMetrics registers the metrics.
+// NewMetrics registers the metrics of the network's workflows.
 func NewMetrics(registry prometheus.Registerer) (*Metrics, error) {
+	return register(registry, networkPrefix, Reading.series)
+}
+
+// NewAddonsMetrics registers the metrics of the add-ons' workflows. Of a Reading, they use Time and Workflow.
+func NewAddonsMetrics(registry prometheus.Registerer) (*Metrics, error) {
+	return register(registry, addonsPrefix, Reading.addonsSeries)
+}
+
+func register(registry prometheus.Registerer, prefix string, seriesOf func(Reading) series) (*Metrics, error) {
 	m := &Metrics{
+		seriesOf: seriesOf,
 		phaseSeconds: prometheus.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "cnoctl_workflow_phase_duration_seconds", Help: "How long finished phases took.",
+			Name: prefix + "workflow_phase_duration_seconds", Help: "How long finished phases took.",
 			Buckets: prometheus.ExponentialBuckets(0.1, 4, 11),
 		}, []string{"kind", "phase"}),
 		outcomes: prometheus.NewCounterVec(prometheus.CounterOpts{
-			Name: "cnoctl_workflows_total", Help: "Workflows that have ended, by outcome.",
+			Name: prefix + "workflows_total", Help: "Workflows that have ended, by outcome.",
 		}, []string{"kind", "outcome"}),
 	}
 	for _, collector := range []prometheus.Collector{&m.gauges, m.phaseSeconds, m.outcomes} {
@@ -51,7 +69,7 @@ func (m *Metrics) Moved(w *workflow) {
 }
 
 // Observe replaces every gauge.
-func (m *Metrics) Observe(r Reading) { m.gauges.present.Store(new(r.series())) }
+func (m *Metrics) Observe(r Reading) { m.gauges.present.Store(new(m.seriesOf(r))) }
 
 // gauges are replaced as a whole, so that no scrape sees parts of two readings.
 type gauges struct{ present atomic.Pointer[series] }

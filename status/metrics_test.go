@@ -115,11 +115,34 @@ func TestPoolsPastTheLargestAreSummed(t *testing.T) {
 	}
 }
 
+func TestAnAddonsWorkflowChangesNoSeriesOfTheNetwork(t *testing.T) {
+	network, registry := newMetrics(t)
+	addons, err := NewAddonsMetrics(registry)
+	rt.Must(t, err)
+	network.Observe(Reading{Time: after(10), Workflow: migration(t, 1, machine.WaitingForMachines)})
+	before := nonZero(t, registry)
+
+	addons.Moved(migration(t, 2, machine.Succeeded))
+	addons.Observe(Reading{Time: after(20), Workflow: blocked(t), Unfinished: true})
+	got := nonZero(t, registry)
+	if got["addons_read"] != 20 || got["addons_workflows_total MTUMigration Succeeded"] != 1 {
+		t.Errorf("got %v", got)
+	}
+	maps.DeleteFunc(got, func(name string, _ float64) bool { return strings.HasPrefix(name, "addons_") })
+	if diff := cmp.Diff(before, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 // reference returns a table row for every metric, by name.
 func reference(t *testing.T) map[string]string {
 	metrics, registry := newMetrics(t)
 	metrics.Moved(migration(t, 2, machine.Succeeded))
 	metrics.Observe(Reading{Workflow: blocked(t), Pools: []Pool{{Name: "worker"}}})
+	addons, err := NewAddonsMetrics(registry)
+	rt.Must(t, err)
+	addons.Moved(migration(t, 2, machine.Succeeded))
+	addons.Observe(Reading{Workflow: blocked(t)})
 	families, err := registry.Gather()
 	rt.Must(t, err)
 	rows := map[string]string{}

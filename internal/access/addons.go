@@ -21,11 +21,25 @@ func inAddons(rules ...[]Rule) []Rule {
 
 // ReadAddons is what status, history and a plan need of the add-ons.
 func ReadAddons() []Rule {
-	return slices.Concat(on("get", api.Group, api.Plural), on("list", "apps", "deployments"), inAddons(on("get", "", "configmaps"), on("get", leaseGroup, "leases")))
+	return slices.Concat(
+		on("get", api.Group, api.Plural),
+		on("list", "apps", "deployments"),
+		inAddons(on("get", "", "configmaps"), on("get", leaseGroup, "leases")),
+	)
 }
 
 // EditAddons is what it takes, beside ReadAddons, to change them.
 func EditAddons() []Rule { return on("create update", api.Group, api.Plural) }
+
+// PauseAddons is what it takes, beside ReadAddons, to pause and resume their workflow.
+func PauseAddons() []Rule {
+	return inAddons([]Rule{{Verbs: verbs("patch"), Resource: "configmaps", Name: names.AddonsRecord}})
+}
+
+// AbortAddons is what an abort takes beside PauseAddons, since it puts the object back or deletes it.
+func AbortAddons() []Rule {
+	return slices.Concat(on("create update delete", api.Group, api.Plural), inAddons(on("create", "", "events")))
+}
 
 // addonKinds are those that the add-ons need and the network does not.
 func addonKinds() []Rule {
@@ -41,6 +55,7 @@ func addonKinds() []Rule {
 func addonsOperator() []Rule {
 	return slices.Concat(
 		addonKinds(),
+		metricsRules(),
 		on(readVerbs+" create", "apiextensions.k8s.io", "customresourcedefinitions"),
 		on(readVerbs+" create", "", "namespaces"),
 		[]Rule{{Verbs: verbs("patch"), Resource: "namespaces", Name: names.AddonsNamespace}},

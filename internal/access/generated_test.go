@@ -31,6 +31,8 @@ func TestGeneratedPermissionsPage(t *testing.T) {
 		{"For `check mtu` and `migrate mtu --check`, and for `cleanup` to see what a killed one left, on top of reading", CheckMTU()},
 		{"To see [add-ons](addons.md) and plan them; without this, `status` and `history` leave them out", ReadAddons()},
 		{"To change add-ons, on top of seeing them", EditAddons()},
+		{"To pause and resume a workflow of the add-ons, on top of seeing them", PauseAddons()},
+		{"To abort a workflow of the add-ons, on top of pausing it", AbortAddons()},
 	} {
 		fmt.Fprintf(&page, "\n## %s\n\n| Verbs | On |\n|---|---|\n", set.title)
 		for _, rule := range set.rules {

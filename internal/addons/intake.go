@@ -7,16 +7,17 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/workflow"
+	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
 	"github.com/cnoctl/cnoctl/status"
 )
 
 // Runner returns the engine's runner over one reading of the add-ons' records. Metrics may be nil.
-func (s *Client) Runner(v *View, metrics *status.Metrics) workflow.Runner[Plan] {
-	events := workflow.Announcer{Cluster: s.Cluster, Metrics: metrics, Namespace: names.AddonsNamespace, ConfigMap: names.AddonsRecord}
+func (c *Client) Runner(v *View, metrics *status.Metrics) workflow.Runner[Plan] {
+	events := workflow.Announcer{Cluster: c.Cluster, Metrics: metrics, Namespace: names.AddonsNamespace, ConfigMap: names.AddonsRecord}
 	return workflow.Runner[Plan]{
-		Records: v.Records, Now: s.Cluster.Now,
+		Records: v.Records, Now: c.Cluster.Now,
 		Moved: func(ctx context.Context, w *Workflow) { events.Announce(ctx, Outline(w)) },
 	}
 }
@@ -33,6 +34,11 @@ func (p *pass) intake(ctx context.Context) error {
 	}
 	decision := decide(p.view, plan, p.refusal)
 	p.queued = decision == workflow.Queue
+	if decision == workflow.Supersede && p.view.Records.Running().Aborting() {
+		if err := p.checkObjectFresh(ctx); err != nil {
+			return err
+		}
+	}
 	switch {
 	case decision == workflow.Reject:
 		return p.reject(ctx)
@@ -45,6 +51,19 @@ func (p *pass) intake(ctx context.Context) error {
 			return err
 		}
 		return p.begin(ctx, w)
+	}
+	return nil
+}
+
+// checkObjectFresh returns store.ErrStale if the spec has changed since the pass read it. The object is read
+// before the record, so a whole abort can fall between the two, and the aborted spec then looks like a new edit.
+func (p *pass) checkObjectFresh(ctx context.Context) error {
+	fresh, err := p.Client.Read(ctx)
+	if err != nil {
+		return err
+	}
+	if SpecRevision(fresh.Object) != SpecRevision(p.view.Object) {
+		return store.ErrStale
 	}
 	return nil
 }

@@ -23,7 +23,7 @@ import (
 // Who says which operator answers for a cluster's add-ons.
 type Who string
 
-// The first that a cluster has is the one, and the others stand aside.
+// In order of precedence: the first that a cluster has owns the add-ons, and the others do nothing.
 const (
 	// KubeVirt is that project's own operator, as OpenShift Virtualization installs it.
 	KubeVirt Who = "kubevirt"
@@ -43,36 +43,46 @@ type Owner struct {
 }
 
 // Owner finds out who answers for the add-ons.
-func (s *Client) Owner(ctx context.Context) (Owner, error) {
+func (c *Client) Owner(ctx context.Context) (Owner, error) {
 	rivals := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "DeploymentList"}}
 	fromWatchCache := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}
-	if err := s.Cluster.Live.List(ctx, rivals, fromWatchCache, client.MatchingFields{"metadata.name": "cluster-network-addons-operator"}); err != nil {
+	byName := client.MatchingFields{"metadata.name": "cluster-network-addons-operator"}
+	if err := c.Cluster.Live.List(ctx, rivals, fromWatchCache, byName); err != nil {
 		return Owner{}, fmt.Errorf("looking for another add-ons operator: %w", err)
 	}
 	if len(rivals.Items) > 0 {
 		return Owner{Who: KubeVirt, Alive: true, where: client.ObjectKeyFromObject(&rivals.Items[0]).String()}, nil
 	}
-	if s.Platform.OpenShift {
-		if network, err := s.Cluster.Detect(ctx); err != nil || network.Mode == cluster.Native {
-			return Owner{Who: Native, Alive: network.Alive}, err
+	if c.Platform.OpenShift {
+		network, err := c.Cluster.Detect(ctx)
+		if err != nil {
+			return Owner{}, err
+		}
+		if network.Mode == cluster.Native {
+			return Owner{Who: Native, Alive: network.Alive}, nil
 		}
 	}
-	lease, err := kube.Find[coordinationv1.Lease](ctx, s.Cluster.Live, names.AddonsNamespace, names.AddonsLease)
-	if lease == nil {
-		return Owner{Who: Nobody}, err
+	lease, err := kube.Find[coordinationv1.Lease](ctx, c.Cluster.Live, names.AddonsNamespace, names.AddonsLease)
+	if err != nil {
+		return Owner{}, err
 	}
-	return Owner{Who: Alone, Alive: s.Cluster.LeaseActive(lease)}, nil
+	if lease == nil {
+		return Owner{Who: Nobody}, nil
+	}
+	return Owner{Who: Alone, Alive: c.Cluster.LeaseActive(lease)}, nil
 }
 
 // Obstacle says why no workflow of ours can run under this owner; empty if one can.
-func (st Owner) Obstacle(on Platform) string {
+func (o Owner) Obstacle(on Platform) string {
 	const install = "apply manifests/addons, or run: cluster-network-operator start --addons-only"
 	switch {
-	case st.Who == KubeVirt:
-		return "KubeVirt's own operator (Deployment " + st.where + ") manages this cluster's add-ons, so cnoctl and its operator leave them alone"
-	case st.Who == Nobody && on.OpenShift:
-		return "the stock network operator does not deploy add-ons, and no other operator here does; to run ours beside it, " + install
-	case st.Who == Nobody:
+	case o.Who == KubeVirt:
+		return "KubeVirt's own operator (Deployment " + o.where + ") manages this cluster's add-ons, " +
+			"so cnoctl and its operator leave them alone"
+	case o.Who == Nobody && on.OpenShift:
+		return "the stock network operator does not deploy add-ons, and no other operator here does; " +
+			"to run ours beside it, " + install
+	case o.Who == Nobody:
 		return "no operator on this cluster deploys add-ons; " + install
 	}
 	return ""
@@ -86,11 +96,11 @@ const CauseMigration = "NetworkMigration"
 // A restarted nmstate handler applies its policies again, host MTUs included. While
 // KubeMacPool restarts, its hooks refuse the pods and machines that a drain moves.
 // And a rollout cannot tell a bad pod from a node that reboots.
-func (s *Client) migration(ctx context.Context) (*machine.Mark, error) {
-	if !s.Platform.OpenShift {
+func (c *Client) migration(ctx context.Context) (*machine.Mark, error) {
+	if !c.Platform.OpenShift {
 		return nil, nil
 	}
-	records, err := s.Cluster.Store.Open(ctx)
+	records, err := c.Cluster.Store.Open(ctx)
 	if _, damaged := errors.AsType[*store.DamagedError](err); damaged {
 		return migrationMark("a migration may be under way, since the network's record is unreadable"), nil
 	}
@@ -100,18 +110,25 @@ func (s *Client) migration(ctx context.Context) (*machine.Mark, error) {
 	return migrationIn(records), nil
 }
 
-// Hold returns the mark that keeps a plan from starting while the network migrates; nil if it may start.
-func (s *Client) Hold(ctx context.Context, plan Plan) (*machine.Mark, error) {
-	if !s.Platform.OpenShift || !plan.disturbsMigrations() {
+// MigrationBlock returns the mark that keeps a plan from starting while the network migrates; nil if it may start.
+func (c *Client) MigrationBlock(ctx context.Context, plan Plan) (*machine.Mark, error) {
+	if !c.Platform.OpenShift || !plan.disturbsMigrations() {
 		return nil, nil
 	}
-	if mark, err := s.migration(ctx); mark != nil || err != nil {
-		return mark, err
+	mark, err := c.migration(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if mark != nil {
+		return mark, nil
 	}
 	// The last round of a migration made by hand shows in no record.
-	machines, err := s.Cluster.Machines(ctx)
-	if err != nil || len(machines.MixedPools()) == 0 {
+	machines, err := c.Cluster.Machines(ctx)
+	if err != nil {
 		return nil, err
+	}
+	if len(machines.MixedPools()) == 0 {
+		return nil, nil
 	}
 	return migrationMark("an MTU migration has not finished with " + names.Counted("pool", machines.MixedPools())), nil
 }
@@ -135,8 +152,8 @@ func migrationMark(why string) *machine.Mark {
 
 // Occupied returns a mark if the plan would create objects that exist and are someone
 // else's, as with a Multus installed by hand. Taken over, they would later be pruned.
-func (s *Client) Occupied(ctx context.Context, plan Plan) (*machine.Mark, error) {
-	objects, err := plan.To.Objects(s.Platform)
+func (c *Client) Occupied(ctx context.Context, plan Plan) (*machine.Mark, error) {
+	objects, err := plan.To.Objects(c.Platform)
 	if err != nil {
 		return nil, err
 	}
@@ -146,9 +163,11 @@ func (s *Client) Occupied(ctx context.Context, plan Plan) (*machine.Mark, error)
 			continue
 		}
 		live := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: obj.GetAPIVersion(), Kind: obj.GetKind()}}
-		if err := s.Cluster.Live.Get(ctx, client.ObjectKeyFromObject(obj), live); client.IgnoreNotFound(err) != nil {
+		err := c.Cluster.Live.Get(ctx, client.ObjectKeyFromObject(obj), live)
+		if client.IgnoreNotFound(err) != nil {
 			return nil, fmt.Errorf("reading %s: %w", objectdiff.Name(obj), err)
-		} else if err == nil && live.Labels[names.ManagedLabel] != names.AddonsLabelValue {
+		}
+		if exists := err == nil; exists && live.Labels[names.ManagedLabel] != names.AddonsLabelValue {
 			taken = append(taken, objectdiff.Name(obj))
 		}
 	}

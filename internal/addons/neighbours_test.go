@@ -50,7 +50,7 @@ func TestPoolsThatLagAMigrationHoldOnlyWhatCouldDisturbIt(t *testing.T) {
 			rt.Must(t, live.Update(t.Context(), config))
 		}
 		for edit, disturbs := range map[string]bool{"kubeMacPool: {}, ovs: {}": false, "": false, "kubeMacPool: {}, nmstate: {}": true, given: true} {
-			if hold, err := site.Hold(t.Context(), after(t, "kubeMacPool: {}", edit)); err != nil || (hold != nil) != (lagging && disturbs) {
+			if hold, err := site.MigrationBlock(t.Context(), after(t, "kubeMacPool: {}", edit)); err != nil || (hold != nil) != (lagging && disturbs) {
 				t.Errorf("{%s}, with pools lagging %t: %v, %v", edit, lagging, hold, err)
 			}
 		}

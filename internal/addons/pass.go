@@ -68,8 +68,12 @@ func (p *pass) runPhase(ctx context.Context, w *Workflow) (phases.Result, error)
 }
 
 func (p *pass) validate(ctx context.Context, plan Plan) (phases.Result, error) {
-	if hold, err := p.Client.Hold(ctx, plan); hold != nil || err != nil {
-		return awaitMigration(hold), err
+	migration, err := p.Client.MigrationBlock(ctx, plan)
+	if err != nil {
+		return phases.Result{}, err
+	}
+	if migration != nil {
+		return awaitMigration(migration), nil
 	}
 	occupied, err := p.Client.Occupied(ctx, plan)
 	return phases.Result{Done: occupied == nil, Message: "the objects' names to be free", Blocked: occupied}, err
@@ -85,13 +89,15 @@ func (p *pass) rollOut(ctx context.Context, plan Plan) (phases.Result, error) {
 		return phases.Result{}, err
 	}
 	if p.retry != nil {
-		return phases.Result{Message: "every object to be applied or removed", Blocked: p.fault}, nil //nolint:nilerr // the mark reports it
+		waiting := phases.Result{Message: "every object to be applied or removed", Blocked: p.fault}
+		return waiting, nil //nolint:nilerr // the mark reports it
 	}
 	touched := slices.Concat(plan.Objects.Created, plan.Objects.Changed)
 	lagging := p.report.Lagging(func(s workload.State) bool {
-		// In a migration some node is down at any moment, and to wait for all would be to wait for its end.
-		return !slices.Contains(touched, fmt.Sprintf("%s %s/%s", s.Kind, s.Namespace, s.Name)) ||
-			s.RolledOut() || p.migration != nil && s.Current() && s.Available > 0
+		untouched := !slices.Contains(touched, fmt.Sprintf("%s %s/%s", s.Kind, s.Namespace, s.Name))
+		// In a migration some node is down at any moment, so waiting for every pod would mean waiting for its end.
+		enoughDuringMigration := p.migration != nil && s.Current() && s.Available > 0
+		return untouched || s.RolledOut() || enoughDuringMigration
 	})
 	if len(lagging) > 0 && p.report.Behind && plan.RestartsPods() {
 		return awaitMigration(p.migration), nil
@@ -113,12 +119,16 @@ func (p *pass) converge(ctx context.Context) error {
 		return err
 	}
 	pruning := p.Operands.Prune(ctx, objects)
-	switch p.retry = errors.Join(p.report.Failure, pruning); {
+	p.retry = errors.Join(p.report.Failure, pruning)
+	switch {
 	case p.report.Failure != nil:
 		p.fault = apply.FailureMark(p.report.Failure)
 		p.fault.Cause = failedToApply
 	case pruning != nil:
-		p.fault = &machine.Mark{Cause: "FailedToDeleteObjects", Message: pruning.Error(), Next: "remove the cause; the operator tries again by itself"}
+		p.fault = &machine.Mark{
+			Cause: "FailedToDeleteObjects", Message: pruning.Error(),
+			Next: "remove the cause; the operator tries again by itself",
+		}
 	case p.report.Stuck != nil:
 		p.fault = new(*p.report.Stuck)
 		if !p.Client.Platform.OpenShift {

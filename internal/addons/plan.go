@@ -65,7 +65,8 @@ func (p Plan) Len() int {
 // RestartsPods reports whether the plan replaces pods that are running.
 func (p Plan) RestartsPods() bool { return p.Objects != nil && len(p.Objects.Restarted) > 0 }
 
-// disturbsMigrations reports whether the plan restarts pods, or starts those whose start does a restart's harm.
+// disturbsMigrations reports whether the plan restarts pods, or adds nmstate or KubeMacPool,
+// whose first start does the same harm as a restart.
 func (p Plan) disturbsMigrations() bool {
 	added := missingFrom(p.From, p.To.Spec)
 	return p.RestartsPods() || slices.Contains(added, "nmstate") || slices.Contains(added, "kubeMacPool")
@@ -79,7 +80,9 @@ type Platform struct{ OpenShift, SecurityContextConstraints bool }
 
 // Objects renders the State.
 func (s State) Objects(on Platform) ([]*unstructured.Unstructured, error) {
-	return render.Addons(s.Spec, render.AddonFacts{Images: s.Release.Images, OpenShift: on.OpenShift, SecurityContextConstraints: on.SecurityContextConstraints})
+	return render.Addons(s.Spec, render.AddonFacts{
+		Images: s.Release.Images, OpenShift: on.OpenShift, SecurityContextConstraints: on.SecurityContextConstraints,
+	})
 }
 
 // Request is a change to plan.
@@ -111,20 +114,26 @@ func For(req Request) (Plan, error) {
 			plan.Warnings = append(plan.Warnings, warning.String())
 		}
 	}
-	if plan.Kind = kindOf(from, plan.To); plan.Kind == "" {
+	plan.Kind = kindOf(from, plan.To)
+	if plan.Kind == "" {
 		return plan, nil
 	}
-	before, err := from.Objects(req.Platform)
+	return described(plan, from, req.Platform)
+}
+
+// described completes a plan with the objects that it changes, its summary and its warnings.
+func described(plan Plan, from State, on Platform) (Plan, error) {
+	before, err := from.Objects(on)
 	if err != nil {
 		return Plan{}, err
 	}
-	after, err := plan.To.Objects(req.Platform)
+	after, err := plan.To.Objects(on)
 	if err != nil {
 		return Plan{}, err
 	}
 	added, removed := missingFrom(from.Spec, plan.To.Spec), missingFrom(plan.To.Spec, from.Spec)
 	plan.Objects, plan.Summary = objectdiff.Between(before, after), summary(plan, added, removed)
-	plan.Warnings = append(plan.Warnings, consequences(added, removed, req.Platform)...)
+	plan.Warnings = append(plan.Warnings, consequences(added, removed, on)...)
 	return plan, nil
 }
 
@@ -169,15 +178,27 @@ func summary(plan Plan, added, removed []string) string {
 
 func consequences(added, removed []string, on Platform) (warnings []string) {
 	for _, c := range []struct {
-		holds bool
-		text  string
+		applies bool
+		text    string
 	}{
-		{on.OpenShift && slices.Contains(added, "multus"), "spec.multus: on OpenShift, Multus is part of the cluster network, so nothing is deployed for it"},
-		{!on.OpenShift && slices.Contains(removed, "multus"), "spec.multus: once it is removed, new pods get no additional networks"},
-		{slices.Contains(removed, "kubeMacPool"), "spec.kubeMacPool: once it is removed, nothing keeps new MAC addresses from colliding with those already handed out"},
-		{slices.Contains(removed, "nmstate"), "spec.nmstate: once it is removed, its policies stay but nothing enforces them"},
+		{
+			on.OpenShift && slices.Contains(added, "multus"),
+			"spec.multus: on OpenShift, Multus is part of the cluster network, so nothing is deployed for it",
+		},
+		{
+			!on.OpenShift && slices.Contains(removed, "multus"),
+			"spec.multus: once it is removed, new pods get no additional networks",
+		},
+		{
+			slices.Contains(removed, "kubeMacPool"),
+			"spec.kubeMacPool: once it is removed, nothing keeps new MAC addresses from colliding with those already handed out",
+		},
+		{
+			slices.Contains(removed, "nmstate"),
+			"spec.nmstate: once it is removed, its policies stay but nothing enforces them",
+		},
 	} {
-		if c.holds {
+		if c.applies {
 			warnings = append(warnings, c.text)
 		}
 	}

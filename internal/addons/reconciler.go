@@ -39,8 +39,8 @@ type Reconciler struct {
 }
 
 // NewReconciler returns the Reconciler of an operator that runs as Native or Alone.
-func NewReconciler(site *Client, as Who, release Release) *Reconciler {
-	return &Reconciler{Client: site, Operands: NewOperands(site.Cluster), Release: release, as: as}
+func NewReconciler(c *Client, as Who, release Release) *Reconciler {
+	return &Reconciler{Client: c, Operands: NewOperands(c.Cluster), Release: release, as: as}
 }
 
 // Reconcile runs one pass.
@@ -65,8 +65,13 @@ func (r *Reconciler) reconcile(ctx context.Context) (time.Duration, error) {
 	case view.Unused():
 		return idleResync, nil
 	}
-	if owner, err := r.Client.Owner(ctx); err != nil || owner.Who == KubeVirt || owner.Who == Native && r.as != Native {
-		return idleResync, err
+	owner, err := r.Client.Owner(ctx)
+	if err != nil {
+		return 0, err
+	}
+	outranked := owner.Who == KubeVirt || (owner.Who == Native && r.as != Native)
+	if outranked {
+		return idleResync, nil
 	}
 	p := &pass{Reconciler: r, view: view}
 	if view.Damage != nil {
@@ -102,23 +107,24 @@ func (p *pass) publishFailure(ctx context.Context, failure error) (err error) {
 }
 
 // CreateNamespace creates the add-ons' namespace if it is absent.
-func (s *Client) CreateNamespace(ctx context.Context) error {
-	onlyNamespace, err := State{}.Objects(s.Platform)
+func (c *Client) CreateNamespace(ctx context.Context) error {
+	onlyNamespace, err := State{}.Objects(c.Platform)
 	if err != nil {
 		return err
 	}
-	return s.create(ctx, onlyNamespace[0])
+	return c.create(ctx, onlyNamespace[0])
 }
 
 // create leaves an object that exists as it is.
-func (s *Client) create(ctx context.Context, obj client.Object) error {
+func (c *Client) create(ctx context.Context, obj client.Object) error {
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
 	if err != nil {
 		return err
 	}
 	wanted := &unstructured.Unstructured{Object: fields}
-	if err = s.Cluster.Live.Get(ctx, client.ObjectKeyFromObject(obj), wanted.DeepCopy()); kube.Absent(err) {
-		err = s.Cluster.Live.Create(ctx, wanted, client.FieldOwner(names.FieldManager))
+	err = c.Cluster.Live.Get(ctx, client.ObjectKeyFromObject(obj), wanted.DeepCopy())
+	if kube.Absent(err) {
+		err = c.Cluster.Live.Create(ctx, wanted, client.FieldOwner(names.FieldManager))
 	}
 	if client.IgnoreAlreadyExists(err) != nil {
 		return fmt.Errorf("creating %s: %w", obj.GetName(), err)

@@ -30,8 +30,8 @@ const (
 	unsafeChange     = "FailedToGetPreviousConfigSpec"
 )
 
-// standing is what the conditions are derived from.
-type standing struct {
+// conditionInputs is what the conditions are derived from.
+type conditionInputs struct {
 	// workflow is the running one, else the last; nil if there has been none.
 	workflow   *Workflow
 	refusal    *migrations.Refusal
@@ -40,21 +40,22 @@ type standing struct {
 	undeployed []config.Fault
 }
 
-func (s standing) conditions() []operv1.OperatorCondition {
-	snapshot := status.Snapshot{Workflow: Outline(s.workflow), Fault: s.fault}
-	snapshot.Updating, _ = workload.Describe(s.lagging)
-	if s.refusal != nil {
-		snapshot.Fault = &machine.Mark{Cause: failedToValidate, Message: s.refusal.Error()}
-		if s.refusal.Verdict == string(config.Unsafe) {
+func (in conditionInputs) conditions() []operv1.OperatorCondition {
+	snapshot := status.Snapshot{Workflow: Outline(in.workflow), Fault: in.fault}
+	snapshot.Updating, _ = workload.Describe(in.lagging)
+	if in.refusal != nil {
+		snapshot.Fault = &machine.Mark{Cause: failedToValidate, Message: in.refusal.Error()}
+		if in.refusal.Verdict == string(config.Unsafe) {
 			snapshot.Fault.Cause = unsafeChange
 		}
 	}
 	network := api.Status{Conditions: status.OperatorConditions(snapshot)}
-	progressing, degraded := network.Condition(operv1.OperatorStatusTypeProgressing), network.Condition(operv1.OperatorStatusTypeDegraded)
-	if s.refusal != nil && progressing.Status == operv1.ConditionFalse {
+	progressing := network.Condition(operv1.OperatorStatusTypeProgressing)
+	degraded := network.Condition(operv1.OperatorStatusTypeDegraded)
+	if in.refusal != nil && progressing.Status == operv1.ConditionFalse {
 		progressing.Reason = "InvalidConfiguration"
 	}
-	// Unlike the network's, Available is taken back.
+	// Unlike the network's, Available can return to False.
 	available := operv1.OperatorCondition{Type: operv1.OperatorStatusTypeAvailable, Status: operv1.ConditionFalse}
 	switch {
 	case degraded.Status == operv1.ConditionTrue:
@@ -64,7 +65,8 @@ func (s standing) conditions() []operv1.OperatorCondition {
 	default:
 		available.Status, available.Reason = operv1.ConditionTrue, "AsExpected"
 	}
-	return append([]operv1.OperatorCondition{available, progressing, degraded, unsupported(s.undeployed)}, status.WorkflowConditions(snapshot)...)
+	conditions := []operv1.OperatorCondition{available, progressing, degraded, unsupported(in.undeployed)}
+	return append(conditions, status.WorkflowConditions(snapshot)...)
 }
 
 func unsupported(undeployed []config.Fault) operv1.OperatorCondition {
@@ -74,7 +76,8 @@ func unsupported(undeployed []config.Fault) operv1.OperatorCondition {
 		fields = append(fields, fault.Field)
 	}
 	if len(fields) > 0 {
-		condition.Status, condition.Reason, condition.Message = operv1.ConditionTrue, "NotDeployed", "This operator does not deploy "+strings.Join(fields, ", ")
+		condition.Status, condition.Reason = operv1.ConditionTrue, "NotDeployed"
+		condition.Message = "This operator does not deploy " + strings.Join(fields, ", ")
 	}
 	return condition
 }
@@ -85,16 +88,17 @@ func (p *pass) publish(ctx context.Context) (err error) {
 	if v.Object == nil {
 		return nil
 	}
-	now := standing{workflow: v.Records.Current, refusal: p.refusal, fault: p.fault, undeployed: api.Undeployed(v.Spec)}
+	inputs := conditionInputs{workflow: v.Records.Current, refusal: p.refusal, fault: p.fault, undeployed: api.Undeployed(v.Spec)}
 	next := v.Status
 	if p.report != nil {
-		now.lagging = p.report.Lagging(workload.State.RolledOut)
+		inputs.lagging = p.report.Lagging(workload.State.RolledOut)
 		if next.Containers, err = containersOf(p.report.Objects); err != nil {
 			return err
 		}
 	}
-	next.ObservedGeneration, next.OperatorVersion, next.TargetVersion = v.Object.GetGeneration(), p.Release.Version, p.Release.Version
-	next.Conditions = kube.WithConditions(next.Conditions, now.conditions(), p.Client.Cluster.Now())
+	next.ObservedGeneration = v.Object.GetGeneration()
+	next.OperatorVersion, next.TargetVersion = p.Release.Version, p.Release.Version
+	next.Conditions = kube.WithConditions(next.Conditions, inputs.conditions(), p.Client.Cluster.Now())
 	if next.Condition(operv1.OperatorStatusTypeAvailable).Status == operv1.ConditionTrue {
 		next.ObservedVersion = v.Applied().Release.Version
 	}
@@ -102,10 +106,12 @@ func (p *pass) publish(ctx context.Context) (err error) {
 		return nil
 	}
 	edited := v.Object.DeepCopy()
-	if edited.Object["status"], err = runtime.DefaultUnstructuredConverter.ToUnstructured(&next); err == nil {
-		patch := client.MergeFromWithOptions(v.Object, client.MergeFromWithOptimisticLock{})
-		err = p.Client.Cluster.Live.Status().Patch(ctx, edited, patch, client.FieldOwner(names.FieldManager))
+	edited.Object["status"], err = runtime.DefaultUnstructuredConverter.ToUnstructured(&next)
+	if err != nil {
+		return fmt.Errorf("encoding the %s's status: %w", api.Kind, err)
 	}
+	patch := client.MergeFromWithOptions(v.Object, client.MergeFromWithOptimisticLock{})
+	err = p.Client.Cluster.Live.Status().Patch(ctx, edited, patch, client.FieldOwner(names.FieldManager))
 	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("writing the %s's status: %w", api.Kind, err)
 	}
@@ -120,7 +126,9 @@ func containersOf(objects []*unstructured.Unstructured) (containers []api.Contai
 			return nil, fmt.Errorf("reading the pod of %s: %w", obj.GetName(), err)
 		}
 		for _, c := range slices.Concat(pod.InitContainers, pod.Containers) {
-			containers = append(containers, api.Container{ParentKind: obj.GetKind(), ParentName: obj.GetName(), Name: c.Name, Image: c.Image})
+			containers = append(containers, api.Container{
+				ParentKind: obj.GetKind(), ParentName: obj.GetName(), Name: c.Name, Image: c.Image,
+			})
 		}
 	}
 	return containers, nil

@@ -41,15 +41,15 @@ func askingForAPool(t *testing.T) (*Client, *memory.Store) {
 }
 
 // finish starts an operator, and lets its pods come up.
-func finish(t *testing.T, site *Client) {
-	r := NewReconciler(site, Alone, release())
+func finish(t *testing.T, c *Client) {
+	r := NewReconciler(c, Alone, release())
 	_, err := r.Reconcile(t.Context(), reconcile.Request{})
 	var deployments appsv1.DeploymentList
-	rt.Must(t, errors.Join(err, site.Cluster.Live.List(t.Context(), &deployments)))
+	rt.Must(t, errors.Join(err, c.Cluster.Live.List(t.Context(), &deployments)))
 	for _, d := range deployments.Items {
 		n := *d.Spec.Replicas
 		d.Status = appsv1.DeploymentStatus{ObservedGeneration: d.Generation, Replicas: n, UpdatedReplicas: n, ReadyReplicas: n, AvailableReplicas: n}
-		rt.Must(t, site.Cluster.Live.Status().Update(t.Context(), &d))
+		rt.Must(t, c.Cluster.Live.Status().Update(t.Context(), &d))
 	}
 	_, err = r.Reconcile(t.Context(), reconcile.Request{})
 	rt.Must(t, err)
@@ -60,7 +60,7 @@ func fixturePath(version int, phase machine.Phase) string {
 }
 
 func keepFixtures(t *testing.T) {
-	site, memoryStore := askingForAPool(t)
+	c, memoryStore := askingForAPool(t)
 	memoryStore.Changed = func(_, after client.Object) {
 		cm, is := after.(*corev1.ConfigMap)
 		if !is || cm.Name != names.AddonsRecord {
@@ -75,7 +75,7 @@ func keepFixtures(t *testing.T) {
 		text, err := yaml.Marshal(corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: cm.Namespace, Name: cm.Name, Annotations: cm.Annotations}, Data: cm.Data})
 		rt.Must(t, errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, text, 0o644)))
 	}
-	finish(t, site)
+	finish(t, c)
 }
 
 func TestWhatEachReleaseStoredOpensWholeAndResumesWithItsMACRange(t *testing.T) {
@@ -88,9 +88,9 @@ func TestWhatEachReleaseStoredOpensWholeAndResumesWithItsMACRange(t *testing.T) 
 			var stored corev1.ConfigMap
 			text, err := os.ReadFile(fixturePath(version, phase))
 			rt.Must(t, errors.Join(err, yaml.UnmarshalStrict(text, &stored)))
-			site, memoryStore := askingForAPool(t)
+			c, memoryStore := askingForAPool(t)
 			rt.Must(t, memoryStore.Client().Create(t.Context(), &stored))
-			before, err := site.Read(t.Context())
+			before, err := c.Read(t.Context())
 			rt.Must(t, errors.Join(err, before.Damage))
 
 			var want, got struct{ Workflows, Applied any }
@@ -101,8 +101,8 @@ func TestWhatEachReleaseStoredOpensWholeAndResumesWithItsMACRange(t *testing.T) 
 				t.Errorf("version %d, %s (-stored +read):\n%s", version, phase, diff)
 			}
 
-			finish(t, site)
-			after, err := site.Read(t.Context())
+			finish(t, c)
+			after, err := c.Read(t.Context())
 			rt.Must(t, err)
 			if chosen := before.Records.Current.Plan.To.MACRange; after.Records.Current.Phase != machine.Succeeded || after.Applied().MACRange != chosen {
 				t.Errorf("version %d, %s: %s with range %s, want %s", version, phase, after.Records.Current.Phase, after.Applied().MACRange, chosen)

@@ -11,6 +11,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -52,7 +53,17 @@ func Open(c *cluster.Cluster) (*Client, error) {
 	// That group's server runs on the pod network. If it is registered and does not
 	// answer, the kind exists, and the operator that would mend the network must still start.
 	constraints := !meta.IsNoMatchError(lookUp("security.openshift.io", "SecurityContextConstraints"))
-	return &Client{Cluster: c, Platform: Platform{OpenShift: err == nil, SecurityContextConstraints: constraints}, store: store.NewStoreIn(c.Live, names.AddonsNamespace)}, nil
+	return NewClient(c, Platform{OpenShift: err == nil, SecurityContextConstraints: constraints}), nil
+}
+
+// NewClient is Open for a cluster whose kind is known.
+func NewClient(c *cluster.Cluster, on Platform) *Client {
+	return &Client{Cluster: c, Platform: on, store: store.NewStoreIn(c.Live, names.AddonsNamespace)}
+}
+
+// Records reads the record alone.
+func (c *Client) Records(ctx context.Context) (*Records, error) {
+	return store.OpenAddons[Plan, State](ctx, c.store)
 }
 
 // View is one reading of the NetworkAddonsConfig and the record.
@@ -79,9 +90,9 @@ func NewObject() *unstructured.Unstructured {
 }
 
 // Read reads the object, then the record, from the API server.
-func (s *Client) Read(ctx context.Context) (*View, error) {
+func (c *Client) Read(ctx context.Context) (*View, error) {
 	v, obj := &View{}, NewObject()
-	err := s.Cluster.Live.Get(ctx, client.ObjectKeyFromObject(obj), obj)
+	err := c.Cluster.Live.Get(ctx, client.ObjectKeyFromObject(obj), obj)
 	if err == nil {
 		err = v.decode(obj)
 	}
@@ -89,7 +100,7 @@ func (s *Client) Read(ctx context.Context) (*View, error) {
 		return nil, fmt.Errorf("reading the %s: %w", api.Kind, err)
 	}
 	v.Unserved = meta.IsNoMatchError(err) || apierrors.IsUnexpectedServerError(err)
-	v.Records, err = store.OpenAddons[Plan, State](ctx, s.store)
+	v.Records, err = c.Records(ctx)
 	if _, damaged := errors.AsType[*store.DamagedError](err); damaged {
 		v.Records, v.Damage = &Records{}, err
 		return v, nil
@@ -116,7 +127,7 @@ func (v *View) Unused() bool {
 // Applied is the zero value if nothing has been.
 func (v *View) Applied() State { return ptr.Deref(v.Records.Applied, State{}) }
 
-// SpecRevision tells one spec of a NetworkAddonsConfig from every other that the name has had. It is empty for nil.
+// SpecRevision identifies a spec by its object's UID and generation. It is empty for nil.
 func SpecRevision(obj *unstructured.Unstructured) string {
 	if obj == nil {
 		return ""
@@ -137,14 +148,15 @@ func (v *View) lastEditor() string {
 	return editor
 }
 
-// Plan plans the change from what is applied to a spec, which may be nil. NewRange serves if there is no range to carry forward.
-func (s *Client) Plan(ctx context.Context, v *View, desired *api.Spec, release Release, newRange api.KubeMacPool) (Plan, error) {
-	req := Request{Applied: v.Applied(), Desired: desired, Release: release, Platform: s.Platform, FirstRange: newRange}
+// Plan plans the change from what is applied to a spec, which may be nil.
+// NewRange serves if there is no range to carry forward.
+func (c *Client) Plan(ctx context.Context, v *View, desired *api.Spec, release Release, newRange api.KubeMacPool) (Plan, error) {
+	req := Request{Applied: v.Applied(), Desired: desired, Release: release, Platform: c.Platform, FirstRange: newRange}
 	if desired == nil {
 		return For(req)
 	}
-	if desired.Multus != nil && s.Platform.OpenShift {
-		network, err := kube.Find[operv1.Network](ctx, s.Cluster.Live, "", names.Singleton)
+	if desired.Multus != nil && c.Platform.OpenShift {
+		network, err := kube.Find[operv1.Network](ctx, c.Cluster.Live, "", names.Singleton)
 		if err != nil {
 			return Plan{}, fmt.Errorf("reading the operator config: %w", err)
 		}
@@ -157,7 +169,7 @@ func (s *Client) Plan(ctx context.Context, v *View, desired *api.Spec, release R
 	}
 	if desired.KubeMacPool != nil && req.Applied.MACRange == (api.KubeMacPool{}) {
 		// If the record was lost, the range is still where KubeMacPool reads it.
-		live, err := kube.Find[corev1.ConfigMap](ctx, s.Cluster.Live, names.AddonsNamespace, names.MACRangeConfigMap)
+		live, err := kube.Find[corev1.ConfigMap](ctx, c.Cluster.Live, names.AddonsNamespace, names.MACRangeConfigMap)
 		if err != nil {
 			return Plan{}, fmt.Errorf("reading the MAC range in use: %w", err)
 		}
@@ -172,9 +184,14 @@ func (s *Client) Plan(ctx context.Context, v *View, desired *api.Spec, release R
 }
 
 // planEdit is Plan for the spec that the cluster holds.
-func (s *Client) planEdit(ctx context.Context, v *View, release Release) (Plan, error) {
+func (c *Client) planEdit(ctx context.Context, v *View, release Release) (Plan, error) {
 	if len(v.Faults) > 0 {
 		return Plan{}, &migrations.Refusal{Verdict: string(config.Invalid), Faults: append(v.Faults, api.Validate(v.Spec)...)}
 	}
-	return s.Plan(ctx, v, v.Spec, release, api.RandomRange())
+	return c.Plan(ctx, v, v.Spec, release, api.RandomRange())
+}
+
+// HasSpec reports whether the object's spec is this one. Nil stands for no object.
+func (v *View) HasSpec(spec *api.Spec) bool {
+	return len(v.Faults) == 0 && equality.Semantic.DeepEqual(v.Spec, spec)
 }

@@ -34,15 +34,28 @@ func (v *View) next(plan Plan, now time.Time) (*Workflow, error) {
 	return w, nil
 }
 
-// Outline returns a workflow in the network's form, with no specs, for all that describes and shows workflows. Nil gives nil.
+// Outline returns a workflow in the network's form, for all that describes and shows workflows.
+// Only the plans lose anything: they keep their kind and summary. Nil gives nil.
 func Outline(w *Workflow) *store.Workflow {
 	if w == nil {
 		return nil
 	}
-	return &store.Workflow{
-		ID: w.ID, Sequence: w.Sequence, Revision: w.Revision, Kind: w.Kind, Phase: w.Phase, Step: w.Step,
-		Message: w.Message, Blocked: w.Blocked, RequestedBy: w.RequestedBy, Approved: w.Approved,
-		Plan:      migrations.Plan{Kind: w.Plan.Kind, Steps: []migrations.Step{{Summary: w.Plan.Summary}}},
-		CreatedAt: w.CreatedAt, PhaseSince: w.PhaseSince, ProgressedAt: w.ProgressedAt, EndedAt: w.EndedAt, Timings: w.Timings,
+	outline := &store.Workflow{
+		Version: w.Version, ID: w.ID, Sequence: w.Sequence, Revision: w.Revision, Kind: w.Kind, Basis: w.Basis,
+		Phase: w.Phase, Step: w.Step, Message: w.Message, Progress: w.Progress, Standing: w.Standing,
+		Blocked: w.Blocked, Paused: w.Paused, PauseAfterStep: w.PauseAfterStep, Released: w.Released,
+		RequestedBy: w.RequestedBy, Approved: w.Approved, ApprovedBy: w.ApprovedBy,
+		CreatedAt: w.CreatedAt, PhaseSince: w.PhaseSince, ProgressedAt: w.ProgressedAt, EndedAt: w.EndedAt,
+		Plan: w.Plan.outline(), Timings: w.Timings,
 	}
+	if abort := w.Abort; abort != nil {
+		outline.Abort = &machine.Abort[migrations.Plan]{
+			By: abort.By, Step: abort.Step, Phase: abort.Phase, Plan: abort.Plan.outline(),
+		}
+	}
+	return outline
+}
+
+func (p Plan) outline() migrations.Plan {
+	return migrations.Plan{Kind: p.Kind, Steps: []migrations.Step{{Summary: p.Summary}}}
 }

@@ -65,13 +65,13 @@ type Options struct {
 
 // Run runs the operator until the context ends or the lease is lost.
 func Run(ctx context.Context, config *rest.Config, opts Options) error {
-	site, err := openAddons(config)
+	addonsClient, err := openAddons(config)
 	if err != nil {
 		return fmt.Errorf("setting up: %w", err)
 	}
-	plainKubernetes := !site.Platform.OpenShift && !opts.DriveStock
+	plainKubernetes := !addonsClient.Platform.OpenShift && !opts.DriveStock
 	if opts.AddonsOnly || plainKubernetes {
-		return runAddonsAlone(ctx, config, site, opts)
+		return runAddonsAlone(ctx, config, addonsClient, opts)
 	}
 	// The add-ons keep their own client: they look up kinds whose server may hang, and that locks a RESTMapper.
 	c, err := cluster.Connect(config)
@@ -79,21 +79,29 @@ func Run(ctx context.Context, config *rest.Config, opts Options) error {
 		return fmt.Errorf("setting up: %w", err)
 	}
 	mgr, err := newManager(config, c, metav1.ObjectMeta{Namespace: names.Namespace, Name: names.OperatorLease}, opts)
-	if err == nil && !opts.DriveStock {
-		err = addAddonsController(mgr, site, addons.Native, opts)
-	}
 	if err != nil {
 		return fmt.Errorf("setting up: %w", err)
 	}
-	if err := addWork(mgr, c, opts); err != nil {
+	if err := addWork(mgr, c, addonsClient, opts); err != nil {
 		return fmt.Errorf("setting up: %w", err)
 	}
 	return mgr.Start(ctx)
 }
 
-func addWork(mgr manager.Manager, c *cluster.Cluster, opts Options) error {
-	metrics, err := addMetrics(mgr, c, opts)
+func addWork(mgr manager.Manager, c *cluster.Cluster, addonsClient *addons.Client, opts Options) error {
+	metrics, refreshNetwork, err := networkMetrics(mgr, c, opts)
 	if err != nil {
+		return err
+	}
+	refreshes := []refreshFunc{refreshNetwork}
+	if !opts.DriveStock {
+		refreshAddons, err := addAddonsController(mgr, addonsClient, addons.Native, opts)
+		if err != nil {
+			return err
+		}
+		refreshes = append(refreshes, refreshAddons)
+	}
+	if err := serveMetrics(mgr, opts, refreshes...); err != nil {
 		return err
 	}
 	// The manager's caches cannot be started again, so the process is.
@@ -121,7 +129,7 @@ func newManager(config *rest.Config, c *cluster.Cluster, lease metav1.ObjectMeta
 		MapperProvider:         func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return c.Live.RESTMapper(), nil },
 		Logger:                 opts.Log,
 		Cache:                  cluster.CacheOptions(),
-		Metrics:                metricsserver.Options{BindAddress: "0"}, // addMetrics serves them
+		Metrics:                metricsserver.Options{BindAddress: "0"}, // serveMetrics serves them
 		HealthProbeBindAddress: opts.ProbeAddress,
 		LeaderElection:         !opts.DriveStock, // that lease is then stock's
 		LeaderElectionID:       lease.Name,

@@ -115,7 +115,7 @@ func (c *AddonsChange) findHolds(ctx context.Context) error {
 		return nil
 	}
 	// The operator looks again, so a user who may not look only misses the warning.
-	migration, err := c.site.Hold(ctx, c.Plan)
+	migration, err := c.site.MigrationBlock(ctx, c.Plan)
 	if err != nil && !apierrors.IsForbidden(err) {
 		return err
 	}
