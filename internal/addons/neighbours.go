@@ -72,6 +72,18 @@ func (c *Client) Owner(ctx context.Context) (Owner, error) {
 	return Owner{Who: Alone, Alive: c.Cluster.LeaseActive(lease)}, nil
 }
 
+// findReader describes the operator that advances the add-ons' workflows; nil if there has been none.
+func (c *Client) findReader(ctx context.Context) (*store.Reader, error) {
+	owner, err := c.Owner(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if owner.Who == Native {
+		return c.Cluster.OperatorReader(ctx, names.Namespace, names.OperatorLease)
+	}
+	return c.Cluster.OperatorReader(ctx, names.AddonsNamespace, names.AddonsLease)
+}
+
 // Obstacle says why no workflow of ours can run under this owner; empty if one can.
 func (o Owner) Obstacle(on Platform) string {
 	const install = "apply manifests/addons, or run: cluster-network-operator start --addons-only"

@@ -24,7 +24,6 @@ import (
 	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/sandbox/memory"
-	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	rt "github.com/cnoctl/cnoctl/internal/workflow/store/storetest"
 	"github.com/cnoctl/cnoctl/machine"
 )
@@ -37,7 +36,7 @@ func askingForAPool(t *testing.T) (*Client, *memory.Store) {
 	config := NewObject()
 	config.Object["spec"] = map[string]any{"kubeMacPool": map[string]any{}}
 	rt.Must(t, memoryStore.Client().Create(t.Context(), config))
-	return &Client{Cluster: cluster.New(memoryStore.Client(), time.Now), store: store.NewStoreIn(memoryStore.Client(), names.AddonsNamespace)}, memoryStore
+	return NewClient(cluster.New(memoryStore.Client(), time.Now), Platform{}), memoryStore
 }
 
 // finish starts an operator, and lets its pods come up.
@@ -107,6 +106,51 @@ func TestWhatEachReleaseStoredOpensWholeAndResumesWithItsMACRange(t *testing.T) 
 			if chosen := before.Records.Current.Plan.To.MACRange; after.Records.Current.Phase != machine.Succeeded || after.Applied().MACRange != chosen {
 				t.Errorf("version %d, %s: %s with range %s, want %s", version, phase, after.Records.Current.Phase, after.Applied().MACRange, chosen)
 			}
+		}
+	}
+}
+
+// keepSteeredFixture stores an install that is rolling out, after a change to it.
+func keepSteeredFixture(t *testing.T, path string, steer func(*View, *Workflow)) {
+	if _, err := os.Stat(path); err == nil {
+		return
+	}
+	c, _ := askingForAPool(t)
+	_, err := NewReconciler(c, Alone, release()).Reconcile(t.Context(), reconcile.Request{})
+	rt.Must(t, err)
+	v, err := c.Read(t.Context())
+	rt.Must(t, err)
+	steer(v, v.Records.Running())
+	rt.Must(t, v.Records.Save(t.Context()))
+	cm, err := kube.Find[corev1.ConfigMap](t.Context(), c.Cluster.Live, names.AddonsNamespace, names.AddonsRecord)
+	rt.Must(t, err)
+	cm.ObjectMeta = metav1.ObjectMeta{Namespace: cm.Namespace, Name: cm.Name, Annotations: cm.Annotations}
+	text, err := yaml.Marshal(cm)
+	rt.Must(t, errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, text, 0o644)))
+}
+
+func TestAStoredPauseStandsAndAStoredAbortEnds(t *testing.T) {
+	if *keep {
+		keepSteeredFixture(t, "testdata/v2/paused.yaml", func(_ *View, w *Workflow) {
+			w.Pause(machine.Mark{Cause: names.CausePaused, Message: "paused by admin", Since: time.Now()})
+		})
+		keepSteeredFixture(t, "testdata/v2/aborting.yaml", func(v *View, w *Workflow) {
+			back, err := Back(v, Platform{})
+			rt.Must(t, errors.Join(err, w.TurnBack(back.Plan, "admin", time.Now())))
+		})
+	}
+	for name, want := range map[string]machine.Phase{"paused": machine.RollingOut, "aborting": machine.Aborted} {
+		var stored corev1.ConfigMap
+		text, err := os.ReadFile("testdata/v2/" + name + ".yaml")
+		rt.Must(t, errors.Join(err, yaml.UnmarshalStrict(text, &stored)))
+		c, memoryStore := askingForAPool(t)
+		// The abort of an install has deleted the object. A pause keeps that edit waiting.
+		rt.Must(t, errors.Join(memoryStore.Client().Create(t.Context(), &stored), memoryStore.Client().Delete(t.Context(), NewObject())))
+		finish(t, c)
+		records, err := c.Records(t.Context())
+		rt.Must(t, err)
+		if w := records.Current; w.Sequence != 1 || w.Phase != want {
+			t.Errorf("%s: workflow %s is %s, want %s", name, w.ID, w.Phase, want)
 		}
 	}
 }

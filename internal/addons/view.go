@@ -58,7 +58,9 @@ func Open(c *cluster.Cluster) (*Client, error) {
 
 // NewClient is Open for a cluster whose kind is known.
 func NewClient(c *cluster.Cluster, on Platform) *Client {
-	return &Client{Cluster: c, Platform: on, store: store.NewStoreIn(c.Live, names.AddonsNamespace)}
+	addons := &Client{Cluster: c, Platform: on, store: store.NewStoreIn(c.Live, names.AddonsNamespace)}
+	addons.store.FindReader = addons.findReader
+	return addons
 }
 
 // Records reads the record alone.

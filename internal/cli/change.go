@@ -98,19 +98,24 @@ func (a *app) change(ctx context.Context, change control.Change, flags *changeFl
 	return a.carryOut(ctx, session, proposal, flags)
 }
 
-// openFor connects, makes sure that the user may carry a change through, and settles the last one.
+// openFor connects, and prepares for a change.
 func (a *app) openFor(ctx context.Context, change control.Change, flags *changeFlags) (*control.Session, error) {
 	session, err := a.open(ctx)
 	if err != nil {
-		return session, err
-	}
-	if flags.dryRun {
-		return session, nil
-	}
-	if err := session.Authorize(ctx, change); err != nil {
 		return nil, err
 	}
-	return session, session.Settle(ctx)
+	return session, prepareFor(ctx, session, change, flags)
+}
+
+// prepareFor makes sure that the user may carry a change through, and settles the last one. A dry run needs neither.
+func prepareFor(ctx context.Context, session *control.Session, change control.Change, flags *changeFlags) error {
+	if flags.dryRun {
+		return nil
+	}
+	if err := session.Authorize(ctx, change); err != nil {
+		return err
+	}
+	return session.Settle(ctx)
 }
 
 func (a *app) carryOut(ctx context.Context, session *control.Session, proposal *control.Proposal, flags *changeFlags) error {

@@ -15,7 +15,17 @@ import (
 	"github.com/cnoctl/cnoctl/machine"
 )
 
-const carryOnHint = "carry on with: cnoctl resume"
+const (
+	carryOnHint = "carry on with: cnoctl resume"
+	watchHint   = "follow it with: cnoctl status --watch"
+)
+
+// presenter makes a command's JSON result of the last status.
+type presenter func(*control.Status) any
+
+func planAndWorkflow(plan ui.Plan) presenter {
+	return func(st *control.Status) any { return changeResult{Plan: plan, Workflow: st.Workflow} }
+}
 
 // bounded ends the context after --timeout, if that was given.
 func (f *changeFlags) bounded(ctx context.Context) (context.Context, context.CancelFunc) {
@@ -25,67 +35,99 @@ func (f *changeFlags) bounded(ctx context.Context) (context.Context, context.Can
 	return context.WithTimeout(ctx, time.Duration(f.timeout))
 }
 
-// follow shows a workflow's progress, then prints the result that present makes of its last status.
-func (a *app) follow(ctx context.Context, session *control.Session, id string, flags *changeFlags, present func(*control.Status) any) error {
+// follow is followRef for a workflow of the network.
+func (a *app) follow(ctx context.Context, session *control.Session, id string, flags *changeFlags, present presenter) error {
+	return a.followRef(ctx, session, control.WorkflowRef{ID: id}, flags, present)
+}
+
+// followRef shows a workflow's progress, then prints the result, and returns the error that decides the exit code.
+func (a *app) followRef(
+	ctx context.Context, session *control.Session, ref control.WorkflowRef, flags *changeFlags, present presenter,
+) error {
 	waiting, stop := flags.bounded(ctx)
 	defer stop()
 	until := control.Ended
 	if !flags.wait {
 		until = control.UnderWay
 	}
-	progress := a.newProgress(id, carryOnHint)
-	st, err := session.Follow(waiting, control.Following{ID: id, Until: until, Drive: !flags.watchOnly, Watcher: progress})
+	progress := a.newProgress(ref)
+	st, err := session.Follow(waiting, control.Following{Workflow: ref, Until: until, Drive: !flags.watchOnly, Watcher: progress})
 	progress.Close()
 	if err != nil && waiting.Err() == nil {
 		return progress.stoppedBy(err)
 	}
 	if err != nil {
-		return a.stoppedWaiting(ctx, session, st, present)
+		return a.stoppedWaiting(ctx, session, ref, st, present)
 	}
 	var lastCheck error
-	if st.Workflow.Phase == machine.Succeeded {
+	if control.Ended(st) && st.Workflow.Phase == machine.Succeeded {
 		lastCheck = a.checkAfter(ctx, session, flags.checks)
 	}
 	if err := a.Result(present(st), func(w io.Writer) { terminal.Line(w, "%s", ui.Outcome(st, time.Now())) }); err != nil {
 		return err
 	}
-	switch phase := st.Workflow.Phase; {
-	case control.Stuck(st):
-		return fmt.Errorf("%s; next: %s", st.Workflow.Blocked.Message, st.Workflow.Blocked.Next)
-	case flags.wait && control.AwaitsResume(st.Workflow.Record):
-		return &command.UnderWayError{Err: fmt.Errorf("%s; next: %s", st.Workflow.Blocked.Message, st.Workflow.Blocked.Next)}
-	case !phase.Ended():
-		terminal.Line(a.Err, "%s", carryOn(ctx, session))
-	case phase == machine.Rejected:
-		return &control.Refused{Reason: "workflow " + id + " was rejected, and nothing was applied"}
-	case phase != cmp.Or(flags.wanted, machine.Succeeded):
-		return fmt.Errorf("workflow %s ended as %s; see where the cluster stands with: cnoctl status", id, phase)
+	if err := outcomeError(st, flags); err != nil {
+		return err
+	}
+	switch {
+	case !control.Ended(st):
+		terminal.Line(a.Err, "%s", carryOn(ctx, session, st))
 	case st.Degraded != "":
 		// A broken additional network holds no workflow up, so the outcome does not show it.
 		terminal.Line(a.Err, "Warning: the operator is degraded: %s", st.Degraded)
+	case st.Addons != nil && st.Addons.Degraded != "":
+		terminal.Line(a.Err, "Warning: the add-ons are degraded: %s", st.Addons.Degraded)
 	}
 	return lastCheck
 }
 
+// outcomeError maps where a followed workflow stands to the error that gives the exit code; nil for 0.
+func outcomeError(st *control.Status, flags *changeFlags) error {
+	wf := st.Workflow
+	switch {
+	case wf == nil:
+		return nil
+	case control.Stuck(st):
+		return fmt.Errorf("%s; next: %s", wf.Blocked.Message, wf.Blocked.Next)
+	case flags.wait && control.AwaitsResume(wf.Record):
+		return &command.UnderWayError{Err: fmt.Errorf("%s; next: %s", wf.Blocked.Message, wf.Blocked.Next)}
+	case !wf.Phase.Ended():
+		return nil
+	case wf.Phase == machine.Rejected:
+		return &control.Refused{Reason: "workflow " + wf.ID + " was rejected, and nothing was applied"}
+	case wf.Phase != cmp.Or(flags.wanted, machine.Succeeded):
+		return fmt.Errorf("workflow %s ended as %s; see where the cluster stands with: cnoctl status", wf.ID, wf.Phase)
+	}
+	return nil
+}
+
 // stoppedWaiting prints the last status after a timeout or an interrupt.
-func (a *app) stoppedWaiting(ctx context.Context, session *control.Session, st *control.Status, present func(*control.Status) any) error {
+func (a *app) stoppedWaiting(
+	ctx context.Context, session *control.Session, ref control.WorkflowRef, st *control.Status, present presenter,
+) error {
 	why := "timed out."
 	if ctx.Err() != nil {
 		why = "interrupted."
 	} else if st == nil {
-		st, _ = session.Status(ctx) // there is no other status to show
+		st, _ = session.StatusOf(ctx, ref) // there is no other status to show
 	}
 	if st == nil {
 		return &command.UnderWayError{Err: errors.New(why + " The workflow keeps its place; see: cnoctl status")}
 	}
-	if err := a.Result(present(st), func(w io.Writer) { ui.PrintStatus(w, st, time.Now()) }); err != nil {
+	if err := a.Result(present(st), func(w io.Writer) { ui.PrintFollowed(w, st, time.Now()) }); err != nil {
 		return err
 	}
-	return &command.UnderWayError{Err: errors.New(why + " " + carryOn(ctx, session))}
+	return &command.UnderWayError{Err: errors.New(why + " " + carryOn(ctx, session, st))}
 }
 
-// carryOn says what becomes of the workflow now that this process has let go of it.
-func carryOn(ctx context.Context, session *control.Session) string {
+// carryOn says what becomes of a followed workflow now that this process has let go of it.
+func carryOn(ctx context.Context, session *control.Session, st *control.Status) string {
+	if st.Addons != nil {
+		if st.Workflow != nil && st.Workflow.Paused != nil {
+			return "The workflow is paused; next: " + st.Workflow.Paused.Next
+		}
+		return "The operator carries on; " + watchHint
+	}
 	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer stop()
 	runner, err := session.Runner(ctx)
@@ -93,7 +135,7 @@ func carryOn(ctx context.Context, session *control.Session) string {
 		return "The workflow is on record, and the cluster does not say who advances it; " + carryOnHint
 	}
 	if runner != "" {
-		return "The workflow goes on, advanced by " + runner + "; follow it with: cnoctl status --watch"
+		return "The workflow goes on, advanced by " + runner + "; " + watchHint
 	}
 	return "The workflow holds its place, and no further step starts until you run: cnoctl resume"
 }

@@ -25,8 +25,12 @@ type progress struct {
 	troubled bool
 }
 
-func (a *app) newProgress(id, next string) *progress {
-	return &progress{Progress: ui.NewProgress(a.Err, a.screenSize, time.Now), login: a.login, id: id, next: next}
+func (a *app) newProgress(ref control.WorkflowRef) *progress {
+	next := carryOnHint
+	if ref.Addons {
+		next = watchHint // only the operator advances those
+	}
+	return &progress{Progress: ui.NewProgress(a.Err, a.screenSize, time.Now), login: a.login, id: ref.ID, next: next}
 }
 
 func (p *progress) Show(st *control.Status) {
@@ -41,7 +45,8 @@ func (p *progress) Show(st *control.Status) {
 
 func (p *progress) Trouble(err error) {
 	// The API server is away in many a reboot, and the last lines then show the place well enough.
-	if !p.troubled && (p.last == nil || apierrors.IsUnauthorized(err)) {
+	worthSaying := p.last == nil || apierrors.IsUnauthorized(err)
+	if worthSaying && !p.troubled {
 		p.troubled = true
 		p.Say(fmt.Sprintf("%s. Should this command end, %s", p.place(), p.next))
 	}

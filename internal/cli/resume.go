@@ -16,7 +16,7 @@ import (
 
 func (a *app) resumeCommand() *cobra.Command {
 	flags := changeFlags{releases: true}
-	return flags.addTo(&cobra.Command{
+	cmd := flags.addTo(&cobra.Command{
 		Use:   "resume",
 		Short: "Pick up the workflow that is under way",
 		Long: `Pick up the workflow that is under way, because it is paused, waits for your
@@ -24,20 +24,20 @@ confirmation or has lost its runner, and follow it to its end. If an MTU migrati
 was started by hand instead, offer to finish it.`,
 		Example: "  cnoctl resume",
 		Args:    cobra.NoArgs,
-		RunE:    a.Run(func(ctx context.Context, _ []string) error { return a.resume(ctx, &flags) }),
 	})
+	return a.steerEither(cmd, &flags, a.resume, a.resumeAddons)
 }
 
-func (a *app) resume(ctx context.Context, flags *changeFlags) error {
-	session, err := a.openFor(ctx, control.Change{}, flags)
-	if err != nil {
+func (a *app) resume(ctx context.Context, session *control.Session, flags *changeFlags) error {
+	if err := prepareFor(ctx, session, control.Change{}, flags); err != nil {
 		return err
 	}
 	st, err := session.Status(ctx)
 	if err != nil {
 		return err
 	}
-	switch running := st.Workflow != nil && !control.Ended(st); {
+	running := st.Workflow != nil && !control.Ended(st)
+	switch {
 	case running && !st.Workflow.Record.Approved:
 		return &control.Refused{Reason: st.Workflow.Message}
 	case running:
@@ -60,8 +60,12 @@ func (a *app) unblock(ctx context.Context, session *control.Session, w *store.Wo
 			return err
 		}
 	}
-	if err := a.restore(ctx, session, w, flags); err != nil || !flags.releases || w.Paused == nil && !control.AwaitsResume(w) {
+	if err := a.restore(ctx, session, w, flags); err != nil {
 		return err
+	}
+	waitsForPerson := w.Paused != nil || control.AwaitsResume(w)
+	if !flags.releases || !waitsForPerson {
+		return nil
 	}
 	if !control.AwaitsResume(w) {
 		return session.Release(ctx, w.ID, 0)

@@ -28,7 +28,8 @@ func (a *app) statusCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if watch && st.Workflow != nil && st.Workflow.Resource == "" && !control.Ended(st) {
+			networkUnderWay := st.Workflow != nil && st.Workflow.Resource == "" && !control.Ended(st)
+			if watch && networkUnderWay {
 				return a.follow(ctx, session, st.Workflow.ID, &flags, func(st *control.Status) any { return st })
 			}
 			if watch && st.Addons.UnderWay() {
@@ -40,4 +41,16 @@ func (a *app) statusCommand() *cobra.Command {
 	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "follow the running workflow to its end")
 	cmd.Flags().Var(&flags.timeout, "timeout", "with --watch, stop after this long with exit status 4")
 	return cmd
+}
+
+// watchAddons follows the add-ons' workflow. Its result is the overview, with the add-ons brought up to date.
+func (a *app) watchAddons(ctx context.Context, session *control.Session, overview *control.Status, flags *changeFlags) error {
+	ref := control.WorkflowRef{ID: overview.Addons.Workflow.ID, Addons: true}
+	return a.followRef(ctx, session, ref, flags, func(st *control.Status) any {
+		overview.Addons = st.Addons
+		if st.Addons.Plain {
+			overview.Workflow = st.Workflow
+		}
+		return overview
+	})
 }

@@ -15,8 +15,35 @@ import (
 	"github.com/cnoctl/cnoctl/machine"
 )
 
+// steerFunc is pause, resume or abort for one sort of workflow.
+type steerFunc func(context.Context, *control.Session, *changeFlags) error
+
+// steerEither gives a command the flag --addons, and runs it on the workflow that the user means.
+func (a *app) steerEither(cmd *cobra.Command, flags *changeFlags, network, addons steerFunc) *cobra.Command {
+	chosen := cmd.Flags().Bool("addons", false,
+		"act on the add-ons' workflow (default: the network's, unless only the add-ons have one under way)")
+	cmd.RunE = a.Run(func(ctx context.Context, _ []string) error {
+		session, err := a.open(ctx)
+		if err != nil {
+			return err
+		}
+		onAddons := *chosen
+		if !cmd.Flags().Changed("addons") {
+			if onAddons, err = session.SteersAddons(ctx); err != nil {
+				return err
+			}
+		}
+		if onAddons {
+			return addons(ctx, session, flags)
+		}
+		return network(ctx, session, flags)
+	})
+	return cmd
+}
+
 func (a *app) nothingToDo(why string) error {
-	return a.Result(changeResult{Plan: ui.Plan{Steps: []ui.Step{}}}, func(w io.Writer) { terminal.Line(w, "Nothing to do: %s.", why) })
+	empty := changeResult{Plan: ui.Plan{Steps: []ui.Step{}}}
+	return a.Result(empty, func(w io.Writer) { terminal.Line(w, "Nothing to do: %s.", why) })
 }
 
 func (a *app) approveCommand() *cobra.Command {
@@ -58,7 +85,9 @@ func (a *app) approve(ctx context.Context, id string, flags *changeFlags) error 
 }
 
 // steer shows a plan, asks, acts, and follows the workflow that act names.
-func (a *app) steer(ctx context.Context, session *control.Session, proposal *control.Proposal, flags *changeFlags, act func() (string, error)) error {
+func (a *app) steer(
+	ctx context.Context, session *control.Session, proposal *control.Proposal, flags *changeFlags, act func() (string, error),
+) error {
 	plan, err := ui.PlanOf(proposal.Plan)
 	if err != nil {
 		return err
@@ -77,12 +106,12 @@ func (a *app) steer(ctx context.Context, session *control.Session, proposal *con
 	if err != nil {
 		return err
 	}
-	return a.follow(ctx, session, id, flags, func(st *control.Status) any { return changeResult{Plan: plan, Workflow: st.Workflow} })
+	return a.follow(ctx, session, id, flags, planAndWorkflow(plan))
 }
 
 func (a *app) abortCommand() *cobra.Command {
 	flags := changeFlags{wanted: machine.Aborted}
-	return flags.addFollowingTo(&cobra.Command{
+	cmd := flags.addFollowingTo(&cobra.Command{
 		Use:   "abort",
 		Short: "Go back to where the running workflow started",
 		Long: `Plan the way back from wherever the workflow stands, ask, and follow it. Nodes that
@@ -91,13 +120,12 @@ refused, with the way forward. It also undoes an MTU migration begun by hand.
 A workflow whose edit the API server refuses to store is simply closed.`,
 		Example: "  cnoctl abort --dry-run\n  cnoctl abort",
 		Args:    cobra.NoArgs,
-		RunE:    a.Run(func(ctx context.Context, _ []string) error { return a.abort(ctx, &flags) }),
 	})
+	return a.steerEither(cmd, &flags, a.abort, a.abortAddons)
 }
 
-func (a *app) abort(ctx context.Context, flags *changeFlags) error {
-	session, err := a.openFor(ctx, control.Change{Steers: true}, flags)
-	if err != nil {
+func (a *app) abort(ctx context.Context, session *control.Session, flags *changeFlags) error {
+	if err := prepareFor(ctx, session, control.Change{Steers: true}, flags); err != nil {
 		return err
 	}
 	proposal, err := session.ProposeAbort(ctx)
@@ -111,8 +139,11 @@ func (a *app) abort(ctx context.Context, flags *changeFlags) error {
 	}
 	return a.steer(ctx, session, proposal, flags, func() (string, error) {
 		id, err := session.Abort(ctx, proposal)
-		if err != nil || proposal.Plan.Len() > 0 {
+		if err != nil {
 			return id, err
+		}
+		if proposal.Plan.Len() > 0 {
+			return id, nil
 		}
 		// A workflow that is closed with steps in effect ends as Superseded, which is what was confirmed.
 		st, err := session.Status(ctx)
@@ -132,15 +163,13 @@ func (a *app) pauseCommand() *cobra.Command {
 A node that is being updated finishes. This is always safe, so it does not ask.`,
 		Example: "  cnoctl pause\n  cnoctl resume",
 		Args:    cobra.NoArgs,
-		RunE:    a.Run(func(ctx context.Context, _ []string) error { return a.pause(ctx, &flags) }),
 	})
 	cmd.Flag("yes").Usage = "accepted for the sake of scripts; pause never asks"
-	return cmd
+	return a.steerEither(cmd, &flags, a.pause, a.pauseAddons)
 }
 
-func (a *app) pause(ctx context.Context, flags *changeFlags) error {
-	session, err := a.openFor(ctx, control.Change{Steers: true}, flags)
-	if err != nil {
+func (a *app) pause(ctx context.Context, session *control.Session, flags *changeFlags) error {
+	if err := prepareFor(ctx, session, control.Change{Steers: true}, flags); err != nil {
 		return err
 	}
 	st, err := session.Status(ctx)

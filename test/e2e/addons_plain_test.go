@@ -25,7 +25,7 @@ func TestAddonsOnPlainKubernetes(t *testing.T) {
 	t.Cleanup(func() { h.Must(t, server.Stop()) })
 	nodes, err := server.StartPlainCluster(t.Context(), 2, 20*time.Millisecond)
 	h.Must(t, err)
-	u := addonsUser{t, server}
+	u := addonsUser{t: t, Server: server, metricsAddress: freeLocalAddress(t)}
 	const all = "multus: {}, linuxBridge: {}, ovs: {}, kubeMacPool: {}, nmstate: {}"
 
 	u.cnoctl("status").Expect(exitDone, "none deployed", "manifests/addons")
@@ -105,12 +105,15 @@ func TestAddonsOnPlainKubernetes(t *testing.T) {
 	stop = u.run(proxy, true, map[string]string{"OVS_CNI_IMAGE": "example.test/ovs:2"})
 	h.Contains(t, u.awaitCondition("WorkflowBlocked", "True CrashLoopBackOff"), "node-1", "kubectl -n cluster-network-addons logs")
 	u.cnoctl("status", "--watch", "--timeout", "300ms").Expect(exitUnderWay, "AddonsUpgrade", "CrashLoopBackOff")
+	u.cnoctl("abort", "--yes").Expect(exitRefused, "cannot be aborted", "earlier images")
 	u.apply("multus: {}, kubeMacPool: {}").Expect(exitDone, "Remove linuxBridge, ovs, nmstate")
 	h.Equal(t, "DaemonSets", u.managed("apps/v1", "DaemonSet"), []string{"multus"})
 	h.Equal(t, "hooks", u.managed("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration"), []string{"kubemacpool-mutator"})
 	h.Equal(t, "the range", u.macRange(), random)
 	rejected := "AddonsUpdate Rejected"
 	h.Equal(t, "history", u.history(), []string{"AddonsUpdate Succeeded", "AddonsUpgrade Superseded", rejected, rejected, rejected, "AddonsInstall Succeeded"})
+
+	steerAddons(u, func() { h.Must(t, nodes.CrashLoop(t.Context(), addonsNamespace, "bridge-marker", "node-1")) })
 
 	record := named("v1", "ConfigMap", addonsNamespace, "network-addons-workflow")
 	const newer = `{"version":3,"workflows":7}`
@@ -139,4 +142,28 @@ func TestAddonsOnPlainKubernetes(t *testing.T) {
 	h.Equal(t, "the operator is kept", u.find(addonWorkload("Deployment", "network-addons-operator")), true)
 	h.Equal(t, "users' kinds are kept", slices.Contains(u.managed("apiextensions.k8s.io/v1", "CustomResourceDefinition"), "network-attachment-definitions.k8s.cni.cncf.io"), true)
 	stop()
+}
+
+// steerAddons pauses, resumes and aborts the rollout of linuxBridge, which breakMarker keeps from ending.
+func steerAddons(u addonsUser, breakMarker func()) {
+	t := u.t
+	u.cnoctl("pause").Expect(exitDone, "Nothing to do")
+	breakMarker()
+	u.apply("multus: {}, kubeMacPool: {}, linuxBridge: {}", "--wait=false").Expect(exitDone, "The operator carries on")
+
+	u.cnoctl("pause", "--dry-run").Expect(exitDone, "Plan: pause workflow a")
+	u.cnoctl("pause").Expect(exitDone, "Paused:", "cnoctl resume --addons")
+	u.awaitCondition("WorkflowBlocked", "True Paused")
+	u.apply("multus: {}").Expect(exitRefused, "is paused")
+	h.Contains(t, u.metrics(), `cnoctl_addons_workflow_blocked{cause="Paused"} 1`,
+		`cnoctl_addons_workflows_total{kind="AddonsUpgrade",outcome="Superseded"} 1`)
+
+	u.cnoctl("resume", "--addons", "--timeout", "200ms").Expect(exitUnderWay, "The operator carries on")
+	u.awaitCondition("WorkflowBlocked", "True CrashLoopBackOff")
+
+	u.cnoctl("abort").Expect(exitRefused, "Remove linuxBridge", "--yes")
+	u.cnoctl("abort", "--yes").Expect(exitDone, "Aborted, and undone: multus, kubeMacPool")
+	h.Equal(t, "DaemonSets", u.managed("apps/v1", "DaemonSet"), []string{"multus"})
+	h.Equal(t, "the last workflow", u.history()[0], "AddonsUpdate Aborted")
+	h.Equal(t, "the spec", u.spec(), `{"kubeMacPool":{},"multus":{}}`)
 }

@@ -13,7 +13,7 @@ import (
 
 func TestAddonsOnOpenShiftMindTheNetwork(t *testing.T) {
 	w := suite.New(t, h.Options{})
-	u := addonsUser{t, suite.Server(t)}
+	u := addonsUser{t: t, Server: suite.Server(t)}
 	u.awaitKind()
 	u.apply("multus: {}").Expect(exitRefused, "spec.multus", "disableMultiNetwork")
 
@@ -75,7 +75,7 @@ func TestAddonsOnOpenShiftMindTheNetwork(t *testing.T) {
 func TestAddonsBesideTheStockOperator(t *testing.T) {
 	w := suite.New(t, h.Options{Cluster: sandbox.Options{StockModel: true, Masters: 1, Workers: 1}, Uninstalled: true})
 	w.AwaitCondition("Available", "True")
-	u := addonsUser{t, suite.Server(t)}
+	u := addonsUser{t: t, Server: suite.Server(t)}
 	u.apply("ovs: {}").Expect(exitRefused, "the stock network operator does not deploy add-ons", "--addons-only")
 
 	u.run(u.install(), true, nil)

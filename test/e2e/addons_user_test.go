@@ -1,8 +1,14 @@
 package e2e_test
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
+	"io"
 	"log/slog"
+	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,6 +25,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/cnoctl/cnoctl/internal/addons"
 	"github.com/cnoctl/cnoctl/internal/operator"
@@ -38,6 +45,31 @@ const (
 type addonsUser struct {
 	t *testing.T
 	*sandbox.Server
+	// metricsAddress is where the operator of run serves them; empty for nowhere.
+	metricsAddress string
+}
+
+func freeLocalAddress(t *testing.T) string {
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	h.Must(t, err)
+	h.Must(t, listener.Close())
+	return listener.Addr().String()
+}
+
+func (u addonsUser) metrics() string {
+	u.t.Helper()
+	request, err := http.NewRequestWithContext(u.t.Context(), http.MethodGet, "http://"+u.metricsAddress+"/metrics", http.NoBody)
+	h.Must(u.t, err)
+	response, err := http.DefaultClient.Do(request)
+	h.Must(u.t, err)
+	text, err := io.ReadAll(response.Body)
+	h.Must(u.t, errors.Join(err, response.Body.Close()))
+	return string(text)
+}
+
+func (u addonsUser) spec() string {
+	u.t.Helper()
+	return string(h.Decode[struct{ Spec json.RawMessage }](u.t, u.text(addonsObject())).Spec)
 }
 
 func (u addonsUser) cnoctl(args ...string) h.Result {
@@ -168,11 +200,16 @@ func (u addonsUser) run(proxy *sandbox.Proxy, addonsOnly bool, env map[string]st
 	u.t.Helper()
 	ctx, cancel := context.WithCancel(context.Background())
 	var log h.Buffer
+	// The server gathers controller-runtime's one registry, so each operator gets a fresh one in its place.
+	registry, shared := prometheus.NewRegistry(), ctrlmetrics.Registry
+	ctrlmetrics.Registry = registry
+	u.t.Cleanup(func() { ctrlmetrics.Registry = shared })
 	left := make(chan error, 1)
 	go func() {
 		left <- operator.Run(ctx, proxy.Config, operator.Options{
 			Identity: "addons-0", AddonsOnly: addonsOnly, Addons: addons.ReleaseFrom(func(name string) string { return env[name] }),
-			MetricsAddress: "0", ProbeAddress: "0", Registry: prometheus.NewRegistry(), Log: logr.FromSlogHandler(slog.NewTextHandler(&log, nil)),
+			MetricsAddress: cmp.Or(u.metricsAddress, "0"), ProbeAddress: "0", Registry: registry,
+			Log: logr.FromSlogHandler(slog.NewTextHandler(&log, nil)),
 		})
 	}()
 	stop = sync.OnceFunc(func() {

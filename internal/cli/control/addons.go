@@ -42,19 +42,20 @@ func addonsWorkflowOf(w *addons.Workflow) *Workflow {
 	return shown
 }
 
-func addonsOf(site *addons.Client, v *addons.View, owner addons.Owner) *Addons {
+func addonsOf(c *addons.Client, v *addons.View, owner addons.Owner) *Addons {
 	applied := cmp.Or(v.Applied().Spec, &api.Spec{})
 	a := &Addons{
 		Operator: owner.Who, OperatorRunning: owner.Alive, Deployed: applied.Deployed(), MACRange: applied.KubeMacPool,
 		Available: v.Status.Condition(operv1.OperatorStatusTypeAvailable).Status == operv1.ConditionTrue,
-		Workflow:  addonsWorkflowOf(v.Records.Current), Plain: !site.Platform.OpenShift,
+		Workflow:  addonsWorkflowOf(v.Records.Current), Plain: !c.Platform.OpenShift,
 	}
-	if degraded := v.Status.Condition(operv1.OperatorStatusTypeDegraded); v.Damage != nil {
+	degraded := v.Status.Condition(operv1.OperatorStatusTypeDegraded)
+	if v.Damage != nil {
 		a.Degraded = v.Damage.Error()
 	} else if degraded.Status == operv1.ConditionTrue {
 		a.Degraded = degraded.Message
 	}
-	if obstacle := owner.Obstacle(site.Platform); obstacle != "" {
+	if obstacle := owner.Obstacle(c.Platform); obstacle != "" {
 		a.Notes = []string{obstacle}
 		return a
 	}
@@ -69,55 +70,80 @@ func addonsOf(site *addons.Client, v *addons.View, owner addons.Owner) *Addons {
 
 // readAddons returns a nil view where a user of OpenShift may not see add-ons: the network is theirs to see all the same.
 func (s *Session) readAddons(ctx context.Context) (*addons.Client, *addons.View, error) {
-	site, err := addons.Open(s.Cluster)
+	c, err := addons.Open(s.Cluster)
 	if err != nil {
 		return nil, nil, err
 	}
-	v, err := site.Read(ctx)
-	if apierrors.IsForbidden(err) && site.Platform.OpenShift {
-		return site, nil, nil
+	v, err := c.Read(ctx)
+	if apierrors.IsForbidden(err) && c.Platform.OpenShift {
+		return c, nil, nil
 	}
-	return site, v, err
+	return c, v, err
 }
 
 // Overview is Status with the add-ons. On plain Kubernetes they are all there is, and the workflow is theirs.
 func (s *Session) Overview(ctx context.Context) (*Status, error) {
-	site, v, err := s.readAddons(ctx)
+	found, err := s.visibleAddons(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var found *Addons
-	if v != nil && (!v.Unused() || !site.Platform.OpenShift) {
-		if owner, err := site.Owner(ctx); err == nil {
-			found = addonsOf(site, v, owner)
-		} else if !apierrors.IsForbidden(err) || !site.Platform.OpenShift {
-			return nil, err
-		}
-	}
-	if !site.Platform.OpenShift {
-		return &Status{Operator: cluster.Native, OperatorRunning: found.OperatorRunning, Workflow: found.Workflow, Pools: []mco.PoolProgress{}, Addons: found}, nil
+	if found != nil && found.Plain {
+		return statusOfAddons(found), nil
 	}
 	st, err := s.Status(ctx)
-	if err == nil {
-		st.Addons = found
+	if err != nil {
+		return nil, err
 	}
-	return st, err
+	st.Addons = found
+	return st, nil
+}
+
+// visibleAddons is nil on an OpenShift cluster that has never had add-ons, or whose user may not see them.
+func (s *Session) visibleAddons(ctx context.Context) (*Addons, error) {
+	c, v, err := s.readAddons(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if c.Platform.OpenShift && (v == nil || v.Unused()) {
+		return nil, nil
+	}
+	owner, err := c.Owner(ctx)
+	if c.Platform.OpenShift && apierrors.IsForbidden(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return addonsOf(c, v, owner), nil
+}
+
+// statusOfAddons is a Status that tells of the add-ons alone.
+func statusOfAddons(a *Addons) *Status {
+	return &Status{
+		Operator: cluster.Native, OperatorRunning: a.OperatorRunning,
+		Workflow: a.Workflow, Pools: []mco.PoolProgress{}, Addons: a,
+	}
 }
 
 // AllHistory is History with the add-ons' workflows among the network's. If their record cannot be used, it tells leftOut why.
 func (s *Session) AllHistory(ctx context.Context, leftOut func(error)) ([]*Workflow, error) {
-	site, v, err := s.readAddons(ctx)
-	history := []*Workflow{}
-	if err == nil && site.Platform.OpenShift {
-		history, err = s.History(ctx)
+	c, v, err := s.readAddons(ctx)
+	if err != nil {
+		return nil, err
 	}
-	if err != nil || v == nil {
-		return history, err
+	history := []*Workflow{}
+	if c.Platform.OpenShift {
+		if history, err = s.History(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if v == nil {
+		return history, nil
 	}
 	if v.Damage != nil {
 		leftOut(v.Damage)
 	}
-	// A merge and no sort: each record keeps its own order, whatever its writers' clocks said.
+	// The two lists are merged, not sorted, so each keeps its own order even if clocks disagreed.
 	at := 0
 	for _, w := range v.Records.Workflows {
 		for at < len(history) && history[at].StartedAt.After(w.CreatedAt) {

@@ -3,28 +3,18 @@ package control
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"slices"
-	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/util/retry"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cnoctl/cnoctl/internal/access"
 	"github.com/cnoctl/cnoctl/internal/addons"
 	"github.com/cnoctl/cnoctl/internal/addons/api"
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/config/configfile"
-	"github.com/cnoctl/cnoctl/internal/kube"
-	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/migrations"
 	"github.com/cnoctl/cnoctl/render"
-	"github.com/cnoctl/cnoctl/status"
 )
 
 // AddonsChange is a planned change to the add-ons. Unlike one to the network it is
@@ -40,7 +30,7 @@ type AddonsChange struct {
 	Obstacle error
 
 	session *Session
-	site    *addons.Client
+	client  *addons.Client
 	view    *addons.View
 	spec    *api.Spec
 }
@@ -55,13 +45,11 @@ func (s *Session) ProposeAddons(ctx context.Context, file *configfile.File) (*Ad
 	if c.spec, err = file.AddonsSpec(); err != nil {
 		return nil, err
 	}
-	if c.site, err = addons.Open(s.Cluster); err != nil {
+	if c.client, err = addons.Open(s.Cluster); err != nil {
 		return nil, err
 	}
-	if err := c.plan(ctx); apierrors.IsForbidden(err) {
-		return nil, cmp.Or(s.require(ctx, access.ReadAddons()), err)
-	} else if err != nil {
-		return nil, err
+	if err := c.plan(ctx); err != nil {
+		return nil, s.explainForbiddenAddons(ctx, err)
 	}
 	for _, warning := range file.Warnings {
 		c.Plan.Warnings = append(c.Plan.Warnings, warning.String())
@@ -70,20 +58,22 @@ func (s *Session) ProposeAddons(ctx context.Context, file *configfile.File) (*Ad
 }
 
 func (c *AddonsChange) plan(ctx context.Context) (err error) {
-	if c.view, err = c.site.Read(ctx); err != nil {
+	if c.view, err = c.client.Read(ctx); err != nil {
 		return err
 	}
 	if c.view.Damage != nil {
 		return c.view.Damage
 	}
-	owner, err := c.site.Owner(ctx)
+	owner, err := c.client.Owner(ctx)
 	if err != nil {
 		return err
 	}
 	c.OperatorRunning = owner.Alive
-	if obstacle := owner.Obstacle(c.site.Platform); owner.Who == addons.KubeVirt {
+	obstacle := owner.Obstacle(c.client.Platform)
+	if owner.Who == addons.KubeVirt {
 		return &Refused{Reason: obstacle}
-	} else if obstacle != "" {
+	}
+	if obstacle != "" {
 		c.Obstacle = &Refused{Reason: obstacle}
 	}
 	// The images are the operator's to choose, and make no difference to a plan.
@@ -93,43 +83,25 @@ func (c *AddonsChange) plan(ctx context.Context) (err error) {
 	}
 	release = cmp.Or(release, addons.Release{Images: render.AddonImagesFrom(func(string) string { return "" })})
 	unchosen := api.RangeWith("xx", "xx")
-	if c.Plan, err = c.site.Plan(ctx, c.view, c.spec, release, unchosen); err != nil {
+	if c.Plan, err = c.client.Plan(ctx, c.view, c.spec, release, unchosen); err != nil {
 		return err
 	}
-	c.Written = len(c.view.Faults) == 0 && equality.Semantic.DeepEqual(c.view.Spec, c.spec)
+	c.Written = c.view.HasSpec(c.spec)
 	if running != nil && running.Plan.SameGoal(c.Plan) {
 		warnings := c.Plan.Warnings
 		c.Plan, c.Running = running.Plan, addonsWorkflowOf(running)
 		c.Plan.Warnings = warnings
 		return nil
 	}
+	if running != nil && running.Paused != nil && c.Obstacle == nil {
+		c.Obstacle = refused("workflow %s is paused, and this change would wait behind it; "+
+			"run cnoctl resume --addons or cnoctl abort --addons first", running.ID)
+	}
 	if c.Plan.To.MACRange == unchosen {
-		c.Plan.Warnings = append(c.Plan.Warnings, "spec.kubeMacPool: the operator chooses the octets shown as xx at random, once, and keeps them")
+		c.Plan.Warnings = append(c.Plan.Warnings,
+			"spec.kubeMacPool: the operator chooses the octets shown as xx at random, once, and keeps them")
 	}
-	return c.findHolds(ctx)
-}
-
-// findHolds looks for what the workflow would wait on. The operator looks too, so a user who may not loses only the notice.
-func (c *AddonsChange) findHolds(ctx context.Context) error {
-	if c.Plan.Len() == 0 {
-		return nil
-	}
-	// The operator looks again, so a user who may not look only misses the warning.
-	migration, err := c.site.MigrationBlock(ctx, c.Plan)
-	if err != nil && !apierrors.IsForbidden(err) {
-		return err
-	}
-	if migration != nil {
-		c.Plan.Warnings = append(c.Plan.Warnings, migration.Message+"; this change waits until the migration has ended")
-	}
-	occupied, err := c.site.Occupied(ctx, c.Plan)
-	if occupied != nil && c.Obstacle == nil {
-		c.Obstacle = refused("%s; %s", occupied.Message, occupied.Next)
-	}
-	if apierrors.IsForbidden(err) {
-		return nil
-	}
-	return err
+	return c.findBlocks(ctx)
 }
 
 // Authorize refuses a user who may not submit the change.
@@ -137,119 +109,67 @@ func (c *AddonsChange) Authorize(ctx context.Context) error {
 	return c.session.require(ctx, access.EditAddons())
 }
 
+// findBlocks looks for what the workflow would wait on. The operator looks too, so a user who may not loses only the notice.
+func (c *AddonsChange) findBlocks(ctx context.Context) error {
+	if c.Plan.Len() == 0 {
+		return nil
+	}
+	migration, err := c.client.MigrationBlock(ctx, c.Plan)
+	if err != nil && !apierrors.IsForbidden(err) {
+		return err
+	}
+	if migration != nil {
+		c.Plan.Warnings = append(c.Plan.Warnings, migration.Message+"; this change waits until the migration has ended")
+	}
+	occupied, err := c.client.Occupied(ctx, c.Plan)
+	if err != nil && !apierrors.IsForbidden(err) {
+		return err
+	}
+	if occupied != nil && c.Obstacle == nil {
+		c.Obstacle = refused("%s; %s", occupied.Message, occupied.Next)
+	}
+	return nil
+}
+
 // Submit writes the object, unless someone has changed it since the plan was made, and returns what to follow.
-func (c *AddonsChange) Submit(ctx context.Context) (awaited AddonsWorkflowRef, err error) {
+func (c *AddonsChange) Submit(ctx context.Context) (ref WorkflowRef, err error) {
+	ref = WorkflowRef{Addons: true, specRevision: addons.SpecRevision(c.view.Object), after: c.view.Records.LastSequence()}
 	if c.Running != nil {
-		awaited.ID = c.Running.ID
+		ref.ID = c.Running.ID
 	}
-	if awaited.specRevision, awaited.after = addons.SpecRevision(c.view.Object), c.view.Records.LastSequence(); c.Written {
-		return awaited, nil
+	if !c.Written {
+		ref.specRevision, err = writeAddonsSpec(ctx, c.client, c.view, c.spec)
 	}
-	spec, err := runtime.DefaultUnstructuredConverter.ToUnstructured(c.spec)
-	if err != nil {
-		return awaited, err
-	}
+	return ref, err
+}
+
+// writeAddonsSpec replaces the spec that the user was shown, and no other, and returns the new one's revision.
+func writeAddonsSpec(ctx context.Context, c *addons.Client, shown *addons.View, spec *api.Spec) (revision string, err error) {
 	// The operator's reports change the object's version all the while.
-	err = retry.OnError(retry.DefaultBackoff, store.Raced, func() error {
-		v, err := c.site.Read(ctx)
+	err = retry.OnError(steerBackoff(), store.Raced, func() error {
+		v, err := c.Read(ctx)
 		switch {
 		case err != nil:
 			return err
 		case v.Unserved:
-			return refused("the cluster does not serve %s yet; the operator installs that kind when it starts", api.Kind)
-		case addons.SpecRevision(v.Object) != addons.SpecRevision(c.view.Object):
+			return errUnserved()
+		case addons.SpecRevision(v.Object) != addons.SpecRevision(shown.Object):
 			return errChanged()
 		}
-		obj, live := cmp.Or(v.Object, addons.NewObject()), client.WithFieldOwner(c.session.Cluster.Live, names.FieldManager)
-		if obj.Object["spec"] = spec; v.Object == nil {
-			err = live.Create(ctx, obj)
-		} else {
-			err = live.Update(ctx, obj)
-		}
-		if err == nil {
-			awaited.specRevision = addons.SpecRevision(obj)
-		}
+		revision, err = c.WriteSpec(ctx, v, spec)
 		return err
 	})
-	return awaited, err
+	return revision, err
 }
 
-// AddonsWorkflowRef names a workflow of the add-ons: by its ID, or by the edit that the operator will start it for.
-type AddonsWorkflowRef struct {
-	ID           string
-	specRevision string
-	after        int64
+func errUnserved() error {
+	return refused("the cluster does not serve %s yet; the operator installs that kind when it starts", api.Kind)
 }
 
-var errEditReplaced = errors.New("another edit replaced this one before the operator saw it; see: cnoctl status")
-
-// find returns nil while the workflow has yet to start.
-func (a AddonsWorkflowRef) find(v *addons.View) (*addons.Workflow, error) {
-	for _, w := range slices.Backward(v.Records.Workflows) {
-		if w.ID == a.ID || a.ID == "" && w.Sequence > a.after && w.Basis == a.specRevision {
-			return w, nil
-		}
+// explainForbiddenAddons turns a forbidden read of the add-ons into the list of permissions that are missing.
+func (s *Session) explainForbiddenAddons(ctx context.Context, err error) error {
+	if apierrors.IsForbidden(err) {
+		return cmp.Or(s.require(ctx, access.ReadAddons()), err)
 	}
-	switch {
-	case v.Damage != nil:
-		return nil, v.Damage
-	case a.ID != "":
-		return nil, fmt.Errorf("workflow %q is %w", a.ID, store.ErrNotOnRecord)
-	case !v.Unserved && addons.SpecRevision(v.Object) != a.specRevision:
-		return nil, errEditReplaced
-	}
-	return nil, nil
-}
-
-// FollowAddons shows a workflow until it has ended or, without toEnd, begun. It returns the
-// last reading, if there was one; its Workflow is the awaited one, or nil if that has not begun.
-func (s *Session) FollowAddons(ctx context.Context, awaited AddonsWorkflowRef, toEnd bool, watcher Watcher) (last *Addons, err error) {
-	site, err := addons.Open(s.Cluster)
-	if err != nil {
-		return nil, err
-	}
-	var owner addons.Owner
-	var asked time.Time
-	for pause := tick / 8; ; pause = min(pause*5/4, tick) {
-		var w *addons.Workflow
-		v, err := site.Read(ctx)
-		if err == nil {
-			w, err = awaited.find(v)
-		}
-		if now := s.Cluster.Now(); err == nil && now.Sub(asked) > 10*tick {
-			if owner, err = site.Owner(ctx); err == nil {
-				asked = now
-			}
-		}
-		switch {
-		case ctx.Err() != nil:
-			return last, context.Cause(ctx)
-		case hopeless(err) || errors.Is(err, errEditReplaced):
-			return last, err
-		case errors.Is(err, store.ErrStale): // the next reading cures it
-		case err != nil:
-			watcher.Trouble(innermost(err))
-		default:
-			last = addonsOf(site, v, owner)
-			last.Workflow = addonsWorkflowOf(w)
-			if w == nil && !toEnd && !owner.Alive || w != nil && s.showAddons(last, v, watcher) || w != nil && !toEnd {
-				return last, nil
-			}
-		}
-		kube.Idle(ctx, nil, pause)
-	}
-}
-
-// showAddons reports whether the workflow is over.
-func (s *Session) showAddons(a *Addons, v *addons.View, watcher Watcher) bool {
-	st := &Status{
-		Workflow: a.Workflow,
-		announced: v.Object == nil || v.Records.Current.ID != a.Workflow.ID ||
-			v.Status.ObservedGeneration == v.Object.GetGeneration() && v.Status.Condition(status.WorkflowComplete).Reason == string(a.Workflow.Phase),
-	}
-	if !a.OperatorRunning {
-		st.Notes = a.Notes
-	}
-	watcher.Show(st)
-	return s.over(st, Ended)
+	return err
 }

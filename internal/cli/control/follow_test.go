@@ -86,7 +86,7 @@ func (f *followed) follow() (*Status, error) {
 	s := &Session{Cluster: cluster.New(live, time.Now), config: &rest.Config{}, backend: f}
 	ctx, stop := context.WithTimeout(f.t.Context(), time.Hour)
 	defer stop()
-	following := Following{ID: f.records().Current.ID, Until: Ended, Drive: true, Watcher: f}
+	following := Following{Workflow: WorkflowRef{ID: f.records().Current.ID}, Until: Ended, Drive: true, Watcher: f}
 	return s.follow(ctx, following, func(ctx context.Context) (*cluster.Cluster, *kube.Signal, error) {
 		f.watches++
 		return s.Cluster, &kube.Signal{}, f.watch(ctx)

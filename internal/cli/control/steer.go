@@ -13,7 +13,7 @@ import (
 	"github.com/cnoctl/cnoctl/machine"
 )
 
-// Steering writes a wish into the record. Acting on it is for whoever holds the lease.
+// Steering only changes the record. Whoever holds the Lease acts on that.
 
 func steerBackoff() wait.Backoff {
 	backoff := retry.DefaultRetry
@@ -21,7 +21,8 @@ func steerBackoff() wait.Backoff {
 	return backoff
 }
 
-// steer changes the running workflow, if it is still the one that the user was shown. Change reports whether it did anything.
+// steer changes the running workflow, if it is still the one that the user was shown.
+// Change reports whether it did anything.
 func (s *Session) steer(ctx context.Context, id string, change func(*cluster.View, *store.Workflow) (bool, error)) error {
 	return retry.OnError(steerBackoff(), store.Raced, func() error {
 		view, err := s.read(ctx)
@@ -30,14 +31,18 @@ func (s *Session) steer(ctx context.Context, id string, change func(*cluster.Vie
 		}
 		w := view.Records.Running()
 		if w == nil || w.ID != id {
-			return refused("workflow %s has ended meanwhile; see: cnoctl status", id)
+			return errEndedMeanwhile(id)
 		}
 		if view.Records.Orphaned() {
 			return nil // its runner closes it
 		}
 		moves := len(w.Timings)
-		if changed, err := change(view, w); err != nil || !changed {
+		changed, err := change(view, w)
+		if err != nil {
 			return err
+		}
+		if !changed {
+			return nil
 		}
 		if err := view.Records.Save(ctx); err != nil {
 			return err
@@ -47,6 +52,10 @@ func (s *Session) steer(ctx context.Context, id string, change func(*cluster.Vie
 		}
 		return nil
 	})
+}
+
+func errEndedMeanwhile(id string) error {
+	return refused("workflow %s has ended meanwhile; see: cnoctl status", id)
 }
 
 // ProposeApproval returns the plan that awaits approval, after the preflight; nil if none does.

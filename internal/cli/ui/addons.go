@@ -2,7 +2,6 @@ package ui
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"strings"
 	"time"
@@ -12,14 +11,16 @@ import (
 	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/config/specdiff"
 	"github.com/cnoctl/cnoctl/internal/terminal"
-	"github.com/cnoctl/cnoctl/machine"
 )
 
 // AddonsPlanOf presents a plan for the add-ons.
 func AddonsPlanOf(plan addons.Plan) (Plan, error) {
 	// Against an empty spec, and not none, an add-on that is just {} counts as a change.
 	changes, err := specdiff.Changes(cmp.Or(plan.From, &api.Spec{}), cmp.Or(plan.To.Spec, &api.Spec{}))
-	shown := Plan{Kind: plan.Kind, Steps: []Step{}, Changes: changes, Objects: plan.Objects, Warnings: plan.Warnings, fresh: plan.From == nil}
+	shown := Plan{
+		Kind: plan.Kind, Steps: []Step{}, Changes: changes,
+		Objects: plan.Objects, Warnings: plan.Warnings, fresh: plan.From == nil,
+	}
 	if plan.Len() > 0 {
 		shown.Steps = []Step{{Summary: plan.Summary, Changes: changes}}
 	}
@@ -49,7 +50,7 @@ func PrintAddons(w io.Writer, a *control.Addons, now time.Time) {
 	if a.Workflow != nil {
 		rows = append(rows, workflowRows(a.Workflow, now)...)
 	}
-	if a.Degraded != "" && (a.Workflow == nil || a.Degraded != a.Workflow.Record.Message && !blockedBy(a.Workflow, a.Degraded)) {
+	if a.Degraded != "" && !alreadyTells(a.Workflow, a.Degraded) {
 		rows = append(rows, []string{"Degraded:", a.Degraded})
 	}
 	for _, note := range a.Notes {
@@ -58,12 +59,18 @@ func PrintAddons(w io.Writer, a *control.Addons, now time.Time) {
 	terminal.Table(w, rows)
 }
 
-func blockedBy(wf *control.Workflow, fault string) bool {
-	return wf.Blocked != nil && strings.HasPrefix(fault, wf.Blocked.Message)
+// alreadyTells reports whether a workflow's own rows show a fault. The workflow may be nil.
+func alreadyTells(wf *control.Workflow, fault string) bool {
+	if wf == nil {
+		return false
+	}
+	blockedByIt := wf.Blocked != nil && strings.HasPrefix(fault, wf.Blocked.Message)
+	return blockedByIt || fault == wf.Record.Message
 }
 
 func deployed(a *control.Addons) string {
-	switch list := strings.Join(a.Deployed, ", "); {
+	list := strings.Join(a.Deployed, ", ")
+	switch {
 	case a.Operator == addons.KubeVirt:
 		return "managed by another operator"
 	case list == "":
@@ -77,13 +84,19 @@ func deployed(a *control.Addons) string {
 	}
 }
 
-// AddonsOutcome is Outcome for a workflow of the add-ons, which may have yet to begin.
-func AddonsOutcome(a *control.Addons, now time.Time) string {
-	switch wf := a.Workflow; {
-	case wf == nil:
-		return "Written. The operator has not yet started a workflow for it."
-	case wf.Phase == machine.Succeeded:
-		return fmt.Sprintf("%s %s Succeeded in %s: %s", wf.Kind, wf.ID, elapsed(wf, now), deployed(a))
+// PrintFollowed writes where a followed workflow stands, be it the network's or the add-ons'.
+func PrintFollowed(w io.Writer, st *control.Status, now time.Time) {
+	if st.Addons != nil {
+		PrintAddons(w, st.Addons, now)
+		return
 	}
-	return Outcome(&control.Status{Workflow: a.Workflow}, now)
+	PrintStatus(w, st, now)
+}
+
+// inEffect says what runs now that a followed workflow has ended.
+func inEffect(st *control.Status) string {
+	if st.Addons != nil {
+		return deployed(st.Addons)
+	}
+	return network(st.Network)
 }

@@ -77,10 +77,12 @@ func exactly(d time.Duration) string {
 func Outcome(st *control.Status, now time.Time) string {
 	wf := st.Workflow
 	switch {
+	case wf == nil:
+		return "Written. The operator has not yet started a workflow for it."
 	case wf.Phase == machine.Succeeded:
-		return fmt.Sprintf("%s %s Succeeded in %s: %s", wf.Kind, wf.ID, elapsed(wf, now), network(st.Network))
+		return fmt.Sprintf("%s %s Succeeded in %s: %s", wf.Kind, wf.ID, elapsed(wf, now), inEffect(st))
 	case wf.Phase == machine.Aborted:
-		return fmt.Sprintf("%s %s Aborted, and undone: %s", wf.Kind, wf.ID, network(st.Network))
+		return fmt.Sprintf("%s %s Aborted, and undone: %s", wf.Kind, wf.ID, inEffect(st))
 	case wf.Phase.Ended():
 		return fmt.Sprintf("%s %s %s", wf.Kind, wf.ID, phase(wf))
 	}
