@@ -51,6 +51,8 @@ type Record[P Plan] struct {
 	// Basis identifies the stored configuration that the workflow works on.
 	Basis string `json:"basis,omitempty"`
 	Plan  P      `json:"plan"`
+	// Proofs holds one result at most for each proof of the plan. After an abort they are those of the plan that was left.
+	Proofs []ProofResult `json:"proofs,omitempty"`
 
 	CreatedAt    time.Time `json:"createdAt"`
 	PhaseSince   time.Time `json:"phaseSince"`

@@ -33,7 +33,9 @@ func mergeable(first, second Step) bool {
 	// Every node must have begun a migration before anything follows it.
 	beginsMigration := first.Machines.MTUMigration != nil && first.Hosts == nil
 	waitsForPerson := second.Confirm != ""
-	return ordinaryRound(first) && ordinaryRound(second) && !beginsMigration && !waitsForPerson
+	// A proof that precedes the second round measures what the first has done.
+	waitsForProof := slices.ContainsFunc(second.Proofs, func(proof Proof) bool { return !proof.After })
+	return ordinaryRound(first) && ordinaryRound(second) && !beginsMigration && !waitsForPerson && !waitsForProof
 }
 
 // ordinaryRound reports whether a step is a round of reboots that pausing the pools can hold back.
@@ -64,6 +66,7 @@ func joined(first, second Step) Step {
 		NoReturn:       cmp.Or(first.NoReturn, second.NoReturn),
 		Allows:         slices.Concat(first.Allows, second.Allows),
 		Actions:        slices.Concat(first.Actions, second.Actions),
+		Proofs:         slices.Concat(first.Proofs, second.Proofs),
 	}
 }
 

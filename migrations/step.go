@@ -10,14 +10,15 @@ import (
 // list of instructions that the phases and the drivers follow, in this order:
 //
 //	What it may change   Allows, judged against Spec
-//	Proofs before        Confirm, Requires, Quiet, AtRest
+//	Proofs before        Confirm, Requires, Quiet, AtRest, then Proofs
 //	What it does         Hosts, Spec, Actions
-//	Proofs after         Targets, then Machines or ManualReboot
+//	Proofs after         Targets, then Machines or ManualReboot, then Proofs
 //	What it leaves       HostMTU, NoReturn
 //
 // Summary, MachineConfigs and Reboots describe the step. Requires, Targets and Machines
-// are the same sort of proof, asked at three moments. A new proof is therefore a field
-// of Machines, and a new thing to do is an ActionKind; neither is a new field here.
+// are the same sort of proof, asked at three moments. A new proof from the machines' configs
+// is therefore a field of Machines, a new measurement is a ProofName, and a new thing to do is
+// an ActionKind; none is a new field here.
 type Step struct {
 	Summary string `json:"summary"`
 	// Spec is stored as a patch against the step before: see Plan.MarshalJSON.
@@ -50,6 +51,8 @@ type Step struct {
 	Allows []string `json:"allows,omitempty"`
 	// Actions are what the step does besides changing the spec.
 	Actions []Action `json:"actions,omitempty"`
+	// Proofs are measured on the nodes, in this order, before the step starts or at its end.
+	Proofs []Proof `json:"proofs,omitempty"`
 }
 
 // Action is one thing that a step does besides changing the spec.

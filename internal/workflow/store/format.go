@@ -14,7 +14,8 @@ import (
 // A workflow is stored in the oldest format that can express it, so that a runner
 // of an earlier release goes on working for as long as it would do the right thing.
 //
-// Format 2 lets a step say what it needs. In format 1 that followed from the plan's kind.
+// Format 2 lets a step say what it needs. In format 1 that followed from the plan's kind,
+// and no proof could be asked for.
 
 const firstFormat = 1
 
@@ -24,7 +25,7 @@ func FormatOf(w *Workflow) int { return inOldestFormat(*w).Version }
 // inOldestFormat returns the workflow as it is stored.
 func inOldestFormat(w Workflow) Workflow {
 	old := withPlans(w, planInFormat1)
-	old.Version = firstFormat
+	old.Version, old.Proofs = firstFormat, nil
 	if sameInstructions(upgraded(old), w) {
 		return old
 	}
@@ -59,7 +60,7 @@ func withPlans(w Workflow, convert func(migrations.Plan) migrations.Plan) Workfl
 func planInFormat1(plan migrations.Plan) migrations.Plan {
 	plan.ApprovalReason = ""
 	for i := range plan.Steps {
-		plan.Steps[i].Allows, plan.Steps[i].Actions = nil, nil
+		plan.Steps[i].Allows, plan.Steps[i].Actions, plan.Steps[i].Proofs = nil, nil, nil
 	}
 	return plan
 }
