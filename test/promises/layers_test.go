@@ -33,7 +33,7 @@ var layers = [][]string{
 	// What carries out a workflow's steps, and the checks of a cluster.
 	{"internal/driver/native", "internal/driver/stock", "internal/addons"},
 	{"internal/driver", "internal/driver/operands"},
-	{"internal/checks/mtucheck", "internal/checks/plugincheck", "internal/checks/connectivity"},
+	{"internal/checks/plugincheck", "internal/checks/connectivity"},
 	{"internal/checks", "internal/checks/preflight", "internal/checks/pluginprobe"},
 
 	// The engine, and its view of the cluster.
@@ -42,6 +42,10 @@ var layers = [][]string{
 	{"internal/workflow/store", "internal/workflow/store/storetest", "internal/mco/machines"},
 	{"phases", "status"},
 	{"internal/mco", "internal/mco/mcotest"},
+
+	// Surveys of the nodes, by pods.
+	{"internal/checks/hostcheck", "internal/checks/ipseccheck", "internal/checks/mtucheck"},
+	{"internal/checks/nodetask"},
 
 	// Kubernetes clients, which know nothing of plans.
 	{"internal/kube/apply", "internal/access"},
