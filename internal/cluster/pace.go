@@ -6,6 +6,7 @@ import (
 	"time"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -103,6 +104,8 @@ func onlyProgress(before, after client.Object) bool {
 		return true
 	case *mcfgv1.MachineConfigPool:
 		return updating(after) && onlyStatusChanged(before, after)
+	case *appsv1.DaemonSet:
+		return onlyStatusChanged(before, after)
 	case *unstructured.Unstructured:
 		return workload.Is(after) && onlyStatusChanged(before, after)
 	}

@@ -9,6 +9,7 @@ import (
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	operv1 "github.com/openshift/api/operator/v1"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -62,7 +63,7 @@ func TestABurstOfEventsWakesAtOnceAndAgainAfterTheLast(t *testing.T) {
 
 func TestWhileAPoolUpdatesOnlyProgressWaitsLonger(t *testing.T) {
 	const soon, later = 10, 100
-	node, daemonSet, edited := &corev1.Node{}, operand("DaemonSet", 1, "a"), poolAt("worker", 1)
+	node, deployment, edited := &corev1.Node{}, operand("Deployment", 1, "a"), poolAt("worker", 1)
 	edited.Generation++
 	for name, c := range map[string]struct {
 		before, after client.Object
@@ -70,14 +71,15 @@ func TestWhileAPoolUpdatesOnlyProgressWaitsLonger(t *testing.T) {
 	}{
 		"a node's update":          {node, node, later},
 		"a pool's count":           {poolAt("worker", 1), poolAt("worker", 2), later},
-		"a workload's status":      {daemonSet, daemonSet, later},
+		"a workload's status":      {deployment, deployment, later},
+		"a DaemonSet's status":     {&appsv1.DaemonSet{}, &appsv1.DaemonSet{}, later},
 		"a new node":               {nil, node, soon},
 		"a deleted node":           {node, nil, soon},
 		"another pool's last node": {poolAt("master", 49), poolAt("master", 50), soon},
 		"a pool's spec":            {poolAt("worker", 1), edited, soon},
-		"a workload's spec":        {daemonSet, operand("DaemonSet", 2, "a"), soon},
-		"a workload's label":       {daemonSet, operand("DaemonSet", 1, "b"), soon},
-		"a deleted workload":       {daemonSet, nil, soon},
+		"a workload's spec":        {deployment, operand("Deployment", 2, "a"), soon},
+		"a workload's label":       {deployment, operand("Deployment", 1, "b"), soon},
+		"a deleted workload":       {deployment, nil, soon},
 		"a ConfigMap's data":       {operand("ConfigMap", 0, "a"), operand("ConfigMap", 0, "a"), soon},
 		"the operator's status":    {&operv1.Network{}, &operv1.Network{}, soon},
 	} {

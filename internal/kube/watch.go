@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -51,6 +52,10 @@ func onlyHeartbeat(before, after any) bool {
 	old, isNode := before.(*corev1.Node)
 	current, stillNode := after.(*corev1.Node)
 	if !isNode || !stillNode {
+		return false
+	}
+	// Most real changes are to an annotation, which is far cheaper to compare than the whole.
+	if !maps.Equal(old.Annotations, current.Annotations) {
 		return false
 	}
 	same := *old

@@ -80,7 +80,7 @@ func (a *Applier) Watch(informers cache.Cache, wake func()) {
 
 // Listen is Watch for a caller that needs to know what changed.
 func (a *Applier) Listen(informers cache.Cache, changed kube.Listener) {
-	a.cached = informers
+	a.cached = newTypedDaemonSets(informers)
 	a.watch = func(ctx context.Context, kind client.Object) (func() bool, error) {
 		if err := kube.Listen(ctx, informers, kind, changed); err != nil {
 			return nil, err
@@ -108,7 +108,7 @@ func (a *Applier) cacheSynced(ctx context.Context, kind schema.GroupVersionKind)
 		return true, nil
 	}
 	if a.synced[kind] == nil {
-		synced, err := a.watch(ctx, blank(kind))
+		synced, err := a.watch(ctx, cachedForm(kind))
 		if err != nil {
 			return false, err
 		}
