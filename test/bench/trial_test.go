@@ -22,7 +22,7 @@ var (
 	sizes       = flag.String("nodes", "3,200,2000", "the cluster sizes to measure")
 	stockDir    = flag.String("stock", "", "the folder with a build of the stock operator and its bindata")
 	baselineDir = flag.String("baseline", "", "the folder with another build of our cluster-network-operator and cnoctl")
-	quick       = flag.Bool("quick", false, "leave out the measures that watch an idle cluster for minutes")
+	quick       = flag.Bool("quick", false, "measure only the install, memory and the migration")
 )
 
 const (
@@ -104,15 +104,12 @@ func newTrial(b *testing.B, operator string, nodes int, results *table) *trial {
 func (t *trial) run() {
 	t.install()
 	if !*quick {
-		if t.nodes <= smallest {
-			t.idle()
-		}
-		t.relabel()
+		t.everydayWork()
 	}
-	t.edit()
 	t.recordMemory("Resident memory")
-	// Stock's timers decide these three, whatever the number of nodes.
-	if t.operator != stock || t.nodes <= smallest {
+	// Stock's timers decide how it recovers, whatever the number of nodes.
+	recoveryVaries := t.operator != stock || t.nodes <= smallest
+	if !*quick && recoveryVaries {
 		t.deleteDaemonSet()
 		t.failApply()
 		t.killAndRestart()
@@ -122,6 +119,14 @@ func (t *trial) run() {
 	}
 	t.recordPeakMemory()
 	t.kill()
+}
+
+func (t *trial) everydayWork() {
+	if t.nodes <= smallest {
+		t.idle()
+	}
+	t.relabel()
+	t.edit()
 }
 
 func (t *trial) start() {
