@@ -3,7 +3,6 @@ package operator
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/kube"
+	"github.com/cnoctl/cnoctl/internal/kube/apply"
 	"github.com/cnoctl/cnoctl/internal/names"
 )
 
@@ -24,9 +24,7 @@ func (p *pass) mirror(ctx context.Context, conditions []operv1.OperatorCondition
 		return fmt.Errorf("claiming ClusterOperator %s: %w", names.ClusterOperator, err)
 	}
 	updated := read.DeepCopy()
-	for _, condition := range conditions {
-		setCondition(&updated.Status, condition, metav1.NewTime(p.cluster.Now()))
-	}
+	updated.Status.Conditions = kube.WithClusterOperatorConditions(read.Status.Conditions, conditions, p.cluster.Now())
 	if version != "" {
 		updated.Status.Versions = []configv1.OperandVersion{{Name: "operator", Version: version}}
 	}
@@ -45,8 +43,11 @@ func (p *pass) mirror(ctx context.Context, conditions []operv1.OperatorCondition
 // claimClusterOperator returns the ClusterOperator, marked as run by us so that cnoctl can tell while we are down.
 func (p *pass) claimClusterOperator(ctx context.Context) (*configv1.ClusterOperator, error) {
 	read, err := kube.Find[configv1.ClusterOperator](ctx, p.cluster.Live, "", names.ClusterOperator)
-	if err != nil || read != nil && read.Annotations[names.OperatorAnnotation] == string(cluster.Native) {
-		return read, err
+	if err != nil {
+		return nil, err
+	}
+	if read != nil && read.Annotations[names.OperatorAnnotation] == string(cluster.Native) {
+		return read, nil
 	}
 	claimed := &configv1.ClusterOperator{ObjectMeta: metav1.ObjectMeta{Name: names.ClusterOperator}}
 	if read != nil {
@@ -59,22 +60,6 @@ func (p *pass) claimClusterOperator(ctx context.Context) (*configv1.ClusterOpera
 	return claimed, p.cluster.Live.Patch(ctx, claimed, client.MergeFrom(read), client.FieldOwner(names.FieldManager))
 }
 
-func setCondition(status *configv1.ClusterOperatorStatus, from operv1.OperatorCondition, now metav1.Time) {
-	condition := configv1.ClusterOperatorStatusCondition{
-		Type: configv1.ClusterStatusConditionType(from.Type), Status: configv1.ConditionStatus(from.Status),
-		Reason: from.Reason, Message: from.Message, LastTransitionTime: now,
-	}
-	i := slices.IndexFunc(status.Conditions, func(c configv1.ClusterOperatorStatusCondition) bool { return c.Type == condition.Type })
-	if i < 0 {
-		status.Conditions = append(status.Conditions, condition)
-		return
-	}
-	if status.Conditions[i].Status == condition.Status {
-		condition.LastTransitionTime = status.Conditions[i].LastTransitionTime
-	}
-	status.Conditions[i] = condition
-}
-
 // relatedObjects tells must-gather what to collect.
 func (p *pass) relatedObjects() []configv1.ObjectReference {
 	related := []configv1.ObjectReference{
@@ -83,12 +68,14 @@ func (p *pass) relatedObjects() []configv1.ObjectReference {
 	}
 	for _, obj := range p.report.Objects {
 		kind := obj.GroupVersionKind()
-		// Handed the cluster back, stock deletes whatever is listed here and not its own.
-		if kind.Kind == "CustomResourceDefinition" {
+		// If the cluster is handed back, stock deletes every listed object that it does not render.
+		if kind.Kind == apply.CRDKind {
 			continue
 		}
 		resource, _ := meta.UnsafeGuessKindToResource(kind)
-		related = append(related, configv1.ObjectReference{Group: kind.Group, Resource: resource.Resource, Namespace: obj.GetNamespace(), Name: obj.GetName()})
+		related = append(related, configv1.ObjectReference{
+			Group: kind.Group, Resource: resource.Resource, Namespace: obj.GetNamespace(), Name: obj.GetName(),
+		})
 	}
 	return related
 }

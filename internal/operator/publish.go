@@ -3,7 +3,6 @@ package operator
 import (
 	"context"
 	"slices"
-	"time"
 
 	operv1 "github.com/openshift/api/operator/v1"
 
@@ -17,9 +16,6 @@ import (
 	"github.com/cnoctl/cnoctl/status"
 )
 
-// grace is how long a fault that often passes may last before it counts as Degraded.
-const grace = 2 * time.Minute
-
 // publish writes the conditions, once, at the end of a pass.
 func (p *pass) publish(ctx context.Context) error {
 	snapshot := p.snapshot()
@@ -28,7 +24,11 @@ func (p *pass) publish(ctx context.Context) error {
 
 // publishFailure reports a pass that keeps failing although the API server answers.
 func (p *pass) publishFailure(ctx context.Context, cause error) error {
-	if store.Raced(cause) || kube.Unreachable(cause) || !p.failingTooLong() {
+	if store.Raced(cause) || kube.Unreachable(cause) {
+		return nil
+	}
+	tooLong := p.noteFailure()
+	if !tooLong {
 		return nil
 	}
 	return p.publishFault(ctx, &machine.Mark{Cause: "ReconcileFailed", Message: cause.Error()})
@@ -38,15 +38,12 @@ func (p *pass) publishFailure(ctx context.Context, cause error) error {
 func (p *pass) publishFault(ctx context.Context, fault *machine.Mark) error {
 	conditions := status.OperatorConditions(status.Snapshot{Fault: fault})
 	p.report = nil
-	return p.write(ctx, slices.DeleteFunc(conditions, func(c operv1.OperatorCondition) bool { return c.Type != operv1.OperatorStatusTypeDegraded }), false)
+	notDegraded := func(c operv1.OperatorCondition) bool { return c.Type != operv1.OperatorStatusTypeDegraded }
+	return p.write(ctx, slices.DeleteFunc(conditions, notDegraded), false)
 }
 
-func (p *pass) failingTooLong() bool {
-	if p.failingSince.IsZero() {
-		p.failingSince = p.cluster.Now()
-	}
-	return p.cluster.Now().Sub(p.failingSince) >= grace
-}
+// noteFailure starts the grace period if need be, and reports whether it is over.
+func (p *pass) noteFailure() (tooLong bool) { return p.grace.Failing(p.cluster.Now()) == 0 }
 
 func (p *pass) write(ctx context.Context, conditions []operv1.OperatorCondition, answersSpec bool) error {
 	version := ""
@@ -89,16 +86,10 @@ func (p *pass) snapshot() status.Snapshot {
 		s.Updating, _ = workload.Describe(p.report.Lagging(workload.State.Current))
 	}
 	if p.report == nil || p.report.Failure == nil {
-		p.failingSince = time.Time{}
-	} else if s.Updating = "a retry: " + apply.FailureMark(p.report.Failure).Message; p.failingTooLong() {
-		p.degrade(apply.FailureMark(p.report.Failure))
+		p.grace.Reset()
 	}
-	if p.report != nil && p.report.Broken != nil {
-		p.degrade(apply.FailureMark(p.report.Broken))
-	}
-	// While a network first comes up, its pods restart until those they depend on are there.
-	if p.report != nil && p.report.Stuck != nil && (s.Available || p.report.Stuck.Cause == workload.RolloutHung) {
-		p.degrade(p.report.Stuck)
+	if p.report != nil {
+		p.addOperandFaults(&s)
 	}
 	if p.probing {
 		s.Updating = "Job mtu-prober to report the host MTU"
@@ -108,6 +99,29 @@ func (p *pass) snapshot() status.Snapshot {
 	return s
 }
 
+// addOperandFaults reports the operands that could not be applied, and a stuck rollout.
+func (p *pass) addOperandFaults(s *status.Snapshot) {
+	if p.report.Failure != nil {
+		failure := apply.FailureMark(p.report.Failure)
+		s.Updating = "a retry: " + failure.Message
+		tooLong := p.noteFailure()
+		if tooLong {
+			p.degrade(failure)
+		}
+	}
+	if p.report.Broken != nil {
+		p.degrade(apply.FailureMark(p.report.Broken))
+	}
+	if stuck := p.report.Stuck; stuck != nil {
+		// While a network first comes up, its pods restart until those they depend on are there.
+		expectedAtInstall := !s.Available && stuck.Cause != workload.RolloutHung
+		if !expectedAtInstall {
+			p.degrade(stuck)
+		}
+	}
+}
+
 func machinesDegraded(blocked *machine.Mark) bool {
-	return blocked != nil && slices.Contains([]string{mco.NodeDegraded, mco.RenderDegraded, mco.PoolDegraded, mco.TemplateFailing}, blocked.Cause)
+	causes := []string{mco.NodeDegraded, mco.RenderDegraded, mco.PoolDegraded, mco.TemplateFailing}
+	return blocked != nil && slices.Contains(causes, blocked.Cause)
 }

@@ -34,9 +34,9 @@ type Reconciler struct {
 	metrics  *status.Metrics
 	// faults are those of the controllers that run beside this one.
 	faults controllers.Faults
-	// failingSince is when applies began to fail; zero while they work.
-	failingSince time.Time
-	settled      settled
+	// grace runs while passes or applies fail.
+	grace   controllers.GraceTimer
+	settled settled
 	// workflowEnded, if set, is called once for each workflow that is found ended. lastEnded is the ID of the latest.
 	workflowEnded func()
 	lastEnded     string

@@ -16,12 +16,8 @@ import (
 	"github.com/cnoctl/cnoctl/machine"
 )
 
-const (
-	// Grace is how long a failure that often passes may last before it counts as Degraded.
-	Grace = 2 * time.Minute
-	// resync is the safety net under the watches. It also notices certificates that are due.
-	resync = 10 * time.Minute
-)
+// resync is the safety net under the watches. It also notices certificates that are due.
+const resync = 10 * time.Minute
 
 // Controller brings one part of the cluster in line.
 type Controller struct {
@@ -60,7 +56,9 @@ func (f *Faults) Set(controller string, mark *machine.Mark) {
 	if f.marks == nil {
 		f.marks = map[string]machine.Mark{}
 	}
-	if delete(f.marks, controller); mark != nil {
+	if mark == nil {
+		delete(f.marks, controller)
+	} else {
 		f.marks[controller] = *mark
 	}
 	if f.notify != nil && f.marks[controller] != before {
@@ -80,21 +78,24 @@ func (f *Faults) First() *machine.Mark {
 
 // Reconciler runs the controller and keeps its entry in faults up to date.
 func (c Controller) Reconciler(faults *Faults, now func() time.Time) reconcile.Reconciler {
-	var failingSince time.Time
+	var grace GraceTimer
 	return reconcile.Func(func(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
 		again, err := c.Sync(ctx)
 		if again <= 0 {
 			again = resync
 		}
-		if fault, is := errors.AsType[*Fault](err); is || err == nil {
-			failingSince = time.Time{}
+		fault, needsAPerson := errors.AsType[*Fault](err)
+		if err == nil || needsAPerson {
+			grace.Reset()
 			faults.Set(c.Name, (*machine.Mark)(fault))
 			return reconcile.Result{RequeueAfter: again}, nil
 		}
-		if failingSince.IsZero() || kube.Unreachable(err) || apierrors.IsConflict(err) {
-			failingSince = now()
+		// Neither says anything about this controller.
+		if kube.Unreachable(err) || apierrors.IsConflict(err) {
+			grace.Reset()
 		}
-		if now().Sub(failingSince) >= Grace {
+		left := grace.Failing(now())
+		if left == 0 {
 			faults.Set(c.Name, &machine.Mark{Cause: c.Cause, Message: err.Error()})
 		}
 		return reconcile.Result{}, err

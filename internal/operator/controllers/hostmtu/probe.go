@@ -52,7 +52,7 @@ func Due(ctx context.Context, api client.Reader) (bool, error) {
 type prober struct {
 	cluster *cluster.Cluster
 	job     Job
-	since   time.Time
+	grace   controllers.GraceTimer
 }
 
 // Controller runs the Job while the ConfigMap is missing, and removes it afterwards.
@@ -71,7 +71,7 @@ func (p *prober) sync(ctx context.Context) (time.Duration, error) {
 		return 0, err
 	}
 	if !due {
-		p.since = time.Time{}
+		p.grace.Reset()
 		return 0, p.remove(ctx)
 	}
 	view, err := p.cluster.ReadConfig(ctx)
@@ -81,10 +81,8 @@ func (p *prober) sync(ctx context.Context) (time.Duration, error) {
 	if err := p.launch(ctx, view.Infrastructure); err != nil {
 		return 0, fmt.Errorf("starting Job %s: %w", jobName, err)
 	}
-	if p.since.IsZero() {
-		p.since = p.cluster.Now()
-	}
-	if left := controllers.Grace - p.cluster.Now().Sub(p.since); left > 0 {
+	left := p.grace.Failing(p.cluster.Now())
+	if left > 0 {
 		return left, nil
 	}
 	return recheck, &controllers.Fault{
