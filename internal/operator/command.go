@@ -34,7 +34,12 @@ func NewCommand(getenv func(string) string) *cobra.Command {
 }
 
 func newStartCommand(getenv func(string) string) *cobra.Command {
-	opts := Options{Identity: cmp.Or(getenv("POD_NAME"), string(uuid.NewUUID())), Release: release.From(getenv), Addons: addons.ReleaseFrom(getenv), Registry: metrics.Registry}
+	opts := Options{
+		Identity: cmp.Or(getenv("POD_NAME"), string(uuid.NewUUID())),
+		Release:  release.From(getenv),
+		Addons:   addons.ReleaseFrom(getenv),
+		Registry: metrics.Registry,
+	}
 	var kubeconfig string
 	var dryRun bool
 	cmd := &cobra.Command{
@@ -55,21 +60,28 @@ func newStartCommand(getenv func(string) string) *cobra.Command {
 				return DryRun(cmd.Context(), config, opts.Release, cmd.OutOrStdout())
 			}
 			opts.Image = getenv("NETWORK_OPERATOR_IMAGE")
-			// The CAs of someone's desk must not become the cluster's unasked.
+			// Outside a pod, this machine's CAs must not become the cluster's unless the flag says so.
 			if kubeconfig == "" {
 				opts.SystemCABundle = cmp.Or(opts.SystemCABundle, getenv("SSL_CERT_FILE"), imageCABundle)
 			}
 			return Run(cmd.Context(), config, opts)
 		},
 	}
-	cmd.Flags().StringVar(&kubeconfig, "kubeconfig", getenv("KUBECONFIG"), "kubeconfig to use when running outside the cluster")
-	cmd.Flags().StringVar(&opts.SystemCABundle, "system-ca-bundle", "", "file of public CAs for the cluster to trust (default: the image's; with --kubeconfig, none)")
-	cmd.Flags().BoolVar(&opts.DriveStock, "drive-stock", false, "run beside the stock operator, and only advance the workflows that cnoctl submits")
+	cmd.Flags().StringVar(&kubeconfig, "kubeconfig", getenv("KUBECONFIG"),
+		"kubeconfig to use when running outside the cluster")
+	cmd.Flags().StringVar(&opts.SystemCABundle, "system-ca-bundle", "",
+		"file of public CAs for the cluster to trust (default: the image's; with --kubeconfig, none)")
+	cmd.Flags().BoolVar(&opts.DriveStock, "drive-stock", false,
+		"run beside the stock operator, and only advance the workflows that cnoctl submits")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "list what taking over from the stock operator would change, and exit")
-	cmd.Flags().BoolVar(&opts.AddonsOnly, "addons-only", false, "deploy the add-ons of a NetworkAddonsConfig, and leave the network alone (always so on plain Kubernetes)")
+	cmd.Flags().BoolVar(&opts.AddonsOnly, "addons-only", false,
+		"deploy the add-ons of a NetworkAddonsConfig, and leave the network alone (always so on plain Kubernetes)")
 	cmd.MarkFlagsMutuallyExclusive("dry-run", "drive-stock", "addons-only")
-	cmd.Flags().StringVar(&opts.MetricsAddress, "metrics-bind-address", "127.0.0.1:9104", `address of the Prometheus endpoint, or "0" for none`)
-	cmd.Flags().StringVar(&opts.MetricsCertDir, "metrics-cert-dir", "", "folder with tls.crt and tls.key: serve metrics over TLS, to clients that may get /metrics (default: plain HTTP, to anyone)")
-	cmd.Flags().StringVar(&opts.ProbeAddress, "health-probe-bind-address", "127.0.0.1:9109", `address of /healthz and /readyz, or "0" for none`)
+	cmd.Flags().StringVar(&opts.MetricsAddress, "metrics-bind-address", "127.0.0.1:9104",
+		`address of the Prometheus endpoint, or "0" for none`)
+	cmd.Flags().StringVar(&opts.MetricsCertDir, "metrics-cert-dir", "",
+		"folder with tls.crt and tls.key: serve metrics over TLS, to clients that may get /metrics (default: plain HTTP, to anyone)")
+	cmd.Flags().StringVar(&opts.ProbeAddress, "health-probe-bind-address", "127.0.0.1:9109",
+		`address of /healthz and /readyz, or "0" for none`)
 	return cmd
 }

@@ -28,7 +28,11 @@ func addControllers(mgr manager.Manager, r *Reconciler, opts Options) error {
 	}
 	api, now := client.WithFieldOwner(r.cluster.Live, "cluster-network-operator"), r.cluster.Now
 	// Network diagnostics run the operator's own image too.
-	job := hostmtu.Job{Image: cmp.Or(opts.Image, opts.Release.Images.CheckSource), APIServerHost: opts.Release.APIServerHost, APIServerPort: opts.Release.APIServerPort}
+	job := hostmtu.Job{
+		Image:         cmp.Or(opts.Image, opts.Release.Images.CheckSource),
+		APIServerHost: opts.Release.APIServerHost,
+		APIServerPort: opts.Release.APIServerPort,
+	}
 	for _, c := range []controllers.Controller{
 		pki.Controller(api, now), signer.Controller(api, now), hostmtu.Controller(api, job, now), proxyconfig.Controller(api),
 		trustbundle.Publisher(api, opts.SystemCABundle), trustbundle.Injector(api), ingresslabels.Controller(api),

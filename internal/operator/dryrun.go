@@ -42,7 +42,8 @@ func DryRun(ctx context.Context, config *rest.Config, release release.Release, o
 		count[move.Action]++
 	}
 	terminal.Table(out, rows)
-	terminal.Line(out, "%d adopted as they are, %d created, %d updated, %d deleted, %s restarted. Every other object is left alone. Nothing was written.",
+	terminal.Line(out, "%d adopted as they are, %d created, %d updated, %d deleted, %s restarted. "+
+		"Every other object is left alone. Nothing was written.",
 		count[native.Adopt], count[native.Create], count[native.Update], count[native.Delete], terminal.Count(count[native.Restart], "workload"))
 	warnings, err := takeoverWarnings(ctx, c, view, release.Version)
 	for _, warning := range warnings {
@@ -51,24 +52,31 @@ func DryRun(ctx context.Context, config *rest.Config, release release.Release, o
 	return err
 }
 
-func takeoverWarnings(ctx context.Context, c *cluster.Cluster, view *cluster.View, release string) (warnings []string, err error) {
+func takeoverWarnings(
+	ctx context.Context, c *cluster.Cluster, view *cluster.View, release string,
+) (warnings []string, err error) {
 	if running := view.Operator.Status.Version; running != "" && running != release {
-		warnings = append(warnings, fmt.Sprintf("the cluster runs release %s and RELEASE_VERSION is %s, so every workload would be replaced", running, release))
+		warnings = append(warnings,
+			fmt.Sprintf("the cluster runs release %s and RELEASE_VERSION is %s, so every workload would be replaced", running, release))
 	}
-	if view.Records.Running() != nil || view.Condition(operv1.OperatorStatusTypeProgressing).Status == operv1.ConditionTrue || view.DegradedMessage() != "" {
-		warnings = append(warnings, "a change is under way or the operator is degraded; let it settle first, or half-applied objects are adopted as they are")
+	progressing := view.Condition(operv1.OperatorStatusTypeProgressing).Status == operv1.ConditionTrue
+	if view.Records.Running() != nil || progressing || view.DegradedMessage() != "" {
+		warnings = append(warnings,
+			"a change is under way or the operator is degraded; let it settle first, or half-applied objects are adopted as they are")
 	}
 	facts, err := c.Facts(ctx, view)
 	if err != nil {
 		return warnings, err
 	}
 	desired, _ := view.Desired()
-	switch plan, err := migrations.For(migrations.Request{Applied: view.Records.Applied, Desired: desired, Facts: facts}); {
+	plan, err := migrations.For(migrations.Request{Applied: view.Records.Applied, Desired: desired, Facts: facts})
+	switch {
 	case err != nil:
 		warnings = append(warnings, "the written configuration would be rejected: "+err.Error())
 	case plan.Len() > 0:
-		warnings = append(warnings, fmt.Sprintf("the written configuration is not yet applied, and would start a workflow: %s, %s per node",
-			plan.Kind, terminal.Count(plan.RebootsPerNode, "reboot")))
+		warnings = append(warnings,
+			fmt.Sprintf("the written configuration is not yet applied, and would start a workflow: %s, %s per node",
+				plan.Kind, terminal.Count(plan.RebootsPerNode, "reboot")))
 	}
 	return warnings, nil
 }

@@ -42,7 +42,8 @@ func (p *pass) intake(ctx context.Context, driver *native.Driver) error {
 	if err != nil {
 		return err
 	}
-	if p.probing, err = p.awaitsProbe(ctx, proposed); err != nil {
+	p.probing, err = p.awaitsProbe(ctx, proposed)
+	if err != nil {
 		return err
 	}
 	if p.probing {

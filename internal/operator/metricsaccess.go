@@ -17,7 +17,7 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// reviewsPerSecond is all that those who reach the port can make us ask of the API server.
+// reviewsPerSecond limits the API requests that clients of the metrics port can cause.
 const reviewsPerSecond = 20
 
 // tlsOptions read the certificate at each handshake: the service CA issues it only
@@ -84,7 +84,8 @@ func review(api kubernetes.Interface, r *http.Request) (int, error) {
 	for key, values := range user.Extra {
 		access.Spec.Extra[key] = authorizationv1.ExtraValue(values)
 	}
-	if access, err = api.AuthorizationV1().SubjectAccessReviews().Create(ctx, access, metav1.CreateOptions{}); err != nil {
+	access, err = api.AuthorizationV1().SubjectAccessReviews().Create(ctx, access, metav1.CreateOptions{})
+	if err != nil {
 		return http.StatusServiceUnavailable, fmt.Errorf("reviewing the rights of %s: %w", user.Username, err)
 	}
 	if !access.Status.Allowed {

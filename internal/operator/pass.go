@@ -40,8 +40,11 @@ func (p *pass) run(ctx context.Context) error {
 		}
 		return p.runner.RecordWait(ctx, phases.Result{Message: "the operator to be managed again", Blocked: cluster.UnmanagedMark()})
 	}
-	if err := p.merge(ctx); err != nil || p.view.Operator == nil {
+	if err := p.merge(ctx); err != nil {
 		return err
+	}
+	if p.view.Operator == nil {
+		return nil
 	}
 	if err := p.runner.CloseOrphan(ctx); err != nil {
 		return err
@@ -53,28 +56,36 @@ func (p *pass) run(ctx context.Context) error {
 	if err := p.upgrade(ctx); err != nil {
 		return err
 	}
-	// The second round takes up an edit that waited behind a workflow which has just ended.
-	for range 2 {
-		if err := p.intake(ctx, driver); err != nil {
+	ended, err := p.intakeAndAdvance(ctx, driver)
+	if err != nil {
+		return err
+	}
+	// An edit may have been queued behind the workflow that has just ended.
+	if ended {
+		if _, err := p.intakeAndAdvance(ctx, driver); err != nil {
 			return err
-		}
-		if err := p.approve(ctx); err != nil {
-			return err
-		}
-		ran := p.view.Records.Running() != nil
-		if err := p.runner.Advance(ctx, driver); err != nil {
-			return err
-		}
-		if !ran || p.view.Records.Running() != nil {
-			break
 		}
 	}
 	if unreadable := p.view.Records.Unreadable; unreadable != nil {
 		p.degrade(&machine.Mark{Cause: "UnreadableRecord", Message: unreadable.Error(), Next: "cnoctl force-reset"})
 	}
-	var err error
 	p.report, err = driver.Repair(ctx)
 	return err
+}
+
+// intakeAndAdvance answers the user's spec, advances the running workflow, and reports whether that ended it.
+func (p *pass) intakeAndAdvance(ctx context.Context, driver *native.Driver) (ended bool, err error) {
+	if err := p.intake(ctx, driver); err != nil {
+		return false, err
+	}
+	if err := p.approve(ctx); err != nil {
+		return false, err
+	}
+	wasRunning := p.view.Records.Running() != nil
+	if err := p.runner.Advance(ctx, driver); err != nil {
+		return false, err
+	}
+	return wasRunning && p.view.Records.Running() == nil, nil
 }
 
 // merge copies the cluster config's fields into the operator config, which it creates if need be.
@@ -82,7 +93,9 @@ func (p *pass) merge(ctx context.Context) error {
 	desired, faults := p.view.Desired()
 	if len(faults) > 0 {
 		refusal := migrations.Refusal{Verdict: string(config.Invalid), Faults: faults}
-		p.degrade(&machine.Mark{Cause: "InvalidClusterConfig", Message: refusal.Error(), Next: "oc edit network.config.openshift.io cluster"})
+		p.degrade(&machine.Mark{
+			Cause: "InvalidClusterConfig", Message: refusal.Error(), Next: "oc edit network.config.openshift.io cluster",
+		})
 	}
 	switch {
 	case desired == nil:
@@ -102,25 +115,33 @@ func (p *pass) merge(ctx context.Context) error {
 // upgrade begins a workflow if the operands are of another release than this operator.
 func (p *pass) upgrade(ctx context.Context) error {
 	records, running, wanted := p.view.Records, p.view.Operator.Status.Version, p.renderer.Release.Version
-	if running == "" || running == wanted || records.Applied == nil || records.Running() != nil || config.MTUMigration(records.Applied) != nil {
+	otherRelease := running != "" && running != wanted
+	if !otherRelease || records.Applied == nil {
+		return nil
+	}
+	busy := records.Running() != nil || config.MTUMigration(records.Applied) != nil
+	if busy {
 		return nil
 	}
 	// The version is reported a moment after the workflow ends.
 	if last := records.Current; last != nil && last.Plan.Release == wanted && last.Phase != machine.Superseded {
 		return nil
 	}
-	w, err := records.Next(migrations.ForRelease(records.Applied, running, wanted), "the operator of release "+wanted, p.cluster.Now())
+	plan := migrations.ForRelease(records.Applied, running, wanted)
+	w, err := records.Next(plan, "the operator of release "+wanted, p.cluster.Now())
 	if err != nil {
 		return err
 	}
-	w.Approved = true
+	w.Approve("")
 	return p.runner.Replace(ctx, w)
 }
 
 // approve takes an annotation as consent. It names one workflow, so it never carries over to a later plan.
 func (p *pass) approve(ctx context.Context) error {
 	w := p.view.Records.Running()
-	if w == nil || w.Approved || strings.TrimSpace(p.view.Operator.Annotations[names.ApproveAnnotation]) != w.ID {
+	awaitsApproval := w != nil && !w.Approved
+	approvedID := strings.TrimSpace(p.view.Operator.Annotations[names.ApproveAnnotation])
+	if !awaitsApproval || approvedID != w.ID {
 		return nil
 	}
 	w.Approve("annotation " + names.ApproveAnnotation)

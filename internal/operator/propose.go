@@ -22,6 +22,11 @@ type settled struct {
 	until            time.Time
 }
 
+func (s settled) covers(desired, applied *operv1.NetworkSpec, now time.Time) bool {
+	return now.Before(s.until) &&
+		equality.Semantic.DeepEqual(s.desired, desired) && equality.Semantic.DeepEqual(s.applied, applied)
+}
+
 func (p *pass) propose(ctx context.Context, driver *native.Driver, desired *operv1.NetworkSpec) (proposal, error) {
 	plan, hostMTU, err := p.plan(ctx, desired)
 	if err == nil && plan.Len() > 0 {
@@ -40,8 +45,8 @@ func (p *pass) propose(ctx context.Context, driver *native.Driver, desired *oper
 // starts a pass, and the planner's facts include a report from every node.
 func (p *pass) plan(ctx context.Context, desired *operv1.NetworkSpec) (plan migrations.Plan, hostMTU uint32, err error) {
 	applied, now := p.view.Records.Applied, p.cluster.Now()
-	if s := p.settled; now.Before(s.until) && equality.Semantic.DeepEqual(s.desired, desired) && equality.Semantic.DeepEqual(s.applied, applied) {
-		return s.plan, 0, nil
+	if p.settled.covers(desired, applied, now) {
+		return p.settled.plan, 0, nil
 	}
 	facts, err := p.cluster.Facts(ctx, p.view)
 	if err != nil {
@@ -57,13 +62,21 @@ func (p *pass) plan(ctx context.Context, desired *operv1.NetworkSpec) (plan migr
 // awaitsProbe reports whether an install was refused only for want of a host MTU that the prober will bring.
 func (p *pass) awaitsProbe(ctx context.Context, proposed proposal) (bool, error) {
 	spec, refusal := &p.view.Operator.Spec, proposed.refusal
-	if refusal == nil || proposed.hostMTU != 0 || p.view.Records.Applied != nil || config.PodMTU(spec) != 0 ||
-		len(refusal.Faults) != 1 || refusal.Faults[0].Field != config.MTUField(spec) {
+	refusedInstall := refusal != nil && p.view.Records.Applied == nil
+	if !refusedInstall {
+		return false, nil
+	}
+	noMTUKnown := proposed.hostMTU == 0 && config.PodMTU(spec) == 0
+	onlyFaultIsMTU := len(refusal.Faults) == 1 && refusal.Faults[0].Field == config.MTUField(spec)
+	if !noMTUKnown || !onlyFaultIsMTU {
 		return false, nil
 	}
 	due, err := hostmtu.Due(ctx, p.cluster.Live)
-	if due || err != nil {
-		return due, err
+	if err != nil {
+		return false, err
+	}
+	if due {
+		return true, nil
 	}
 	// The figure may have come since the planner looked; its arrival has then queued another pass.
 	host, err := p.cluster.HostMTU(ctx)

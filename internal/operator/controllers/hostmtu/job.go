@@ -37,7 +37,10 @@ func access() []client.Object {
 		&corev1.ServiceAccount{ObjectMeta: objectMeta()},
 		&rbacv1.Role{ObjectMeta: objectMeta(), Rules: []rbacv1.PolicyRule{
 			{APIGroups: []string{""}, Resources: []string{"configmaps"}, Verbs: []string{"create"}},
-			{APIGroups: []string{""}, Resources: []string{"configmaps"}, Verbs: []string{"patch"}, ResourceNames: []string{names.HostMTUConfigMap}},
+			{
+				APIGroups: []string{""}, Resources: []string{"configmaps"}, Verbs: []string{"patch"},
+				ResourceNames: []string{names.HostMTUConfigMap},
+			},
 		}},
 		&rbacv1.RoleBinding{
 			ObjectMeta: objectMeta(),
@@ -58,7 +61,10 @@ func (j Job) build(infrastructure configv1.InfrastructureStatus) (*batchv1.Job, 
 		PriorityClassName: "system-cluster-critical", NodeSelector: map[string]string{corev1.LabelOSStable: "linux"},
 		Containers: []corev1.Container{{
 			Name: "prober", Image: j.Image,
-			Command: []string{"/usr/bin/cluster-network-operator", "probe-mtu", "--namespace=" + names.Namespace, "--name=" + names.HostMTUConfigMap},
+			Command: []string{
+				"/usr/bin/cluster-network-operator", "probe-mtu",
+				"--namespace=" + names.Namespace, "--name=" + names.HostMTUConfigMap,
+			},
 			Env: []corev1.EnvVar{
 				{Name: "KUBERNETES_SERVICE_HOST", Value: cmp.Or(j.APIServerHost, internal.Hostname())},
 				{Name: "KUBERNETES_SERVICE_PORT", Value: cmp.Or(j.APIServerPort, internal.Port(), "443")},
@@ -70,7 +76,9 @@ func (j Job) build(infrastructure configv1.InfrastructureStatus) (*batchv1.Job, 
 		}},
 	}
 	for _, taint := range []string{"node-role.kubernetes.io/master", corev1.TaintNodeNotReady, corev1.TaintNodeNetworkUnavailable} {
-		pod.Tolerations = append(pod.Tolerations, corev1.Toleration{Key: taint, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule})
+		pod.Tolerations = append(pod.Tolerations, corev1.Toleration{
+			Key: taint, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule,
+		})
 	}
 	// It never gives up, so the install goes on by itself once the cause is put right.
 	spec := batchv1.JobSpec{BackoffLimit: new(int32(math.MaxInt32)), Template: corev1.PodTemplateSpec{Spec: pod}}
@@ -78,7 +86,8 @@ func (j Job) build(infrastructure configv1.InfrastructureStatus) (*batchv1.Job, 
 }
 
 func outdated(present, wanted *batchv1.Job) bool {
-	return !slices.EqualFunc(present.Spec.Template.Spec.Containers, wanted.Spec.Template.Spec.Containers, func(a, b corev1.Container) bool {
+	have, want := present.Spec.Template.Spec.Containers, wanted.Spec.Template.Spec.Containers
+	return !slices.EqualFunc(have, want, func(a, b corev1.Container) bool {
 		return a.Image == b.Image && slices.Equal(a.Env, b.Env)
 	})
 }

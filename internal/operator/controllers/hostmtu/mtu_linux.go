@@ -34,7 +34,11 @@ func HostMTU() (int, error) {
 // defaultLinks returns the links that a default route leaves by, and none for another route.
 func defaultLinks(route netlink.Route) []int {
 	// An unreachable default route is listed on the loopback link.
-	if route.Type != unix.RTN_UNICAST || route.Dst != nil && slices.Max(route.Dst.Mask) != 0 {
+	if route.Type != unix.RTN_UNICAST {
+		return nil
+	}
+	isDefault := route.Dst == nil || slices.Max(route.Dst.Mask) == 0
+	if !isDefault {
 		return nil
 	}
 	links := []int{route.LinkIndex}

@@ -42,8 +42,12 @@ func Record(ctx context.Context, api client.Client, namespace, name string, mtu 
 
 // Due reports whether the host MTU is yet to be probed. A hosted cluster may have no node to probe.
 func Due(ctx context.Context, api client.Reader) (bool, error) {
-	if cm, err := kube.Find[corev1.ConfigMap](ctx, api, names.Namespace, names.HostMTUConfigMap); cm != nil || err != nil {
+	cm, err := kube.Find[corev1.ConfigMap](ctx, api, names.Namespace, names.HostMTUConfigMap)
+	if err != nil {
 		return false, err
+	}
+	if cm != nil {
+		return false, nil
 	}
 	infrastructure, err := kube.Find[configv1.Infrastructure](ctx, api, "", names.Singleton)
 	return infrastructure != nil && infrastructure.Status.ControlPlaneTopology != configv1.ExternalTopologyMode, err
@@ -75,8 +79,11 @@ func (p *prober) sync(ctx context.Context) (time.Duration, error) {
 		return 0, p.remove(ctx)
 	}
 	view, err := p.cluster.ReadConfig(ctx)
-	if err != nil || view.Unmanaged() {
-		return recheck, err
+	if err != nil {
+		return 0, err
+	}
+	if view.Unmanaged() {
+		return recheck, nil
 	}
 	if err := p.launch(ctx, view.Infrastructure); err != nil {
 		return 0, fmt.Errorf("starting Job %s: %w", jobName, err)
@@ -98,11 +105,15 @@ func (p *prober) launch(ctx context.Context, infrastructure configv1.Infrastruct
 	}
 	for _, wanted := range append(access(), job) {
 		present, err := p.find(ctx, wanted)
-		if err == nil && present == nil {
-			err = p.cluster.Live.Create(ctx, wanted)
+		if err != nil {
+			return err
 		}
+		old, isJob := present.(*batchv1.Job)
+		switch {
+		case present == nil:
+			err = p.cluster.Live.Create(ctx, wanted)
 		// A Job's template cannot be changed. Its deletion wakes the next pass.
-		if old, is := present.(*batchv1.Job); is && outdated(old, job) {
+		case isJob && outdated(old, job):
 			err = p.delete(ctx, old)
 		}
 		if err != nil {

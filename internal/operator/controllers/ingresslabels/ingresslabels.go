@@ -32,16 +32,26 @@ func Controller(api client.Client) controllers.Controller {
 func sync(ctx context.Context, api client.Client) error {
 	// With no default router the labels are left alone: the administrator may have set them for another.
 	router, err := kube.Find[operv1.IngressController](ctx, api, routerNamespace, routerName)
-	if router == nil {
+	if err != nil {
 		return err
+	}
+	if router == nil {
+		return nil
 	}
 	before, err := kube.Find[corev1.Namespace](ctx, api, "", names.HostNetworkNamespace)
-	if before == nil {
+	if err != nil {
 		return err
 	}
+	if before == nil {
+		return nil
+	}
 	after, strategy := before.DeepCopy(), router.Status.EndpointPublishingStrategy
-	for key, value := range map[string]string{"policy-group.network.openshift.io/ingress": "", "network.openshift.io/policy-group": "ingress"} {
-		if strategy != nil && strategy.Type == operv1.HostNetworkStrategyType {
+	onHostNetwork := strategy != nil && strategy.Type == operv1.HostNetworkStrategyType
+	for key, value := range map[string]string{
+		"policy-group.network.openshift.io/ingress": "",
+		"network.openshift.io/policy-group":         "ingress",
+	} {
+		if onHostNetwork {
 			metav1.SetMetaDataLabel(&after.ObjectMeta, key, value)
 		} else {
 			delete(after.Labels, key)

@@ -45,7 +45,9 @@ func PairIn(secret *corev1.Secret) (*Pair, error) {
 }
 
 // Issue signs a certificate that is no CA, and does not outlive this one. It fills in the template's validity.
-func (ca *Pair) Issue(template x509.Certificate, key crypto.PublicKey, now time.Time, lifetime time.Duration) (*x509.Certificate, error) {
+func (ca *Pair) Issue(
+	template x509.Certificate, key crypto.PublicKey, now time.Time, lifetime time.Duration,
+) (*x509.Certificate, error) {
 	if !now.Before(ca.Cert.NotAfter) {
 		return nil, fmt.Errorf("the CA expired at %s", ca.Cert.NotAfter.Format(time.RFC3339))
 	}

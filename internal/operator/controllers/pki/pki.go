@@ -37,18 +37,21 @@ func Controller(api client.Client, now func() time.Time) controllers.Controller 
 			controllers.Watch{Resource: controllers.Resource("", "secrets"), Namespace: namespace},
 			controllers.Watch{Resource: controllers.Resource("", "configmaps"), Namespace: namespace})
 	}
-	return controllers.Controller{Name: "pki", Cause: "PKIError", Watches: watches, Sync: func(ctx context.Context) (time.Duration, error) {
-		return 0, syncAll(ctx, api, now())
-	}}
+	return controllers.Controller{
+		Name: "pki", Cause: "PKIError", Watches: watches,
+		Sync: func(ctx context.Context) (time.Duration, error) { return 0, syncAll(ctx, api, now()) },
+	}
 }
 
 func syncAll(ctx context.Context, api client.Client, now time.Time) error {
 	list := &unstructured.UnstructuredList{}
 	list.SetAPIVersion(group + "/v1")
 	list.SetKind("OperatorPKIList")
-	if err := api.List(ctx, list); kube.Absent(err) {
+	err := api.List(ctx, list)
+	if kube.Absent(err) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("listing OperatorPKIs: %w", err)
 	}
 	var failures []error
@@ -120,7 +123,8 @@ func (k keeper) syncBundle(ctx context.Context, ca *x509.Certificate) ([]*x509.C
 	if err := k.api.Get(ctx, client.ObjectKeyFromObject(cm), cm); client.IgnoreNotFound(err) != nil {
 		return nil, err
 	}
-	present, _ := certutil.ParseCertsPEM([]byte(cm.Data[bundleKey])) // an unreadable bundle is of use to nobody, and is replaced
+	// An unreadable bundle is of use to nobody, and is replaced.
+	present, _ := certutil.ParseCertsPEM([]byte(cm.Data[bundleKey]))
 	bundle := nextBundle(present, ca, k.now)
 	if slices.EqualFunc(present, bundle, (*x509.Certificate).Equal) {
 		return bundle, nil

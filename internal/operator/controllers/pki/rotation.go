@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// spreading is the time that a new CA gets to reach those who read the bundle.
-const spreading = day
+// propagationTime is the time that a new CA gets to reach those who read the bundle.
+const propagationTime = day
 
 // tenthsGone reports whether so many tenths of a certificate's life have passed.
 func tenthsGone(cert *x509.Certificate, tenths time.Duration, now time.Time) bool {
@@ -31,5 +31,5 @@ func targetDue(target, ca *x509.Certificate, bundle []*x509.Certificate, commonN
 	if !trusted || target.VerifyHostname(commonName) != nil || tenthsGone(target, 9, now) {
 		return true
 	}
-	return tenthsGone(target, 5, now) && now.Sub(ca.NotBefore) >= spreading
+	return tenthsGone(target, 5, now) && now.Sub(ca.NotBefore) >= propagationTime
 }

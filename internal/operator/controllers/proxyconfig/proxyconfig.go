@@ -36,11 +36,16 @@ func Controller(api client.Client) controllers.Controller {
 
 func sync(ctx context.Context, api client.Client) error {
 	proxy, err := kube.Find[configv1.Proxy](ctx, api, "", names.Singleton)
-	if proxy == nil {
+	if err != nil {
 		return err
 	}
+	if proxy == nil {
+		return nil
+	}
 	if err := check(proxy.Spec); err != nil {
-		return &controllers.Fault{Cause: "InvalidProxyConfig", Message: "the proxy's " + err.Error(), Next: "oc edit proxy.config.openshift.io cluster"}
+		return &controllers.Fault{
+			Cause: "InvalidProxyConfig", Message: "the proxy's " + err.Error(), Next: "oc edit proxy.config.openshift.io cluster",
+		}
 	}
 	// Without its CA, the proxy would cut the cluster off.
 	if _, err := trustbundle.UserCAs(ctx, api, proxy); err != nil {
@@ -49,11 +54,15 @@ func sync(ctx context.Context, api client.Client) error {
 	status := configv1.ProxyStatus{HTTPProxy: proxy.Spec.HTTPProxy, HTTPSProxy: proxy.Spec.HTTPSProxy, NoProxy: proxy.Spec.NoProxy}
 	if status != (configv1.ProxyStatus{}) && status.NoProxy != everything {
 		f, err := gather(ctx, api)
-		// Until the networks are published, the list would send pod traffic to the proxy.
-		if err != nil || len(f.network.ClusterNetwork) == 0 || len(f.network.ServiceNetwork) == 0 {
+		if err != nil {
 			return err
 		}
-		if status.NoProxy, err = noProxy(status.NoProxy, f); err != nil {
+		// Until the networks are published, the list would send pod traffic to the proxy.
+		if len(f.network.ClusterNetwork) == 0 || len(f.network.ServiceNetwork) == 0 {
+			return nil
+		}
+		status.NoProxy, err = noProxy(status.NoProxy, f)
+		if err != nil {
 			return err
 		}
 	}

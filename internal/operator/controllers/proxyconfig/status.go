@@ -42,8 +42,11 @@ func isURL(text string, schemes ...string) bool {
 	if err != nil || !slices.Contains(schemes, u.Scheme) || u.Hostname() == "" {
 		return false
 	}
+	if u.Port() == "" {
+		return true
+	}
 	port, err := strconv.ParseUint(u.Port(), 10, 16)
-	return u.Port() == "" || err == nil && port > 0
+	return err == nil && port > 0
 }
 
 func isDestination(entry string) bool {
@@ -123,7 +126,8 @@ func platformHosts(platform *configv1.PlatformStatus) []string {
 		}
 	case configv1.AzurePlatformType:
 		if azure := platform.Azure; azure != nil && azure.CloudName != configv1.AzurePublicCloud {
-			if hosts = append(hosts, "168.63.129.16"); azure.CloudName == configv1.AzureStackCloud {
+			hosts = append(hosts, "168.63.129.16")
+			if azure.CloudName == configv1.AzureStackCloud {
 				hosts = append(hosts, azure.ARMEndpoint)
 			}
 		}

@@ -40,7 +40,8 @@ func askingNode(spec certv1.CertificateSigningRequestSpec, nodeIdentity bool) (s
 	if node, is := strings.CutPrefix(spec.Username, nodeUserPrefix); is && node != "" && !strings.ContainsAny(node, "/%") {
 		return node, nil
 	}
-	switch nodes := spec.Extra[nodeNameExtra]; {
+	nodes := spec.Extra[nodeNameExtra]
+	switch {
 	case spec.Username != serviceAccountUser:
 		return "", refuse("CSRInvalidUser", "user %q is not a node", spec.Username)
 	case nodeIdentity:

@@ -57,8 +57,12 @@ func (s signer) sync(ctx context.Context) (again time.Duration, err error) {
 		if err != nil {
 			failures = append(failures, fmt.Errorf("certificate request %s: %w", csr.Name, err))
 		}
-		// Watching every node for this would cost more. A pod gives up after a minute, so old requests can rest.
-		if pause := max(time.Second, s.now().Sub(csr.CreationTimestamp.Time)/4); waits && (again == 0 || pause < again) {
+		if !waits {
+			continue
+		}
+		// Polling costs less than watching every node. A pod gives up after a minute, so old requests are polled less often.
+		pause := max(time.Second, s.now().Sub(csr.CreationTimestamp.Time)/4)
+		if again == 0 || pause < again {
 			again = pause
 		}
 	}
@@ -102,8 +106,11 @@ func (s signer) answer(ctx context.Context, csr *certv1.CertificateSigningReques
 
 func (s signer) nodeIdentity(ctx context.Context) (bool, error) {
 	cm, err := kube.Find[corev1.ConfigMap](ctx, s.api, names.Namespace, identityConfigMap)
+	if err != nil {
+		return false, err
+	}
 	if cm == nil {
-		return true, err
+		return true, nil
 	}
 	enabled, set := cm.Data["enabled"]
 	return !set || enabled == "true", nil
@@ -139,7 +146,10 @@ func (s signer) issue(ctx context.Context, seconds *int32, request *x509.Certifi
 		life = min(life, time.Duration(*seconds)*time.Second)
 	}
 	cert, err := ca.Issue(x509.Certificate{
-		Subject:  pkix.Name{Country: []string{"US"}, Organization: []string{"ovnkubernetes"}, OrganizationalUnit: []string{"kind"}, CommonName: chassis},
+		Subject: pkix.Name{
+			Country: []string{"US"}, Organization: []string{"ovnkubernetes"}, OrganizationalUnit: []string{"kind"},
+			CommonName: chassis,
+		},
 		DNSNames: []string{chassis},
 	}, request.PublicKey, s.now(), life)
 	if err != nil {

@@ -57,7 +57,8 @@ func UserCAs(ctx context.Context, api client.Reader, proxy *configv1.Proxy) (str
 	}
 	problem := "does not exist"
 	if cm != nil {
-		if _, err = certutil.ParseCertsPEM([]byte(cm.Data[bundleKey])); err == nil {
+		_, err = certutil.ParseCertsPEM([]byte(cm.Data[bundleKey]))
+		if err == nil {
 			return cm.Data[bundleKey], nil
 		}
 		problem = fmt.Sprintf("needs PEM certificates under key %s: %v", bundleKey, err)
@@ -96,8 +97,10 @@ func publish(ctx context.Context, api client.Client, systemFile string) error {
 		return fill(ctx, api, cm, bundle)
 	}
 	return api.Create(ctx, &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Namespace: managedNamespace, Name: bundleName, Annotations: map[string]string{ownerAnnotation: owner}},
-		Data:       map[string]string{bundleKey: bundle},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: managedNamespace, Name: bundleName, Annotations: map[string]string{ownerAnnotation: owner},
+		},
+		Data: map[string]string{bundleKey: bundle},
 	})
 }
 

@@ -31,8 +31,11 @@ func Injector(api client.Client) controllers.Controller {
 
 func inject(ctx context.Context, api client.Client) error {
 	source, err := kube.Find[corev1.ConfigMap](ctx, api, managedNamespace, bundleName)
-	if source == nil {
+	if err != nil {
 		return err
+	}
+	if source == nil {
+		return nil
 	}
 	bundle := source.Data[bundleKey]
 	if _, err := certutil.ParseCertsPEM([]byte(bundle)); err != nil {
