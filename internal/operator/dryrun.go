@@ -44,7 +44,8 @@ func DryRun(ctx context.Context, config *rest.Config, release release.Release, o
 	terminal.Table(out, rows)
 	terminal.Line(out, "%d adopted as they are, %d created, %d updated, %d deleted, %s restarted. "+
 		"Every other object is left alone. Nothing was written.",
-		count[native.Adopt], count[native.Create], count[native.Update], count[native.Delete], terminal.Count(count[native.Restart], "workload"))
+		count[native.Adopt], count[native.Create], count[native.Update], count[native.Delete],
+		terminal.Count(count[native.Restart], "workload"))
 	warnings, err := takeoverWarnings(ctx, c, view, release.Version)
 	for _, warning := range warnings {
 		terminal.Line(out, "Warning: %s", warning)
@@ -57,7 +58,8 @@ func takeoverWarnings(
 ) (warnings []string, err error) {
 	if running := view.Operator.Status.Version; running != "" && running != release {
 		warnings = append(warnings,
-			fmt.Sprintf("the cluster runs release %s and RELEASE_VERSION is %s, so every workload would be replaced", running, release))
+			fmt.Sprintf("the cluster runs release %s and RELEASE_VERSION is %s, so every workload would be replaced",
+				running, release))
 	}
 	progressing := view.Condition(operv1.OperatorStatusTypeProgressing).Status == operv1.ConditionTrue
 	if view.Records.Running() != nil || progressing || view.DegradedMessage() != "" {

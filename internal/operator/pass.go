@@ -38,7 +38,8 @@ func (p *pass) run(ctx context.Context) error {
 		if p.view.Records.Running() == nil {
 			return nil
 		}
-		return p.runner.RecordWait(ctx, phases.Result{Message: "the operator to be managed again", Blocked: cluster.UnmanagedMark()})
+		unmanaged := phases.Result{Message: "the operator to be managed again", Blocked: cluster.UnmanagedMark()}
+		return p.runner.RecordWait(ctx, unmanaged)
 	}
 	if err := p.merge(ctx); err != nil {
 		return err

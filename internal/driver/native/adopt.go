@@ -79,7 +79,8 @@ func runsOtherSettings(live, wanted *unstructured.Unstructured) bool {
 // partOfTakeover is false for an object that is ours already, or that an ordinary pass would leave alone.
 func partOfTakeover(live, wanted *unstructured.Unstructured) bool {
 	if live == nil {
-		mayStayAbsent := apply.Annotated(wanted, names.CreateWaitAnnotation) || apply.Annotated(wanted, names.IgnoreErrorsAnnotation)
+		mayStayAbsent := apply.Annotated(wanted, names.CreateWaitAnnotation) ||
+			apply.Annotated(wanted, names.IgnoreErrorsAnnotation)
 		return !mayStayAbsent
 	}
 	appliedByUs := apply.HashOf(live) != ""

@@ -64,7 +64,8 @@ func newCheckEndpointsCommand(getenv func(string) string) *cobra.Command {
 			discover := func(ctx context.Context) (connectivity.Targets, error) {
 				return connectivity.Discover(ctx, api, namespace)
 			}
-			checker := connectivity.NewChecker(api, namespace, cmp.Or(getenv("POD_NAME"), "network-check-source"), discover, time.Now)
+			pod := cmp.Or(getenv("POD_NAME"), "network-check-source")
+			checker := connectivity.NewChecker(api, namespace, pod, discover, time.Now)
 			group, ctx := errgroup.WithContext(cmd.Context())
 			group.Go(func() error { return connectivity.Serve(ctx, listener, checker.Handler()) })
 			checker.Run(ctx, logger)

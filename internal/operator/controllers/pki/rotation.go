@@ -27,7 +27,9 @@ func nextBundle(bundle []*x509.Certificate, ca *x509.Certificate, now time.Time)
 
 // targetDue reports whether the target certificate must be issued again.
 func targetDue(target, ca *x509.Certificate, bundle []*x509.Certificate, commonName string, now time.Time) bool {
-	trusted := slices.ContainsFunc(bundle, func(issuer *x509.Certificate) bool { return target.CheckSignatureFrom(issuer) == nil })
+	trusted := slices.ContainsFunc(bundle, func(issuer *x509.Certificate) bool {
+		return target.CheckSignatureFrom(issuer) == nil
+	})
 	if !trusted || target.VerifyHostname(commonName) != nil || tenthsGone(target, 9, now) {
 		return true
 	}

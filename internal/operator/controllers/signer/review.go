@@ -106,11 +106,13 @@ func asksForCA(request *x509.CertificateRequest) bool {
 // checkNames compares the encoded alternative names, since the parser skips kinds that it does not know.
 func checkNames(request *x509.CertificateRequest, node, chassis string) *refusal {
 	if request.Subject.CommonName != chassis {
-		return refuse("CSRInvalidName", "the common name is %q, but node %s has chassis ID %q", request.Subject.CommonName, node, chassis)
+		return refuse("CSRInvalidName", "the common name is %q, but node %s has chassis ID %q",
+			request.Subject.CommonName, node, chassis)
 	}
 	only, err := asn1.Marshal([]asn1.RawValue{{Class: asn1.ClassContextSpecific, Tag: dnsNameTag, Bytes: []byte(chassis)}})
 	if err != nil || !bytes.Equal(extension(request, oidSubjectAltName), only) {
-		return refuse("CSRInvalidName", "the one alternative name must be the DNS name %q, the chassis ID of node %s", chassis, node)
+		return refuse("CSRInvalidName", "the one alternative name must be the DNS name %q, the chassis ID of node %s",
+			chassis, node)
 	}
 	return nil
 }

@@ -70,7 +70,9 @@ func (s signer) sync(ctx context.Context) (again time.Duration, err error) {
 }
 
 func has(csr *certv1.CertificateSigningRequest, kind certv1.RequestConditionType) bool {
-	return slices.ContainsFunc(csr.Status.Conditions, func(c certv1.CertificateSigningRequestCondition) bool { return c.Type == kind })
+	return slices.ContainsFunc(csr.Status.Conditions, func(c certv1.CertificateSigningRequestCondition) bool {
+		return c.Type == kind
+	})
 }
 
 // answer signs a request or fails it, unless its node has no chassis ID yet. Someone else's approval skips no check.
