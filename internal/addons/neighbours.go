@@ -101,7 +101,7 @@ func (o Owner) Obstacle(on Platform) string {
 }
 
 // CauseMigration marks a change that waits for a network migration to end.
-const CauseMigration = "NetworkMigration"
+const CauseMigration = names.CauseNetworkMigration
 
 // migration returns the mark that keeps add-on pods from being restarted; nil if they may be.
 //
@@ -187,7 +187,7 @@ func (c *Client) Occupied(ctx context.Context, plan Plan) (*machine.Mark, error)
 		return nil, nil
 	}
 	return &machine.Mark{
-		Cause: "AlreadyInstalled", Message: "something else has installed " + strings.Join(taken, ", "),
+		Cause: names.CauseAlreadyInstalled, Message: "something else has installed " + strings.Join(taken, ", "),
 		Next: fmt.Sprintf("uninstall that, or hand each object over with the label %s=%s", names.ManagedLabel, names.AddonsLabelValue),
 	}, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/kube/apply"
 	"github.com/cnoctl/cnoctl/internal/kube/workload"
+	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
 	"github.com/cnoctl/cnoctl/phases"
@@ -126,7 +127,7 @@ func (p *pass) converge(ctx context.Context) error {
 		p.fault.Cause = failedToApply
 	case pruning != nil:
 		p.fault = &machine.Mark{
-			Cause: "FailedToDeleteObjects", Message: pruning.Error(),
+			Cause: names.CauseFailedToDeleteObjects, Message: pruning.Error(),
 			Next: "remove the cause; the operator tries again by itself",
 		}
 	case p.report.Stuck != nil:

@@ -75,7 +75,7 @@ func (r *Reconciler) reconcile(ctx context.Context) (time.Duration, error) {
 	}
 	p := &pass{Reconciler: r, view: view}
 	if view.Damage != nil {
-		p.fault = &machine.Mark{Cause: "UnreadableRecord", Message: view.Damage.Error()}
+		p.fault = &machine.Mark{Cause: names.CauseUnreadableRecord, Message: view.Damage.Error()}
 		return idleResync, p.publish(ctx)
 	}
 	if err := p.run(ctx); err != nil {

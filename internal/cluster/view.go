@@ -110,7 +110,7 @@ func (v *View) Desired() (*operv1.NetworkSpec, []config.Fault) {
 // UnmanagedMark is the block while Unmanaged holds.
 func UnmanagedMark() *machine.Mark {
 	return &machine.Mark{
-		Cause: "Unmanaged", Message: "the operator config has managementState: Unmanaged, so the operator applies nothing",
+		Cause: names.CauseUnmanaged, Message: "the operator config has managementState: Unmanaged, so the operator applies nothing",
 		Next: `oc patch network.operator.openshift.io cluster --type=merge -p '{"spec":{"managementState":"Managed"}}'`,
 	}
 }

@@ -8,6 +8,8 @@ import (
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	"github.com/openshift/machine-config-operator/pkg/apihelpers"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/cnoctl/cnoctl/internal/names"
 )
 
 // Block is a fault that a person should look at.
@@ -22,18 +24,18 @@ type Block struct {
 
 // The causes of a Block. Each is fit to be a condition's reason.
 const (
-	PoolPaused        = "PoolPaused"        // someone else paused a pool
-	NodeUnavailable   = "NodeUnavailable"   // cordoned or NotReady, and not for an update
-	DrainBlocked      = "DrainBlocked"      // a drain is overdue
-	NodeInNoPool      = "NodeInNoPool"      // the MCO will never update a Linux node
-	ConfigNotSelected = "ConfigNotSelected" // a pool selects no config with the change
-	NodeDegraded      = "NodeDegraded"      // a node's daemon reports an error
-	RenderDegraded    = "RenderDegraded"    // a pool's configs cannot be merged
-	PoolDegraded      = "PoolDegraded"      // a pool is degraded for another reason
-	TemplateFailing   = "TemplateFailing"   // the MCO cannot render its templates
-	NoPools           = "NoPools"           // no MCO manages the machines
-	RebootExempt      = "RebootExempt"      // a migration would be applied without a reboot
-	Stalled           = "Stalled"           // nothing has moved, for no known reason
+	PoolPaused        = names.CausePoolPaused        // someone else paused a pool
+	NodeUnavailable   = names.CauseNodeUnavailable   // cordoned or NotReady, and not for an update
+	DrainBlocked      = names.CauseDrainBlocked      // a drain is overdue
+	NodeInNoPool      = names.CauseNodeInNoPool      // the MCO will never update a Linux node
+	ConfigNotSelected = names.CauseConfigNotSelected // a pool selects no config with the change
+	NodeDegraded      = names.CauseNodeDegraded      // a node's daemon reports an error
+	RenderDegraded    = names.CauseRenderDegraded    // a pool's configs cannot be merged
+	PoolDegraded      = names.CausePoolDegraded      // a pool is degraded for another reason
+	TemplateFailing   = names.CauseTemplateFailing   // the MCO cannot render its templates
+	NoPools           = names.CauseNoPools           // no MCO manages the machines
+	RebootExempt      = names.CauseRebootExempt      // a migration would be applied without a reboot
+	Stalled           = names.CauseStalled           // nothing has moved, for no known reason
 )
 
 const (

@@ -7,6 +7,7 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 
 	"github.com/cnoctl/cnoctl/internal/driver/native"
+	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/workflow"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
@@ -56,7 +57,7 @@ func (p *pass) intake(ctx context.Context, driver *native.Driver) error {
 func (p *pass) answer(ctx context.Context, proposed proposal) error {
 	records := p.view.Records
 	if proposed.refusal != nil {
-		p.degrade(&machine.Mark{Cause: "InvalidOperatorConfig", Message: proposed.refusal.Error()})
+		p.degrade(&machine.Mark{Cause: names.CauseInvalidOperatorConfig, Message: proposed.refusal.Error()})
 	}
 	plan := proposed.planToRecord(records.Applied)
 	decision, err := decide(records.Current, proposed, plan)
@@ -69,7 +70,7 @@ func (p *pass) answer(ctx context.Context, proposed proposal) error {
 		return p.begin(ctx, plan, proposed.refusal)
 	case workflow.Ignore:
 		if last := records.Current; last.Phase == machine.Rejected {
-			p.degrade(&machine.Mark{Cause: "InvalidOperatorConfig", Message: last.Message})
+			p.degrade(&machine.Mark{Cause: names.CauseInvalidOperatorConfig, Message: last.Message})
 		}
 	}
 	return nil

@@ -68,7 +68,7 @@ func (p *pass) run(ctx context.Context) error {
 		}
 	}
 	if unreadable := p.view.Records.Unreadable; unreadable != nil {
-		p.degrade(&machine.Mark{Cause: "UnreadableRecord", Message: unreadable.Error(), Next: "cnoctl force-reset"})
+		p.degrade(&machine.Mark{Cause: names.CauseUnreadableRecord, Message: unreadable.Error(), Next: "cnoctl force-reset"})
 	}
 	p.report, err = driver.Repair(ctx)
 	return err
@@ -95,12 +95,12 @@ func (p *pass) merge(ctx context.Context) error {
 	if len(faults) > 0 {
 		refusal := migrations.Refusal{Verdict: string(config.Invalid), Faults: faults}
 		p.degrade(&machine.Mark{
-			Cause: "InvalidClusterConfig", Message: refusal.Error(), Next: "oc edit network.config.openshift.io cluster",
+			Cause: names.CauseInvalidClusterConfig, Message: refusal.Error(), Next: "oc edit network.config.openshift.io cluster",
 		})
 	}
 	switch {
 	case desired == nil:
-		p.degrade(&machine.Mark{Cause: "NoOperatorConfig", Message: "neither Network object named cluster exists"})
+		p.degrade(&machine.Mark{Cause: names.CauseNoOperatorConfig, Message: "neither Network object named cluster exists"})
 		return nil
 	case p.view.Operator != nil:
 		return p.cluster.EditOperatorConfig(ctx, p.view, desired)

@@ -11,6 +11,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/kube/apply"
 	"github.com/cnoctl/cnoctl/internal/kube/workload"
 	"github.com/cnoctl/cnoctl/internal/mco"
+	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/status"
@@ -31,7 +32,7 @@ func (p *pass) publishFailure(ctx context.Context, cause error) error {
 	if !tooLong {
 		return nil
 	}
-	return p.publishFault(ctx, &machine.Mark{Cause: "ReconcileFailed", Message: cause.Error()})
+	return p.publishFault(ctx, &machine.Mark{Cause: names.CauseReconcileFailed, Message: cause.Error()})
 }
 
 // publishFault writes Degraded alone, for a pass that does not know where the workflow stands.
@@ -80,7 +81,7 @@ func (p *pass) snapshot() status.Snapshot {
 		Available: p.rolledOut() || p.view.Condition(operv1.OperatorStatusTypeAvailable).Status == operv1.ConditionTrue,
 	}
 	if s.Workflow != nil && machinesDegraded(s.Workflow.Blocked) {
-		p.degrade(&machine.Mark{Cause: "MachineConfig", Message: s.Workflow.Blocked.Message, Next: s.Workflow.Blocked.Next})
+		p.degrade(&machine.Mark{Cause: names.CauseMachineConfig, Message: s.Workflow.Blocked.Message, Next: s.Workflow.Blocked.Next})
 	}
 	if p.report != nil && s.Workflow != nil && s.Workflow.Phase.Ended() {
 		s.Updating, _ = workload.Describe(p.report.Lagging(workload.State.Current))

@@ -11,6 +11,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/driver/native"
 	"github.com/cnoctl/cnoctl/internal/kube/apply"
+	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/operator/controllers"
 	"github.com/cnoctl/cnoctl/internal/release"
 	"github.com/cnoctl/cnoctl/internal/workflow"
@@ -63,7 +64,7 @@ func (r *Reconciler) reconcile(ctx context.Context) (again time.Duration, err er
 	view, err := r.cluster.Read(ctx)
 	p := &pass{Reconciler: r, view: view}
 	if damaged, is := errors.AsType[*store.DamagedError](err); is {
-		return idleResync, p.publishFault(ctx, &machine.Mark{Cause: "UnreadableRecord", Message: damaged.Error()})
+		return idleResync, p.publishFault(ctx, &machine.Mark{Cause: names.CauseUnreadableRecord, Message: damaged.Error()})
 	}
 	if err != nil {
 		return 0, err

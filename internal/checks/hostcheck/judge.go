@@ -7,18 +7,19 @@ import (
 	"slices"
 
 	"github.com/cnoctl/cnoctl/internal/checks/nodetask"
+	"github.com/cnoctl/cnoctl/internal/names"
 )
 
 // The causes of a Finding, beside those that nodetask gives.
 const (
-	HostTooSmall   = "HostTooSmall"   // a device's live MTU is too small
-	MaximumTooLow  = "MaximumTooLow"  // a driver cannot take the MTU
-	MTUWillNotLast = "MTUWillNotLast" // a device will boot with another MTU
-	LastingUnknown = "LastingUnknown" // nothing shows what a device will boot with
-	PathTooSmall   = "PathTooSmall"   // packets of the size do not arrive
-	NoReply        = "NoReply"        // not even small ones do
-	NotProbed      = "NotProbed"      // no packets of the size were sent
-	BridgeNotStock = "BridgeNotStock" // the MCO's migration cannot change this br-ex
+	HostTooSmall   = names.CauseHostTooSmall // a device's live MTU is too small
+	MaximumTooLow  = "MaximumTooLow"         // a driver cannot take the MTU
+	MTUWillNotLast = "MTUWillNotLast"        // a device will boot with another MTU
+	LastingUnknown = "LastingUnknown"        // nothing shows what a device will boot with
+	PathTooSmall   = names.CausePathTooSmall // packets of the size do not arrive
+	NoReply        = names.CauseNoReply      // not even small ones do
+	NotProbed      = "NotProbed"             // no packets of the size were sent
+	BridgeNotStock = "BridgeNotStock"        // the MCO's migration cannot change this br-ex
 )
 
 // Want is what a check asks of the hosts. A zero field asks nothing.

@@ -6,16 +6,17 @@ import (
 	"slices"
 
 	"github.com/cnoctl/cnoctl/internal/checks/nodetask"
+	"github.com/cnoctl/cnoctl/internal/names"
 )
 
 // The causes of a Finding, beside those that nodetask gives.
 const (
-	podMTUDiffers    = "PodMTUDiffers"
-	podsIncompatible = "PodsIncompatible"
-	hostTooSmall     = "HostTooSmall"
-	hostMTUDiffers   = "HostMTUDiffers"
-	pathTooSmall     = "PathTooSmall"
-	noReply          = "NoReply"
+	podMTUDiffers    = names.CausePodMTUDiffers
+	podsIncompatible = names.CausePodsIncompatible
+	hostTooSmall     = names.CauseHostTooSmall
+	hostMTUDiffers   = names.CauseHostMTUDiffers
+	pathTooSmall     = names.CausePathTooSmall
+	noReply          = names.CauseNoReply
 )
 
 type judgement struct {

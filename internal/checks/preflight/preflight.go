@@ -3,7 +3,11 @@
 // Gather reads the Facts that a Scope calls for. Judge is pure.
 package preflight
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/cnoctl/cnoctl/internal/names"
+)
 
 // Severity says whether a finding stops a change.
 type Severity string
@@ -16,28 +20,28 @@ const (
 
 // The causes of a Finding, beside those of an mco.Block and those that a driver gives.
 const (
-	UpgradeUnderWay    = "UpgradeUnderWay"    // the cluster is between two releases
-	MissingPermission  = "MissingPermission"  // the user could not carry a change through
-	BudgetNeverAllows  = "BudgetNeverAllows"  // a disruption budget is at zero with every pod healthy
-	BudgetAtZero       = "BudgetAtZero"       // a disruption budget is at zero just now
-	SecondaryNetwork   = "SecondaryNetwork"   // an MTU migration leaves an attachment as it is
-	UserDefinedNetwork = "UserDefinedNetwork" // a user-defined network has an MTU of its own
-	WindowsNodes       = "WindowsNodes"       // the MCO does not manage some nodes
-	GitOpsOwner        = "GitOpsOwner"        // another tool may write our edits back
-	AdditionalNetwork  = "AdditionalNetwork"  // an additional network's namespace does not exist
-	HostMTUUnknown     = "HostMTUUnknown"     // nothing shows the hosts' MTU
-	HostMTUOld         = "HostMTUOld"         // the reading is too old to justify an increase
-	WorkflowUnderWay   = "WorkflowUnderWay"   // one runs at a time
-	MigrationUnderWay  = "MigrationUnderWay"  // an MTU migration stands that no workflow is running
-	OperatorDown       = "OperatorDown"       // nothing moves until the operator is back
-	IPsecUnavailable   = "IPsecUnavailable"   // some hosts would not get the IPsec packages
-	IPsecUnproven      = "IPsecUnproven"      // some hosts may not run IPsec although their configs have it
-	VirtualAddresses   = "VirtualAddresses"   // the API and ingress addresses do not follow a stack conversion
-	HostNetworkPolicy  = "HostNetworkPolicy"  // NMState may hold the interface that br-ex will take
-	RunnerOnPodNetwork = "RunnerOnPodNetwork" // the in-cluster runner is cut off by the change
-	LiveMigration      = "LiveMigration"      // the stock operator is changing the plugin by itself
-	UnknownRelease     = "UnknownRelease"     // the cluster is newer than this program
-	NotChecked         = "NotChecked"         // an optional permission is missing
+	UpgradeUnderWay    = names.CauseUpgradeUnderWay    // the cluster is between two releases
+	MissingPermission  = names.CauseMissingPermission  // the user could not carry a change through
+	BudgetNeverAllows  = names.CauseBudgetNeverAllows  // a disruption budget is at zero with every pod healthy
+	BudgetAtZero       = names.CauseBudgetAtZero       // a disruption budget is at zero just now
+	SecondaryNetwork   = names.CauseSecondaryNetwork   // an MTU migration leaves an attachment as it is
+	UserDefinedNetwork = names.CauseUserDefinedNetwork // a user-defined network has an MTU of its own
+	WindowsNodes       = names.CauseWindowsNodes       // the MCO does not manage some nodes
+	GitOpsOwner        = names.CauseGitOpsOwner        // another tool may write our edits back
+	AdditionalNetwork  = names.CauseAdditionalNetwork  // an additional network's namespace does not exist
+	HostMTUUnknown     = names.CauseHostMTUUnknown     // nothing shows the hosts' MTU
+	HostMTUOld         = names.CauseHostMTUOld         // the reading is too old to justify an increase
+	WorkflowUnderWay   = names.CauseWorkflowUnderWay   // one runs at a time
+	MigrationUnderWay  = names.CauseMigrationUnderWay  // an MTU migration stands that no workflow is running
+	OperatorDown       = names.CauseOperatorDown       // nothing moves until the operator is back
+	IPsecUnavailable   = names.CauseIPsecUnavailable   // some hosts would not get the IPsec packages
+	IPsecUnproven      = names.CauseIPsecUnproven      // some hosts may not run IPsec although their configs have it
+	VirtualAddresses   = names.CauseVirtualAddresses   // the API and ingress addresses do not follow a stack conversion
+	HostNetworkPolicy  = names.CauseHostNetworkPolicy  // NMState may hold the interface that br-ex will take
+	RunnerOnPodNetwork = names.CauseRunnerOnPodNetwork // the in-cluster runner is cut off by the change
+	LiveMigration      = names.CauseLiveMigration      // the stock operator is changing the plugin by itself
+	UnknownRelease     = names.CauseUnknownRelease     // the cluster is newer than this program
+	NotChecked         = names.CauseNotChecked         // an optional permission is missing
 )
 
 // Finding is one thing to know before a change. Its JSON form is promised.

@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	cause   = "MTUProbeFailed"
+	cause   = names.CauseMTUProbeFailed
 	recheck = 30 * time.Second
 )
 

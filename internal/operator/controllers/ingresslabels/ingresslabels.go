@@ -23,7 +23,7 @@ func Controller(api client.Client) controllers.Controller {
 	router := controllers.Named(operv1.GroupName, "ingresscontrollers", routerNamespace, routerName)
 	router.Optional = true
 	return controllers.Controller{
-		Name: "ingress-labels", Cause: "IngressLabelError",
+		Name: "ingress-labels", Cause: names.CauseIngressLabelError,
 		Watches: []controllers.Watch{router, controllers.Named("", "namespaces", "", names.HostNetworkNamespace)},
 		Sync:    func(ctx context.Context) (time.Duration, error) { return 0, sync(ctx, api) },
 	}

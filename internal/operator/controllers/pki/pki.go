@@ -38,7 +38,7 @@ func Controller(api client.Client, now func() time.Time) controllers.Controller 
 			controllers.Watch{Resource: controllers.Resource("", "configmaps"), Namespace: namespace})
 	}
 	return controllers.Controller{
-		Name: "pki", Cause: "PKIError", Watches: watches,
+		Name: "pki", Cause: names.CausePKIError, Watches: watches,
 		Sync: func(ctx context.Context) (time.Duration, error) { return 0, syncAll(ctx, api, now()) },
 	}
 }

@@ -22,7 +22,7 @@ const installNamespace, installConfigMap = "kube-system", "cluster-config-v1"
 // Controller keeps the Proxy's status. A faulty spec leaves the last good status in place.
 func Controller(api client.Client) controllers.Controller {
 	return controllers.Controller{
-		Name: "proxy", Cause: "ProxyStatusError",
+		Name: "proxy", Cause: names.CauseProxyStatusError,
 		Watches: []controllers.Watch{
 			controllers.Named(configv1.GroupName, "proxies", "", names.Singleton),
 			controllers.Named(configv1.GroupName, "networks", "", names.Singleton),
@@ -44,7 +44,7 @@ func sync(ctx context.Context, api client.Client) error {
 	}
 	if err := check(proxy.Spec); err != nil {
 		return &controllers.Fault{
-			Cause: "InvalidProxyConfig", Message: "the proxy's " + err.Error(), Next: "oc edit proxy.config.openshift.io cluster",
+			Cause: names.CauseInvalidProxyConfig, Message: "the proxy's " + err.Error(), Next: "oc edit proxy.config.openshift.io cluster",
 		}
 	}
 	// Without its CA, the proxy would cut the cluster off.

@@ -38,7 +38,7 @@ type signer struct {
 
 // Controller answers the requests addressed to the IPsec signer.
 func Controller(api client.Client, now func() time.Time) controllers.Controller {
-	return controllers.Controller{Name: "signer", Cause: "SignerError", Sync: signer{api, now}.sync, Watches: []controllers.Watch{
+	return controllers.Controller{Name: "signer", Cause: names.CauseSignerError, Sync: signer{api, now}.sync, Watches: []controllers.Watch{
 		{Resource: controllers.Resource(certv1.GroupName, "certificatesigningrequests"), Fields: signerField + "=" + signerName},
 	}}
 }

@@ -32,7 +32,7 @@ const (
 // Publisher merges the administrator's CAs with those in systemFile. With no
 // file it publishes nothing: a bundle without the public CAs would break its readers.
 func Publisher(api client.Client, systemFile string) controllers.Controller {
-	c := controllers.Controller{Name: "trust-bundle", Cause: "TrustBundleError"}
+	c := controllers.Controller{Name: "trust-bundle", Cause: names.CauseTrustBundleError}
 	c.Sync = func(context.Context) (time.Duration, error) { return 0, nil }
 	if systemFile != "" {
 		c.Sync = func(ctx context.Context) (time.Duration, error) { return 0, publish(ctx, api, systemFile) }
@@ -64,7 +64,7 @@ func UserCAs(ctx context.Context, api client.Reader, proxy *configv1.Proxy) (str
 		problem = fmt.Sprintf("needs PEM certificates under key %s: %v", bundleKey, err)
 	}
 	return "", &controllers.Fault{
-		Cause: "InvalidProxyConfig", Next: "oc edit proxy.config.openshift.io cluster",
+		Cause: names.CauseInvalidProxyConfig, Next: "oc edit proxy.config.openshift.io cluster",
 		Message: fmt.Sprintf("the proxy's spec.trustedCA names ConfigMap %q in %s, which %s", name, UserNamespace, problem),
 	}
 }

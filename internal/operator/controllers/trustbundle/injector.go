@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cnoctl/cnoctl/internal/kube"
+	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/operator/controllers"
 )
 
@@ -20,7 +21,7 @@ const injectLabel = "config.openshift.io/inject-trusted-cabundle"
 // Injector copies the published bundle to every ConfigMap that has the label.
 func Injector(api client.Client) controllers.Controller {
 	return controllers.Controller{
-		Name: "trust-injector", Cause: "ConfigMapUpdateFailure",
+		Name: "trust-injector", Cause: names.CauseConfigMapUpdateFailure,
 		Watches: []controllers.Watch{
 			controllers.Named("", "configmaps", managedNamespace, bundleName),
 			{Resource: controllers.Resource("", "configmaps"), Labels: injectLabel + "=true"},
