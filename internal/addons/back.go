@@ -54,7 +54,8 @@ func Back(v *View, on Platform) (WayBack, error) {
 	case back.Spec == nil:
 		plan.Warnings = append(plan.Warnings, "the "+api.Kind+" is deleted, since there was none before")
 	case SpecRevision(v.Object) != w.Basis:
-		plan.Warnings = append(plan.Warnings, "the "+api.Kind+" has been edited since the workflow began, and that edit is undone too")
+		plan.Warnings = append(plan.Warnings,
+			"the "+api.Kind+" has been edited since the workflow began, and that edit is undone too")
 	}
 	back.Plan = plan
 	return back, nil

@@ -15,7 +15,9 @@ import (
 
 // Runner returns the engine's runner over one reading of the add-ons' records. Metrics may be nil.
 func (c *Client) Runner(v *View, metrics *status.Metrics) workflow.Runner[Plan] {
-	events := workflow.Announcer{Cluster: c.Cluster, Metrics: metrics, Namespace: names.AddonsNamespace, ConfigMap: names.AddonsRecord}
+	events := workflow.Announcer{
+		Cluster: c.Cluster, Metrics: metrics, Namespace: names.AddonsNamespace, ConfigMap: names.AddonsRecord,
+	}
 	return workflow.Runner[Plan]{
 		Records: v.Records, Now: c.Cluster.Now,
 		Moved: func(ctx context.Context, w *Workflow) { events.Announce(ctx, Outline(w)) },

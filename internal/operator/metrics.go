@@ -64,7 +64,9 @@ func addonsMetrics(c *addons.Client, opts Options) (*status.Metrics, refreshFunc
 // they stay true while the work is stuck or another runner holds the lease.
 func serveMetrics(mgr manager.Manager, opts Options, refreshes ...refreshFunc) error {
 	secure := opts.MetricsCertDir != ""
-	options := metricsserver.Options{BindAddress: opts.MetricsAddress, SecureServing: secure, TLSOpts: tlsOptions(opts.MetricsCertDir)}
+	options := metricsserver.Options{
+		BindAddress: opts.MetricsAddress, SecureServing: secure, TLSOpts: tlsOptions(opts.MetricsCertDir),
+	}
 	options.FilterProvider = func(config *rest.Config, _ *http.Client) (metricsserver.Filter, error) {
 		return func(_ logr.Logger, serve http.Handler) (http.Handler, error) {
 			serve = afterReading(refreshes, opts.Log, serve)

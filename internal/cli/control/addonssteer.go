@@ -142,7 +142,8 @@ func (r *RunningAddons) Abort(ctx context.Context, confirmed addons.WayBack) err
 		return err
 	}
 	if err := r.turnBack(ctx, paused, confirmed, user); err != nil {
-		return fmt.Errorf("%w\nWorkflow %s may be left paused. Finish with cnoctl abort --addons, or go on with cnoctl resume --addons",
+		return fmt.Errorf("%w\nWorkflow %s may be left paused. "+
+			"Finish with cnoctl abort --addons, or go on with cnoctl resume --addons",
 			err, r.Workflow.ID)
 	}
 	return nil

@@ -104,7 +104,9 @@ func (s *Session) PauseAfterStep(ctx context.Context, id string) error {
 // Pause keeps any further node and step from starting. The pools are paused from
 // here, since the operator's own node may be the one that is rebooting.
 func (s *Session) Pause(ctx context.Context, id string) error {
-	mark := machine.Mark{Cause: names.CausePaused, Message: "paused by " + s.whoAmI(ctx), Next: "cnoctl resume", Since: s.Cluster.Now()}
+	mark := machine.Mark{
+		Cause: names.CausePaused, Message: "paused by " + s.whoAmI(ctx), Next: "cnoctl resume", Since: s.Cluster.Now(),
+	}
 	err := s.steer(ctx, id, func(_ *cluster.View, w *store.Workflow) (bool, error) { return w.Pause(mark), nil })
 	if err != nil {
 		return err
