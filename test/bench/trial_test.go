@@ -20,7 +20,7 @@ import (
 
 var (
 	sizes       = flag.String("nodes", "3,200,2000", "the cluster sizes to measure")
-	stockDir    = flag.String("stock", "", "the folder with a build of the stock operator and its bindata")
+	stockDir    = flag.String("stock", "", "the folder with a build of the stock operator, its bindata and its manifests")
 	baselineDir = flag.String("baseline", "", "the folder with another build of our cluster-network-operator and cnoctl")
 	quick       = flag.Bool("quick", false, "measure only the install, memory and the migration")
 )
