@@ -26,9 +26,11 @@ func Back(plan Plan, inEffect int, lastIsOver bool, written *operv1.NetworkSpec,
 		}
 	}
 	target := plan.SpecAfter(floor).DeepCopy()
+	// An install that follows a lost record has only kept the migration that it found.
+	inheritedMigration := plan.From == nil && floor == 1 && config.MTUMigration(target) != nil
 	if floor > 0 {
 		stillUnderWay := floor == inEffect && !lastIsOver
-		leavesMigration := target.Migration != nil
+		leavesMigration := target.Migration != nil && !inheritedMigration
 		if stillUnderWay || leavesMigration {
 			return Plan{}, refuse(config.Unsafe, fmt.Sprint("step ", floor),
 				"is past the point of no return: %s", plan.Steps[floor-1].NoReturn)
@@ -38,7 +40,7 @@ func Back(plan Plan, inEffect int, lastIsOver bool, written *operv1.NetworkSpec,
 		return Plan{}, refuse(config.Unsafe, "step 1", "has no earlier configuration to go back to")
 	}
 	// A migration that was begun by hand is undone too.
-	if migration := config.MTUMigration(target); migration != nil && plan.Kind == MTUMigration {
+	if migration := config.MTUMigration(target); migration != nil && (plan.Kind == MTUMigration || inheritedMigration) {
 		target.Migration = nil
 		config.SetPodMTU(target, *migration.Network.From)
 	}

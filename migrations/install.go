@@ -1,7 +1,10 @@
 package migrations
 
 import (
+	"fmt"
+
 	operv1 "github.com/openshift/api/operator/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/cnoctl/cnoctl/internal/config"
 )
@@ -61,5 +64,25 @@ func (r *route) orderIPsecWithoutRecord(step *Step) error {
 	}
 	config.SetIPsecMode(step.Spec, operv1.IPsecModeExternal)
 	r.expectHostSupport(step)
+	return nil
+}
+
+// holdInheritedHostChange gives a migration that an install finishes the hold of a host change, if it may be one.
+// The record that held it is lost, and the user's spec names the goal whether or not the hosts are ready.
+func holdInheritedHostChange(r *route) error {
+	inherited := r.Applied == nil && !r.Force && r.plan.Len() > 1
+	if !inherited || !r.last().Machines.NoMTUMigration {
+		return nil
+	}
+	running := config.MTUMigration(r.plan.SpecAfter(r.plan.Len() - 1))
+	numbers, host := numbersOf(running), r.Facts.HostMTU
+	decrease := numbers.NetworkTo <= ptr.Deref(running.Network.From, 0)
+	hostsStay := numbers.MachineTo == host.Value || host.Value == 0 && decrease
+	if hostsStay {
+		return nil
+	}
+	last := r.last()
+	last.HostMTU, r.plan.HostMTU = numbers.MachineTo, host
+	last.Confirm = fmt.Sprintf("make MTU %d permanent on every host, through DHCP, NMState or kernel arguments", numbers.MachineTo)
 	return nil
 }

@@ -24,6 +24,7 @@ func changes() []planner {
 		expandClusterNetwork,
 		disableIPsec, // frees 46 bytes for the MTU
 		migrateMTU,
+		holdInheritedHostChange,
 		enableIPsec, // needs them
 		moveInternalSubnets,
 		changeGatewayMode,
@@ -76,7 +77,7 @@ func newRoute(req Request) (*route, error) {
 		return nil, &Refusal{Verdict: string(result.Verdict), Faults: result.Errors}
 	}
 	r.goal = config.Recorded(result.Spec)
-	return r, nil
+	return r, r.refuseFatal()
 }
 
 // withRunningMTU keeps an unset MTU from drifting when the applied spec is set aside or lost.

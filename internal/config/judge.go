@@ -75,6 +75,8 @@ type report struct {
 	errors    []finding
 	warnings  []Fault
 	excusable map[identity]bool
+	// fatal repeats the warnings that no new change may bring in.
+	fatal []finding
 }
 
 type finding struct {

@@ -133,7 +133,8 @@ func (v *validation) checkKubeProxy() {
 	if *v.spec.DeployKubeProxy || isSDN(v.spec) {
 		parseProxyArguments(&v.report, open)
 		if mode := open["proxy-mode"]; !slices.Contains([]string{"", "iptables", "ipvs", "nftables"}, mode) {
-			v.warn(argumentField("proxy-mode"), "%q is not a mode that kube-proxy knows; use iptables, ipvs or nftables", mode)
+			v.warnOfFatal(identity{rule: "proxy mode", value: mode},
+				argumentField("proxy-mode"), "%q is not a mode that kube-proxy knows; use iptables, ipvs or nftables", mode)
 		}
 	}
 }

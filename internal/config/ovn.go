@@ -68,7 +68,8 @@ func (v *validation) checkHybrid(hybrid *operv1.HybridOverlayConfig, p pools, su
 		if subnet.explicit {
 			taken = append(taken, subnet.addressRange)
 		} else if subnet.prefix.Overlaps(network.prefix) {
-			v.warn(network.field, "%s", subnet.defaultOverlapMessage(network))
+			v.warnOfFatal(identity{"hybrid on default subnet", network.text, subnet.text},
+				network.field, "%s", subnet.defaultOverlapMessage(network))
 		}
 	}
 	for _, other := range taken {
@@ -91,15 +92,17 @@ func (v *validation) warnOfHostPrefixes(p pools) {
 		if isV4 && firstV4 == 0 {
 			firstV4 = hostPrefix
 		}
+		// An expansion keeps the address, and with it any fault that stands.
+		id := identity{"host prefix", pool.prefix.Addr().String(), fmt.Sprint(hostPrefix)}
 		switch mask, _ := pool.writtenMask(); {
 		case hostPrefix == mask:
-			v.warn(field,
+			v.warnOfFatal(id, field,
 				"%d gives all of %q to one node, and OVN-Kubernetes refuses to start with that; make it longer than the mask",
 				hostPrefix, pool.text)
 		case !isV4 && hostPrefix != 64:
-			v.warn(field, "OVN-Kubernetes refuses to start with an IPv6 hostPrefix of %d; use 64", hostPrefix)
+			v.warnOfFatal(id, field, "OVN-Kubernetes refuses to start with an IPv6 hostPrefix of %d; use 64", hostPrefix)
 		case isV4 && hostPrefix != firstV4:
-			v.warn(field, "OVN-Kubernetes refuses to start when IPv4 host prefixes differ; use %d, not %d", firstV4, hostPrefix)
+			v.warnOfFatal(id, field, "OVN-Kubernetes refuses to start when IPv4 host prefixes differ; use %d, not %d", firstV4, hostPrefix)
 		}
 	}
 }

@@ -18,7 +18,7 @@ func (v *validation) checkSDN() {
 	if mode := lastValue(proxy.ProxyArguments["proxy-mode"]); *sdn.EnableUnidling && mode != "" && mode != "iptables" {
 		const format = "%q cannot be used with unidling; use iptables, or set %s.enableUnidling to false"
 		if v.given.DefaultNetwork.OpenShiftSDNConfig == nil {
-			v.warn(argumentField("proxy-mode"), format, mode, sdnField)
+			v.warnOfFatal(identity{rule: "unidling", value: mode}, argumentField("proxy-mode"), format, mode, sdnField)
 		} else {
 			v.refuseIfNew(identity{rule: "unidling", value: mode}, argumentField("proxy-mode"), format, mode, sdnField)
 		}

@@ -107,7 +107,8 @@ func (v *validation) checkDefaultSubnet(s internalSubnet, p pools, subnets []int
 	}
 	for _, other := range subnets {
 		if other.explicit && other.prefix.Overlaps(s.prefix) {
-			v.warn(other.field, "%s", s.defaultOverlapMessage(other.addressRange))
+			v.warnOfFatal(identity{"on default subnet", other.text, s.text},
+				other.field, "%s", s.defaultOverlapMessage(other.addressRange))
 		}
 	}
 	if problem := v.sizeProblem(s, p); problem != "" {
