@@ -65,6 +65,7 @@ func configRules() []Rule {
 		on(readVerbs, "", "nodes"),
 		on("get list", "", "pods"),
 		on("list", "policy", "poddisruptionbudgets"),
+		on("list", "k8s.ovn.org", "userdefinednetworks", "clusteruserdefinednetworks"),
 		on("list", "nmstate.io", "nodenetworkstates"),
 		on("create patch", "", "events"),
 		on("create patch", "events.k8s.io", "events"),

@@ -32,6 +32,9 @@ func (a *app) resume(ctx context.Context, session *control.Session, flags *chang
 	if err := prepareFor(ctx, session, control.Change{}, flags); err != nil {
 		return err
 	}
+	if err := a.releaseOrphanedPools(ctx, session, flags); err != nil {
+		return err
+	}
 	st, err := session.Status(ctx)
 	if err != nil {
 		return err
@@ -52,11 +55,36 @@ func (a *app) resume(ctx context.Context, session *control.Session, flags *chang
 	return a.change(ctx, control.Change{Edit: control.SetPodMTU(st.Network.MTU)}, flags)
 }
 
+// releaseOrphanedPools lifts a pause whose workflow has lost its record. Its purpose is unknown, so it asks first.
+func (a *app) releaseOrphanedPools(ctx context.Context, session *control.Session, flags *changeFlags) error {
+	pools, err := session.OrphanedPools(ctx)
+	if err != nil {
+		return err
+	}
+	if len(pools) == 0 {
+		return nil
+	}
+	terminal.Line(a.Prose(), "A workflow whose record was deleted has left %s paused. Going ahead lifts that pause, and nodes may reboot.",
+		names.Counted("pool", pools))
+	if flags.dryRun {
+		return nil
+	}
+	if err := a.confirm(ctx, flags); err != nil {
+		return err
+	}
+	return session.ReleaseOrphanedPools(ctx)
+}
+
 // unblock deals with whatever holds up a workflow that a command has come back to.
 func (a *app) unblock(ctx context.Context, session *control.Session, w *store.Workflow, flags *changeFlags) error {
 	// This comes first, since whatever follows may let the next step start.
 	if flags.pauseAfterStep && !w.PauseAfterStep {
 		if err := session.PauseAfterStep(ctx, w.ID); err != nil {
+			return err
+		}
+	}
+	if flags.ignoreBudgets {
+		if err := session.IgnoreBudgets(ctx, w.ID); err != nil {
 			return err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/mco"
 	"github.com/cnoctl/cnoctl/internal/mco/machines"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
@@ -27,6 +28,7 @@ type Cluster struct {
 
 // New returns a Cluster over a client that does not cache.
 func New(live client.Client, now func() time.Time) *Cluster {
+	live = kube.Fenced(live, kube.CheckLease)
 	c := &Cluster{Live: live, Cached: live, Store: store.NewStore(live), Now: now, observer: mco.NewObserver(live), skew: &skew{}}
 	c.Store.FindReader = c.findReader
 	return c
@@ -55,4 +57,12 @@ func (c *Cluster) UserIPsec(ctx context.Context) (bool, error) {
 // RebootExemption reports a node disruption policy under which a migration would reboot nothing.
 func (c *Cluster) RebootExemption(ctx context.Context) (*mco.Block, error) {
 	return c.observer.RebootExemption(ctx)
+}
+
+// ActingOn returns a connection that writes only while a reading of the records is still current.
+// A process may be held up between any two writes, and the workflow paused, aborted or ended meanwhile.
+func (c *Cluster) ActingOn(view *View) *Cluster {
+	acting := *c
+	acting.Live = kube.Fenced(c.Live, func(ctx context.Context) error { return view.Records.CheckFresh(ctx) })
+	return &acting
 }

@@ -24,6 +24,7 @@ const (
 
 // Causes for which a cluster cannot make a change at all.
 const (
+	CauseRangeInUse   = "RangeInUse"
 	CauseUnsupported  = "Unsupported"
 	CauseUnknownField = "UnknownField"
 	CauseEditDenied   = "EditDenied"

@@ -89,7 +89,16 @@ func (p *pass) begin(ctx context.Context, plan migrations.Plan, refusal *migrati
 	} else if !plan.NeedsApproval {
 		w.Approve("")
 	}
+	if plan.Unchecked && plan.Len() > 1 && mayHaveHeldSteps(p.view.Records.Current) {
+		w.PauseBetweenSteps()
+	}
 	return p.runner.Replace(ctx, w)
+}
+
+// mayHaveHeldSteps reports whether the workflow whose record was lost may have waited for a person between its steps.
+// It is nil if the journal was lost too.
+func mayHaveHeldSteps(lost *store.Workflow) bool {
+	return lost == nil || store.ClosedAsOrphan(lost) && lost.PauseAfterStep
 }
 
 // planToRecord is the plan of the workflow that would answer the proposal.
@@ -113,7 +122,9 @@ func stateOf(w *store.Workflow) workflow.State {
 	// Until a workflow has written its own edit, the spec still asks for what it is to change, or to undo.
 	editsSpec := len(w.Plan.Edit) > 0 || w.Aborting()
 	editUnwritten := editsSpec && !workflow.TookEffect(w)
-	return workflow.StateOf(w, workflow.Replaceable(w) && !editUnwritten)
+	// Undoing an edit must work while a blocker keeps it from starting.
+	keptFromStarting := w.Step == 1 && w.Phase == machine.Validating && w.Blocked != nil
+	return workflow.StateOf(w, (workflow.Replaceable(w) || keptFromStarting) && !editUnwritten)
 }
 
 // decideUnplanned is the decision on the user's spec, supposing that it has a plan with steps.

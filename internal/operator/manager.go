@@ -26,6 +26,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/addons"
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/driver/operands"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/release"
 	"github.com/cnoctl/cnoctl/status"
@@ -124,24 +125,26 @@ func newManager(config *rest.Config, c *cluster.Cluster, lease metav1.ObjectMeta
 	if err != nil {
 		return nil, err
 	}
+	tenure := kube.NewTenure(&resourcelock.LeaseLock{
+		LeaseMeta:  lease,
+		Client:     cluster.PublishingFormat(leases),
+		LockConfig: resourcelock.ResourceLockConfig{Identity: opts.Identity + names.NativeHolderSuffix},
+	}, time.Now)
 	mgr, err := manager.New(config, manager.Options{
-		Scheme:                 c.Live.Scheme(),
-		MapperProvider:         func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return c.Live.RESTMapper(), nil },
-		Logger:                 opts.Log,
-		Cache:                  cluster.CacheOptions(),
-		Metrics:                metricsserver.Options{BindAddress: "0"}, // serveMetrics serves them
-		HealthProbeBindAddress: opts.ProbeAddress,
-		LeaderElection:         !opts.DriveStock, // that lease is then stock's
-		LeaderElectionID:       lease.Name,
-		LeaderElectionResourceLockInterface: &resourcelock.LeaseLock{
-			LeaseMeta:  lease,
-			Client:     cluster.PublishingFormat(leases),
-			LockConfig: resourcelock.ResourceLockConfig{Identity: opts.Identity + names.NativeHolderSuffix},
-		},
-		LeaderElectionReleaseOnCancel: true,
-		LeaseDuration:                 ptr.To(leaseDuration),
-		RenewDeadline:                 ptr.To(renewDeadline),
-		RetryPeriod:                   ptr.To(retryPeriod),
+		Scheme:                              c.Live.Scheme(),
+		MapperProvider:                      func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return c.Live.RESTMapper(), nil },
+		Logger:                              opts.Log,
+		Cache:                               cluster.CacheOptions(),
+		Metrics:                             metricsserver.Options{BindAddress: "0"}, // serveMetrics serves them
+		HealthProbeBindAddress:              opts.ProbeAddress,
+		LeaderElection:                      !opts.DriveStock, // that lease is then stock's
+		LeaderElectionID:                    lease.Name,
+		LeaderElectionResourceLockInterface: tenure,
+		BaseContext:                         func() context.Context { return tenure.Bind(context.Background()) },
+		LeaderElectionReleaseOnCancel:       true,
+		LeaseDuration:                       ptr.To(leaseDuration),
+		RenewDeadline:                       ptr.To(renewDeadline),
+		RetryPeriod:                         ptr.To(retryPeriod),
 	})
 	if err != nil {
 		return nil, err

@@ -3,7 +3,6 @@ package workflow
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/mco/machines"
@@ -36,14 +35,14 @@ func ForNetwork(c *cluster.Cluster, view *cluster.View, metrics *status.Metrics)
 // Advance runs phases through a driver until the workflow waits or ends.
 func (n *Network) Advance(ctx context.Context, driver phases.Driver) error {
 	return n.Run(ctx, func(ctx context.Context, w *store.Workflow) (phases.Result, error) {
-		return n.RunPhase(ctx, driver, w)
+		return n.runGuarded(ctx, driver, w)
 	})
 }
 
 // RunPhase runs the phase that a workflow is in, and saves nothing.
 func (n *Network) RunPhase(ctx context.Context, driver phases.Driver, w *store.Workflow) (phases.Result, error) {
 	task := phases.Task{Workflow: w, Applied: n.view.Records.Applied, Platform: n.view.Platform(), Now: n.Now()}
-	result, err := phases.Run(ctx, driver, machineAccess{n.cluster.MachineClient(), n}, task)
+	result, err := phases.Run(ctx, driver, machineAccess{n.cluster.ActingOn(n.view).MachineClient(), n}, task)
 	if denial, denied := errors.AsType[deniedWrite](err); denied {
 		return stepRefused(describeDenial(denial)), nil
 	}
@@ -53,24 +52,9 @@ func (n *Network) RunPhase(ctx context.Context, driver phases.Driver, w *store.W
 // EnforceGate pauses and unpauses the pools as the gate says, and runs no phase.
 func (n *Network) EnforceGate(ctx context.Context, step gate.StepState) error {
 	records := n.view.Records
-	input := gate.Input{Workflow: records.Running(), Step: step, Now: n.Now()}
+	input := gate.Input{Workflow: records.Running(), Step: step, Now: n.Now(), Lost: records.Lost}
 	// cnoctl pause, or a later step, may have changed the record since it was read.
 	return gate.Enforce(ctx, n.cluster.MachineClient(), input, records.CheckFresh)
-}
-
-// CloseOrphan ends a workflow whose applied-cluster was deleted by hand.
-func (n *Network) CloseOrphan(ctx context.Context) error {
-	records := n.view.Records
-	if !records.Orphaned() {
-		return nil
-	}
-	err := n.Move(ctx, func(now time.Time) error {
-		return records.Current.Supersede("applied-cluster was deleted by hand", now)
-	})
-	if err != nil {
-		return err
-	}
-	return n.EnforceGate(ctx, gate.StepUntested)
 }
 
 // machineAccess is the machines as phases reach them. A phase pauses no pool itself: it tells the gate what it found.

@@ -136,6 +136,18 @@ rules:
   verbs:
   - list
 - apiGroups:
+  - k8s.ovn.org
+  resources:
+  - userdefinednetworks
+  verbs:
+  - list
+- apiGroups:
+  - k8s.ovn.org
+  resources:
+  - clusteruserdefinednetworks
+  verbs:
+  - list
+- apiGroups:
   - nmstate.io
   resources:
   - nodenetworkstates

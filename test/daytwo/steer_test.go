@@ -2,6 +2,7 @@ package daytwo_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/cnoctl/cnoctl/internal/sandbox"
@@ -66,10 +67,14 @@ func deleteRecordWhilePaused(w world) {
 	w.pauseBeforeAnyNode("ipsec disable")
 	id := w.Checkpoint().ID
 	h.Must(w.t, w.Client.Delete(w.t.Context(), w.AppliedConfigMap()))
-	if !w.native {
-		// Beside stock nothing of ours runs until a command does.
-		w.Cnoctl("resume", "--yes")
+	if w.native {
+		w.Eventually("another workflow takes over", func() bool {
+return !slices.Contains([]string{"", id}, w.Checkpoint().ID)
+})
 	}
+	w.Cnoctl("status").Expect(exitDone, "cnoctl resume")
+	h.Equal(w.t, "paused pools", w.pausedPools(), []string{"master", "worker"})
+	w.Cnoctl("resume", "--yes")
 	w.Eventually("the workflow is closed and the pools are released", func() bool {
 		for _, workflow := range w.Journal() {
 			if workflow.ID == id {

@@ -34,10 +34,11 @@ var layers = [][]string{
 	{"internal/driver/native", "internal/driver/stock", "internal/addons"},
 	{"internal/driver", "internal/driver/operands"},
 	{"internal/checks/plugincheck", "internal/checks/connectivity"},
-	{"internal/checks", "internal/checks/preflight", "internal/checks/pluginprobe"},
+	{"internal/checks", "internal/checks/pluginprobe"},
 
 	// The engine, and its view of the cluster.
 	{"internal/workflow"},
+	{"internal/checks/preflight"},
 	{"internal/cluster", "internal/workflow/gate"},
 	{"internal/workflow/store", "internal/workflow/store/storetest", "internal/mco/machines"},
 	{"phases", "status"},

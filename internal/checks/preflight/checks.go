@@ -72,7 +72,7 @@ func budgets(f Facts) (found []Finding) {
 	}
 	if len(never) > 0 {
 		finding := Finding{Blocker, BudgetNeverAllows,
-			names.Counted("PodDisruptionBudget", never) + " can never allow an eviction: none is allowed with every pod healthy, so a drain would wait for ever",
+			names.Counted("PodDisruptionBudget", never) + " " + budgetNeverWords + ": none is allowed with every pod healthy, so a drain would wait for ever",
 			"add a replica or relax the budget (" + describeBudget(never[0]) + ")"}
 		if f.IgnoreBudgets {
 			finding.Severity = Warning

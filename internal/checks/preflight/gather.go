@@ -70,6 +70,9 @@ type Facts struct {
 	Workflow    string
 	MigratingTo uint32
 	MixedPools  []string
+	// Clashes are the new ranges that the hosts use, and UnderMasquerade the networks that depend on a masquerade subnet which is to move.
+	Clashes         []Clash
+	UnderMasquerade []string
 	// Forbidden names the resources that the user may not list.
 	Forbidden []string
 }
@@ -94,25 +97,37 @@ func Gather(ctx context.Context, c *cluster.Cluster, view *cluster.View, machine
 	}
 	g.noteWindowsNodes()
 	g.noteVirtualAddresses()
-	for _, part := range []struct {
-		wanted bool
-		read   func(context.Context) error
-	}{
+	err := readWanted(ctx, []part{
 		{scope.Reboots, g.forReboots},
 		{scope.MigratesMTU, g.forMigration},
 		{scope.Unplanned, g.forPlanning},
 		{g.doings.needsIPsec(), g.forIPsec},
 		{g.doings.leavesSDN, g.forLeavingSDN},
+		{true, g.forRanges},
 		{true, g.namespaces},
-	} {
+	})
+	if err != nil {
+		return Facts{}, err
+	}
+	return g.Facts, nil
+}
+
+// part is one reading, and whether the change calls for it.
+type part struct {
+	wanted bool
+	read   func(context.Context) error
+}
+
+func readWanted(ctx context.Context, parts []part) error {
+	for _, part := range parts {
 		if !part.wanted {
 			continue
 		}
 		if err := part.read(ctx); err != nil {
-			return Facts{}, err
+			return err
 		}
 	}
-	return g.Facts, nil
+	return nil
 }
 
 func (g *gatherer) forReboots(ctx context.Context) error {
@@ -134,13 +149,17 @@ func (g *gatherer) forReboots(ctx context.Context) error {
 	return err
 }
 
-func (g *gatherer) forMigration(ctx context.Context) error {
+func (g *gatherer) rebootExemption(ctx context.Context) error {
 	exempt, err := g.cluster.RebootExemption(ctx)
-	if err != nil {
-		return err
-	}
 	if exempt != nil {
 		g.Machines = append(g.Machines, *exempt)
+	}
+	return err
+}
+
+func (g *gatherer) forMigration(ctx context.Context) error {
+	if err := g.rebootExemption(ctx); err != nil {
+		return err
 	}
 	if err := g.attachments(ctx); err != nil {
 		return err

@@ -29,7 +29,13 @@ func isUserDefinedNetwork(owner metav1.OwnerReference) bool {
 	return strings.HasPrefix(owner.APIVersion, ovnGroup+"/") && strings.HasSuffix(owner.Kind, "UserDefinedNetwork")
 }
 
-func (g *gatherer) userDefinedNetworks(ctx context.Context) error {
+// userDefinedNetwork is the name and the network settings of either kind.
+type userDefinedNetwork struct {
+	name     string
+	settings map[string]any
+}
+
+func (g *gatherer) listUserDefinedNetworks(ctx context.Context) (all []userDefinedNetwork, err error) {
 	for _, kind := range []struct {
 		name string
 		spec []string
@@ -38,15 +44,24 @@ func (g *gatherer) userDefinedNetworks(ctx context.Context) error {
 		list.SetAPIVersion(ovnGroup + "/v1")
 		list.SetKind(kind.name + "List")
 		if err := g.list(ctx, strings.ToLower(kind.name)+"s."+ovnGroup, list); err != nil {
-			return err
+			return nil, err
 		}
 		for _, item := range list.Items {
-			for _, topology := range []string{"layer2", "layer3", "localnet"} {
-				if mtu, _, err := unstructured.NestedInt64(item.Object, slices.Concat(kind.spec, []string{topology, "mtu"})...); err == nil && mtu != 0 {
-					g.OwnMTU = append(g.OwnMTU, fmt.Sprintf("%s at %d", path.Join(item.GetNamespace(), item.GetName()), mtu))
-				}
+			settings, _, _ := unstructured.NestedMap(item.Object, kind.spec...)
+			all = append(all, userDefinedNetwork{name: path.Join(item.GetNamespace(), item.GetName()), settings: settings})
+		}
+	}
+	return all, nil
+}
+
+func (g *gatherer) userDefinedNetworks(ctx context.Context) error {
+	networks, err := g.listUserDefinedNetworks(ctx)
+	for _, network := range networks {
+		for _, topology := range []string{"layer2", "layer3", "localnet"} {
+			if mtu, _, _ := unstructured.NestedInt64(network.settings, topology, "mtu"); mtu != 0 {
+				g.OwnMTU = append(g.OwnMTU, fmt.Sprintf("%s at %d", network.name, mtu))
 			}
 		}
 	}
-	return nil
+	return err
 }

@@ -74,7 +74,7 @@ func Judge(f Facts) Report {
 	var all Report
 	for _, check := range []func(Facts) []Finding{
 		permissions, operator, upgrade, unknownRelease, machines, budgets, underWay, hostMTU,
-		ipsecHosts, infrastructure, leavingSDN, secondaryNetworks, windowsNodes, gitOps, namespaces, notChecked,
+		ranges, ipsecHosts, infrastructure, leavingSDN, secondaryNetworks, windowsNodes, gitOps, namespaces, notChecked,
 	} {
 		all.Findings = append(all.Findings, check(f)...)
 	}

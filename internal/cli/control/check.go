@@ -12,7 +12,10 @@ import (
 	"github.com/cnoctl/cnoctl/internal/checks/preflight"
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/mco"
+	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/release/support"
+	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
 )
 
@@ -54,5 +57,41 @@ func (s *Session) standingFacts(ctx context.Context, ignoreBudgets bool) (prefli
 	})
 	facts.LiveMigration = s.Operator.Mode == cluster.Stock && view.LiveMigration()
 	facts.UnknownRelease = support.Warning(kind)
-	return facts, err
+	if err != nil {
+		return facts, err
+	}
+	noteRefusedEdit(view, &facts)
+	return facts, s.noteOurPauses(ctx, view, &facts)
+}
+
+// noteRefusedEdit names what a change passes over, because its plan replaces the refused spec.
+func noteRefusedEdit(view *cluster.View, facts *preflight.Facts) {
+	degraded := view.Condition(operv1.OperatorStatusTypeDegraded)
+	object := map[string]string{
+		names.CauseInvalidOperatorConfig: "network.operator.openshift.io",
+		names.CauseInvalidClusterConfig:  "network.config.openshift.io",
+	}[degraded.Reason]
+	named := slices.ContainsFunc(facts.Operator, func(mark machine.Mark) bool { return mark.Cause == names.CauseOperatorDegraded })
+	if degraded.Status != operv1.ConditionTrue || object == "" || named {
+		return
+	}
+	facts.Operator = append(facts.Operator, machine.Mark{
+		Cause:   names.CauseOperatorDegraded,
+		Message: "the network operator has refused an edit: " + degraded.Message,
+		Next:    "undo or correct it: oc edit " + object + " cluster",
+	})
+}
+
+// noteOurPauses names the pools that cnoctl has paused, unless a workflow is about to unpause them by itself.
+func (s *Session) noteOurPauses(ctx context.Context, view *cluster.View, facts *preflight.Facts) error {
+	if w := view.Records.Running(); w != nil && w.Paused == nil {
+		return s.noteOrphanedPause(ctx, view, facts)
+	}
+	paused, err := s.Cluster.MachineClient().PausedPools(ctx)
+	if len(paused) > 0 {
+		facts.Machines = append(facts.Machines, mco.Block{
+			Cause: names.CausePoolPaused, Message: "cnoctl has left " + names.Counted("pool", paused) + " paused", Next: "cnoctl resume",
+		})
+	}
+	return err
 }

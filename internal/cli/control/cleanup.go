@@ -26,6 +26,9 @@ func (s *Session) Traces(ctx context.Context) ([]driver.Trace, error) {
 	if w := view.Records.Running(); w != nil && !view.Records.Orphaned() {
 		return nil, refused("workflow %s is under way (%s); finish it first with: cnoctl resume", w.ID, status.Describe(w))
 	}
+	if err := s.checkOrphansMayRun(ctx, view); err != nil {
+		return nil, err
+	}
 	traces, err := s.backend.Traces(ctx, s.Cluster, view)
 	if errors.Is(err, driver.ErrRecordsInUse) {
 		return nil, refused("%v", err)

@@ -39,6 +39,11 @@ func (s *Session) preflight(ctx context.Context, p *Proposal, machines *mco.Snap
 	if err := s.checkFormat(ctx, p.Plan, &facts); err != nil {
 		return err
 	}
+	if p.Plan.RebootsPerNode > 0 && !p.change.EvenIfMigrating {
+		if err := s.noteOrphanedPause(ctx, p.view, &facts); err != nil {
+			return err
+		}
+	}
 	s.warnOfToken(&p.Plan)
 	report := preflight.Judge(facts)
 	for _, warning := range report.Of(preflight.Warning) {
@@ -146,4 +151,20 @@ func writtenFields(plan migrations.Plan) (fields []string, err error) {
 		}
 	}
 	return fields, nil
+}
+
+// noteOrphanedPause makes a blocker of pools that a lost workflow has left paused.
+func (s *Session) noteOrphanedPause(ctx context.Context, view *cluster.View, facts *preflight.Facts) error {
+	mark, err := s.runner(view).OrphanedPause(ctx)
+	if mark != nil {
+		facts.Machines = append(facts.Machines, mco.Block{Cause: mark.Cause, Message: mark.Message, Next: mark.Next})
+	}
+	return err
+}
+
+// IgnoreBudgets lets a running workflow start although a disruption budget never allows an eviction.
+func (s *Session) IgnoreBudgets(ctx context.Context, id string) error {
+	return s.steer(ctx, id, func(_ *cluster.View, w *store.Workflow) (bool, error) {
+		return preflight.IgnoreBudgets(&w.Plan), nil
+	})
 }

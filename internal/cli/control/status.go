@@ -156,6 +156,13 @@ func (s *Session) statusOf(ctx context.Context, id string) (*Status, error) {
 	if w != nil {
 		st.Workflow.Estimate = estimate(w, st.Pools, machines.Pace, s.Cluster.Now())
 	}
+	orphaned, err := s.runner(view).OrphanedPause(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if orphaned != nil {
+		st.Notes = append(st.Notes, orphaned.Message+"; carry on with: "+orphaned.Next)
+	}
 	return st, s.addPlugin(ctx, st, view)
 }
 
@@ -167,7 +174,7 @@ func networkOf(applied *operv1.NetworkSpec) Network {
 	if applied.DefaultNetwork.Type == operv1.NetworkTypeOVNKubernetes {
 		network.IPsec = string(config.IPsecMode(applied))
 	}
-	if config.LiveMigration(applied) {
+	if config.LiveMigration(applied) || config.ThirdParty(applied) {
 		return network
 	}
 	if m := config.MTUMigration(applied); m != nil && m.Network != nil && m.Network.From != nil {
@@ -191,6 +198,10 @@ func (s *Session) notes(view *cluster.View, operator cluster.Operator, runner st
 	}
 	if operator.Mode == cluster.Stock && view.LiveMigration() {
 		return append(notes, liveMigrationNote+"; follow it with: oc get network.config.openshift.io cluster -o yaml")
+	}
+	if config.ThirdParty(records.Applied) && config.MTUMigration(records.Applied) != nil {
+		return append(notes, "spec.migration.mtu is set under a third-party plugin; "+
+			"remove it as that plugin's procedure says, which reboots every node")
 	}
 	if network := networkOf(records.Applied); network.MigratingFrom != 0 {
 		return append(notes, fmt.Sprintf("an MTU migration from %d to %d was started by hand; finish it safely with: cnoctl migrate mtu --to %d",

@@ -8,6 +8,7 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/cnoctl/cnoctl/internal/access"
+	"github.com/cnoctl/cnoctl/internal/checks/preflight"
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/workflow"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
@@ -79,6 +80,9 @@ func (s *Session) begin(ctx context.Context, p *Proposal, user string) (*store.W
 		return nil, err
 	}
 	w.Approve("")
+	if p.change.IgnoreBudgets {
+		preflight.IgnoreBudgets(&w.Plan)
+	}
 	w.Standing = p.view.DegradedMessage()
 	if p.change.PauseAfterStep {
 		w.PauseBetweenSteps()

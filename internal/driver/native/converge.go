@@ -74,7 +74,8 @@ func (d *Driver) publish(ctx context.Context, spec *operv1.NetworkSpec) error {
 		return nil
 	}
 	patch := client.MergeFromWithOptions(read, client.MergeFromWithOptimisticLock{})
-	if err := d.renderer.Cluster.Live.Patch(ctx, updated, patch, client.FieldOwner(names.FieldManager)); err != nil {
+	live := d.renderer.Cluster.ActingOn(d.view).Live
+	if err := live.Patch(ctx, updated, patch, client.FieldOwner(names.FieldManager)); err != nil {
 		return fmt.Errorf("publishing the cluster config's status: %w", err)
 	}
 	d.view.Config = updated

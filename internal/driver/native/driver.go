@@ -124,7 +124,7 @@ func (d *Driver) writeEdit(ctx context.Context, t phases.Task) error {
 	if err := d.renderer.Cluster.TryEdit(ctx, d.view, edited); err != nil {
 		return err
 	}
-	_, err = d.renderer.Cluster.Edit(ctx, d.view, edited)
+	_, err = d.renderer.Cluster.ActingOn(d.view).Edit(ctx, d.view, edited)
 	return err
 }
 

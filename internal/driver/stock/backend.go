@@ -24,7 +24,7 @@ func (Backend) Permissions() []access.Rule { return access.Drive() }
 
 // Obstacles are stock's reasons not to start a plan.
 func (Backend) Obstacles(ctx context.Context, c *cluster.Cluster, view *cluster.View, plan migrations.Plan) ([]machine.Mark, error) {
-	return NewDriver(c, view).obstacles(ctx, plan)
+	return NewDriver(c, view).Obstacles(ctx, plan)
 }
 
 // Runner is whoever holds the runner's lease.

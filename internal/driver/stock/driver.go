@@ -33,7 +33,7 @@ type Driver struct {
 
 // NewDriver returns the driver for one reading of the cluster.
 func NewDriver(c *cluster.Cluster, view *cluster.View) *Driver {
-	return &Driver{cluster: c, view: view}
+	return &Driver{cluster: c.ActingOn(view), view: view}
 }
 
 // Render patches the step into the user's spec, and is done once applied-cluster shows it.

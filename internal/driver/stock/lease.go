@@ -76,7 +76,7 @@ func serveTerm(ctx context.Context, lock *runnerLock, work func(context.Context)
 	case <-ended:
 	case leading := <-elected:
 		lock.leading.Store(true)
-		work(leading)
+		work(lock.tenure.Bind(leading))
 		<-ended
 		lock.leading.Store(false)
 	}

@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 )
@@ -23,6 +24,7 @@ import (
 // of failures, times the API server, and writes the cluster's time, by which other hosts judge the lease.
 type runnerLock struct {
 	resourcelock.Interface
+	tenure *kube.Tenure
 	now    func() time.Time
 	report func(error)
 	// leading keeps the lock quiet while the passes report.
@@ -40,11 +42,12 @@ func newRunnerLock(config *rest.Config, identity string, now func() time.Time, r
 	if err != nil {
 		return nil, err
 	}
-	return &runnerLock{now: now, report: report, Interface: &resourcelock.LeaseLock{
+	tenure := kube.NewTenure(&resourcelock.LeaseLock{
 		LeaseMeta:  metav1.ObjectMeta{Namespace: names.Namespace, Name: names.RunnerLease},
 		Client:     cluster.PublishingFormat(leases),
 		LockConfig: resourcelock.ResourceLockConfig{Identity: identity},
-	}}, nil
+	}, time.Now)
+	return &runnerLock{Interface: tenure, tenure: tenure, now: now, report: report}, nil
 }
 
 func (l *runnerLock) Get(ctx context.Context) (lease *resourcelock.LeaderElectionRecord, raw []byte, err error) {

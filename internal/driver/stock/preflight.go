@@ -9,8 +9,8 @@ import (
 	"github.com/cnoctl/cnoctl/migrations"
 )
 
-// obstacles lists the reasons why stock cannot carry a plan out just now.
-func (d *Driver) obstacles(ctx context.Context, plan migrations.Plan) ([]machine.Mark, error) {
+// Obstacles lists the reasons why stock cannot carry a plan out just now.
+func (d *Driver) Obstacles(ctx context.Context, plan migrations.Plan) ([]machine.Mark, error) {
 	var marks []machine.Mark
 	absent, err := d.absent(ctx)
 	if err != nil {

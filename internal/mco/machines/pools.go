@@ -17,7 +17,12 @@ import (
 
 // PausedByUs reports whether a pool carries our mark.
 func PausedByUs(pool *mcfgv1.MachineConfigPool) bool {
-	return pool.Annotations[names.PausedByAnnotation] != ""
+	return PausedBy(pool) != ""
+}
+
+// PausedBy returns the ID of the workflow that paused a pool; empty if none did.
+func PausedBy(pool *mcfgv1.MachineConfigPool) string {
+	return pool.Annotations[names.PausedByAnnotation]
 }
 
 // Pools lists the pools from the cache.

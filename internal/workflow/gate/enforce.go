@@ -13,7 +13,7 @@ import (
 )
 
 // Enforce makes the pools agree with the gate. It calls checkFresh after reading the pools
-// and before writing any, so that a decision from a stale record is never carried out.
+// and before writing each, so that a decision from a stale record is never carried out.
 func Enforce(ctx context.Context, client machines.Client, in Input, checkFresh func(context.Context) error) error {
 	cached, err := client.Pools(ctx)
 	if err != nil {
@@ -33,10 +33,10 @@ func Enforce(ctx context.Context, client machines.Client, in Input, checkFresh f
 		if len(pools) == 0 {
 			return nil
 		}
-		if err := checkFresh(ctx); err != nil {
-			return err
-		}
 		for i := range pools {
+			if err := checkFresh(ctx); err != nil {
+				return err
+			}
 			if err := write(ctx, client, in, &pools[i]); err != nil {
 				return err
 			}
@@ -45,12 +45,14 @@ func Enforce(ctx context.Context, client machines.Client, in Input, checkFresh f
 	})
 }
 
-func poolOf(pool *mcfgv1.MachineConfigPool) Pool {
-	return Pool{Name: pool.Name, Paused: pool.Spec.Paused, Marked: machines.PausedByUs(pool)}
+func poolOf(in Input, object *mcfgv1.MachineConfigPool) Pool {
+	pool := Pool{Name: object.Name, Paused: object.Spec.Paused, Marked: machines.PausedByUs(object)}
+	pool.Orphaned = pool.Marked && in.Lost != nil && in.Lost(machines.PausedBy(object))
+	return pool
 }
 
 func agrees(in Input, object *mcfgv1.MachineConfigPool) bool {
-	pool := poolOf(object)
+	pool := poolOf(in, object)
 	return actionFor(Decide(in, pool), pool) == leave
 }
 
@@ -62,7 +64,7 @@ func allRunFreely(in Input, pools []mcfgv1.MachineConfigPool) bool {
 }
 
 func write(ctx context.Context, client machines.Client, in Input, object *mcfgv1.MachineConfigPool) error {
-	reason := Decide(in, poolOf(object))
+	reason := Decide(in, poolOf(in, object))
 	if reason == MayRun {
 		if err := client.Unpause(ctx, object); err != nil {
 			return err
@@ -75,4 +77,14 @@ func write(ctx context.Context, client machines.Client, in Input, object *mcfgv1
 	}
 	log.FromContext(ctx).Info("paused pool", "pool", object.Name, "workflow", in.Workflow.ID, "reason", reason)
 	return nil
+}
+
+// Orphans names the pools that stay paused because a record was lost.
+func Orphans(in Input, pools []mcfgv1.MachineConfigPool) (orphans []string) {
+	for i := range pools {
+		if Decide(in, poolOf(in, &pools[i])) == RecordLost {
+			orphans = append(orphans, pools[i].Name)
+		}
+	}
+	return orphans
 }

@@ -15,6 +15,8 @@ type Input struct {
 	Workflow *store.Workflow
 	Step     StepState
 	Now      time.Time
+	// Lost reports whether the record of the workflow with an ID was lost. Nil means that none was.
+	Lost func(id string) bool
 }
 
 // StepState is what has just been found out about the preconditions of a step that is yet to be written.
@@ -35,6 +37,8 @@ type Pool struct {
 	Paused bool
 	// Marked is set if the pool carries the mark of a pause of ours.
 	Marked bool
+	// Orphaned is set if the workflow that made that pause has lost its record.
+	Orphaned bool
 }
 
 // Reason says why a pool may not run.
@@ -47,6 +51,8 @@ const (
 	WorkflowPaused Reason = "WorkflowPaused"
 	// AwaitingTarget keeps nodes from rebooting into a config that a merged round, or an abort, is about to replace.
 	AwaitingTarget Reason = "AwaitingTarget"
+	// RecordLost is a pause whose purpose is no longer known, so that only a person may lift it.
+	RecordLost Reason = "RecordLost"
 	// PausedByOthers is a pause that is not ours, and so never ours to lift.
 	PausedByOthers Reason = "PausedByOthers"
 )
@@ -57,6 +63,8 @@ func Decide(in Input, pool Pool) Reason {
 	switch {
 	case pool.Paused && !pool.Marked:
 		return PausedByOthers
+	case pool.Paused && pool.Orphaned:
+		return RecordLost
 	case w == nil:
 		return MayRun
 	case w.Paused != nil && w.Plan.RebootsPerNode > 0:
