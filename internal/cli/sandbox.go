@@ -27,12 +27,14 @@ type sandboxFlags struct {
 	release            releaseFlag
 	platform           command.PlatformFlag
 	pools              poolsFlag
+	hosts              map[string]sandbox.Host
 }
 
 func newSandboxFlags(operators ...string) *sandboxFlags {
 	return &sandboxFlags{
 		masters: 3, workers: 3, rebootTime: command.DurationFlag(time.Second), machineControllers: true,
 		operator: command.Choice{Value: rehearsal.Native, Options: operators}, pools: poolsFlag{},
+		hosts: map[string]sandbox.Host{},
 	}
 }
 
@@ -43,6 +45,7 @@ func (a *app) rehearsalOptions(ctx context.Context, f *sandboxFlags) (rehearsal.
 			Masters: f.masters, Workers: f.workers, RebootTime: time.Duration(f.rebootTime),
 			NoMachineControllers: !f.machineControllers,
 			Version:              string(f.release), Platform: configv1.PlatformType(f.platform), Pools: f.pools,
+			Hosts: f.hosts,
 		},
 		Operator: f.operator.Value,
 		Release:  release.From(a.Getenv),
@@ -97,6 +100,7 @@ cleans up when interrupted.`,
 	cmd.Flags().Var(flags.pools, "pool", "a custom MachineConfigPool and its number of nodes; may be repeated")
 	cmd.Flags().BoolVar(&flags.machineControllers, "machine-controllers", true,
 		"simulate the MCO's template, render and node controllers")
+	addHostFlags(cmd.Flags(), flags.hosts)
 	cobra.CheckErr(cmd.MarkFlagRequired("dir"))
 	return cmd
 }

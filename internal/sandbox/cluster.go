@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/utils/clock"
@@ -24,10 +25,13 @@ type Cluster struct {
 	// Client has no cache.
 	Client client.Client
 
-	clock  clock.PassiveClock
-	board  *sim.Board
-	ledger *oracle.Ledger
-	loops  []*sim.Loop
+	clock    clock.PassiveClock
+	board    *sim.Board
+	ledger   *oracle.Ledger
+	loops    []*sim.Loop
+	kubelets *probes.Kubelets
+	// joined counts the nodes added.
+	joined atomic.Int32
 	// stock is nil without Options.StockModel.
 	stock *stockmodel.Model
 	// driver is nil if the caller steps the cluster.
@@ -67,7 +71,9 @@ func seedCluster(ctx context.Context, live, cached client.Client, clk clock.Pass
 	if err := seed.Cluster(ctx, live, clk, spec); err != nil {
 		return nil, fmt.Errorf("seed the cluster: %w", err)
 	}
-	ledger := oracle.NewLedger(live, clk, oracle.Options{HostMTU: spec.HostMTU, Hosted: spec.Hosted, ModelessIPsec: !r.HasIPsecModes()})
+	ledger := oracle.NewLedger(live, clk, oracle.Options{
+		HostMTU: spec.HostMTU, Hosts: opts.Hosts, Hosted: spec.Hosted, ModelessIPsec: !r.HasIPsecModes(),
+	})
 	env := sim.Env{Client: cached, Clock: clk, Board: sim.NewBoard(), Delays: opts.Delays.Scaled(cmp.Or(opts.RebootTime, time.Second))}
 	loops := []*sim.Loop{oracle.Observer(env, ledger)}
 	if !opts.Hosted {
@@ -76,11 +82,11 @@ func seedCluster(ctx context.Context, live, cached client.Client, clk clock.Pass
 	if !opts.Hosted && !opts.NoMachineControllers {
 		loops = append(loops, mco.Template(env, spec.Templates), mco.Render(env), mco.NodeController(env))
 	}
-	loops = append(loops, mco.Daemon(env, ledger), workloads.Loop(env, ledger))
-	if opts.AnswerProbes {
-		loops = append(loops, probes.Loop(env, ledger))
-	}
-	cluster := &Cluster{Client: live, clock: clk, board: env.Board, ledger: ledger, loops: loops}
+	loops = append(loops, mco.Daemon(env, ledger), workloads.Loop(env, ledger), workloads.Plugin(env, ledger))
+	kubelets := probes.New(env, ledger)
+	loops = append(loops, kubelets.Loop())
+	env.Board.Set(func(s *sim.Switches) { s.Held[sim.HopPods] = opts.PodsNeverStart })
+	cluster := &Cluster{Client: live, clock: clk, board: env.Board, ledger: ledger, kubelets: kubelets, loops: loops}
 	if opts.StockModel {
 		cluster.stock = stockmodel.New(env, live, r)
 		cluster.loops = append(cluster.loops, cluster.stock.Loop())

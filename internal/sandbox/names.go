@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"github.com/cnoctl/cnoctl/internal/sandbox/host"
 	"github.com/cnoctl/cnoctl/internal/sandbox/oracle"
 	"github.com/cnoctl/cnoctl/internal/sandbox/proxy"
 	"github.com/cnoctl/cnoctl/internal/sandbox/sim"
@@ -20,13 +21,21 @@ type (
 	Machine = oracle.Machine
 	// MTU is what an endpoint accepts and sends.
 	MTU = oracle.MTU
+	// Host describes a machine's devices and the network around it.
+	Host = host.Host
+	// HostSetup is how the installer has given a host its MTU.
+	HostSetup = host.Setup
+	// Truth is all that is hidden about one node.
+	Truth = oracle.Truth
+	// IPsecFault is a way in which IPsec fails on a node.
+	IPsecFault = oracle.IPsecFault
 	// Write is a request that went through a proxy.
 	Write = proxy.Write
 	// Hooks are called around each write through a proxy.
 	Hooks = proxy.Hooks
 )
 
-// The loops that can be held: hops 1 to 5, drains and workloads.
+// The loops that can be held: hops 1 to 5, drains, workloads, and the start of the pods that measure nodes.
 const (
 	HopOperator       = sim.HopOperator
 	HopTemplate       = sim.HopTemplate
@@ -35,6 +44,7 @@ const (
 	HopDaemon         = sim.HopDaemon
 	HopDrain          = sim.HopDrain
 	HopWorkloads      = sim.HopWorkloads
+	HopPods           = sim.HopPods
 )
 
 // The stages of a node, in order.
@@ -45,4 +55,20 @@ const (
 	StageRebooting  = sim.StageRebooting
 	StageBack       = sim.StageBack
 	StageUncordoned = sim.StageUncordoned
+)
+
+// The states of a node's IPsec.
+const (
+	IPsecSound   = oracle.IPsecSound
+	IPsecDown    = oracle.IPsecDown
+	IPsecExpired = oracle.IPsecExpired
+	IPsecBlocked = oracle.IPsecBlocked
+	IPsecClear   = oracle.IPsecClear
+)
+
+// The ways to set a host up.
+const (
+	ByDHCP    = host.ByDHCP
+	ByProfile = host.ByProfile
+	ByNMState = host.ByNMState
 )

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -31,6 +32,9 @@ type Options struct {
 	Delays Delays
 	// HostMTU is 1500 by default.
 	HostMTU int
+	// Hosts describes the hosts, by the name of a node or a pool, or "" for all. What is set
+	// for a node outranks its pool's, and that outranks what is set for all.
+	Hosts map[string]Host
 	// Platform is None by default.
 	Platform configv1.PlatformType
 	// Version is the release of OpenShift, such as 4.16 or 4.16.3; 4.22.0 by default.
@@ -44,8 +48,9 @@ type Options struct {
 	NoMachineControllers bool
 	// StockModel runs a model of the stock Cluster Network Operator of this Version.
 	StockModel bool
-	// AnswerProbes answers the pods of cnoctl check mtu from the hidden truth. Otherwise they stay Pending.
-	AnswerProbes bool
+	// PodsNeverStart leaves the pods that measure nodes Pending, until HopPods is released.
+	// Otherwise they are answered from the hidden truth.
+	PodsNeverStart bool
 	// ClusterConfig replaces the spec of Network.config.openshift.io/cluster.
 	ClusterConfig *configv1.NetworkSpec
 	// OperatorConfig, if given, becomes Network.operator.openshift.io/cluster.
@@ -75,6 +80,11 @@ func (o Options) Validate() error {
 			return fmt.Errorf("pool %q must be a custom pool with zero or more nodes", pool)
 		}
 	}
+	for _, where := range slices.Sorted(maps.Keys(o.Hosts)) {
+		if err := o.Hosts[where].Validate(); err != nil {
+			return err
+		}
+	}
 	r, err := o.Release()
 	if err != nil {
 		return err
@@ -86,6 +96,27 @@ func (o Options) Validate() error {
 		return r.Check(o.OperatorConfig)
 	}
 	return nil
+}
+
+// Names reports whether the cluster starts with a pool or a node of this name.
+func (o Options) Names(name string) bool {
+	masters, workers := o.counts()
+	sizes := map[string]int{"master": masters, "worker": workers}
+	maps.Copy(sizes, o.Pools)
+	if o.Arbiter {
+		sizes["arbiter"] = 1
+	}
+	for pool, size := range sizes {
+		if name == pool {
+			return true
+		}
+		for i := range size {
+			if name == fmt.Sprintf("%s-%d", pool, i) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // Release reads Version.
@@ -102,19 +133,24 @@ func DefaultClusterConfig() *configv1.NetworkSpec {
 	}
 }
 
+func (o Options) counts() (masters, workers int) {
+	switch {
+	case o.Masters != 0 || o.Workers != 0:
+		return o.Masters, o.Workers
+	case o.Hosted:
+		return 0, 3
+	}
+	return 3, 3
+}
+
 func (o Options) spec(r release.Release) seed.Spec {
 	spec := seed.Spec{
-		Masters: o.Masters, Workers: o.Workers, Pools: o.Pools, Hosted: o.Hosted, OperatorConfig: o.OperatorConfig,
+		Pools: o.Pools, Hosted: o.Hosted, OperatorConfig: o.OperatorConfig,
 		HostMTU: cmp.Or(o.HostMTU, 1500), Platform: cmp.Or(o.Platform, configv1.NonePlatformType), Version: r.String(),
 		ClusterConfig: *DefaultClusterConfig(), RealControllers: o.NoMachineControllers,
 		Templates: mco.Templates{Arbiter: o.Arbiter, OneNodeIP: r.Is(13) && o.Platform == configv1.VSpherePlatformType},
 	}
-	if o.Masters == 0 && o.Workers == 0 {
-		spec.Workers = 3
-		if !o.Hosted {
-			spec.Masters = 3
-		}
-	}
+	spec.Masters, spec.Workers = o.counts()
 	if o.ClusterConfig != nil {
 		spec.ClusterConfig = *o.ClusterConfig
 	}

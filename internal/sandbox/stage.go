@@ -3,7 +3,6 @@ package sandbox
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -15,6 +14,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/sandbox/mco"
 	"github.com/cnoctl/cnoctl/internal/sandbox/seed"
 	"github.com/cnoctl/cnoctl/internal/sandbox/sim"
+	"github.com/cnoctl/cnoctl/internal/sandbox/workloads"
 )
 
 // NodeOptions describes a node that joins. The zero value is a Linux worker.
@@ -28,6 +28,9 @@ type NodeOptions struct {
 	OldConfig bool
 }
 
+// firstJoiner numbers the nodes that join, clear of those that were seeded.
+const firstJoiner = 50000
+
 // AddNode creates a node. It has no annotations until its daemon first runs,
 // which HoldNode at StageJoining can put off.
 func (c *Cluster) AddNode(ctx context.Context, name string, opts NodeOptions) error {
@@ -36,6 +39,7 @@ func (c *Cluster) AddNode(ctx context.Context, name string, opts NodeOptions) er
 		os = "windows"
 	}
 	node := seed.Node(name, os, c.clock.Now(), append([]string{"worker"}, opts.Pools...)...)
+	node.Status.Addresses = seed.Address(firstJoiner + int(c.joined.Add(1)))
 	pools, err := mco.Pools(ctx, c.Client)
 	if err != nil {
 		return err
@@ -96,15 +100,6 @@ func (c *Cluster) StageOf(ctx context.Context, name string) (Stage, error) {
 	return mco.StageOf(&node), nil
 }
 
-// SetLinkMTU limits what one node's hardware carries, at once and whatever it
-// boots with later. No API object shows it.
-func (c *Cluster) SetLinkMTU(node string, mtu int) error {
-	if !c.ledger.SetLinkMTU(node, mtu) {
-		return fmt.Errorf("no running Linux node is named %q", node)
-	}
-	return nil
-}
-
 // AddMachineConfig creates a MachineConfig that has nothing to do with the
 // network, and reboots the nodes of a role.
 func (c *Cluster) AddMachineConfig(ctx context.Context, name, role string) error {
@@ -127,7 +122,7 @@ func (c *Cluster) CrashLoop(ctx context.Context, namespace, workload, node strin
 	if err != nil {
 		return err
 	}
-	pod := crashingPod(namespace, workload, node)
+	pod := workloads.PodOf(namespace, workload, node)
 	container := template.Spec.Containers[0]
 	pod.Labels = template.Labels
 	pod.Spec = corev1.PodSpec{NodeName: node, Containers: []corev1.Container{{Name: container.Name, Image: container.Image}}}
@@ -137,11 +132,7 @@ func (c *Cluster) CrashLoop(ctx context.Context, namespace, workload, node strin
 	c.set(func(s *sim.Switches) {
 		s.Crashing[sim.Pod{Namespace: namespace, Workload: workload, Node: node}] = true
 	})
-	pod.Status.Phase = corev1.PodRunning
-	pod.Status.ContainerStatuses = []corev1.ContainerStatus{{
-		Name: container.Name, Image: container.Image, RestartCount: 5,
-		State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff", Message: "back-off 5m0s restarting failed container"}},
-	}}
+	pod.Status = workloads.Crashing(container, "")
 	return c.Client.Status().Update(ctx, pod)
 }
 
@@ -150,11 +141,7 @@ func (c *Cluster) EndCrashLoop(ctx context.Context, namespace, workload, node st
 	c.set(func(s *sim.Switches) {
 		delete(s.Crashing, sim.Pod{Namespace: namespace, Workload: workload, Node: node})
 	})
-	return c.Client.Delete(ctx, crashingPod(namespace, workload, node), client.GracePeriodSeconds(0))
-}
-
-func crashingPod(namespace, workload, node string) *corev1.Pod {
-	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: workload + "-" + node}}
+	return c.Client.Delete(ctx, workloads.PodOf(namespace, workload, node), client.GracePeriodSeconds(0))
 }
 
 func (c *Cluster) podTemplate(ctx context.Context, key client.ObjectKey) (*corev1.PodTemplateSpec, error) {

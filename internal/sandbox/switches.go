@@ -70,7 +70,3 @@ func (c *Cluster) HealTemplates() { c.FailTemplates("") }
 // Reboot has a node reboot outside any update, with no drain, into the config
 // on its disk. It does not wait.
 func (c *Cluster) Reboot(node string) { c.set(func(s *sim.Switches) { s.RebootsAsked[node]++ }) }
-
-// SetDHCPMTU changes the MTU that hosts are given from their next boot on. No
-// API object shows it. A NetworkManager file overrides it.
-func (c *Cluster) SetDHCPMTU(mtu int) { c.ledger.SetDHCPMTU(mtu) }

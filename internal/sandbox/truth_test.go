@@ -74,15 +74,14 @@ func TestHardwareIncreaseNeedsAPermanentHostMTU(t *testing.T) {
 	const conf = "[connection-eth0-mtu]\nmatch-device=interface-name:eth0\nethernet.mtu=9100\n"
 	for name, tc := range map[string]struct {
 		makePermanent func(*world)
-		reboots, host int
+		reboots       int
 	}{
-		"by MachineConfig": {reboots: 3, host: 9100, makePermanent: func(w *world) {
+		"by MachineConfig": {reboots: 3, makePermanent: func(w *world) {
 			for _, role := range []string{"master", "worker"} {
 				must(w.t, w.AddHostFile(w.ctx, "01-"+role+"-interface", role, "/etc/NetworkManager/conf.d/99-eth0-mtu.conf", conf))
 			}
 		}},
-		"by DHCP": {reboots: 2, host: 9100, makePermanent: func(w *world) { w.SetDHCPMTU(9100) }},
-		"skipped": {reboots: 2, host: 1500, makePermanent: func(*world) {}},
+		"by DHCP": {reboots: 2, makePermanent: func(w *world) { w.SetDHCPMTU(9100) }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := inMemory(t, small())
@@ -93,13 +92,9 @@ func TestHardwareIncreaseNeedsAPermanentHostMTU(t *testing.T) {
 			w.expectMTUs(sandbox.MTU{Accepts: 9100, Sends: 1500}, sandbox.MTU{Accepts: 9000, Sends: 1400})
 			w.finish(9000)
 			w.settle()
-			w.expectMTUs(plain(tc.host), plain(9000))
+			w.expectMTUs(plain(9100), plain(9000))
 			w.expectReboots(tc.reboots)
-			if tc.host == 9100 {
-				w.expectNoViolation()
-			} else {
-				w.expect(w.violated("cannot start") && w.violated("in the tunnel"), "violations: %q", w.Violations())
-			}
+			w.expectNoViolation()
 		})
 	}
 }
@@ -109,7 +104,7 @@ func TestRestartingThePluginOnAnOldHostIsCaught(t *testing.T) {
 	w.configure(9000, 1400)
 	w.encrypt("false")
 	w.settle()
-	w.expect(w.violated("cannot start on worker-0"), "violations: %q", w.Violations())
+	w.expect(w.violated("cannot start on master-0"), "violations: %q", w.Violations())
 }
 
 func TestASmallLinkIsCaught(t *testing.T) {

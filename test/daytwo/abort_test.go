@@ -95,7 +95,7 @@ func abortKilledMidway(w world) {
 
 func abortPermanentHostMTU(w world) {
 	expectReboots := w.countReboots()
-	w.run(exitUnderWay, "migrate mtu --to 8900 --machine-mtu 9000 --interface bond0 --pause-after-step")
+	w.run(exitUnderWay, "migrate mtu --to 8900 --machine-mtu 9000 --interface eth0 --pause-after-step")
 	w.run(exitUnderWay, "resume")
 	expectReboots(2)
 

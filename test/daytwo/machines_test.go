@@ -34,16 +34,16 @@ func byConfirmation(w world, pod, host int) {
 }
 
 func upByInterface(w world) {
-	const line = "migrate mtu --to 8900 --machine-mtu 9000 --interface bond0"
+	const line = "migrate mtu --to 8900 --machine-mtu 9000 --interface eth0"
 	w.change(line, "MTUMigration", 3)
 	w.expectMTUs(8900, 9000)
 	w.Cnoctl(strings.Fields(line+" --yes")...).Expect(exitDone, "Nothing to do")
 	// Our own file would outrank whatever DHCP says.
-	w.CnoctlReadOnly("migrate", "mtu", "--to", "1400", "--machine-mtu", "1500", "--yes").Expect(exitRefused, "--interface bond0")
+	w.CnoctlReadOnly("migrate", "mtu", "--to", "1400", "--machine-mtu", "1500", "--yes").Expect(exitRefused, "--interface eth0")
 }
 
 func downInFewestReboots(w world) {
-	const line = "migrate mtu --to 1400 --machine-mtu 1500 --interface bond0 --fewest-reboots --pause-after-step"
+	const line = "migrate mtu --to 1400 --machine-mtu 1500 --interface eth0 --fewest-reboots --pause-after-step"
 	expectReboots := w.countReboots()
 	h.Equal(w.t, "reboots promised", w.run(exitUnderWay, line).RebootsPerNode, 2)
 	if !w.native {

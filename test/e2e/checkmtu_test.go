@@ -21,15 +21,15 @@ func probeObjects(t *testing.T, w *h.World) int {
 }
 
 func TestCheckMTUStandsBeforeAndAfterAMigration(t *testing.T) {
-	w := suite.New(t, h.Options{Cluster: sandbox.Options{AnswerProbes: true}, ExpectViolation: true})
+	w := suite.New(t, h.Options{ExpectViolation: true})
 	w.CnoctlReadOnly(migrate(1300, "--dry-run")...).Expect(exitDone, "Hint: --check")
 	w.CnoctlReadOnly(migrate(1300, "--dry-run", "--check")...).Expect(exitDone, "starts no probe pods")
 	w.Cnoctl(migrate(8900, "--yes", "--check", "--host-mtu", "9000")...).Expect(exitRefused, "says 9000, but the probes measured 1500")
 
 	// A node's link shrinks after the first check.
-	w.HoldNode("worker-1", sandbox.StageDrained)
+	w.HoldNode("worker-1", sandbox.StageBack)
 	cmd := w.StartCnoctl(migrate(1300, "--yes", "--check", "-o", "json")...)
-	w.AwaitStage("worker-1", sandbox.StageDrained)
+	w.AwaitStage("worker-1", sandbox.StageBack)
 	h.Must(t, w.SetLinkMTU("worker-1", 1399))
 	w.ReleaseNode("worker-1")
 	type report struct {
@@ -51,7 +51,7 @@ func TestCheckMTUStandsBeforeAndAfterAMigration(t *testing.T) {
 
 func TestCheckMTULeavesNothingBehind(t *testing.T) {
 	// Here no kubelet answers.
-	w := suite.New(t, h.Options{})
+	w := suite.New(t, h.Options{Cluster: sandbox.Options{PodsNeverStart: true}})
 	killedRun := metav1.ObjectMeta{Namespace: h.Namespace, Name: "old", Labels: map[string]string{"cnoctl.io/mtu-check": "old"}}
 	h.Must(t, w.Client.Create(t.Context(), &networkingv1.NetworkPolicy{ObjectMeta: killedRun}))
 	w.Cnoctl("check", "mtu", "--node-timeout", "1ms", "--image", "mine").Expect(exitFailure, "no pod of image mine would run", "still Pending")

@@ -56,6 +56,8 @@ type lab struct {
 
 func newLab(t *testing.T, opts h.Options) *lab {
 	opts.Cluster.Masters, opts.Cluster.Workers, opts.Cluster.RebootTime = 1, 3, 100*time.Millisecond
+	// The lab runs the pods itself.
+	opts.Cluster.PodsNeverStart, opts.Cluster.Hosts = true, sandbox.EveryHost(sandbox.Host{Uplink: uplink})
 	opts.Uninstalled = opts.Cluster.StockModel
 	cnoctl := suite.Program(t, "cnoctl")
 	l := &lab{World: suite.New(t, opts), t: t, cnoctl: cnoctl, scratch: t.TempDir(), nodes: map[string]*node{}}

@@ -58,10 +58,10 @@ func changes() []scenario {
 		{name: "upgrade", only: native, play: upgrade, ending: "Upgrade Succeeded", applied: plain(1400)},
 		{name: "update", play: running(edit(debugLogs)), ending: "Update Succeeded", applied: plain(1400)},
 		{name: "mtu", play: running(migrateMTU(1300)), ending: "MTUMigration Succeeded", reboots: each(2), applied: plain(1300)},
-		{name: "host mtu", play: running(change(jumboFrames("bond0"))), ending: "MTUMigration Succeeded", reboots: each(3), applied: plain(8900)},
-		{name: "host mtu in fewest reboots", play: running(change(fewestReboots(jumboFrames("bond0")))),
+		{name: "host mtu", play: running(change(jumboFrames("eth0"))), ending: "MTUMigration Succeeded", reboots: each(3), applied: plain(8900)},
+		{name: "host mtu in fewest reboots", play: running(change(fewestReboots(jumboFrames("eth0")))),
 			ending: "MTUMigration Succeeded", reboots: each(2), applied: plain(8900)},
-		{name: "host mtu down", cluster: sandbox.Options{HostMTU: 9000}, play: running(change(control.Change{Edit: control.SetPodMTU(1400), Hosts: migrations.Uplink{Interface: "bond0", MTU: 1500}})),
+		{name: "host mtu down", cluster: sandbox.Options{HostMTU: 9000}, play: running(change(control.Change{Edit: control.SetPodMTU(1400), Hosts: migrations.Uplink{Interface: "eth0", MTU: 1500}})),
 			ending: "MTUMigration Succeeded", reboots: each(3), applied: plain(1400)},
 		{name: "host mtu by dhcp", play: raiseByDHCP, ending: "MTUMigration Succeeded", reboots: each(2), applied: plain(8900)},
 		{name: "ipsec enable", play: running(setIPsec(operv1.IPsecModeFull)), ending: "IPsecEnable Succeeded", reboots: each(3), applied: encrypted},
@@ -152,7 +152,7 @@ func pauseHalfway(w *world) {
 }
 
 func abortPermanentHostMTU(w *world) {
-	stepwise := jumboFrames("bond0")
+	stepwise := jumboFrames("eth0")
 	stepwise.PauseAfterStep = true
 	w.cnoctl(change(stepwise))
 	w.cnoctl(resumeAt(2))

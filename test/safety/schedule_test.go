@@ -46,8 +46,8 @@ func goals() []goal {
 				return errors.Join(control.SetPodMTU(1400)(spec, mtu), control.SetIPsec(operv1.IPsecModeDisabled, false)(spec, mtu))
 			}}))},
 		{name: "add an address family", command: dualStack, applied: plain(1400)},
-		{name: "raise the hosts' MTU", command: change(jumboFrames("bond0")), applied: plain(8900), raisesHosts: true},
-		{name: "raise the hosts' MTU in fewest reboots", command: change(fewestReboots(jumboFrames("bond0"))), applied: plain(8900), raisesHosts: true},
+		{name: "raise the hosts' MTU", command: change(jumboFrames("eth0")), applied: plain(8900), raisesHosts: true},
+		{name: "raise the hosts' MTU in fewest reboots", command: change(fewestReboots(jumboFrames("eth0"))), applied: plain(8900), raisesHosts: true},
 	}
 }
 

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -52,6 +54,11 @@ func (o Options) Validate() error {
 	if err := o.Cluster.Validate(); err != nil {
 		return err
 	}
+	for _, where := range slices.Sorted(maps.Keys(o.Cluster.Hosts)) {
+		if where != "" && !o.Cluster.Names(where) {
+			return fmt.Errorf("the sandbox has no pool or node named %q", where)
+		}
+	}
 	return o.checkOperator()
 }
 
@@ -85,7 +92,6 @@ type Rehearsal struct {
 // Start starts a cluster that awaits its network operator.
 func Start(ctx context.Context, opts Options) (*Rehearsal, error) {
 	opts.Cluster.StockModel = opts.Operator == StockModel
-	opts.Cluster.AnswerProbes = true
 	if opts.Cluster.Version != "" {
 		r, err := opts.Cluster.Release()
 		if err != nil {

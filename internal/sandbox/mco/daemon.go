@@ -33,7 +33,7 @@ func StageOf(node *corev1.Node) sim.Stage {
 	a := node.Annotations
 	request := a[DesiredDrain]
 	switch {
-	case !sim.IsUp(node):
+	case !sim.KubeletRuns(node):
 		return sim.StageRebooting
 	case a[CurrentConfig] == "":
 		return sim.StageJoining
@@ -72,7 +72,7 @@ func (d *daemon) syncNode(ctx context.Context, pass *sim.Pass, node *corev1.Node
 	case pass.RebootsAsked[node.Name] > m.rebootsServed:
 		m.rebootsServed++
 		return d.powerOff(ctx, pass, node, m)
-	case m.disk.Config == "" || !sim.IsUp(node):
+	case m.disk.Config == "" || !sim.KubeletRuns(node):
 		return nil
 	}
 	stage := StageOf(node)

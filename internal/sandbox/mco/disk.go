@@ -1,10 +1,8 @@
 package mco
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"path"
 	"reflect"
 	"slices"
 	"strings"
@@ -12,6 +10,7 @@ import (
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/cnoctl/cnoctl/internal/sandbox/host"
 	"github.com/cnoctl/cnoctl/internal/sandbox/oracle"
 )
 
@@ -43,7 +42,7 @@ func loadImage(ctx context.Context, c client.Reader, name string) (*image, error
 	}
 	disk := oracle.Disk{Config: name, IPsec: slices.Contains(mc.Spec.Extensions, "ipsec")}
 	disk.Migrating, disk.MigrateTo = migrationOf(ign)
-	if disk.EthernetMTU, err = ethernetMTU(ign); err != nil {
+	if disk.Settings, err = networkSettings(ign); err != nil {
 		return nil, unusableConfig{err}
 	}
 	mc.Spec.Config.Raw = nil
@@ -66,18 +65,17 @@ func migrationOf(ign ignition) (migrating bool, target int) {
 	return false, 0
 }
 
-// ethernetMTU reads NetworkManager's connection defaults, whatever device they name.
-func ethernetMTU(ign ignition) (int, error) {
-	var mtu int
+func networkSettings(ign ignition) (host.Settings, error) {
+	files := map[string]string{}
 	for _, f := range ign.Storage.Files {
-		if path.Dir(f.Path) != "/etc/NetworkManager/conf.d" || path.Ext(f.Path) != ".conf" {
+		if !host.IsSetting(f.Path) {
 			continue
 		}
 		body, err := f.body()
 		if err != nil {
-			return 0, fmt.Errorf("could not decode file %q: %w", f.Path, err)
+			return host.Settings{}, fmt.Errorf("could not decode file %q: %w", f.Path, err)
 		}
-		mtu = cmp.Or(oracle.INIInt(body, func(section string) bool { return strings.HasPrefix(section, "connection") }, "ethernet.mtu"), mtu)
+		files[f.Path] = body
 	}
-	return mtu, nil
+	return host.ParseSettings(files), nil
 }

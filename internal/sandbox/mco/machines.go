@@ -28,10 +28,7 @@ type machine struct {
 // FirstConfig returns the config that a new node boots: its pool's target once
 // any member has it, and before that (or if old) the last that all members had.
 func FirstConfig(pools []mcfgv1.MachineConfigPool, node *corev1.Node, old bool) string {
-	name := worker
-	for pool := range Members(pools, []*corev1.Node{node}) {
-		name = pool
-	}
+	name := firstPool(pools, node)
 	for i := range pools {
 		if pool := &pools[i]; pool.Name == name {
 			if pool.Status.UpdatedMachineCount > 0 && !old {
@@ -41,6 +38,14 @@ func FirstConfig(pools []mcfgv1.MachineConfigPool, node *corev1.Node, old bool) 
 		}
 	}
 	return ""
+}
+
+// firstPool returns the node's pool, or worker if it is in none.
+func firstPool(pools []mcfgv1.MachineConfigPool, node *corev1.Node) string {
+	for pool := range Members(pools, []*corev1.Node{node}) {
+		return pool
+	}
+	return worker
 }
 
 // takeCensus forgets the machines of deleted nodes and boots those of new ones.
@@ -72,7 +77,7 @@ func (d *daemon) admit(ctx context.Context, pass *sim.Pass, nodes []*corev1.Node
 		return err
 	}
 	// With no pools there is no config, and nothing for a daemon to manage.
-	images, disks := map[string]*image{"": {}}, map[string]oracle.Disk{}
+	images, arrivals := map[string]*image{"": {}}, map[string]oracle.Arrival{}
 	for _, node := range nodes {
 		config := cmp.Or(node.Annotations[CurrentConfig], pass.JoinsOn[node.Name], FirstConfig(pools, node, false))
 		if images[config] == nil {
@@ -80,13 +85,13 @@ func (d *daemon) admit(ctx context.Context, pass *sim.Pass, nodes []*corev1.Node
 				return fmt.Errorf("boot new node %s: %w", node.Name, err)
 			}
 		}
-		disks[node.Name] = images[config].Disk
+		arrivals[node.Name] = oracle.Arrival{Pool: firstPool(pools, node), Disk: images[config].Disk}
 	}
-	if err := d.ledger.Join(ctx, disks); err != nil {
+	if err := d.ledger.Join(ctx, arrivals); err != nil {
 		return err
 	}
 	for _, node := range nodes {
-		d.machines[node.Name] = &machine{uid: node.UID, disk: images[disks[node.Name].Config]}
+		d.machines[node.Name] = &machine{uid: node.UID, disk: images[arrivals[node.Name].Disk.Config]}
 	}
 	return nil
 }
@@ -100,7 +105,7 @@ func (d *daemon) powerOff(ctx context.Context, pass *sim.Pass, node *corev1.Node
 
 // whileDown keeps the node NotReady until it has been away long enough, then boots it.
 func (d *daemon) whileDown(ctx context.Context, pass *sim.Pass, node *corev1.Node, m *machine) error {
-	if sim.IsUp(node) {
+	if sim.KubeletRuns(node) {
 		return d.postStatus(ctx, node, false)
 	}
 	if pass.HeldNode[node.Name] == sim.StageRebooting || !pass.Reached(m.downSince.Add(d.Delays.Reboot)) {
@@ -119,6 +124,9 @@ func (d *daemon) whileDown(ctx context.Context, pass *sim.Pass, node *corev1.Nod
 func (d *daemon) postStatus(ctx context.Context, node *corev1.Node, up bool) error {
 	changed := node.DeepCopy()
 	sim.SetUp(changed, up, d.Clock.Now())
+	if up && d.ledger.Faults()[node.Name] != "" {
+		sim.SetNetworkDown(changed, d.Clock.Now())
+	}
 	if up {
 		d.boots++
 		changed.Status.NodeInfo.BootID = fmt.Sprintf("00000001-0000-4000-8000-%012x", d.boots)

@@ -22,7 +22,7 @@ import (
 
 // Request is one call of a client.
 type Request struct {
-	// Verb is get, list, create, update, patch or delete. An apply is a patch.
+	// Verb is get, list, create, update, patch, delete or deletecollection. An apply is a patch.
 	Verb string
 	Kind schema.GroupVersionKind
 	Key  client.ObjectKey
@@ -234,6 +234,33 @@ func (c storeClient) Delete(_ context.Context, obj client.Object, opts ...client
 			return nil, conflict(r)
 		}
 		return nil, nil
+	})
+}
+
+// DeleteAllOf is one request, however many objects it deletes.
+func (c storeClient) DeleteAllOf(_ context.Context, obj client.Object, opts ...client.DeleteAllOfOption) error {
+	kind, err := c.GroupVersionKindFor(obj)
+	if err != nil {
+		return err
+	}
+	options := new(client.DeleteAllOfOptions).ApplyOptions(opts)
+	r := Request{Verb: "deletecollection", Kind: kind, dryRun: len(options.DryRun) > 0}
+	return c.hook(r, func(s *Store) error {
+		for _, o := range s.all(kind) {
+			if !o.selectedBy(&options.ListOptions) {
+				continue
+			}
+			r.Key = o.key
+			if _, err := s.write(r, func(old *object) (*object, error) {
+				if old == nil {
+					return nil, notFound(r)
+				}
+				return nil, nil
+			}); client.IgnoreNotFound(err) != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 

@@ -12,16 +12,39 @@ func (l *Ledger) violate(format string, args ...any) {
 }
 
 func (l *Ledger) check() {
-	l.checkPeers("pods", func(h *host) MTU { return h.Pod })
-	l.checkPeers("hosts", func(h *host) MTU { return h.Host })
+	l.checkPeers("pods", func(h *node) MTU { return h.Pod })
+	l.checkPeers("hosts", func(h *node) MTU { return h.Host })
+	l.checkSwitch()
 	for _, h := range l.hosts {
 		l.checkTunnel(h)
 	}
 }
 
+// checkSwitch requires that no running host sends more than any running host's switch port carries.
+func (l *Ledger) checkSwitch() {
+	var sender, narrowest *node
+	running := 0
+	for _, h := range l.hosts {
+		if h.boot != nil {
+			continue
+		}
+		running++
+		if sender == nil || h.Host.Sends > sender.Host.Sends {
+			sender = h
+		}
+		if narrowest == nil || h.portMTU() < narrowest.portMTU() {
+			narrowest = h
+		}
+	}
+	if running > 1 && sender.Host.Sends > narrowest.portMTU() {
+		l.violate("packet loss in the switch: %s sends %d bytes but the port of %s carries %d",
+			sender.name, sender.Host.Sends, narrowest.name, narrowest.portMTU())
+	}
+}
+
 // checkPeers requires that no running endpoint sends more than another accepts.
-func (l *Ledger) checkPeers(endpoints string, mtu func(*host) MTU) {
-	var sender, receiver *host
+func (l *Ledger) checkPeers(endpoints string, mtu func(*node) MTU) {
+	var sender, receiver *node
 	for _, h := range l.hosts {
 		if h.boot != nil || mtu(h) == (MTU{}) {
 			continue
@@ -41,7 +64,7 @@ func (l *Ledger) checkPeers(endpoints string, mtu func(*host) MTU) {
 
 // checkTunnel judges a node that is down by its last boot: nobody can know yet
 // that the next one will work.
-func (l *Ledger) checkTunnel(h *host) {
+func (l *Ledger) checkTunnel(h *node) {
 	if l.network.encrypted && !h.IPsec && !l.network.containerized && !l.opts.Hosted {
 		l.violate("encryption is on while %s has no IPsec host support", h.name)
 	}
@@ -59,7 +82,8 @@ func (l *Ledger) checkTunnel(h *host) {
 }
 
 // checkPluginStarts is OVN-Kubernetes' own test of the uplink.
-func (l *Ledger) checkPluginStarts(h *host) {
+func (l *Ledger) checkPluginStarts(h *node) {
+	h.Fault = ""
 	if l.network.header == 0 {
 		return
 	}
@@ -67,8 +91,9 @@ func (l *Ledger) checkPluginStarts(h *host) {
 	if len(l.hosts) > 1 {
 		need += l.network.header
 	}
-	if need > h.Host.Accepts {
+	if have := h.network.Bridge().MTU; need > have {
+		h.Fault = fmt.Sprintf("MTU (%d) of network interface br-ex is too small for specified overlay MTU (%d)", have, need)
 		l.violate("OVN-Kubernetes cannot start on %s: interface MTU %d is too small for overlay MTU %d",
-			h.name, h.Host.Accepts, l.network.mtu.Accepts)
+			h.name, have, l.network.mtu.Accepts)
 	}
 }

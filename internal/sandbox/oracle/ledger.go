@@ -11,6 +11,8 @@ import (
 
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/cnoctl/cnoctl/internal/sandbox/host"
 )
 
 // MTU is the largest packet an endpoint takes (its interface MTU) and the
@@ -21,20 +23,22 @@ type MTU struct{ Accepts, Sends int }
 type Disk struct {
 	// Config is the name of that MachineConfig.
 	Config string
-	// Migrating is true with the migration unit; MigrateTo is its TARGET_MTU.
-	Migrating bool
-	MigrateTo int
-	// EthernetMTU is set by a NetworkManager defaults file, or zero.
-	EthernetMTU int
+	host.Disk
 	// IPsec is true with the ipsec extension.
 	IPsec bool
 }
 
 // Machine is what a node is running.
 type Machine struct {
-	Disk
+	// Config, Migrating, MigrateTo and IPsec are those of the disk that it booted from.
+	Config    string
+	Migrating bool
+	MigrateTo int
+	IPsec     bool
 	// Pod is zero until there is a pod network.
 	Host, Pod MTU
+	// Fault is the message with which OVN-Kubernetes keeps exiting there, or empty.
+	Fault string
 }
 
 // Boot is one reboot. Starts and finishes of all nodes share one sequence;
@@ -46,22 +50,27 @@ type Boot struct {
 	Machine
 }
 
-type host struct {
+type node struct {
 	Machine
 	name string
 	// boot is the reboot under way, or nil.
 	boot    *Boot
 	reboots int
-	// saved is the MTU that the migration unit first saw on this host.
-	saved int
-	// link is the most its hardware carries, or zero for no limit.
-	link int
+
+	equipment host.Host
+	disk      Disk
+	saved     host.Saved
+	network   host.Network
+	// ipsecFault is IPsecSound unless a test has staged another.
+	ipsecFault IPsecFault
 }
 
 // Options are the facts of a cluster that no API object changes.
 type Options struct {
 	// HostMTU is what hosts get with no other setting.
 	HostMTU int
+	// Hosts describes the hosts, by the name of a node or a pool, or "" for all.
+	Hosts map[string]host.Host
 	// Hosted clusters run IPsec in pods, and need no host support.
 	Hosted bool
 	// ModelessIPsec is for a release that does not mark ovnkube-node while it encrypts.
@@ -76,13 +85,15 @@ type Ledger struct {
 	mu         sync.Mutex
 	opts       Options
 	network    podNetwork
-	hosts      []*host // sorted by name
+	hosts      []*node // sorted by name
 	boots      []*Boot
 	sequence   int
 	violations []string
 	reported   map[string]bool
 	// hardware is nil unless attached.
 	hardware Hardware
+	// dhcpMTU, unless zero, is what every DHCP server has been changed to offer.
+	dhcpMTU int
 }
 
 // NewLedger returns an empty ledger. The reader must not be a cache: a booting
@@ -102,7 +113,7 @@ func (l *Ledger) Observe(ctx context.Context) error {
 	return nil
 }
 
-// refresh also gives nodes that have no pod network yet their first pod MTU.
+// refresh also starts the plugin on nodes where it has yet to start, or keeps exiting.
 func (l *Ledger) refresh(ctx context.Context) error {
 	network, err := readPodNetwork(ctx, l.live, l.opts, l.network.encrypted)
 	if err != nil {
@@ -110,27 +121,37 @@ func (l *Ledger) refresh(ctx context.Context) error {
 	}
 	l.network = network
 	for _, h := range l.hosts {
-		if h.Pod == (MTU{}) && h.boot == nil {
+		switch {
+		case h.boot != nil:
+		case h.Pod == MTU{}:
 			l.startPlugin(h)
+		case h.Fault != "":
+			l.checkPluginStarts(h)
 		}
 	}
 	return nil
 }
 
+// Arrival is a new node.
+type Arrival struct {
+	Pool string
+	Disk Disk
+}
+
 // Join records the first boot of new nodes, which is not a reboot.
-func (l *Ledger) Join(ctx context.Context, disks map[string]Disk) error {
+func (l *Ledger) Join(ctx context.Context, arrivals map[string]Arrival) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if err := l.refresh(ctx); err != nil {
 		return err
 	}
-	var joined []*host
-	for name, disk := range disks {
-		h := &host{name: name}
-		l.startHost(h, disk)
+	var joined []*node
+	for name, arrival := range arrivals {
+		h := &node{name: name, equipment: l.equipmentOf(name, arrival.Pool), saved: host.Saved{}}
+		h.start(arrival.Disk)
 		joined = append(joined, h)
 	}
-	byName := func(a, b *host) int { return cmp.Compare(a.name, b.name) }
+	byName := func(a, b *node) int { return cmp.Compare(a.name, b.name) }
 	slices.SortFunc(joined, byName)
 	l.hosts = append(l.hosts, joined...)
 	slices.SortFunc(l.hosts, byName)
@@ -142,32 +163,32 @@ func (l *Ledger) Join(ctx context.Context, disks map[string]Disk) error {
 }
 
 // Leave forgets a deleted node. Its boots stay in the log.
-func (l *Ledger) Leave(node string) {
+func (l *Ledger) Leave(name string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.hosts = slices.DeleteFunc(l.hosts, func(h *host) bool { return h.name == node })
+	l.hosts = slices.DeleteFunc(l.hosts, func(h *node) bool { return h.name == name })
 }
 
 // Down records the start of a reboot.
-func (l *Ledger) Down(node string) {
+func (l *Ledger) Down(name string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if h := l.find(node); h != nil && h.boot == nil {
+	if h := l.find(name); h != nil && h.boot == nil {
 		l.sequence++
 		h.reboots++
-		h.boot = &Boot{Node: node, Start: l.sequence, StartTime: l.clock.Now()}
+		h.boot = &Boot{Node: name, Start: l.sequence, StartTime: l.clock.Now()}
 		l.boots = append(l.boots, h.boot)
 		if l.hardware != nil {
-			l.hardware.PowerOff(node)
+			l.hardware.PowerOff(name)
 		}
 	}
 }
 
 // Up boots a node that is down, from its disk and the pod network's present configuration.
-func (l *Ledger) Up(ctx context.Context, node string, disk Disk) error {
+func (l *Ledger) Up(ctx context.Context, name string, disk Disk) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	h := l.find(node)
+	h := l.find(name)
 	if h == nil || h.boot == nil {
 		return nil
 	}
@@ -175,13 +196,13 @@ func (l *Ledger) Up(ctx context.Context, node string, disk Disk) error {
 		return err
 	}
 	if l.hardware != nil {
-		if err := l.hardware.PowerOn(ctx, node, disk.Config); err != nil {
+		if err := l.hardware.PowerOn(ctx, name, disk.Config); err != nil {
 			return err
 		}
 	}
 	// What was just read came about before this boot, which may mend it.
 	l.check()
-	l.startHost(h, disk)
+	h.start(disk)
 	l.startPlugin(h)
 	l.sequence++
 	h.boot.Finish, h.boot.FinishTime, h.boot.Machine = l.sequence, l.clock.Now(), h.Machine
@@ -208,63 +229,36 @@ func (l *Ledger) PluginRestarted(ctx context.Context, nodes []string) error {
 	if err := l.refresh(ctx); err != nil {
 		return err
 	}
-	for _, node := range nodes {
-		if h := l.find(node); h != nil && h.boot == nil {
+	for _, name := range nodes {
+		if h := l.find(name); h != nil && h.boot == nil {
 			l.checkPluginStarts(h)
 		}
 	}
 	return nil
 }
 
-func (l *Ledger) startHost(h *host, disk Disk) {
-	h.Disk = disk
-	base := cmp.Or(disk.EthernetMTU, l.opts.HostMTU)
-	h.Host = MTU{Accepts: base, Sends: base}
-	if disk.Migrating && disk.MigrateTo != 0 {
-		h.saved = cmp.Or(h.saved, base)
-		h.Host = MTU{Accepts: max(h.saved, disk.MigrateTo), Sends: min(h.saved, disk.MigrateTo)}
-	} else {
-		h.saved = 0
-	}
-	h.capToLink()
+func (h *node) start(disk Disk) {
+	h.disk = disk
+	h.Machine = Machine{Config: disk.Config, Migrating: disk.Migrating, MigrateTo: disk.MigrateTo, IPsec: disk.IPsec}
+	h.run(h.equipment.Boot(disk.Disk, h.saved))
 }
 
-func (h *host) capToLink() {
-	if h.link != 0 {
-		h.Host = MTU{Accepts: min(h.Host.Accepts, h.link), Sends: min(h.Host.Sends, h.link)}
-	}
+func (h *node) run(network host.Network) {
+	h.network, h.Host = network, MTU{Accepts: network.Accepts(), Sends: network.Sends()}
 }
 
-func (l *Ledger) startPlugin(h *host) {
-	h.Pod = l.network.mtu
+// startPlugin leaves a node with no pod network if the plugin exits.
+func (l *Ledger) startPlugin(h *node) {
 	l.checkPluginStarts(h)
+	if h.Fault == "" {
+		h.Pod = l.network.mtu
+	}
 }
 
-func (l *Ledger) find(node string) *host {
-	i, ok := slices.BinarySearchFunc(l.hosts, node, func(h *host, name string) int { return cmp.Compare(h.name, name) })
+func (l *Ledger) find(name string) *node {
+	i, ok := slices.BinarySearchFunc(l.hosts, name, func(h *node, name string) int { return cmp.Compare(h.name, name) })
 	if !ok {
 		return nil
 	}
 	return l.hosts[i]
-}
-
-// SetDHCPMTU changes the MTU that hosts are given from their next boot on.
-func (l *Ledger) SetDHCPMTU(mtu int) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.opts.HostMTU = mtu
-}
-
-// SetLinkMTU limits one node's hardware from now on, and reports whether the node is known.
-func (l *Ledger) SetLinkMTU(node string, mtu int) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	h := l.find(node)
-	if h == nil {
-		return false
-	}
-	h.link = mtu
-	h.capToLink()
-	l.check()
-	return true
 }

@@ -1,4 +1,4 @@
-// Package probes stands in for the kubelets under the pods of cnoctl check mtu.
+// Package probes stands in for the kubelets under the pods with which cnoctl measures nodes.
 // It answers from the hidden truth, and says so in every answer.
 package probes
 
@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -16,85 +18,135 @@ import (
 	"github.com/cnoctl/cnoctl/internal/sandbox/sim"
 )
 
-// geneveHeaders is what the tunnel adds to a pod's packet.
-const geneveHeaders = 58
+// taskLabel is on each of those pods, and mtuLabel on those of older releases.
+const taskLabel, mtuLabel = "cnoctl.io/node-task", "cnoctl.io/mtu-check"
 
-type kubelets struct {
-	sim.Env
+// Kubelets run the pods of every node.
+type Kubelets struct {
+	env    sim.Env
 	ledger *oracle.Ledger
-	// numbered gives each node its addresses, by its place here.
+	// numbered gives each node its pods' address, by its place here.
 	numbered []string
+	mostPods atomic.Int64
 }
 
-// Loop starts the target pods and answers for the probe pods, on the nodes that are up.
-func Loop(env sim.Env, ledger *oracle.Ledger) *sim.Loop {
-	k := &kubelets{Env: env, ledger: ledger}
-	return sim.NewLoop(env, "probes", sim.On(&corev1.Pod{}), k.sync)
+// New returns kubelets that have seen no pod.
+func New(env sim.Env, ledger *oracle.Ledger) *Kubelets { return &Kubelets{env: env, ledger: ledger} }
+
+// Loop starts and answers the pods on the nodes that can run them.
+func (k *Kubelets) Loop() *sim.Loop {
+	return sim.NewLoop(k.env, sim.HopPods, sim.On(&corev1.Pod{}, &corev1.Node{}), k.sync)
 }
 
-func (k *kubelets) sync(ctx context.Context, _ *sim.Pass) error {
-	var pods corev1.PodList
-	nodes, err := sim.Nodes(ctx, k.Client)
-	if err := errors.Join(err, k.Client.List(ctx, &pods, client.HasLabels{"cnoctl.io/mtu-check"})); err != nil {
+// MostPods returns the largest number of those pods that a pass has seen.
+func (k *Kubelets) MostPods() int { return int(k.mostPods.Load()) }
+
+// scene is the cluster as the pods of one pass find it.
+type scene struct {
+	now    time.Time
+	truths map[string]oracle.Truth
+	// nodeAt names the node that has a host's or a pod's address.
+	nodeAt map[string]string
+}
+
+func isTask(pod *corev1.Pod) bool { return pod.Labels[taskLabel] != "" || pod.Labels[mtuLabel] != "" }
+
+func (k *Kubelets) sync(ctx context.Context, pass *sim.Pass) error {
+	var list corev1.PodList
+	if err := k.env.Client.List(ctx, &list, client.UnsafeDisableDeepCopy); err != nil {
 		return err
 	}
-	machines := k.ledger.Machines()
+	var alive int64
+	var pending []*corev1.Pod
+	for i := range list.Items {
+		if pod := &list.Items[i]; isTask(pod) {
+			alive++
+			if len(pod.Status.ContainerStatuses) == 0 && !pass.StuckPods[pod.Spec.NodeName] {
+				pending = append(pending, pod.DeepCopy())
+			}
+		}
+	}
+	k.mostPods.Store(max(alive, k.mostPods.Load()))
+	if len(pending) == 0 {
+		return nil
+	}
+	return k.start(ctx, pass, pending)
+}
+
+func (k *Kubelets) start(ctx context.Context, pass *sim.Pass, pods []*corev1.Pod) error {
+	nodes, err := sim.Nodes(ctx, k.env.Client)
+	if err != nil {
+		return err
+	}
+	s := scene{now: pass.Now, truths: k.ledger.Truths(), nodeAt: map[string]string{}}
+	running := map[string]*corev1.Node{}
 	for _, node := range nodes {
-		if !sim.IsUp(node) {
-			delete(machines, node.Name)
+		if !sim.KubeletRuns(node) || !s.truths[node.Name].Running {
+			continue
+		}
+		running[node.Name], s.nodeAt[k.podAddress(node.Name)] = node, node.Name
+		for _, address := range node.Status.Addresses {
+			s.nodeAt[address.Address] = node.Name
 		}
 	}
 	var errs []error
-	for i := range pods.Items {
-		pod := &pods.Items[i]
-		if machines[pod.Spec.NodeName].Pod.Accepts != 0 && len(pod.Status.ContainerStatuses) == 0 {
-			k.run(pod, machines)
-			errs = append(errs, client.IgnoreNotFound(k.Client.Status().Update(ctx, pod)))
+	for _, pod := range pods {
+		node, truth := running[pod.Spec.NodeName], s.truths[pod.Spec.NodeName]
+		hasNetwork := pod.Spec.HostNetwork || truth.Pod != oracle.MTU{} && truth.Fault == ""
+		if node == nil || !hasNetwork {
+			continue
 		}
+		pod.Status = s.statusOf(pod)
+		pod.Status.HostIP, pod.Status.PodIP = sim.Address(node), k.podAddress(node.Name)
+		if pod.Spec.HostNetwork {
+			pod.Status.PodIP = pod.Status.HostIP
+		}
+		errs = append(errs, client.IgnoreNotFound(k.env.Client.Status().Update(ctx, pod)))
 	}
 	return errors.Join(errs...)
 }
 
-func (k *kubelets) run(pod *corev1.Pod, machines map[string]oracle.Machine) {
-	if !slices.Contains(k.numbered, pod.Spec.NodeName) {
-		k.numbered = append(k.numbered, pod.Spec.NodeName)
+func (k *Kubelets) podAddress(node string) string {
+	if !slices.Contains(k.numbered, node) {
+		k.numbered = append(k.numbered, node)
 	}
-	number := slices.Index(k.numbered, pod.Spec.NodeName)
-	container := pod.Spec.Containers[0]
-	status := corev1.ContainerStatus{Name: container.Name, Image: container.Image}
-	pod.Status.HostIP, pod.Status.PodIP = address(number, true), address(number, pod.Spec.HostNetwork)
-	if i := slices.IndexFunc(container.Env, func(v corev1.EnvVar) bool { return v.Name == "PEERS" }); i >= 0 {
-		pod.Status.Phase = corev1.PodSucceeded
-		status.State.Terminated = &corev1.ContainerStateTerminated{Message: k.report(pod, strings.Fields(container.Env[i].Value), machines)}
-	} else {
-		pod.Status.Phase, status.State.Running = corev1.PodRunning, &corev1.ContainerStateRunning{}
-	}
-	pod.Status.ContainerStatuses = []corev1.ContainerStatus{status}
-}
-
-func address(number int, host bool) string {
-	if host {
-		return fmt.Sprintf("10.0.%d.%d", number/250, number%250+1)
-	}
+	number := slices.Index(k.numbered, node)
 	return fmt.Sprintf("10.128.%d.%d", number/250, number%250+1)
 }
 
-func (k *kubelets) report(pod *corev1.Pod, peers []string, machines map[string]oracle.Machine) string {
-	from, onHost := machines[pod.Spec.NodeName], pod.Spec.HostNetwork
-	device, own := "eth0", from.Pod
-	if onHost {
-		device, own = "br-ex", from.Host
+// statusOf has a pod end with its report. One that makes none keeps running.
+func (s scene) statusOf(pod *corev1.Pod) corev1.PodStatus {
+	container, own := pod.Spec.Containers[0], s.truths[pod.Spec.NodeName]
+	env := map[string]string{}
+	for _, variable := range container.Env {
+		env[variable.Name] = variable.Value
 	}
-	lines := []string{"simulated", fmt.Sprintf("interface %s %d %d", device, own.Accepts, own.Sends)}
-	for number, node := range k.numbered {
-		if peer := address(number, onHost); slices.Contains(peers, peer) {
-			to := machines[node]
-			carries := min(from.Host.Sends, to.Host.Accepts)
-			if !onHost {
-				carries = max(0, min(carries-geneveHeaders, from.Pod.Sends, to.Pod.Accepts))
-			}
-			lines = append(lines, fmt.Sprintf("path %s %d %d", peer, own.Sends, carries))
-		}
+	peers := strings.Fields(env["PEERS"])
+	var report []string
+	switch container.Name {
+	case "probe":
+		report = s.mtuReport(own, peers, pod.Spec.HostNetwork)
+	case "hosts":
+		report = s.hostReport(own, peers, env["SIZE"])
+	case "ipsec":
+		report = s.ipsecReport(own, peers)
 	}
-	return strings.Join(lines, "\n")
+	status := *pod.Status.DeepCopy()
+	state := corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}
+	status.Phase = corev1.PodRunning
+	if report != nil {
+		message := "simulated\n" + strings.Join(report, "\n")
+		state = corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Message: message}}
+		status.Phase = corev1.PodSucceeded
+	}
+	status.ContainerStatuses = []corev1.ContainerStatus{{Name: container.Name, Image: container.Image, State: state}}
+	return status
+}
+
+// at returns the node that answers at an address. With none, it is one that accepts nothing.
+func (s scene) at(address string) oracle.Truth { return s.truths[s.nodeAt[address]] }
+
+// carries is the largest packet that gets from one host to another, whatever their routes say.
+func carries(from, to oracle.Truth) int {
+	return min(from.Host.Accepts, from.PortMTU, to.PortMTU, to.Host.Accepts)
 }

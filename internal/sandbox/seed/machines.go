@@ -32,6 +32,11 @@ func Node(name, os string, now time.Time, roles ...string) *corev1.Node {
 	return node
 }
 
+// Address returns the InternalIP of a cluster's nth node, counting from zero.
+func Address(n int) []corev1.NodeAddress {
+	return []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: fmt.Sprintf("10.0.%d.%d", n/250, n%250+1)}}
+}
+
 func nodesOf(spec Spec, now time.Time) []*corev1.Node {
 	var nodes []*corev1.Node
 	add := func(count int, roles ...string) {
@@ -50,6 +55,9 @@ func nodesOf(spec Spec, now time.Time) []*corev1.Node {
 	add(spec.Workers, "worker")
 	for _, pool := range slices.Sorted(maps.Keys(spec.Pools)) {
 		add(spec.Pools[pool], pool, "worker")
+	}
+	for i, node := range nodes {
+		node.Status.Addresses = Address(i)
 	}
 	return nodes
 }

@@ -33,6 +33,31 @@ func IsUp(node *corev1.Node) bool {
 	})
 }
 
+// noNetwork is the kubelet's message while its node has no pod network.
+const noNetwork = "container runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady " +
+	"message:Network plugin returns error: no CNI configuration file in /etc/kubernetes/cni/net.d/. " +
+	"Has your network provider started?"
+
+// LacksNetwork reports whether the node is NotReady for want of a pod network.
+func LacksNetwork(node *corev1.Node) bool {
+	return slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+		return c.Type == corev1.NodeReady && c.Message == noNetwork
+	})
+}
+
+// KubeletRuns reports whether the node can run pods on the host's network, the MCO's daemon among them.
+func KubeletRuns(node *corev1.Node) bool { return IsUp(node) || LacksNetwork(node) }
+
+// Address returns the node's first InternalIP, or "".
+func Address(node *corev1.Node) string {
+	for _, address := range node.Status.Addresses {
+		if address.Type == corev1.NodeInternalIP {
+			return address.Address
+		}
+	}
+	return ""
+}
+
 // IsWindows reports whether the node is one that no pool takes.
 func IsWindows(node *corev1.Node) bool { return node.Labels[corev1.LabelOSStable] == "windows" }
 
@@ -46,6 +71,18 @@ func SetUp(node *corev1.Node, up bool, now time.Time) {
 	if !up {
 		ready.Status, ready.Reason, ready.Message = corev1.ConditionUnknown, "NodeStatusUnknown", "Kubelet stopped posting node status."
 	}
+	setReady(node, ready)
+}
+
+// SetNetworkDown sets the Ready condition on the object, as a kubelet with no pod network would.
+func SetNetworkDown(node *corev1.Node, now time.Time) {
+	setReady(node, corev1.NodeCondition{
+		Type: corev1.NodeReady, Status: corev1.ConditionFalse, Reason: "KubeletNotReady", Message: noNetwork,
+		LastHeartbeatTime: metav1.NewTime(now), LastTransitionTime: metav1.NewTime(now),
+	})
+}
+
+func setReady(node *corev1.Node, ready corev1.NodeCondition) {
 	i := slices.IndexFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady })
 	if i < 0 {
 		node.Status.Conditions = append(node.Status.Conditions, ready)

@@ -14,6 +14,8 @@ const (
 	HopDaemon         Hop = "daemon"
 	HopDrain          Hop = "drain"
 	HopWorkloads      Hop = "workloads"
+	HopPlugin         Hop = "plugin"
+	HopPods           Hop = "pods"
 	HopObserver       Hop = "observer"
 	HopStock          Hop = "stock"
 )
@@ -60,6 +62,8 @@ type Switches struct {
 	// JoinsOn gives the rendered config that a new node first boots.
 	JoinsOn  map[string]string
 	Crashing map[Pod]bool
+	// StuckPods has the nodes on which a pod that measures never starts.
+	StuckPods map[string]bool
 }
 
 // Board guards the switches.
@@ -74,6 +78,7 @@ func NewBoard() *Board {
 		Held: map[Hop]bool{}, HeldRender: map[string]bool{}, RenderFault: map[string]string{},
 		HeldNode: map[string]Stage{}, NodeFault: map[string]string{}, BlockedDrain: map[string]bool{},
 		RebootsAsked: map[string]int{}, JoinsOn: map[string]string{}, Crashing: map[Pod]bool{},
+		StuckPods: map[string]bool{},
 	}}
 }
 
