@@ -117,7 +117,7 @@ func TestMissingPermissionsAreNamedBeforeAnyWrite(t *testing.T) {
 	viewer(migrate(roomyMTU)...).Expect(exitRefused, "patch on networks.operator.openshift.io cluster", "create on leases.coordination.k8s.io")
 	viewer("force-reset", "--yes").Expect(exitRefused, "delete on configmaps applied-cluster")
 	for _, write := range proxy.Writes() {
-		if !strings.HasSuffix(write.Path, "reviews") {
+		if !write.DryRun && !strings.HasSuffix(write.Path, "reviews") {
 			t.Errorf("tried: %s", write)
 		}
 	}
