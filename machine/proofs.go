@@ -25,6 +25,8 @@ type ProofResult struct {
 	Outcome ProofOutcome `json:"outcome"`
 	// Detail says what was found, in a sentence of bounded length.
 	Detail string `json:"detail,omitempty"`
+	// Basis identifies what it was measured on. Without one, the result is history and must be made again.
+	Basis string `json:"basis,omitempty"`
 	// By is who skipped it.
 	By string    `json:"by,omitempty"`
 	At time.Time `json:"at"`
@@ -59,4 +61,14 @@ func (r *Record[P]) NoteProof(result ProofResult) bool {
 		*last = result
 	}
 	return true
+}
+
+// ExpireProofs has the running step's proofs measured again before they count, and reports whether there were any.
+func (r *Record[P]) ExpireProofs() (changed bool) {
+	for i, result := range r.Proofs {
+		if result.Step == r.Step && result.Basis != "" {
+			r.Proofs[i].Basis, changed = "", true
+		}
+	}
+	return changed
 }

@@ -51,6 +51,7 @@ func (r *Record[P]) Resume() bool {
 		return false
 	}
 	r.Paused = nil
+	r.ExpireProofs() // anything may have been done to the hosts meanwhile
 	return true
 }
 

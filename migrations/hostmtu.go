@@ -10,10 +10,8 @@ const stateHostMTU = "measure it with `cnoctl check mtu` and state it with cnoct
 
 func (r *route) hostMTUIsFresh() bool {
 	host := r.Facts.HostMTU
-	confirmed := r.Hosts.MTU == host.Value
-	undated := host.ReadAt.IsZero()
-	recent := r.Facts.Now.Sub(host.ReadAt) < config.HostMTUFreshFor
-	return host.Value != 0 && (confirmed || undated || recent)
+	confirmed := host.Value != 0 && r.Hosts.MTU == host.Value
+	return confirmed || host.freshAt(r.Facts.Now)
 }
 
 // hostMTUForMigration checks that the goal fits the hosts, and returns machine.to.
@@ -27,8 +25,9 @@ func (r *route) hostMTUForMigration() (uint32, error) {
 	case host.Value != 0 && to+overhead > host.Value:
 		return 0, refuse(config.Unsafe, field,
 			"cannot go from %d to %d: %d + %d bytes of overhead = %d, above the host MTU of %s; "+
-				"the largest pod MTU that fits is %d. If that reading is out of date, %s",
-			from, to, to, overhead, to+overhead, host, host.Value-min(overhead, host.Value), stateHostMTU)
+				"the largest pod MTU that fits is %d. To raise the hosts' MTU as well, pass cnoctl's --machine-mtu %d. "+
+				"Only if they already have more than that reading, %s",
+			from, to, to, overhead, to+overhead, host, host.Value-min(overhead, host.Value), to+overhead, stateHostMTU)
 	case r.hostMTUIsFresh():
 		return host.Value, nil
 	case to > from && host.Value == 0:

@@ -46,6 +46,9 @@ func planInOrder(order []planner, req Request) (Plan, error) {
 			return Plan{}, err
 		}
 	}
+	if err := addProofs(r); err != nil {
+		return Plan{}, err
+	}
 	return r.finish()
 }
 

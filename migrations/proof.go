@@ -7,6 +7,10 @@ type Proof struct {
 	After bool `json:"after,omitempty"`
 	// HostMTU is the figure that the name speaks of. The pods' figures are those of the step's spec.
 	HostMTU uint32 `json:"hostMTU,omitempty"`
+	// AtLeast, for ProveLastingMTU, lets a host boot with more than HostMTU.
+	AtLeast bool `json:"atLeast,omitempty"`
+	// Required is set if the plan has no other ground, and so must not go on where pods cannot run.
+	Required bool `json:"required,omitempty"`
 	// RaisedTo, for ProveHosts, is an MTU that every host's drivers must be able to take.
 	RaisedTo uint32 `json:"raisedTo,omitempty"`
 }

@@ -25,7 +25,11 @@ type Request struct {
 	Hosts Uplink
 	// FewestReboots merges rounds of reboots by pausing the pools.
 	FewestReboots bool
-	Facts         Facts
+	// Prove has the steps ask for measurements of the nodes. It is for a runner that can make them.
+	Prove bool
+	// Overruled is the cluster's own reading, where Facts.HostMTU is the administrator's word instead.
+	Overruled *HostMTU
+	Facts     Facts
 }
 
 // Facts is what a planner may know of the cluster.
@@ -57,6 +61,14 @@ type HostMTU struct {
 	Value  uint32    `json:"value"`
 	Source string    `json:"source"`
 	ReadAt time.Time `json:"readAt,omitzero"`
+	// Unmeasured is set for a figure that an earlier plan aimed at. It counts as too old.
+	Unmeasured bool `json:"-"`
+}
+
+// freshAt reports whether the figure may justify larger packets. One with no date is current.
+func (h HostMTU) freshAt(now time.Time) bool {
+	recent := h.ReadAt.IsZero() || now.Sub(h.ReadAt) < config.HostMTUFreshFor
+	return h.Value != 0 && !h.Unmeasured && recent
 }
 
 // String gives the figure with its source. It holds a date and no age, so that it never changes.

@@ -9,6 +9,11 @@ func (s scope) finalize(ctx context.Context) (Result, error) {
 	if err != nil {
 		return result, err
 	}
+	if result.Done {
+		if result, err = s.provenAfter(ctx); err != nil {
+			return result, err
+		}
+	}
 	lastStep := s.Workflow.Step == s.Workflow.Plan.Len()
 	if result.Done && lastStep {
 		result, err = s.confirmed(ctx, s.finished)
@@ -22,7 +27,8 @@ func (s scope) finalize(ctx context.Context) (Result, error) {
 	step := s.Step()
 	switch {
 	case step.HostMTU != 0:
-		return result, s.machines.RecordHostMTU(ctx, step.HostMTU, s.Workflow.ID)
+		// This does nothing if a proof has just recorded the new figure.
+		return result, s.machines.OutdateHostMTU(ctx, step.HostMTU, s.Workflow.ID)
 	case step.ManualReboot:
 		return result, s.machines.ForgetBoots(ctx)
 	}

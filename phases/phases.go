@@ -33,7 +33,7 @@ type Driver interface {
 	Finalize(context.Context, Task) (Result, error)
 }
 
-// Task is a workflow at one moment. Phases only read it.
+// Task is a workflow at one moment. Phases change nothing in it but the results of proofs.
 type Task struct {
 	Workflow *machine.Record[migrations.Plan]
 	// Applied is the applied spec as it now stands; nil if there is none.
@@ -85,7 +85,10 @@ type fleet interface {
 	PausedPools(context.Context) ([]string, error)
 	HasHostConfig(context.Context, migrations.HostConfig) (bool, error)
 	SetHostConfig(context.Context, migrations.HostConfig) error
-	RecordHostMTU(ctx context.Context, mtu uint32, workflow string) error
+	OutdateHostMTU(ctx context.Context, changedTo uint32, workflow string) error
+	// ProveBefore and ProveAfter carry the step's proofs on, and note each result in the workflow.
+	ProveBefore(context.Context, *machine.Record[migrations.Plan]) (Result, error)
+	ProveAfter(context.Context, *machine.Record[migrations.Plan]) (Result, error)
 	NoteBoots(ctx context.Context, token string) error
 	NotRebooted(ctx context.Context, token string) ([]string, error)
 	ForgetBoots(context.Context) error
@@ -98,7 +101,7 @@ func Run(ctx context.Context, driver Driver, machines fleet, task Task) (Result,
 	case machine.Pending:
 		return s.pending(), nil
 	case machine.Validating:
-		return s.validate(ctx)
+		return s.validateAndProve(ctx)
 	case machine.Rendering:
 		return s.render(ctx)
 	case machine.RollingOut:

@@ -43,6 +43,13 @@ func (s scope) prepare(ctx context.Context) (Result, error) {
 	if !ready.Done {
 		return ready, nil
 	}
+	proven, err := s.provenBefore(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	if !proven.Done {
+		return proven, nil
+	}
 	if s.HoldsPools() {
 		if err := s.machines.StepReady(ctx); err != nil {
 			return Result{}, err

@@ -46,6 +46,8 @@ func Describe(w *workflow) string {
 		text += fmt.Sprintf(" step %d of %d (%s)", w.Step, w.Plan.Len(), w.Plan.Steps[w.Step-1].Summary)
 	}
 	switch {
+	case w.Paused != nil && w.Blocked != nil:
+		return text + ": " + w.Blocked.Message + "; " + explain(w.Paused)
 	case w.Paused != nil:
 		return text + ": " + explain(w.Paused)
 	case w.Phase == machine.Aborted && w.Aborting():

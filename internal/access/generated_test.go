@@ -45,7 +45,7 @@ func TestGeneratedPermissionsPage(t *testing.T) {
 func TestGeneratedRunnerRoles(t *testing.T) {
 	const name = "cnoctl-runner"
 	subject := rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: "cnoctl", Name: name}
-	expectManifest(t, "drive-stock", roles(name, subject, slices.Concat(Read(), Inspect(), Submit(), Drive(), ForceReset(), metricsRules())))
+	expectManifest(t, "drive-stock", roles(name, subject, slices.Concat(Read(), Inspect(), Submit(), Drive(), ForceReset(), CheckMTU(), metricsRules())))
 }
 
 func TestGeneratedOperatorRoles(t *testing.T) { expectManifest(t, "operator", OperatorObjects()) }

@@ -26,6 +26,7 @@ type changeFlags struct {
 	hostMTU                       command.MTUFlag
 	pauseAfterStep, fewestReboots bool
 	ignoreBudgets                 bool
+	skipProofs                    proofNames
 	// wanted is the ending that counts as done, if that is not Succeeded.
 	wanted machine.Phase
 	// releases is set for resume, the one command that lifts a pause.
@@ -49,11 +50,13 @@ func (f *changeFlags) addTo(cmd *cobra.Command) *cobra.Command {
 
 func (f *changeFlags) addStepwiseTo(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.pauseAfterStep, "pause-after-step", false, "hold between steps until cnoctl resume")
+	cmd.Flags().Var(&f.skipProofs, "skip-proof",
+		"go without this proof, on record in your name; repeats; one of "+strings.Join(knownProofs(), ", "))
 }
 
 // into returns the change with what the flags add to it.
 func (f *changeFlags) into(change control.Change) control.Change {
-	change.IgnoreBudgets = f.ignoreBudgets
+	change.IgnoreBudgets, change.SkipProofs = f.ignoreBudgets, f.skipProofs
 	change.HostMTU, change.PauseAfterStep, change.FewestReboots = uint32(f.hostMTU), f.pauseAfterStep, f.fewestReboots
 	return change
 }
@@ -127,6 +130,7 @@ func (a *app) carryOut(ctx context.Context, session *control.Session, proposal *
 	if proposal.Empty() {
 		return a.Result(changeResult{Plan: plan, Checks: flags.checks.reports()}, printNothingToDo)
 	}
+	plan.Skip(flags.skipProofs)
 	plan.Print(a.Prose(), proposal.Nodes, time.Now())
 	if proposal.Obstacles != nil {
 		return proposal.Obstacles
@@ -152,6 +156,11 @@ func (a *app) carryOut(ctx context.Context, session *control.Session, proposal *
 			})
 		}
 		// Someone else may have submitted the same change while the question stood.
+		if workflow.Phase != machine.Pending {
+			if err := session.SkipProofs(ctx, workflow.ID, flags.skipProofs); err != nil {
+				return err
+			}
+		}
 		if flags.pauseAfterStep && !workflow.PauseAfterStep {
 			if err := session.PauseAfterStep(ctx, workflow.ID); err != nil {
 				return err

@@ -150,7 +150,7 @@ func (a *app) offerCheck(flags *changeFlags) {
 	switch c := flags.checks; {
 	case c == nil:
 	case !c.wanted:
-		terminal.Line(a.Prose(), "Hint: --check measures every node's MTU before the first step and after the last.")
+		terminal.Line(a.Prose(), "Hint: --check also shows every node's MTU before the first step and after the last.")
 	case !flags.wait:
 		terminal.Line(a.Prose(), "With --wait=false the last check is yours to run: cnoctl check mtu")
 	}

@@ -20,8 +20,9 @@ func (a *app) resumeCommand() *cobra.Command {
 		Use:   "resume",
 		Short: "Pick up the workflow that is under way",
 		Long: `Pick up the workflow that is under way, because it is paused, waits for your
-confirmation or has lost its runner, and follow it to its end. If an MTU migration
-was started by hand instead, offer to finish it.`,
+confirmation or has lost its runner, and follow it to its end. A proof that has
+failed is made again. If an MTU migration was started by hand instead, offer to
+finish it.`,
 		Example: "  cnoctl resume",
 		Args:    cobra.NoArgs,
 	})
@@ -88,10 +89,13 @@ func (a *app) unblock(ctx context.Context, session *control.Session, w *store.Wo
 			return err
 		}
 	}
+	if err := session.SkipProofs(ctx, w.ID, flags.skipProofs); err != nil {
+		return err
+	}
 	if err := a.restore(ctx, session, w, flags); err != nil {
 		return err
 	}
-	waitsForPerson := w.Paused != nil || control.AwaitsResume(w)
+	waitsForPerson := w.Paused != nil || control.AwaitsResume(w) || control.ProofFailed(w)
 	if !flags.releases || !waitsForPerson {
 		return nil
 	}

@@ -80,6 +80,9 @@ func (a *app) approve(ctx context.Context, id string, flags *changeFlags) error 
 		return a.carryOut(ctx, session, proposal, flags)
 	}
 	return a.steer(ctx, session, proposal, flags, func() (string, error) {
+		if err := session.SkipProofs(ctx, proposal.Running.ID, flags.skipProofs); err != nil {
+			return "", err
+		}
 		return proposal.Running.ID, session.Approve(ctx, proposal.Running.ID, flags.pauseAfterStep)
 	})
 }
@@ -92,6 +95,7 @@ func (a *app) steer(
 	if err != nil {
 		return err
 	}
+	plan.Skip(flags.skipProofs)
 	plan.Print(a.Prose(), proposal.Nodes, time.Now())
 	if proposal.Obstacles != nil {
 		return proposal.Obstacles

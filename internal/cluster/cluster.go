@@ -10,6 +10,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/mco"
 	"github.com/cnoctl/cnoctl/internal/mco/machines"
+	"github.com/cnoctl/cnoctl/internal/workflow/proofs"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 )
 
@@ -21,6 +22,8 @@ type Cluster struct {
 	Cached client.Reader
 	Store  *store.Store
 	Now    func() time.Time
+	// Prover holds the survey that this process has under way, if it is the runner.
+	Prover *proofs.Prover
 
 	observer *mco.Observer
 	skew     *skew
@@ -30,7 +33,7 @@ type Cluster struct {
 func New(live client.Client, now func() time.Time) *Cluster {
 	live = kube.Fenced(live, kube.CheckLease)
 	c := &Cluster{Live: live, Cached: live, Store: store.NewStore(live), Now: now, observer: mco.NewObserver(live), skew: &skew{}}
-	c.Store.FindReader = c.findReader
+	c.Store.FindReader, c.Prover = c.findReader, proofs.NewProver(live, now)
 	return c
 }
 

@@ -3,8 +3,6 @@ package cluster
 import (
 	"context"
 	"fmt"
-	"strconv"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -47,25 +45,7 @@ func (c *Cluster) probedMTU(ctx context.Context) (migrations.HostMTU, error) {
 	if cm == nil {
 		return migrations.HostMTU{}, nil
 	}
-	value, err := strconv.ParseUint(strings.TrimSpace(cm.Data[names.HostMTUKey]), 10, 17)
-	if err != nil {
-		return migrations.HostMTU{}, nil //nolint:nilerr // a garbled reading is no reading
-	}
-	readAt := cm.CreationTimestamp.Time
-	for _, write := range cm.ManagedFields {
-		if write.Time != nil && write.Time.After(readAt) {
-			readAt = write.Time.Time
-		}
-	}
-	how := "probed on one node"
-	if workflow := cm.Annotations[machines.SetByAnnotation]; workflow != "" {
-		how = "set by workflow " + workflow
-	}
-	return migrations.HostMTU{
-		Value:  uint32(value),
-		Source: fmt.Sprintf("ConfigMap %s/%s, %s", names.Namespace, names.HostMTUConfigMap, how),
-		ReadAt: readAt.UTC(),
-	}, nil
+	return machines.HostMTUIn(cm), nil
 }
 
 // nodeNetworkState is the part of NMState's per-node report that is read here.

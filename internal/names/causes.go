@@ -20,6 +20,7 @@ const (
 const (
 	CauseAwaitingApproval = "AwaitingApproval"
 	CauseManualReboot     = "ManualReboot"
+	CauseProofFailed      = "ProofFailed"
 )
 
 // Causes for which a cluster cannot make a change at all.

@@ -71,7 +71,7 @@ func takeoverWarnings(
 		return warnings, err
 	}
 	desired, _ := view.Desired()
-	plan, err := migrations.For(migrations.Request{Applied: view.Records.Applied, Desired: desired, Facts: facts})
+	plan, err := migrations.For(migrations.Request{Applied: view.Records.Applied, Desired: desired, Facts: facts, Prove: true})
 	switch {
 	case err != nil:
 		warnings = append(warnings, "the written configuration would be rejected: "+err.Error())

@@ -52,7 +52,7 @@ func (p *pass) plan(ctx context.Context, desired *operv1.NetworkSpec) (plan migr
 	if err != nil {
 		return plan, 0, err
 	}
-	plan, err = migrations.For(migrations.Request{Applied: applied, Desired: desired, Facts: facts})
+	plan, err = migrations.For(migrations.Request{Applied: applied, Desired: desired, Facts: facts, Prove: true})
 	if err == nil && plan.Len() == 0 {
 		p.settled = settled{desired: desired, applied: applied, plan: plan, until: now.Add(idleResync)}
 	}

@@ -101,6 +101,9 @@ func (p *pass) nextPass() time.Duration {
 	if p.view.Records.Running() != nil {
 		again = runningResync
 	}
+	if poll := p.cluster.Prover.NextLook(); poll != 0 {
+		again = poll
+	}
 	if look := p.renderer.NextLook(); !look.IsZero() {
 		again = min(again, max(look.Sub(p.cluster.Now()), soon))
 	}

@@ -34,9 +34,13 @@ func ForNetwork(c *cluster.Cluster, view *cluster.View, metrics *status.Metrics)
 
 // Advance runs phases through a driver until the workflow waits or ends.
 func (n *Network) Advance(ctx context.Context, driver phases.Driver) error {
-	return n.Run(ctx, func(ctx context.Context, w *store.Workflow) (phases.Result, error) {
+	err := n.Run(ctx, func(ctx context.Context, w *store.Workflow) (phases.Result, error) {
 		return n.runGuarded(ctx, driver, w)
 	})
+	if err != nil {
+		return err
+	}
+	return n.cluster.Prover.EndPass(ctx, n.view.Records.Current)
 }
 
 // RunPhase runs the phase that a workflow is in, and saves nothing.
@@ -73,4 +77,12 @@ func (m machineAccess) StepWaits(ctx context.Context) error {
 
 func (m machineAccess) SetHostConfig(ctx context.Context, hosts migrations.HostConfig) error {
 	return markDenial(m.Client.SetHostConfig(ctx, hosts))
+}
+
+func (m machineAccess) ProveBefore(ctx context.Context, w *store.Workflow) (phases.Result, error) {
+	return m.runner.cluster.Prover.Prove(ctx, w, false)
+}
+
+func (m machineAccess) ProveAfter(ctx context.Context, w *store.Workflow) (phases.Result, error) {
+	return m.runner.cluster.Prover.Prove(ctx, w, true)
 }

@@ -5,6 +5,7 @@ package workflow
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/cnoctl/cnoctl/machine"
@@ -51,6 +52,7 @@ func (r Runner[P]) Run(ctx context.Context, runPhase PhaseFunc[P]) error {
 		if w.Paused != nil {
 			return r.Records.Sync(ctx)
 		}
+		proofs := slices.Clone(w.Proofs)
 		result, err := runPhase(ctx, w)
 		if err != nil {
 			return err
@@ -63,7 +65,7 @@ func (r Runner[P]) Run(ctx context.Context, runPhase PhaseFunc[P]) error {
 		case result.Failed:
 			return r.RecordWait(ctx, stepRefused(result.Message))
 		default:
-			return r.RecordWait(ctx, result)
+			return r.recordWait(ctx, result, !slices.Equal(proofs, w.Proofs))
 		}
 		if err != nil {
 			return err
@@ -88,9 +90,13 @@ func (r Runner[P]) canReject(w *machine.Record[P]) bool {
 
 // RecordWait notes what the running workflow waits for.
 func (r Runner[P]) RecordWait(ctx context.Context, result phases.Result) error {
+	return r.recordWait(ctx, result, false)
+}
+
+func (r Runner[P]) recordWait(ctx context.Context, result phases.Result, newProofs bool) error {
 	progress := cmp.Or(result.Progress, result.Message)
 	changed := r.Records.Running().Wait("waiting for "+result.Message, progress, result.Blocked, r.Now())
-	if changed {
+	if changed || newProofs {
 		return r.Records.Save(ctx)
 	}
 	return r.Records.Sync(ctx)

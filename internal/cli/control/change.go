@@ -31,6 +31,8 @@ type Change struct {
 	// HostMTUSource is set if cnoctl measured that figure instead.
 	HostMTUSource string
 
+	// SkipProofs names the proofs that the administrator waives.
+	SkipProofs []string
 	// file is set if the change comes from one.
 	file *configfile.File
 }

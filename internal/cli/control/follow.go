@@ -12,6 +12,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/workflow"
+	"github.com/cnoctl/cnoctl/internal/workflow/proofs"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
 )
@@ -44,7 +45,7 @@ func UnderWay(st *Status) bool {
 		return false
 	}
 	w := st.Workflow.Record
-	waitsToBegin := w.Phase == machine.Validating && w.Message != ""
+	waitsToBegin := w.Phase == machine.Validating && w.Message != "" && !proofs.Measuring(w)
 	return workflow.TookEffect(w) || waitsToBegin || w.Hold() != nil
 }
 

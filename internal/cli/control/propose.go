@@ -165,13 +165,17 @@ func (s *Session) plan(ctx context.Context, p *Proposal) error {
 	if err != nil {
 		return err
 	}
+	var overruled *migrations.HostMTU
+	if change.HostMTU != 0 && change.HostMTUSource == "" {
+		overruled = new(facts.HostMTU)
+	}
 	if change.HostMTU != 0 {
 		facts.HostMTU = migrations.HostMTU{Value: change.HostMTU, Source: cmp.Or(change.HostMTUSource, "--host-mtu")}
 	}
-	p.Plan, err = migrations.For(migrations.Request{
-		Applied: records.Applied, Desired: p.desired, Written: written, Facts: facts,
+	p.Plan, err = s.planWithProofs(ctx, migrations.Request{
+		Applied: records.Applied, Desired: p.desired, Written: written, Facts: facts, Overruled: overruled,
 		Force: change.Force, Hosts: change.Hosts, FewestReboots: change.FewestReboots,
-	})
+	}, change.SkipProofs)
 	if err != nil {
 		return err
 	}

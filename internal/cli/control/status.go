@@ -70,6 +70,10 @@ type Workflow struct {
 	RequestedBy    string    `json:"requestedBy,omitempty"`
 	StartedAt      time.Time `json:"startedAt"`
 	EndedAt        time.Time `json:"endedAt,omitzero"`
+	// Proofs are those of the plan or, after an abort, of the plan that was left.
+	Proofs []Proof `json:"proofs,omitempty"`
+	// Unproven says which proofs the workflow goes without, and why.
+	Unproven []string `json:"unproven,omitempty"`
 	// Estimate is set while nodes reboot, once there is evidence for one.
 	Estimate *Estimate `json:"estimate,omitempty"`
 
@@ -90,6 +94,7 @@ func WorkflowOf(w *store.Workflow) *Workflow {
 		ID: w.ID, Kind: w.Kind, Phase: w.Phase, Step: min(w.Step, w.Plan.Len()), Steps: w.Plan.Len(),
 		Message: status.Describe(w), Blocked: w.Blocked, Paused: w.Paused, ApprovedBy: w.ApprovedBy, RebootsPerNode: w.Plan.RebootsPerNode,
 		RequestedBy: w.RequestedBy, StartedAt: w.CreatedAt, EndedAt: w.EndedAt, Record: w,
+		Proofs: proofsOf(w), Unproven: unproven(w),
 	}
 	if w.Aborting() {
 		shown.AbortedBy = w.Abort.By

@@ -114,11 +114,13 @@ func (s *Session) Pause(ctx context.Context, id string) error {
 	return s.enforceGate(ctx, stepUntested)
 }
 
-// Release lifts a pause, and lets start a step that the user was shown to be waiting for them; 0 for none.
+// Release lifts a pause, has a failed proof made again, and lets start a step
+// that the user was shown to be waiting for them; 0 for none.
 func (s *Session) Release(ctx context.Context, id string, step int) error {
 	err := s.steer(ctx, id, func(_ *cluster.View, w *store.Workflow) (bool, error) {
 		resumed, released := w.Resume(), w.Release(step)
-		return resumed || released, nil
+		retried := ProofFailed(w) && w.ExpireProofs()
+		return resumed || released || retried, nil
 	})
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 	"errors"
+	"slices"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	"k8s.io/client-go/util/retry"
@@ -11,6 +12,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/checks/preflight"
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/workflow"
+	"github.com/cnoctl/cnoctl/internal/workflow/proofs"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 )
 
@@ -60,7 +62,7 @@ func samePlan(confirmed, fresh *Proposal) error {
 	if err := errors.Join(err1, err2); err != nil {
 		return err
 	}
-	if before != after {
+	if before != after || !slices.Equal(proofs.Names(confirmed.Plan), proofs.Names(fresh.Plan)) {
 		return errChanged()
 	}
 	return nil
@@ -83,6 +85,7 @@ func (s *Session) begin(ctx context.Context, p *Proposal, user string) (*store.W
 	if p.change.IgnoreBudgets {
 		preflight.IgnoreBudgets(&w.Plan)
 	}
+	proofs.Skip(w, p.change.SkipProofs, user, s.Cluster.Now())
 	w.Standing = p.view.DegradedMessage()
 	if p.change.PauseAfterStep {
 		w.PauseBetweenSteps()

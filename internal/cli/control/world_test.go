@@ -38,6 +38,8 @@ type world struct {
 	store   *memory.Store
 	clock   *clocktesting.FakePassiveClock
 	sandbox *sandbox.Cluster
+	// runner is the process that makes the passes.
+	runner *cluster.Cluster
 	// before sees each of the session's requests first, and an error from it is the answer.
 	before func(memory.Request) error
 	// readOnly makes the user one who may not write.
@@ -101,7 +103,10 @@ func (w *world) simulate() {
 // pass advances the workflow as a runner would, as far as it goes while the cluster stands still.
 func (w *world) pass() {
 	w.t.Helper()
-	w.must(stock.Pass(w.ctx, cluster.New(w.store.Client(), w.clock.Now), nil))
+	if w.runner == nil {
+		w.runner = cluster.New(w.store.Client(), w.clock.Now)
+	}
+	w.must(stock.Pass(w.ctx, w.runner, nil))
 }
 
 func (w *world) records() *store.NetworkRecords {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/cnoctl/cnoctl/internal/cli/control"
@@ -20,11 +21,18 @@ func PrintHistory(w io.Writer, history []*control.Workflow, now time.Time) {
 	rows := [][]string{{"ID", "KIND", "PHASE", "STARTED", "TOOK", "REBOOTS", "REQUESTED BY"}}
 	for _, wf := range history {
 		rows = append(rows, []string{
-			wf.ID, wf.Kind, string(wf.Phase), wf.StartedAt.Local().Format(time.DateTime), elapsed(wf, now),
+			wf.ID, wf.Kind, phaseInList(wf), wf.StartedAt.Local().Format(time.DateTime), elapsed(wf, now),
 			strconv.Itoa(wf.RebootsPerNode), wf.RequestedBy,
 		})
 	}
 	terminal.Table(w, rows)
+}
+
+func phaseInList(wf *control.Workflow) string {
+	if wf.Phase == machine.Succeeded && len(wf.Unproven) > 0 {
+		return string(wf.Phase) + " (not proven)"
+	}
+	return string(wf.Phase)
 }
 
 func elapsed(wf *control.Workflow, now time.Time) string {
@@ -79,6 +87,9 @@ func Outcome(st *control.Status, now time.Time) string {
 	switch {
 	case wf == nil:
 		return "Written. The operator has not yet started a workflow for it."
+	case wf.Phase == machine.Succeeded && len(wf.Unproven) > 0:
+		return fmt.Sprintf("%s %s Succeeded in %s: %s. Not proven: %s",
+			wf.Kind, wf.ID, elapsed(wf, now), inEffect(st), strings.Join(wf.Unproven, "; "))
 	case wf.Phase == machine.Succeeded:
 		return fmt.Sprintf("%s %s Succeeded in %s: %s", wf.Kind, wf.ID, elapsed(wf, now), inEffect(st))
 	case wf.Phase == machine.Aborted:

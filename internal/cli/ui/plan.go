@@ -35,8 +35,9 @@ type Step struct {
 	MachineConfigs []string          `json:"machineConfigs,omitempty"`
 	ManualReboot   bool              `json:"manualReboot,omitempty"`
 	// Confirm is what the administrator must do before the step.
-	Confirm  string `json:"confirm,omitempty"`
-	NoReturn bool   `json:"noReturn,omitempty"`
+	Confirm  string  `json:"confirm,omitempty"`
+	NoReturn bool    `json:"noReturn,omitempty"`
+	Proofs   []Proof `json:"proofs,omitempty"`
 }
 
 // PlanOf presents a plan.
@@ -57,7 +58,7 @@ func PlanOf(plan migrations.Plan) (Plan, error) {
 		}
 		shown.Steps = append(shown.Steps, Step{
 			Summary: step.Summary, Reboots: step.Reboots, Changes: changes, MachineConfigs: step.MachineConfigs,
-			ManualReboot: step.ManualReboot, Confirm: step.Confirm, NoReturn: step.NoReturn != "",
+			ManualReboot: step.ManualReboot, Confirm: step.Confirm, NoReturn: step.NoReturn != "", Proofs: proofsOf(step),
 		})
 	}
 	return shown, nil
@@ -74,11 +75,13 @@ func (p Plan) Print(w io.Writer, nodes int, now time.Time) {
 		if step.Confirm != "" {
 			terminal.Line(w, "     Here the workflow waits for you to %s.", step.Confirm)
 		}
+		step.printProofs(w, false)
 		passesNoReturn := i > 0 && step.NoReturn && !p.Steps[i-1].NoReturn
 		if passesNoReturn && p.RebootsPerNode > 0 {
 			terminal.Line(w, "     Point of no return: once the next step has begun, abort cannot undo it.")
 		}
 		terminal.Line(w, "  %d. %s%s", i+1, step.Summary, suffix)
+		step.printProofs(w, true)
 	}
 	p.printChanges(w)
 	p.printObjects(w)

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -81,11 +82,16 @@ func workflowRows(wf *control.Workflow, now time.Time) [][]string {
 		})
 	}
 	if wf.Paused != nil {
-		rows = append(rows, []string{"Paused:", wf.Paused.Message}, []string{"Next:", wf.Paused.Next})
-	} else if wf.Blocked != nil {
-		rows = append(rows, []string{"Blocked:", wf.Blocked.Message}, []string{"Next:", wf.Blocked.Next})
+		rows = append(rows, []string{"Paused:", wf.Paused.Message})
 	}
-	return rows
+	// A pause comes first, but must not hide what the workflow will still be waiting for.
+	if wf.Blocked != nil {
+		rows = append(rows, []string{"Blocked:", wf.Blocked.Message})
+	}
+	if hold := cmp.Or(wf.Paused, wf.Blocked); hold != nil {
+		rows = append(rows, []string{"Next:", hold.Next})
+	}
+	return append(rows, proofRows(wf)...)
 }
 
 func phase(wf *control.Workflow) string {

@@ -11,6 +11,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/workflow"
 	"github.com/cnoctl/cnoctl/internal/workflow/gate"
+	"github.com/cnoctl/cnoctl/internal/workflow/proofs"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
 	"github.com/cnoctl/cnoctl/phases"
@@ -74,6 +75,9 @@ func (Backend) Settle(ctx context.Context, c *cluster.Cluster, view *cluster.Vie
 		return err
 	}
 	if err := workflow.ForNetwork(c, view, nil).EnforceGate(ctx, gate.StepUntested); err != nil {
+		return err
+	}
+	if err := proofs.Sweep(ctx, c.Live, view.Records.Current); err != nil {
 		return err
 	}
 	return publish(ctx, c, view)

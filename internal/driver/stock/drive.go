@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
@@ -46,8 +47,24 @@ func Drive(
 	return whileLeading(ctx, lock, func(ctx context.Context) {
 		// Another runner may take over, and then this one's last failure says nothing about the workflow.
 		defer passed(nil)
-		runLoop(ctx, wake, func(ctx context.Context) error { return Pass(ctx, c, hooks.Metrics) }, passed)
+		defer stopProving(ctx, c)
+		poll := time.AfterFunc(resync, changed.Raise)
+		defer poll.Stop()
+		runLoop(ctx, wake, func(ctx context.Context) error {
+			err := Pass(ctx, c, hooks.Metrics)
+			if look := c.Prover.NextLook(); look != 0 {
+				poll.Reset(look)
+			}
+			return err
+		}, passed)
 	})
+}
+
+// stopProving removes the pods of a proof that an interrupt has cut short.
+func stopProving(ctx context.Context, c *cluster.Cluster) {
+	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer stop()
+	_ = c.Prover.Stop(ctx) // the next runner removes whatever is left
 }
 
 func watchOperands(ctx context.Context, c *cluster.Cluster, config *rest.Config, changed *kube.Signal) error {

@@ -4,11 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"strconv"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	"github.com/vincent-petithory/dataurl"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -21,8 +19,6 @@ import (
 const (
 	// uplinkAnnotation holds, as JSON, the setting that one of our MachineConfigs makes.
 	uplinkAnnotation = "cnoctl.io/uplink"
-	// SetByAnnotation on ConfigMap mtu names the workflow that set the figure.
-	SetByAnnotation = "cnoctl.io/set-by"
 )
 
 // ignition is as much of an Ignition config as one file needs.
@@ -97,16 +93,5 @@ func describeUplink(config *mcfgv1.MachineConfig, role string, uplink migrations
 	metav1.SetMetaDataLabel(&config.ObjectMeta, mcfgv1.MachineConfigRoleLabelKey, role)
 	metav1.SetMetaDataAnnotation(&config.ObjectMeta, uplinkAnnotation, string(setting))
 	config.Spec.Config.Raw, err = ignitionOf(uplink.File())
-	return err
-}
-
-// RecordHostMTU replaces the probed figure, which nothing else ever refreshes.
-func (c Client) RecordHostMTU(ctx context.Context, mtu uint32, workflow string) error {
-	cm := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: names.Namespace, Name: names.HostMTUConfigMap}}
-	_, err := controllerutil.CreateOrPatch(ctx, c.Live, cm, func() error {
-		cm.Data = map[string]string{names.HostMTUKey: strconv.Itoa(int(mtu))}
-		metav1.SetMetaDataAnnotation(&cm.ObjectMeta, SetByAnnotation, workflow)
-		return nil
-	})
 	return err
 }

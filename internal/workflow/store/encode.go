@@ -117,7 +117,7 @@ func withSpecs(plan migrations.Plan, replace func(*operv1.NetworkSpec) *operv1.N
 // to the applied spec. Its revision is the one before, so that every release prefers the journal's entry.
 func stubOf(w Workflow) *Workflow {
 	w.Revision--
-	w.Plan, w.Timings = migrations.Plan{Kind: w.Plan.Kind, Release: w.Plan.Release}, nil
+	w.Plan, w.Proofs, w.Timings = migrations.Plan{Kind: w.Plan.Kind, Release: w.Plan.Release}, nil, nil
 	if w.Aborting() {
 		w.Abort = &machine.Abort[migrations.Plan]{By: w.Abort.By, Step: w.Abort.Step, Phase: w.Abort.Phase}
 	}

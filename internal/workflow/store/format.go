@@ -57,6 +57,15 @@ func withPlans(w Workflow, convert func(migrations.Plan) migrations.Plan) Workfl
 	return w
 }
 
+// WithoutProofs returns a plan as a runner that reads only format 1 can carry it out.
+func WithoutProofs(plan migrations.Plan) migrations.Plan {
+	plan.Steps = slices.Clone(plan.Steps)
+	for i := range plan.Steps {
+		plan.Steps[i].Proofs = nil
+	}
+	return plan
+}
+
 func planInFormat1(plan migrations.Plan) migrations.Plan {
 	plan.ApprovalReason = ""
 	for i := range plan.Steps {

@@ -20,9 +20,10 @@ import (
 	"github.com/cnoctl/cnoctl/migrations"
 )
 
-// Digest is the same for two plans that do the same.
+// Digest is the same for two plans that do the same. What they measure does not count, so that a plan
+// which awaits approval keeps its ID when a reading grows old or the operator is upgraded.
 func Digest(plan migrations.Plan) (string, error) {
-	text, err := json.Marshal(migrations.Plan{Kind: plan.Kind, From: plan.From, Steps: plan.Steps, Edit: plan.Edit})
+	text, err := json.Marshal(migrations.Plan{Kind: plan.Kind, From: plan.From, Steps: WithoutProofs(plan).Steps, Edit: plan.Edit})
 	// The plan is hashed as it reads back: a merge patch drops the nulls in free-form fields.
 	var stored migrations.Plan
 	if err == nil {
