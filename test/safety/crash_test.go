@@ -110,7 +110,8 @@ func (w *world) writtenOr(mtu int) gist {
 }
 
 func (r *run) countAndKill(p *process, request memory.Request, send func() error) error {
-	if !request.Writes() {
+	// A survey starts again after a crash, so a runner that died at each of its pods would never finish one.
+	if !request.Writes() || makesProbes(request) {
 		return send()
 	}
 	r.writes = append(r.writes, request.String())
@@ -169,13 +170,13 @@ func (r *run) idle() {
 // rejoin starts new processes on a copy of the store as it stood on either side of each write of a turn.
 // If they bring it to where the turn did, the rest of the run would be the unbroken one.
 func (r *run) rejoin(first int, start *memory.Store, c command) {
-	want := withoutEvents(r.store)
+	want := withoutProbes(r.store)
 	recovers := func(from fork) bool {
 		again := product{store: from.store.Fork(), now: r.now, mode: r.mode, release: r.release}
 		if from.inCommand && c.run(r.ctx, again.start(commandName).cluster) != nil {
 			return false
 		}
-		return again.work(r.ctx) == nil && reflect.DeepEqual(withoutEvents(again.store), want)
+		return again.work(r.ctx) == nil && reflect.DeepEqual(withoutProbes(again.store), want)
 	}
 	before, rejoined := fork{store: start}, false
 	for i, after := range r.forks {
@@ -202,6 +203,16 @@ func (r *run) note(c crash, rejoined bool) {
 func withoutEvents(s *memory.Store) map[string]map[string]any {
 	objects := s.Contents()
 	maps.DeleteFunc(objects, func(name string, _ map[string]any) bool { return strings.HasPrefix(name, "Event ") })
+	return objects
+}
+
+// withoutProbes also leaves out the pods of a proof under way, which each process names afresh.
+func withoutProbes(s *memory.Store) map[string]map[string]any {
+	objects := withoutEvents(s)
+	maps.DeleteFunc(objects, func(name string, _ map[string]any) bool {
+		ofProbes := strings.HasPrefix(name, "Pod ") || strings.HasPrefix(name, "NetworkPolicy")
+		return ofProbes && strings.Contains(name, "-check-")
+	})
 	return objects
 }
 

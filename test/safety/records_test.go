@@ -29,6 +29,7 @@ type workflow struct {
 	Sequence, Revision, Step int
 	Approved                 bool
 	Blocked, Paused          struct{ Cause, Message string }
+	Proofs                   []struct{ Name, Outcome, By string }
 	Plan                     plan
 	Abort                    *struct{ Plan plan }
 }

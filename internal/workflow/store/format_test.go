@@ -31,6 +31,8 @@ func allowingOneField(t *testing.T) *Workflow {
 
 func TestAWorkflowIsStoredInTheOldestFormatThatExpressesItAndReadsBackWhole(t *testing.T) {
 	forced := workflowFor(t, migrations.Request{Desired: rt.Spec(1300), Force: true})
+	waived := workflowFor(t, migrations.Request{Desired: rt.Spec(1354)})
+	waived.NoteProof(machine.ProofResult{Name: "mtu", Step: 2, Outcome: machine.ProofSkipped, By: "someone", At: rt.Now()})
 	leftBehind := allowingOneField(t)
 	back := rt.Plan(t, migrations.Request{Applied: rt.Spec(1400, rt.Debug), Desired: rt.Spec(1400)})
 	back.Undoes = back.From
@@ -42,6 +44,8 @@ func TestAWorkflowIsStoredInTheOldestFormatThatExpressesItAndReadsBackWhole(t *t
 		"an update":                      {workflowFor(t, migrations.Request{Desired: rt.Spec(1400, rt.Debug)}), 1},
 		"a migration that needs consent": {workflowFor(t, migrations.Request{Desired: rt.Spec(1354)}), 1},
 		"a force-reset":                  {forced, 1},
+		"a migration with proofs":        {workflowFor(t, migrations.Request{Desired: rt.Spec(1354), Prove: true}), 2},
+		"the result of a proof":          {waived, 2},
 		"one unsafe field":               {allowingOneField(t), 2},
 		"the abort of that":              {leftBehind, 2},
 	} {
@@ -53,7 +57,7 @@ func TestAWorkflowIsStoredInTheOldestFormatThatExpressesItAndReadsBackWhole(t *t
 			if header.Version != c.format {
 				t.Errorf("stored in format %d, want %d", header.Version, c.format)
 			}
-			if newKeys := regexp.MustCompile(`"(allows|actions|approvalReason)"`); newKeys.Match(text) != (c.format == 2) {
+			if newKeys := regexp.MustCompile(`"(allows|actions|approvalReason|proofs)"`); newKeys.Match(text) != (c.format == 2) {
 				t.Errorf("format %d has the wrong keys: %s", c.format, text)
 			}
 			read, err := decode(text)
