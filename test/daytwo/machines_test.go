@@ -24,6 +24,11 @@ func byConfirmation(w world, pod, host int) {
 	// Neither the same command nor a resume that cannot ask is a confirmation.
 	w.Cnoctl(strings.Fields(line+" --yes")...).Expect(exitUnderWay, "DHCP", "cnoctl resume")
 	w.Cnoctl("resume").Expect(exitRefused, "permanent")
+	// Nor does a confirmation prove anything.
+	untrue := w.StartCnoctl("resume", "--yes")
+	w.Eventually("the proof fails", func() bool { return w.Condition("WorkflowBlocked").Reason == "ProofFailed" })
+	untrue.Interrupt()
+	untrue.Wait().Expect(exitUnderWay, "proof lasting-mtu failed", "cnoctl abort")
 	expectReboots(1)
 
 	w.SetDHCPMTU(host)

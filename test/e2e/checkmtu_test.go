@@ -26,9 +26,11 @@ func TestCheckMTUStandsBeforeAndAfterAMigration(t *testing.T) {
 	w.CnoctlReadOnly(migrate(1300, "--dry-run", "--check")...).Expect(exitDone, "starts no probe pods")
 	w.Cnoctl(migrate(8900, "--yes", "--check", "--host-mtu", "9000")...).Expect(exitRefused, "says 9000, but the probes measured 1500")
 
-	// A node's link shrinks after the first check.
+	w.CnoctlReadOnly(migrate(1300, "--yes", "--skip-proof", "all")...).Expect(2, "hosts, lasting-mtu, paths, mtu, ipsec")
+
+	// A node's link shrinks after the first check. The workflow's own proof would block on that.
 	w.HoldNode("worker-1", sandbox.StageBack)
-	cmd := w.StartCnoctl(migrate(1300, "--yes", "--check", "-o", "json")...)
+	cmd := w.StartCnoctl(migrate(1300, "--yes", "--check", "--skip-proof", "mtu", "-o", "json")...)
 	w.AwaitStage("worker-1", sandbox.StageBack)
 	h.Must(t, w.SetLinkMTU("worker-1", 1399))
 	w.ReleaseNode("worker-1")

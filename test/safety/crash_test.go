@@ -34,6 +34,8 @@ type run struct {
 	forks []fork
 	// rejoined has the crashes from which a new process, in the same instant, has come to just what the unbroken one did.
 	rejoined map[crash]bool
+	// inSurvey has the writes of the turns that began with the pods of a proof at work.
+	inSurvey map[int]bool
 }
 
 type fork struct {
@@ -56,14 +58,16 @@ func TestACrashAtAnyWriteChangesNothing(t *testing.T) {
 }
 
 func crashEverywhere(t *testing.T, m mode, s scenario) {
-	unbroken := &run{rejoined: map[crash]bool{}}
+	unbroken := &run{rejoined: map[crash]bool{}, inSurvey: map[int]bool{}}
 	want := unbroken.play(t, m, s)
 	unbroken.expectEnding(s)
 
 	crashes := []crash{{at: every, applied: true, away: true}}
 	for at := 1; at <= len(unbroken.writes); at++ {
+		// A crash that loses a survey never rejoins at once, and is the same in every scenario.
+		followed := !unbroken.inSurvey[at] || *exhaustive || s.everySurvey
 		for _, applied := range []bool{false, true} {
-			if c := (crash{at: at, applied: applied}); !unbroken.rejoined[c] {
+			if c := (crash{at: at, applied: applied}); followed && !unbroken.rejoined[c] {
 				crashes = append(crashes, c)
 			}
 		}
@@ -135,6 +139,7 @@ func (r *run) countAndKill(p *process, request memory.Request, send func() error
 func (r *run) turn(c command) {
 	first, start := len(r.writes), r.store.Fork()
 	r.forks = nil
+	inSurvey := r.inSurvey != nil && r.probes() > 0
 	for again := c != nil; again; {
 		cnoctl := r.start(commandName)
 		err := c.run(r.ctx, cnoctl.cluster)
@@ -149,6 +154,9 @@ func (r *run) turn(c command) {
 	}
 	r.world.away = r.runner.dead
 	r.expect(r.runner.dead || r.lastErr == nil, "a pass failed")
+	for at := first + 1; inSurvey && at <= len(r.writes); at++ {
+		r.inSurvey[at] = true
+	}
 	if len(r.forks) > 0 {
 		r.rejoin(first, start, c)
 	}

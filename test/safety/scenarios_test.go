@@ -22,7 +22,9 @@ type scenario struct {
 	uninstalled bool
 	// everyAbsence follows a long absence from each write to the end, as -exhaustive does for all.
 	everyAbsence bool
-	play         func(*world)
+	// everySurvey follows to the end each crash that loses a survey of the nodes, as -exhaustive does for all.
+	everySurvey bool
+	play        func(*world)
 	// ending is the last workflow's kind and phase.
 	ending string
 	// reboots are those of master-0, worker-0 and worker-1.
@@ -63,7 +65,7 @@ func changes() []scenario {
 			ending: "MTUMigration Succeeded", reboots: each(2), applied: plain(8900)},
 		{name: "host mtu down", cluster: sandbox.Options{HostMTU: 9000}, play: running(change(control.Change{Edit: control.SetPodMTU(1400), Hosts: migrations.Uplink{Interface: "eth0", MTU: 1500}})),
 			ending: "MTUMigration Succeeded", reboots: each(3), applied: plain(1400)},
-		{name: "host mtu by dhcp", play: raiseByDHCP, ending: "MTUMigration Succeeded", reboots: each(2), applied: plain(8900)},
+		{name: "host mtu by dhcp", everySurvey: true, play: raiseByDHCP, ending: "MTUMigration Succeeded", reboots: each(2), applied: plain(8900)},
 		{name: "ipsec enable", play: running(setIPsec(operv1.IPsecModeFull)), ending: "IPsecEnable Succeeded", reboots: each(3), applied: encrypted},
 		{name: "ipsec disable", cluster: withOVN(1354, operv1.IPsecModeFull), play: running(setIPsec(operv1.IPsecModeDisabled)),
 			ending: "IPsecDisable Succeeded", reboots: each(1), applied: plain(1354)},

@@ -11,7 +11,6 @@ import (
 )
 
 func TestCheckMTUNeedsNoImageOfOursAndCleanupFindsAKilledOne(t *testing.T) {
-	// Unlike a workflow, a check makes pods, which onModel forbids.
 	w := suite.New(t, h.Options{Cluster: sandbox.Options{StockModel: true, Masters: 1, Workers: 1}, Uninstalled: true})
 	w.Eventually("stock has installed the network", func() bool { return w.ClusterConfig().Status.ClusterNetworkMTU != 0 })
 	w.Cnoctl("check", "mtu").Expect(exitDone, "2 nodes passed")

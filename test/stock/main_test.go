@@ -118,7 +118,7 @@ func (w world) countReboots() func(want int) {
 func (w world) expectGoodManners() {
 	for _, write := range w.Writes() {
 		switch own := "/api/v1/namespaces/" + h.Namespace; {
-		case strings.HasSuffix(write.Path, "reviews"), strings.HasPrefix(write.Path, own+"/events"):
+		case strings.HasSuffix(write.Path, "reviews"), strings.HasPrefix(write.Path, own+"/events"), write.OfProbes():
 		case strings.HasPrefix(write.Path, own+"/configmaps"):
 			if write.Verb == http.MethodDelete {
 				continue

@@ -65,7 +65,7 @@ func (w world) killEverywhere(command ...string) (killedAt []string) {
 			at = stored.Place()
 		} else if write.To(operatorConfigPath) {
 			at = w.specPatches([]h.Write{write})[0]
-		} else if write.Verb == http.MethodDelete {
+		} else if write.Verb == http.MethodDelete && !write.OfProbes() {
 			at = write.String()
 		}
 		if at != "" && !slices.Contains(killedAt, at) {
