@@ -1,6 +1,10 @@
 package phases
 
-import "context"
+import (
+	"context"
+
+	"github.com/cnoctl/cnoctl/machine"
+)
 
 // validateAndProve keeps a step in Validating, from where it can still be aborted, until its proofs have passed.
 func (s scope) validateAndProve(ctx context.Context) (Result, error) {
@@ -26,7 +30,26 @@ func (s scope) provenBefore(ctx context.Context) (Result, error) {
 	if len(s.Step().Proofs) == 0 || s.sent() {
 		return Result{Done: true}, nil
 	}
+	absent, err := s.operatorAbsent(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	// Results would go stale, and be measured again, for as long as the operator is away.
+	if absent != nil {
+		return Result{Message: "the network operator to be back", Blocked: absent}, nil
+	}
 	return s.machines.ProveBefore(ctx, s.Workflow)
+}
+
+// operatorAbsent is set while the driver works through another operator that would not act on the step.
+func (s scope) operatorAbsent(ctx context.Context) (*machine.Mark, error) {
+	remote, isRemote := s.driver.(interface {
+		Absent(context.Context) (*machine.Mark, error)
+	})
+	if !isRemote {
+		return nil, nil
+	}
+	return remote.Absent(ctx)
 }
 
 // provenAfter is done once the proofs that end the step have passed. No pod runs while a node has yet to reboot.

@@ -9,6 +9,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/workflow/gate"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
+	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
 	"github.com/cnoctl/cnoctl/phases"
 	"github.com/cnoctl/cnoctl/status"
@@ -46,7 +47,7 @@ func (n *Network) Advance(ctx context.Context, driver phases.Driver) error {
 // RunPhase runs the phase that a workflow is in, and saves nothing.
 func (n *Network) RunPhase(ctx context.Context, driver phases.Driver, w *store.Workflow) (phases.Result, error) {
 	task := phases.Task{Workflow: w, Applied: n.view.Records.Applied, Platform: n.view.Platform(), Now: n.Now()}
-	result, err := phases.Run(ctx, driver, machineAccess{n.cluster.ActingOn(n.view).MachineClient(), n}, task)
+	result, err := phases.Run(ctx, driver, machineAccess{n.cluster.ActingOn(n.view).MachineClient(), n, driver}, task)
 	if denial, denied := errors.AsType[deniedWrite](err); denied {
 		return stepRefused(describeDenial(denial)), nil
 	}
@@ -65,6 +66,7 @@ func (n *Network) EnforceGate(ctx context.Context, step gate.StepState) error {
 type machineAccess struct {
 	machines.Client
 	runner *Network
+	driver phases.Driver
 }
 
 func (m machineAccess) StepReady(ctx context.Context) error {
@@ -79,7 +81,18 @@ func (m machineAccess) SetHostConfig(ctx context.Context, hosts migrations.HostC
 	return markDenial(m.Client.SetHostConfig(ctx, hosts))
 }
 
+// ProveBefore starts no pods for a step that a blocker would hold up anyway, since their result would only go stale.
 func (m machineAccess) ProveBefore(ctx context.Context, w *store.Workflow) (phases.Result, error) {
+	surveying := m.runner.cluster.Prover.NextLook() != 0
+	if w.Phase == machine.Validating && !surveying {
+		admitted, err := m.runner.admitStep(ctx, m.driver, w)
+		if err != nil {
+			return phases.Result{}, err
+		}
+		if !admitted.Done {
+			return admitted, nil
+		}
+	}
 	return m.runner.cluster.Prover.Prove(ctx, w, false)
 }
 

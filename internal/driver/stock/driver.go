@@ -50,7 +50,7 @@ func (d *Driver) Render(ctx context.Context, t phases.Task) (phases.Result, erro
 		return failed("the network operator has begun a live migration of its own, which this step would overwrite"), nil
 	}
 	// A patch left for an absent operator would take effect whenever it returns, with no precondition checked.
-	absent, err := d.absent(ctx)
+	absent, err := d.Absent(ctx)
 	if err != nil {
 		return phases.Result{}, err
 	}
@@ -231,7 +231,7 @@ func (d *Driver) catchUp(ctx context.Context, t phases.Task, behind lag) (phases
 
 // waiting says what is awaited and, if stock cannot deliver it, why.
 func (d *Driver) waiting(ctx context.Context, t phases.Task, message string) (phases.Result, error) {
-	blocked, err := d.absent(ctx)
+	blocked, err := d.Absent(ctx)
 	if err != nil {
 		return phases.Result{}, err
 	}

@@ -21,8 +21,8 @@ const (
 	invalidClusterConfig  = "InvalidClusterConfig"
 )
 
-// absent is not nil while stock runs no pass. Its conditions stay healthy all the while.
-func (d *Driver) absent(ctx context.Context) (*machine.Mark, error) {
+// Absent is not nil while stock runs no pass. Its conditions stay healthy all the while.
+func (d *Driver) Absent(ctx context.Context) (*machine.Mark, error) {
 	if d.view.Unmanaged() {
 		return cluster.UnmanagedMark(), nil
 	}

@@ -12,7 +12,7 @@ import (
 // Obstacles lists the reasons why stock cannot carry a plan out just now.
 func (d *Driver) Obstacles(ctx context.Context, plan migrations.Plan) ([]machine.Mark, error) {
 	var marks []machine.Mark
-	absent, err := d.absent(ctx)
+	absent, err := d.Absent(ctx)
 	if err != nil {
 		return nil, err
 	}
