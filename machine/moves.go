@@ -39,6 +39,7 @@ func (r *Record[P]) TurnBack(back P, by string, now time.Time) error {
 	}
 	r.Abort, r.Plan, r.Step = abort, back, 1
 	r.Approved, r.Paused, r.PauseAfterStep, r.Released = true, nil, false, 0
+	r.Schedule.Released = nil // the steps count from 1 again
 	return nil
 }
 

@@ -39,6 +39,8 @@ type Record[P Plan] struct {
 	PauseAfterStep bool `json:"pauseAfterStep,omitempty"`
 	// Released is the last step that a person has let start.
 	Released int `json:"released,omitempty"`
+	// Schedule says when each pool may run. An abort keeps it.
+	Schedule Schedule `json:"schedule,omitzero"`
 	// Abort is set once Plan is the way back.
 	Abort       *Abort[P] `json:"abort,omitempty"`
 	RequestedBy string    `json:"requestedBy,omitempty"`

@@ -13,6 +13,10 @@ const (
 	resume         event = "resume"
 	release        event = "release"
 	pauseAfterStep event = "pauseAfterStep"
+	reschedule     event = "reschedule"
+	pausePool      event = "pausePool"
+	resumePool     event = "resumePool"
+	releasePool    event = "releasePool"
 )
 
 // steering holds the phases in which each steering move is legal.
@@ -23,6 +27,10 @@ func steering() map[event][]Phase {
 		resume:         running(),
 		release:        {Validating},
 		pauseAfterStep: running(),
+		reschedule:     running(),
+		pausePool:      running(),
+		resumePool:     running(),
+		releasePool:    running(),
 	}
 }
 

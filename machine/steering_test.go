@@ -16,6 +16,10 @@ func TestSteeringNeverChangesThePhaseAndNothingOnceEnded(t *testing.T) {
 		release:        func(r *Record[twoSteps]) bool { return r.Release(1) },
 		pauseAfterStep: (*Record[twoSteps]).PauseBetweenSteps,
 		approve:        func(r *Record[twoSteps]) bool { r.Approve("someone"); return r.Approved },
+		reschedule:     func(r *Record[twoSteps]) bool { return r.Reschedule(Schedule{Order: []string{"a"}}) },
+		pausePool:      func(r *Record[twoSteps]) bool { return r.PausePool(PoolPause{Pool: "a"}) },
+		resumePool:     func(r *Record[twoSteps]) bool { r.Schedule.Paused = []PoolPause{{Pool: "a"}}; return r.ResumePool("a") },
+		releasePool:    func(r *Record[twoSteps]) bool { r.Schedule.HoldAfter = []string{"a"}; return r.ReleasePool("a", 1) },
 	}
 	if len(moves) != len(steering()) {
 		t.Fatalf("%d steering moves, and %d are tested", len(steering()), len(moves))

@@ -46,7 +46,7 @@ func Outline(w *Workflow) *store.Workflow {
 		Blocked: w.Blocked, Paused: w.Paused, PauseAfterStep: w.PauseAfterStep, Released: w.Released,
 		RequestedBy: w.RequestedBy, Approved: w.Approved, ApprovedBy: w.ApprovedBy,
 		CreatedAt: w.CreatedAt, PhaseSince: w.PhaseSince, ProgressedAt: w.ProgressedAt, EndedAt: w.EndedAt,
-		Plan: w.Plan.outline(), Proofs: w.Proofs, Timings: w.Timings,
+		Plan: w.Plan.outline(), Proofs: w.Proofs, Timings: w.Timings, Schedule: w.Schedule,
 	}
 	if abort := w.Abort; abort != nil {
 		outline.Abort = &machine.Abort[migrations.Plan]{

@@ -55,7 +55,7 @@ var layers = [][]string{
 
 	// Pure code: releases, planning, rendering and configuration.
 	{"internal/release", "internal/release/objectdiff", "internal/release/support", "internal/config/configfile"},
-	{"migrations", "render"},
+	{"migrations", "render", "internal/workflow/schedule"},
 	{"render/internal/..."},
 	{"internal/addons/api", "internal/config/configtest"},
 	{"internal/config", "internal/config/specdiff"},

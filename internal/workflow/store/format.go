@@ -15,7 +15,7 @@ import (
 // of an earlier release goes on working for as long as it would do the right thing.
 //
 // Format 2 lets a step say what it needs. In format 1 that followed from the plan's kind,
-// and no proof could be asked for.
+// and neither a proof nor a schedule could be asked for.
 
 const firstFormat = 1
 
@@ -26,6 +26,7 @@ func FormatOf(w *Workflow) int { return inOldestFormat(*w).Version }
 func inOldestFormat(w Workflow) Workflow {
 	old := withPlans(w, planInFormat1)
 	old.Version, old.Proofs = firstFormat, nil
+	old.Schedule = machine.Schedule{}
 	if sameInstructions(upgraded(old), w) {
 		return old
 	}
