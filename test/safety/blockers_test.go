@@ -2,6 +2,7 @@ package safety_test
 
 import (
 	"context"
+	"encoding/json"
 	"net/netip"
 	"slices"
 	"strings"
@@ -221,4 +222,19 @@ func TestCheckClusterNamesARefusedEditAndOurOwnPause(t *testing.T) {
 		w.cnoctl(pause)
 		w.expect(slices.Contains(w.findings(), "blocker PoolPaused"), "findings: %q", w.findings())
 	})
+}
+
+func TestAMigrationUnderAThirdPartyPluginIsRefusedAndNeverAdvised(t *testing.T) {
+	t.Parallel()
+	calico := sandbox.DefaultClusterConfig()
+	calico.NetworkType = "Calico"
+	w := installed(t, besideStock, sandbox.Options{Version: "4.16.0", ClusterConfig: calico})
+	w.expectError(w.try(edit(func(spec *operv1.NetworkSpec, _ uint32) error {
+		return json.Unmarshal([]byte(migrationByHand), spec)
+	})), "cannot change the MTU of Calico")
+	w.observer.watching = false
+	w.editSpec(migrationByHand)
+	w.rest()
+	notes := w.notes()
+	w.expect(strings.Contains(notes, "third-party") && !strings.Contains(notes, "--to"), "notes: %q", notes)
 }
