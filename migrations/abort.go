@@ -116,10 +116,7 @@ func (r *route) undoHostConfig(plan Plan, floor, inEffect int) {
 	if i < 0 {
 		return
 	}
-	r.Facts.Roles = taken[i].Hosts.Roles
-	step := r.hostStep("Undo the hosts' permanent MTU", plan.Uplink)
-	step.Machines.NoFiles = []HostFile{taken[i].Hosts.Uplink.File()}
-	r.add(MTUMigration, step)
+	r.add(MTUMigration, r.undoingStep(plan, *taken[i].Hosts))
 }
 
 // undoMigration returns nodes from Migrating to Old, which may stand side by side.

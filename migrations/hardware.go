@@ -2,7 +2,6 @@ package migrations
 
 import (
 	"fmt"
-	"regexp"
 
 	operv1 "github.com/openshift/api/operator/v1"
 
@@ -24,24 +23,26 @@ func (u Uplink) File() HostFile {
 	}
 }
 
-// HostConfig is a MachineConfig for each role. A zero Uplink means that they are deleted.
+// HostConfig is a MachineConfig for each role. That of a role with no setting is deleted.
 type HostConfig struct {
-	Uplink Uplink   `json:"uplink,omitzero"`
-	Roles  []string `json:"roles"`
+	// Uplink is the setting of every role. If it is zero, Devices has each role's.
+	Uplink  Uplink      `json:"uplink,omitzero"`
+	Devices HostDevices `json:"devices,omitempty"`
+	Roles   []string    `json:"roles"`
 }
 
 const machineMTUField = "spec.migration.mtu.machine.to"
-
-// The name goes into a path and an INI file, so nothing that means something there may be in it.
-var interfaceName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,14}$`)
 
 // changesHosts reports whether the hosts' own MTU is to change. If it is not known, it may.
 func (r *route) changesHosts() bool {
 	if r.Hosts.MTU == 0 {
 		return false
 	}
-	if r.Hosts.Interface != "" {
+	if r.Devices == nil && r.Hosts.Interface != "" && len(r.Facts.Roles) == 0 {
 		return r.Hosts != r.Facts.Uplink
+	}
+	if wanted := r.wantedDevices(); len(wanted) > 0 {
+		return !wanted.equal(r.earlierDevices())
 	}
 	return r.Hosts.MTU != r.Facts.HostMTU.Value
 }
@@ -61,16 +62,14 @@ func (r *route) migrateHardware(running *operv1.MTUMigration) error {
 
 func (r *route) checkHardwareChange() error {
 	to, overhead := config.PodMTU(r.goal), config.Overhead(r.goal)
-	pinnedEarlier := r.Facts.Uplink.Interface != "" && r.Facts.Uplink.MTU != r.Hosts.MTU
-	switch {
-	case r.Hosts.Interface != "" && !interfaceName.MatchString(r.Hosts.Interface):
-		return refuse(config.Invalid, "--interface",
-			"%q is no interface name: up to 15 letters, digits, dots, hyphens and underscores", r.Hosts.Interface)
-	case r.Hosts.Interface == "" && pinnedEarlier:
-		return refuse(config.Unsafe, "--machine-mtu",
-			"would not last: MachineConfig %s keeps %[2]s at %[3]d, whatever DHCP says; "+
-				"pass --interface %[2]s to change that too",
-			names.HostMTUMachineConfig("worker"), r.Facts.Uplink.Interface, r.Facts.Uplink.MTU)
+	for _, device := range append(r.Devices.all(), r.Hosts) {
+		if err := names.CheckUplink(device.Interface); err != nil && device.Interface != "" {
+			return refuse(config.Invalid, "--interface", "%v", err)
+		}
+	}
+	switch pinned := r.pinnedElsewhere(); {
+	case r.wantedDevices() == nil && pinned != "":
+		return refuse(config.Unsafe, "--machine-mtu", "would not last: %s", pinned)
 	case to+overhead > r.Hosts.MTU:
 		return refuse(config.Unsafe, machineMTUField,
 			"is %d, but pods of MTU %d need hosts of %d + %d = %d", r.Hosts.MTU, to, to, overhead, to+overhead)
@@ -96,10 +95,11 @@ func (r *route) finishHardwareChange() error {
 		return refuse(config.Unsafe, machineMTUField,
 			"is %d in the migration under way, not %d", numbersOf(running).MachineTo, r.Hosts.MTU)
 	}
-	if r.Hosts.Interface != "" {
-		step := r.hostStep(fmt.Sprintf("Make MTU %d permanent on %s of every host", r.Hosts.MTU, r.Hosts.Interface), r.Hosts)
-		step.Machines.Files, step.Quiet, step.Requires = []HostFile{r.Hosts.File()}, true, carrying(running)
-		r.plan.Uplink = r.Facts.Uplink
+	byMachineConfig := r.wantedDevices() != nil
+	var files []HostFile
+	if byMachineConfig {
+		step := r.permanentStep()
+		step.Quiet, step.Requires, files = true, carrying(running), step.Machines.Files
 		r.add(MTUMigration, step)
 	}
 	if err := r.finishMigration(); err != nil {
@@ -107,22 +107,22 @@ func (r *route) finishHardwareChange() error {
 	}
 	last := r.last()
 	last.HostMTU = r.Hosts.MTU
-	if r.Hosts.Interface == "" {
+	if !byMachineConfig {
 		last.Confirm = fmt.Sprintf("make MTU %d permanent on every host, through DHCP, NMState or kernel arguments", r.Hosts.MTU)
 	} else {
-		last.Requires.Files, last.Machines.Files = []HostFile{r.Hosts.File()}, []HostFile{r.Hosts.File()}
+		last.Requires.Files, last.Machines.Files = files, files
 	}
 	r.Facts.HostMTU = HostMTU{Value: r.Hosts.MTU, Source: "--machine-mtu"}
 	return nil
 }
 
 // hostStep changes our MachineConfigs while the migration stays in place.
-func (r *route) hostStep(summary string, uplink Uplink) Step {
+func (r *route) hostStep(summary string, hosts HostConfig) Step {
 	step := Step{
 		Summary: summary, Spec: r.current(), Reboots: true,
-		Hosts: &HostConfig{Uplink: uplink, Roles: r.Facts.Roles}, Machines: carrying(config.MTUMigration(r.current())),
+		Hosts: &hosts, Machines: carrying(config.MTUMigration(r.current())),
 	}
-	for _, role := range r.Facts.Roles {
+	for _, role := range hosts.Roles {
 		step.MachineConfigs = append(step.MachineConfigs, names.HostMTUMachineConfig(role))
 	}
 	return step

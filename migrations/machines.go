@@ -51,4 +51,6 @@ const (
 type HostFile struct {
 	Path     string `json:"path"`
 	Contents string `json:"contents"`
+	// Role limits what is asked to the pools that take that role's MachineConfigs. If it is empty, all are meant.
+	Role string `json:"role,omitempty"`
 }

@@ -34,6 +34,8 @@ type Plan struct {
 	Undoes *operv1.NetworkSpec `json:"undoes,omitempty"`
 	// Uplink is the permanent host MTU that we had set before this plan sets another.
 	Uplink Uplink `json:"uplink,omitzero"`
+	// Devices stands in for Uplink if the plan's own settings are given by role.
+	Devices HostDevices `json:"devices,omitempty"`
 	// Release is the one that an Upgrade leads to.
 	Release string `json:"release,omitempty"`
 	// Unchecked is set when a running network's spec is replaced with no check for unsafe changes.

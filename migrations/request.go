@@ -23,6 +23,9 @@ type Request struct {
 	Force bool
 	// Hosts is the hosts' new MTU, if that is to change. Without an Interface, the administrator makes it permanent.
 	Hosts Uplink
+	// Devices stands in for Hosts.Interface where one name is not enough. If it is empty and not nil,
+	// they are still to be found, and the plan is only for show.
+	Devices HostDevices
 	// FewestReboots merges rounds of reboots by pausing the pools.
 	FewestReboots bool
 	// Prove has the steps ask for measurements of the nodes. It is for a runner that can make them.
@@ -50,6 +53,8 @@ type Facts struct {
 	Roles []string
 	// Uplink is the permanent host MTU that an earlier plan set.
 	Uplink Uplink
+	// Devices has all such settings. If it is nil, Uplink stands for every role.
+	Devices HostDevices
 	// Proxy is set if the cluster has a cluster-wide proxy.
 	Proxy bool
 	Now   time.Time

@@ -94,6 +94,9 @@ func (a *app) change(ctx context.Context, change control.Change, flags *changeFl
 	if err := a.checkBefore(ctx, session, &change, flags); err != nil {
 		return err
 	}
+	if err := a.surveyUplinks(ctx, session, &change, flags); err != nil {
+		return err
+	}
 	proposal, err := session.Propose(ctx, change)
 	if err != nil {
 		return err

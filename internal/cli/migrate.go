@@ -32,7 +32,7 @@ func (a *app) editCommandWith(flags *changeFlags, cmd *cobra.Command, change fun
 
 func (a *app) migrateMTUCommand() *cobra.Command {
 	var to, machineMTU command.MTUFlag
-	var uplink string
+	var interfaces interfaceFlag
 	var checks mtuChecks
 	cmd := a.editCommandWith(&changeFlags{checks: &checks}, &cobra.Command{
 		Use:   "mtu --to N",
@@ -41,12 +41,14 @@ func (a *app) migrateMTUCommand() *cobra.Command {
 the larger MTU and sends the smaller, so no two nodes ever disagree.
 
 With --machine-mtu the hosts' MTU changes too, and must be made permanent between
-the rounds: by a MachineConfig if you name the --interface, which is a third round,
-or else by you, through DHCP or NMState, while the workflow waits.`,
+the rounds: by a MachineConfig if you pass --interface, which is a third round,
+or else by you, through DHCP or the hosts' profiles, while the workflow waits.
+Before the plan, a short-lived pod on each node reads the devices under br-ex.`,
 		Example: "  cnoctl migrate mtu --to 1354 --dry-run\n  cnoctl migrate mtu --to 1354 --check\n" +
-			"  cnoctl migrate mtu --to 8900 --machine-mtu 9000 --interface bond0",
+			"  cnoctl migrate mtu --to 8900 --machine-mtu 9000 --interface auto\n" +
+			"  cnoctl migrate mtu --to 8900 --machine-mtu 9000 --interface bond0 --interface master=eno1",
 		PreRunE: func(*cobra.Command, []string) error {
-			if uplink != "" && machineMTU == 0 {
+			if len(interfaces) > 0 && machineMTU == 0 {
 				return errors.New("--interface needs --machine-mtu")
 			}
 			if checks.image != "" && !checks.wanted {
@@ -56,14 +58,14 @@ or else by you, through DHCP or NMState, while the workflow waits.`,
 		},
 	}, func() control.Change {
 		return control.Change{
-			Edit: control.SetPodMTU(uint32(to)), Hosts: migrations.Uplink{Interface: uplink, MTU: uint32(machineMTU)},
+			Edit: control.SetPodMTU(uint32(to)), Hosts: migrations.Uplink{MTU: uint32(machineMTU)}, Interfaces: interfaces.choices(),
 		}
 	})
 	checks.addTo(cmd)
 	cmd.Flags().Var(&to, "to", "the new pod MTU")
 	cmd.Flags().Var(&machineMTU, "machine-mtu", "the new MTU of the hosts")
-	cmd.Flags().StringVar(&uplink, "interface", "",
-		"the hosts' interface under br-ex, the same on every node; a bond, not its members")
+	cmd.Flags().Var(&interfaces, "interface",
+		"the device under br-ex, as NAME or POOL=NAME, or auto to find it on each node; may be repeated")
 	cobra.CheckErr(cmd.MarkFlagRequired("to"))
 	return cmd
 }

@@ -39,10 +39,18 @@ func (c *Cluster) Facts(ctx context.Context, v *View) (migrations.Facts, error) 
 		ForeignIPsec: machines.ForeignIPsec(),
 		Now:          c.Now(),
 	}
-	if facts.Roles = machines.Roles(); machines.HasMachineConfig(names.HostMTUMachineConfig("worker")) {
-		if facts.Uplink, err = c.MachineClient().Uplink(ctx, "worker"); err != nil {
+	facts.Roles, facts.Devices = machines.Roles(), migrations.HostDevices{}
+	for _, role := range machines.HostMTURoles() {
+		devices, err := c.MachineClient().Devices(ctx, role)
+		if err != nil {
 			return migrations.Facts{}, err
 		}
+		if len(devices) > 0 {
+			facts.Devices[role] = devices
+		}
+	}
+	if workers := facts.Devices["worker"]; len(workers) > 0 {
+		facts.Uplink = workers[0]
 	}
 	proxy, err := kube.Find[configv1.Proxy](ctx, c.Live, "", names.Singleton)
 	if err != nil {

@@ -26,6 +26,7 @@ type Block struct {
 const (
 	PoolPaused        = names.CausePoolPaused        // someone else paused a pool
 	NodeUnavailable   = names.CauseNodeUnavailable   // cordoned or NotReady, and not for an update
+	PodNetworkDown    = names.CausePodNetworkDown    // a node rebooted for an MTU migration, and the plugin does not start
 	DrainBlocked      = names.CauseDrainBlocked      // a drain is overdue
 	NodeInNoPool      = names.CauseNodeInNoPool      // the MCO will never update a Linux node
 	ConfigNotSelected = names.CauseConfigNotSelected // a pool selects no config with the change

@@ -25,10 +25,15 @@ type requirement struct {
 	gone bool
 	// templated is set if it comes from the MCO's templates, not our MachineConfigs.
 	templated bool
+	// role, if set, limits it to the pools that take that role's MachineConfigs.
+	role string
 }
 
 // in returns the test for the configs of one pool.
 func (r requirement) in(p *pool) func(*config) bool {
+	if r.role != "" && !p.selectsRole(r.role) {
+		return func(*config) bool { return true }
+	}
 	if r.outsideUsualRoles != nil && !p.usualRole {
 		return r.outsideUsualRoles
 	}
@@ -62,12 +67,12 @@ func requirementsOf(goal migrations.Machines) []requirement {
 	}
 	for _, f := range goal.Files {
 		want := fileSum{known: true, sum: sha256.Sum256([]byte(f.Contents))}
-		all = append(all, requirement{what: "file " + f.Path,
+		all = append(all, requirement{what: "file " + f.Path, role: f.Role,
 			metBy: func(c *config) bool { return c.files[f.Path] == want }})
 	}
 	for _, f := range goal.NoFiles {
 		ours := sha256.Sum256([]byte(f.Contents))
-		all = append(all, requirement{what: "file " + f.Path, gone: true, metBy: func(c *config) bool {
+		all = append(all, requirement{what: "file " + f.Path, role: f.Role, gone: true, metBy: func(c *config) bool {
 			got, exists := c.files[f.Path]
 			someoneElses := got.known && got.sum != ours
 			return !exists || someoneElses

@@ -12,6 +12,7 @@ import (
 // node holds the fields of a Node that this package reads.
 type node struct {
 	name, bootID     string
+	labels           map[string]string
 	current, desired string
 	state, reason    string
 	system           System
@@ -22,6 +23,8 @@ type node struct {
 	rebooting    bool
 	cordoned     bool
 	ready        bool
+	// noPodNetwork is set if that is why it is not ready.
+	noPodNetwork bool
 	// pressure names a condition other than Ready that makes the MCO pass it over.
 	pressure     corev1.NodeConditionType
 	created      time.Time
@@ -35,6 +38,7 @@ func readNode(n *corev1.Node) node {
 	drain := a[daemon.DesiredDrainerAnnotationKey]
 	out := node{
 		name:         n.Name,
+		labels:       n.Labels,
 		bootID:       n.Status.NodeInfo.BootID,
 		current:      a[daemon.CurrentMachineConfigAnnotationKey],
 		desired:      a[daemon.DesiredMachineConfigAnnotationKey],
@@ -52,6 +56,7 @@ func readNode(n *corev1.Node) node {
 		switch {
 		case c.Type == corev1.NodeReady:
 			out.ready, out.readyChanged = c.Status == corev1.ConditionTrue, c.LastTransitionTime.Time
+			out.noPodNetwork = lacksPodNetwork(c)
 		case isPressure(c.Type) && c.Status != corev1.ConditionFalse:
 			out.pressure = c.Type
 		}
@@ -127,8 +132,11 @@ func trimmed(n *corev1.Node) *corev1.Node {
 	}
 	for _, c := range n.Status.Conditions {
 		if c.Type == corev1.NodeReady || isPressure(c.Type) {
-			out.Status.Conditions = append(out.Status.Conditions,
-				corev1.NodeCondition{Type: c.Type, Status: c.Status, LastTransitionTime: c.LastTransitionTime})
+			kept := corev1.NodeCondition{Type: c.Type, Status: c.Status, LastTransitionTime: c.LastTransitionTime}
+			if lacksPodNetwork(c) {
+				kept.Message = noPodNetwork
+			}
+			out.Status.Conditions = append(out.Status.Conditions, kept)
 		}
 	}
 	return out

@@ -78,6 +78,7 @@ func (s *Snapshot) Reached(goal migrations.Machines, w Wait) Verdict {
 	v := s.targeted(goal, required, good, w)
 	if v.Done {
 		v = s.nodesReached(good, w)
+		v.Block = firstOf(s.podNetworkDown(goal, good, w), v.Block)
 	} else if v.Block == nil {
 		// Say now what would stop the nodes later.
 		lagging := filter(s.pools, func(p *pool) bool { return !good(p, p.target()) })

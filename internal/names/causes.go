@@ -43,6 +43,7 @@ const (
 const (
 	CausePoolPaused        = "PoolPaused"        // someone else paused a pool
 	CauseNodeUnavailable   = "NodeUnavailable"   // cordoned or NotReady, and not for an update
+	CausePodNetworkDown    = "PodNetworkDown"    // a node rebooted for an MTU migration, and the plugin does not start
 	CauseDrainBlocked      = "DrainBlocked"      // a drain is overdue
 	CauseNodeInNoPool      = "NodeInNoPool"      // the MCO will never update a Linux node
 	CauseConfigNotSelected = "ConfigNotSelected" // a pool selects no config with the change

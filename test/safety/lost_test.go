@@ -42,7 +42,9 @@ func (w *world) notes() (notes string) {
 	return notes
 }
 
-func releaseOrphans(ctx context.Context, s *control.Session) error { return s.ReleaseOrphanedPools(ctx) }
+func releaseOrphans(ctx context.Context, s *control.Session) error {
+	return s.ReleaseOrphanedPools(ctx)
+}
 
 func (w *world) expectPoolsPaused(paused bool) {
 	w.t.Helper()

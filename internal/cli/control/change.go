@@ -5,9 +5,11 @@ import (
 
 	operv1 "github.com/openshift/api/operator/v1"
 
+	"github.com/cnoctl/cnoctl/internal/checks/hostcheck"
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/config/configfile"
 	"github.com/cnoctl/cnoctl/internal/config/specdiff"
+	"github.com/cnoctl/cnoctl/internal/uplink"
 	"github.com/cnoctl/cnoctl/migrations"
 )
 
@@ -16,6 +18,11 @@ type Change struct {
 	Edit Edit
 	// Hosts is the hosts' new MTU, if that is to change too.
 	Hosts migrations.Uplink
+	// Interfaces stands in for Hosts.Interface, and Survey is what probe pods have found on the hosts, if any ran.
+	Interfaces []uplink.Choice
+	Survey     *hostcheck.Measurement
+	// DryRun is set if the proposal will not be submitted.
+	DryRun bool
 	// PauseAfterStep holds each later step until it is resumed. FewestReboots merges rounds by pausing pools.
 	PauseAfterStep, FewestReboots bool
 	// Steers is set for a command that pauses pools itself.

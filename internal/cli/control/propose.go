@@ -172,10 +172,10 @@ func (s *Session) plan(ctx context.Context, p *Proposal) error {
 	if change.HostMTU != 0 {
 		facts.HostMTU = migrations.HostMTU{Value: change.HostMTU, Source: cmp.Or(change.HostMTUSource, "--host-mtu")}
 	}
-	p.Plan, err = s.planWithProofs(ctx, migrations.Request{
+	p.Plan, err = s.planWithHosts(ctx, change, migrations.Request{
 		Applied: records.Applied, Desired: p.desired, Written: written, Facts: facts, Overruled: overruled,
 		Force: change.Force, Hosts: change.Hosts, FewestReboots: change.FewestReboots,
-	}, change.SkipProofs)
+	})
 	if err != nil {
 		return err
 	}

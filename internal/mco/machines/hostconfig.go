@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	"github.com/vincent-petithory/dataurl"
@@ -21,48 +22,72 @@ const (
 	uplinkAnnotation = "cnoctl.io/uplink"
 )
 
-// ignition is as much of an Ignition config as one file needs.
+// ignition is as much of an Ignition config as plain files need.
 type ignition struct {
 	Ignition struct {
 		Version string `json:"version"`
 	} `json:"ignition"`
 	Storage struct {
-		Files [1]struct {
-			Path      string `json:"path"`
-			Mode      int    `json:"mode"`
-			Overwrite bool   `json:"overwrite"`
-			Contents  struct {
-				Source string `json:"source"`
-			} `json:"contents"`
-		} `json:"files"`
+		Files []ignitionFile `json:"files"`
 	} `json:"storage"`
 }
 
-func ignitionOf(file migrations.HostFile) ([]byte, error) {
+type ignitionFile struct {
+	Path      string `json:"path"`
+	Mode      int    `json:"mode"`
+	Overwrite bool   `json:"overwrite"`
+	Contents  struct {
+		Source string `json:"source"`
+	} `json:"contents"`
+}
+
+func ignitionOf(devices []migrations.Uplink) ([]byte, error) {
 	var config ignition
 	config.Ignition.Version = "3.2.0"
-	entry := &config.Storage.Files[0]
-	entry.Path, entry.Mode, entry.Overwrite, entry.Contents.Source = file.Path, 0o600, true, "data:,"+dataurl.EscapeString(file.Contents)
+	for _, device := range devices {
+		file := device.File()
+		entry := ignitionFile{Path: file.Path, Mode: 0o600, Overwrite: true}
+		entry.Contents.Source = "data:," + dataurl.EscapeString(file.Contents)
+		config.Storage.Files = append(config.Storage.Files, entry)
+	}
 	return json.Marshal(config)
 }
 
-// uplink reads the permanent setting that we made for a role; the zero value if there is none.
-func (c Client) Uplink(ctx context.Context, role string) (setting migrations.Uplink, err error) {
+// uplinkNote is the value of uplinkAnnotation. A release that knows only one device reads the first.
+type uplinkNote struct {
+	migrations.Uplink
+	More []migrations.Uplink `json:"more,omitempty"`
+}
+
+// Devices reads the permanent settings that we made for a role, if any.
+func (c Client) Devices(ctx context.Context, role string) ([]migrations.Uplink, error) {
 	config, err := kube.Find[mcfgv1.MachineConfig](ctx, c.Live, "", names.HostMTUMachineConfig(role))
 	if config == nil {
-		return setting, err
+		return nil, err
 	}
-	if err := json.Unmarshal([]byte(config.Annotations[uplinkAnnotation]), &setting); err != nil {
-		return setting, fmt.Errorf("annotation %s of MachineConfig %s: %w", uplinkAnnotation, config.Name, err)
+	var note uplinkNote
+	if err := json.Unmarshal([]byte(config.Annotations[uplinkAnnotation]), &note); err != nil {
+		return nil, fmt.Errorf("annotation %s of MachineConfig %s: %w", uplinkAnnotation, config.Name, err)
 	}
-	return setting, nil
+	return append([]migrations.Uplink{note.Uplink}, note.More...), nil
+}
+
+func wantedFor(role string, hosts migrations.HostConfig) []migrations.Uplink {
+	if hosts.Uplink != (migrations.Uplink{}) {
+		return []migrations.Uplink{hosts.Uplink}
+	}
+	return hosts.Devices[role]
 }
 
 // HasHostConfig reports whether every role's MachineConfig is as a step wants it.
 func (c Client) HasHostConfig(ctx context.Context, hosts migrations.HostConfig) (bool, error) {
 	for _, role := range hosts.Roles {
-		if setting, err := c.Uplink(ctx, role); err != nil || setting != hosts.Uplink {
+		devices, err := c.Devices(ctx, role)
+		if err != nil {
 			return false, err
+		}
+		if !slices.Equal(devices, wantedFor(role, hosts)) {
+			return false, nil
 		}
 	}
 	return true, nil
@@ -73,10 +98,10 @@ func (c Client) SetHostConfig(ctx context.Context, hosts migrations.HostConfig) 
 	for _, role := range hosts.Roles {
 		config := &mcfgv1.MachineConfig{ObjectMeta: metav1.ObjectMeta{Name: names.HostMTUMachineConfig(role)}}
 		var err error
-		if hosts.Uplink == (migrations.Uplink{}) {
+		if devices := wantedFor(role, hosts); len(devices) == 0 {
 			err = client.IgnoreNotFound(c.Live.Delete(ctx, config))
 		} else {
-			_, err = controllerutil.CreateOrPatch(ctx, c.Live, config, func() error { return describeUplink(config, role, hosts.Uplink) })
+			_, err = controllerutil.CreateOrPatch(ctx, c.Live, config, func() error { return describeDevices(config, role, devices) })
 		}
 		if err != nil {
 			return fmt.Errorf("writing MachineConfig %s: %w", config.Name, err)
@@ -85,13 +110,13 @@ func (c Client) SetHostConfig(ctx context.Context, hosts migrations.HostConfig) 
 	return nil
 }
 
-func describeUplink(config *mcfgv1.MachineConfig, role string, uplink migrations.Uplink) error {
-	setting, err := json.Marshal(uplink)
+func describeDevices(config *mcfgv1.MachineConfig, role string, devices []migrations.Uplink) error {
+	note, err := json.Marshal(uplinkNote{Uplink: devices[0], More: devices[1:]})
 	if err != nil {
 		return err
 	}
 	metav1.SetMetaDataLabel(&config.ObjectMeta, mcfgv1.MachineConfigRoleLabelKey, role)
-	metav1.SetMetaDataAnnotation(&config.ObjectMeta, uplinkAnnotation, string(setting))
-	config.Spec.Config.Raw, err = ignitionOf(uplink.File())
+	metav1.SetMetaDataAnnotation(&config.ObjectMeta, uplinkAnnotation, string(note))
+	config.Spec.Config.Raw, err = ignitionOf(devices)
 	return err
 }

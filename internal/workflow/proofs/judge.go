@@ -47,7 +47,7 @@ func verdictOf(findings []nodetask.Finding, check, shown string, nodes int, cove
 	return verdict{passed: true, detail: detail}
 }
 
-func judgeHosts(proof migrations.Proof, step migrations.Step, m hostcheck.Measurement) verdict {
+func judgeHosts(proof migrations.Proof, step migrations.Step, m hostcheck.Measurement, roles rolesByNode) verdict {
 	mtu := int(proof.HostMTU)
 	of := func(findings []nodetask.Finding, shown string, figure int) verdict {
 		return verdictOf(findings, "hosts", fmt.Sprintf(shown, figure), len(m.Nodes), m.Coverage)
@@ -63,7 +63,7 @@ func judgeHosts(proof migrations.Proof, step migrations.Step, m hostcheck.Measur
 	case migrations.ProvePaths:
 		return of(hostcheck.PathsCarry(m, mtu), "packets of %d bytes reach other hosts", mtu)
 	case migrations.ProveLastingMTU:
-		m = onceWritten(m, step)
+		m = onceWritten(m, step, roles)
 		if proof.AtLeast {
 			return of(lastsAtLeast(m, mtu), "the host will boot with an MTU of at least %d", mtu)
 		}
@@ -89,20 +89,16 @@ func lastsAtLeast(m hostcheck.Measurement, mtu int) (findings []nodetask.Finding
 }
 
 // onceWritten returns the hosts as they will be with the files that the step itself brings, as a merged round does.
-func onceWritten(m hostcheck.Measurement, step migrations.Step) hostcheck.Measurement {
+func onceWritten(m hostcheck.Measurement, step migrations.Step, roles rolesByNode) hostcheck.Measurement {
 	if step.Hosts == nil {
 		return m
-	}
-	var defaults []hostcheck.Default
-	for _, file := range step.Machines.Files {
-		defaults = append(defaults, defaultsIn(file)...)
 	}
 	m.Nodes = slices.Clone(m.Nodes)
 	for i, node := range m.Nodes {
 		if node.Host == nil {
 			continue
 		}
-		host := node.Host.WithDefaults(defaults...)
+		host := node.Host.WithDefaults(defaultsFor(roles[node.Name], step.Machines.Files)...)
 		// The last boot came before the files, and so cannot contradict them.
 		for d := range host.Devices {
 			host.Devices[d].BootMTU = 0

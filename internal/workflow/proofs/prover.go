@@ -124,8 +124,12 @@ func (p *Prover) tend(ctx context.Context, w *workflow, group []migrations.Proof
 
 func (p *Prover) noteMeasured(ctx context.Context, w *workflow, group []migrations.Proof) (phases.Result, error) {
 	a := p.current
+	roles, err := p.readRoles(ctx, w.Plan.Steps[w.Step-1])
+	if err != nil {
+		return phases.Result{}, err
+	}
 	for _, proof := range group {
-		found := a.judge(proof)
+		found := a.judge(proof, roles)
 		if found.passed && found.hostMTU != 0 {
 			if err := (machines.Client{Live: p.api}).RecordHostMTU(ctx, found.hostMTU, w.ID, p.now()); err != nil {
 				return phases.Result{}, err

@@ -14,7 +14,7 @@ import (
 // survey is a run of pods, and the judge of what they found.
 type survey struct {
 	nodetask.Stepper
-	judge func(migrations.Proof) verdict
+	judge func(migrations.Proof, rolesByNode) verdict
 }
 
 func readsHosts(proof migrations.Proof) bool {
@@ -26,11 +26,15 @@ func (p *Prover) surveyFor(w *workflow, group []migrations.Proof) survey {
 	switch group[0].Name {
 	case migrations.ProveMTU:
 		run := mtucheck.Survey{Options: options}.Start(p.api)
-		return survey{run, func(proof migrations.Proof) verdict { return judgeMTU(proof, step, run.Measurement()) }}
+		return survey{run, func(proof migrations.Proof, _ rolesByNode) verdict {
+			return judgeMTU(proof, step, run.Measurement())
+		}}
 	case migrations.ProveIPsec:
 		ovn := ptr.Deref(step.Spec.DefaultNetwork.OVNKubernetesConfig, operv1.OVNKubernetesConfig{})
 		run := ipseccheck.Survey{Options: options, Port: int(ptr.Deref(ovn.GenevePort, 0))}.Start(p.api)
-		return survey{run, func(migrations.Proof) verdict { return judgeIPsec(run.Measurement(), p.now()) }}
+		return survey{run, func(migrations.Proof, rolesByNode) verdict {
+			return judgeIPsec(run.Measurement(), p.now())
+		}}
 	}
 	hosts := hostcheck.Survey{Options: options}
 	for _, proof := range group {
@@ -39,5 +43,7 @@ func (p *Prover) surveyFor(w *workflow, group []migrations.Proof) survey {
 		}
 	}
 	run := hosts.Start(p.api)
-	return survey{run, func(proof migrations.Proof) verdict { return judgeHosts(proof, step, run.Measurement()) }}
+	return survey{run, func(proof migrations.Proof, roles rolesByNode) verdict {
+		return judgeHosts(proof, step, run.Measurement(), roles)
+	}}
 }

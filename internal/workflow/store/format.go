@@ -72,7 +72,7 @@ func planInFormat1(plan migrations.Plan) migrations.Plan {
 	for i := range plan.Steps {
 		plan.Steps[i].Allows, plan.Steps[i].Actions, plan.Steps[i].Proofs = nil, nil, nil
 	}
-	return plan
+	return withoutHostDevices(plan)
 }
 
 func planFromFormat1(plan migrations.Plan) migrations.Plan {
