@@ -133,7 +133,7 @@ func (a *app) carryOut(ctx context.Context, session *control.Session, proposal *
 	if proposal.Empty() {
 		return a.Result(changeResult{Plan: plan, Checks: flags.checks.reports()}, printNothingToDo)
 	}
-	plan.Skip(flags.skipProofs)
+	plan.Skip(slices.Concat(flags.skipProofs, control.SkippedProofs(proposal.Running)))
 	plan.Print(a.Prose(), proposal.Nodes, time.Now())
 	if proposal.Obstacles != nil {
 		return proposal.Obstacles

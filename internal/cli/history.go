@@ -62,6 +62,7 @@ func (a *app) showWorkflow(history []*control.Workflow, id string) error {
 	var err error
 	if wf.AddonsPlan == nil {
 		detail.Plan, err = ui.PlanOf(wf.Record.Plan)
+		detail.Plan.Skip(control.SkippedProofs(wf.Record))
 		detail.From = unlessNil(wf.Record.Plan.From)
 	} else {
 		detail.Plan, err = ui.AddonsPlanOf(*wf.AddonsPlan)

@@ -122,7 +122,7 @@ func hostMTU(f Facts) []Finding {
 	case host == nil:
 	case host.Value == 0:
 		return []Finding{{Warning, HostMTUUnknown, "the host MTU is unknown", next}}
-	case !host.ReadAt.IsZero() && f.Now.Sub(host.ReadAt) >= config.HostMTUFreshFor:
+	case host.Unmeasured, !host.ReadAt.IsZero() && f.Now.Sub(host.ReadAt) >= config.HostMTUFreshFor:
 		return []Finding{{Warning, HostMTUOld, fmt.Sprintf("the host MTU of %s is too old to justify an increase", host), next}}
 	}
 	return nil

@@ -79,6 +79,19 @@ func (s *Session) SkipProofs(ctx context.Context, id string, skipped []string) e
 	})
 }
 
+// SkippedProofs names the proofs that are waived in a workflow, which may be nil.
+func SkippedProofs(w *store.Workflow) (skipped []string) {
+	if w == nil {
+		return nil
+	}
+	for _, result := range w.Proofs {
+		if result.Outcome == machine.ProofSkipped {
+			skipped = append(skipped, result.Name)
+		}
+	}
+	return skipped
+}
+
 // ProofFailed reports whether a workflow is blocked on a proof.
 func ProofFailed(w *store.Workflow) bool {
 	return w.Blocked != nil && w.Blocked.Cause == names.CauseProofFailed

@@ -55,6 +55,9 @@ func TestAnOldRunnerGetsAPlanWithoutProofsAndTheUserIsTold(t *testing.T) {
 func TestAWaiverIsOnRecordFromTheStart(t *testing.T) {
 	w := newWorld(t)
 	w.start(control.Change{Edit: control.SetPodMTU(1300), SkipProofs: []string{"mtu"}})
+	if skipped := control.SkippedProofs(w.workflow()); len(skipped) != 1 {
+		t.Errorf("skipped: %q", skipped)
+	}
 	w.finish()
 	w.expectShown("mtu was skipped by alice", ". Not proven: mtu, which was skipped by alice")
 }

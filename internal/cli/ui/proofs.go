@@ -19,7 +19,7 @@ type Proof struct {
 	After bool `json:"after,omitempty"`
 	// Shows says what must be true.
 	Shows string `json:"shows"`
-	// Skipped is set if the command waives it.
+	// Skipped is set if someone waives it.
 	Skipped bool `json:"skipped,omitempty"`
 }
 
