@@ -31,6 +31,17 @@ func (s *Session) SurveyUplinks(
 	return nil, "", err
 }
 
+// CheckFigures returns the planner's refusal of a change, if it has one, so that no pod is started in vain.
+// Any other fault is left to the proposal that follows, since a survey may clear it.
+func (s *Session) CheckFigures(ctx context.Context, change Change) error {
+	change.DryRun = true
+	_, err := s.Propose(ctx, change)
+	if _, is := errors.AsType[*migrations.Refusal](err); is {
+		return err
+	}
+	return nil
+}
+
 // interfaces returns the devices that a change names, in either of its two ways.
 func (c Change) interfaces() []uplink.Choice {
 	if len(c.Interfaces) == 0 && c.Hosts.Interface != "" {
