@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build test test-stock test-dashboard test-packets test-safety demo lint bench dist docs clean
+.PHONY: help build test test-stock test-dashboard test-packets test-networkmanager test-safety demo lint bench dist docs clean
 
 VERSION ?= $(shell git describe --always --dirty 2>/dev/null)
 LDFLAGS = -X github.com/cnoctl/cnoctl/internal/release/version.stamp=$(VERSION)
@@ -13,7 +13,7 @@ WITH_SERVERS = tools="$$(hack/tools.sh test)" && PATH="$$tools:$$PATH" KUBEBUILD
 WITH_LINTERS = tools="$$(hack/tools.sh lint)" && PATH="$$tools:$$PATH" GOLANGCI_LINT_CACHE='$(CURDIR)/_output/lint'
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-19s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build the programs into bin/
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
@@ -41,6 +41,10 @@ test-dashboard: ## Run the dashboard's queries on the prometheus in PATH, during
 test-packets: ## Send real packets through migrations; needs Linux with user namespaces, ip and ping
 	$(if $(filter linux,$(shell go env GOOS)),,$(error the packet lab needs Linux))
 	$(WITH_SERVERS) go test -vet=off -tags packets -count 1 -v -run '$(RUN)' ./test/packets
+
+test-networkmanager: ## Run the host script against a real NetworkManager; needs Debian 12 with user namespaces
+	packages="$$(hack/networkmanager.sh)" && go test -vet=off -tags networkmanager -count 1 -v \
+		-run 'NetworkManagerBoots|ProfilesOfBrEx|ProbePasses' ./internal/checks/hostcheck -packages "$$packages"
 
 test-safety: ## Crash and disturb workflows for longer than make test does; SEED and SCHEDULES vary it
 	go test -vet=off -count 1 -timeout 2h ./test/safety -exhaustive -rapid.seed $(or $(SEED),1) -rapid.checks $(or $(SCHEDULES),1000)

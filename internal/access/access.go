@@ -123,7 +123,7 @@ func Cleanup() []Rule {
 	}
 }
 
-// CheckMTU is what check mtu needs, beside Read.
+// CheckMTU is what the node task needs, beside Read: check mtu, check hosts, check ipsec and a workflow's proofs.
 func CheckMTU() []Rule {
 	return []Rule{
 		{Verbs: verbs("create list delete deletecollection"), Resource: "pods", Namespace: names.Namespace},

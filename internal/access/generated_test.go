@@ -28,7 +28,7 @@ func TestGeneratedPermissionsPage(t *testing.T) {
 		{"To advance a workflow beside the stock operator, on top of both", Drive()},
 		{"For `force-reset`, on top of those", ForceReset()},
 		{"For `cleanup`, on top of reading and starting", Cleanup()},
-		{"For [proofs](proofs.md) beside the stock operator, for `check mtu` and `migrate mtu --check`, and for `cleanup` to see what a killed one left, on top of reading", CheckMTU()},
+		{"For [proofs](proofs.md) beside the stock operator, for `check mtu`, `check hosts`, `check ipsec` and `migrate mtu --check`, and for `cleanup` to see what a killed one left, on top of reading", CheckMTU()},
 		{"To see [add-ons](addons.md) and plan them; without this, `status` and `history` leave them out", ReadAddons()},
 		{"To change add-ons, on top of seeing them", EditAddons()},
 		{"To pause and resume a workflow of the add-ons, on top of seeing them", PauseAddons()},

@@ -13,7 +13,8 @@ import (
 const ignoreBudgetsUsage = "only warn of disruption budgets that can never allow an eviction, such as KubeVirt's"
 
 func (a *app) checkCommand() *cobra.Command {
-	return group("check", "Examine a cluster before a change", a.checkClusterCommand(), a.checkMTUCommand(), a.checkPluginCommand())
+	return group("check", "Examine a cluster before a change",
+		a.checkClusterCommand(), a.checkHostsCommand(), a.checkMTUCommand(), a.checkIPsecCommand(), a.checkPluginCommand())
 }
 
 func (a *app) checkClusterCommand() *cobra.Command {

@@ -6,28 +6,20 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/cnoctl/cnoctl/internal/checks/mtucheck"
 	"github.com/cnoctl/cnoctl/internal/checks/nodetask"
-	"github.com/cnoctl/cnoctl/internal/cli/command"
 	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/cli/ui"
 	"github.com/cnoctl/cnoctl/internal/terminal"
 )
 
-const (
-	defaultNodeTimeout = 2 * time.Minute
-	imageUsage         = "image for the probe pods, with bash, ip and ping (default: the cluster's OVN-Kubernetes image)"
-)
+const imageUsage = "image for the probe pods, with bash, ip and ping (default: the cluster's OVN-Kubernetes image)"
 
 func (a *app) checkMTUCommand() *cobra.Command {
-	var survey mtucheck.Survey
-	var selector string
-	nodeTimeout := command.DurationFlag(defaultNodeTimeout)
+	var flags probeFlags
 	cmd := &cobra.Command{
 		Use:   "mtu",
 		Short: "Measure the MTU of every host and its pods, and name the odd node out",
@@ -37,46 +29,26 @@ largest packet that gets through. The figures are compared with the configuratio
 with each other. The exit status is 3 if a finding is a blocker, and 0 with warnings alone.`,
 		Example: "  cnoctl check mtu\n  cnoctl check mtu -l topology.kubernetes.io/zone=b\n  cnoctl check mtu -o json | jq .hostMTU",
 		Args:    cobra.NoArgs,
-		PreRunE: func(*cobra.Command, []string) (err error) {
-			if survey.NodeTimeout = time.Duration(nodeTimeout); nodeTimeout == 0 {
-				return errors.New("--node-timeout must be above zero")
-			}
-			if survey.Selector, err = labels.Parse(selector); err != nil {
-				return fmt.Errorf("--selector: %w", err)
-			}
-			return nil
-		},
+		PreRunE: func(*cobra.Command, []string) error { return flags.parse() },
 		RunE: a.Run(func(ctx context.Context, _ []string) error {
 			session, err := a.open(ctx)
 			if err != nil {
 				return err
 			}
-			report, err := a.measure(ctx, session, survey)
+			report, err := a.measure(ctx, session, mtucheck.Survey{Options: flags.options, Selector: flags.selector})
 			if err != nil {
 				return err
 			}
 			return a.verdict(report, report.OK, func(w io.Writer) { ui.PrintMTUs(w, *report) })
 		}),
 	}
-	cmd.Flags().StringVar(&survey.Image, "image", "", imageUsage)
-	cmd.Flags().StringVarP(&selector, "selector", "l", "", "measure only the nodes with these labels, and the three that they ping")
-	cmd.Flags().Var(&nodeTimeout, "node-timeout", "how long each probe pod has to answer")
+	flags.addTo(cmd, imageUsage, "measure only the nodes with these labels, and the three that they ping")
 	return cmd
 }
 
 func (a *app) measure(ctx context.Context, session *control.Session, survey mtucheck.Survey) (*mtucheck.Report, error) {
-	var said time.Time
-	progress := func(p nodetask.Progress) {
-		if time.Since(said) > 10*time.Second {
-			said = time.Now()
-			terminal.Line(a.Err, "%s Measuring MTUs: %d of %s done", said.Format(time.TimeOnly), p.Done, terminal.Count(p.Total, "node"))
-		}
-	}
-	report, err := session.CheckMTU(ctx, survey, progress)
-	if ctx.Err() != nil && errors.Is(err, context.Canceled) && !errors.Is(err, nodetask.ErrPodsLeft) {
-		return nil, errors.New("the MTU check was interrupted; its pods are removed")
-	}
-	return &report, err
+	report, err := session.CheckMTU(ctx, survey, a.probeProgress("Measuring MTUs"))
+	return &report, explainInterrupt(ctx, "MTU", err)
 }
 
 // mtuChecks makes check mtu the first and the last step of a migration. A nil one does nothing.

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cnoctl/cnoctl/internal/checks/hostcheck"
+	"github.com/cnoctl/cnoctl/internal/checks/ipseccheck"
 	"github.com/cnoctl/cnoctl/internal/checks/mtucheck"
 	"github.com/cnoctl/cnoctl/internal/checks/plugincheck"
 	"github.com/cnoctl/cnoctl/internal/checks/preflight"
@@ -22,6 +24,7 @@ func results() map[string]any {
 		"change": changeResult{}, "failure": command.Failure{},
 		"status": control.Status{}, "pause": control.Status{}, "history": []control.Workflow{}, "history ID": workflowDetail{},
 		"validate": offline.VerdictResult{}, "render": offline.ObjectList{}, "cleanup": cleanupResult{},
+		"check hosts": hostcheck.Report{}, "check ipsec": ipseccheck.Report{},
 		"check cluster": preflight.Report{}, "check mtu": mtucheck.Report{}, "check plugin": plugincheck.Report{}, "check plugin probes": offline.ObjectList{},
 		"demo": demoResult{}, "sandbox": sandboxResult{}, "version": versionResult{},
 	}

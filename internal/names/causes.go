@@ -119,3 +119,23 @@ const (
 	CausePathTooSmall     = "PathTooSmall"
 	CauseNoReply          = "NoReply"
 )
+
+// Causes that the host check finds.
+const (
+	CauseMaximumTooLow  = "MaximumTooLow"
+	CauseMTUWillNotLast = "MTUWillNotLast"
+	CauseLastingUnknown = "LastingUnknown"
+	CauseNotProbed      = "NotProbed"
+	CauseBridgeNotStock = "BridgeNotStock"
+)
+
+// Causes that the IPsec check finds.
+const (
+	CauseAssociationsMissing = "AssociationsMissing"
+	CauseClearGeneve         = "ClearGeneve"
+	CauseNoESPTraffic        = "NoESPTraffic"
+	CauseNotCaptured         = "NotCaptured"
+	CauseNoCertificate       = "NoCertificate"
+	CauseCertificateExpired  = "CertificateExpired"
+	CauseCertificateExpiring = "CertificateExpiring"
+)

@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"fmt"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -68,4 +69,23 @@ func TestCheckMTULeavesNothingBehind(t *testing.T) {
 	second.Interrupt()
 	second.Wait().Expect(exitFailure, "interrupted")
 	h.Equal(t, "objects left after an interrupt", probeObjects(t, w), 0)
+}
+
+func TestCheckHostsGroupsLikeNodesAndFindsANarrowPort(t *testing.T) {
+	w := suite.New(t, h.Options{Cluster: sandbox.Options{Hosts: map[string]sandbox.Host{"worker": {Uplink: "bond0.10"}}}})
+	w.Cnoctl("check", "hosts").Expect(exitDone, "built br-ex over eth0", "built br-ex over bond0.10", "eno2", "passed")
+	w.CnoctlReadOnly("check", "hosts", "--mtu", "0").Expect(2, "--mtu must be from")
+	w.Cnoctl("check", "hosts", "--mtu", "9000").Expect(exitRefused, "HostTooSmall", "MTUWillNotLast")
+	w.CnoctlReadOnly("check", "ipsec").Expect(exitRefused, "the IPsec mode is Disabled")
+
+	h.Must(t, w.SetSwitchMTU("worker-1", 1499))
+	report := h.Decode[struct {
+		Findings []struct{ Cause, Message string }
+	}](t, w.Cnoctl("check", "hosts", "--mtu", "1500", "-o", "json").Expect(exitRefused).Stdout)
+	h.Equal(t, "the findings", fmt.Sprint(report.Findings),
+		"[{PathTooSmall node worker-1: every path from the host carries at most 1499 bytes of the 1500 needed}]")
+
+	var pods corev1.PodList
+	h.Must(t, w.Client.List(t.Context(), &pods))
+	h.Equal(t, "pods left", len(pods.Items), 0)
 }

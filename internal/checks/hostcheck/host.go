@@ -53,6 +53,8 @@ type Host struct {
 	Uplinks []string `json:"uplinks"`
 	// Devices begins with br-ex, if there is one, and goes down to the NICs.
 	Devices []Device `json:"devices"`
+	// Others names the host's remaining NICs, bonds, VLANs and bridges. It is nil if they are not known.
+	Others []string `json:"-"`
 	// MigratingTo is the MTU that a migration forces at each boot, or 0.
 	MigratingTo int `json:"migratingTo,omitempty"`
 	// Defaults are NetworkManager's, the one that wins first.
@@ -65,6 +67,7 @@ type Host struct {
 const (
 	Ethernet    = "ethernet"
 	VLAN        = "vlan"
+	MACVLAN     = "macvlan"
 	Bond        = "bond"
 	Team        = "team"
 	LinuxBridge = "bridge"
@@ -95,6 +98,9 @@ type Device struct {
 	Driver string `json:"-"`
 	MAC    string `json:"-"`
 }
+
+// onParent reports whether a device can have no more than the one under it.
+func (d *Device) onParent() bool { return d.Kind == VLAN || d.Kind == MACVLAN }
 
 // Store says where a profile comes from.
 type Store string

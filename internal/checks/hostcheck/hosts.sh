@@ -6,11 +6,13 @@
 #   device NAME kind= mtu= max= lower= mac= driver= boot= original= lease=
 #   profile DEVICE name= store=disk|kernel|memory mtu= dhcp=
 #   default file= section= match= mtu= stop=
+#   others NAME,...|-
 #   unread REASON
 #   path ADDRESS CARRIES
 set -euo pipefail
 shopt -s inherit_errexit nullglob
-export PATH=$PATH:/usr/sbin:/sbin LC_ALL=C
+# The root file system is read-only, and bash may want a file for a here-string.
+export PATH=$PATH:/usr/sbin:/sbin LC_ALL=C TMPDIR=/dev/shm
 
 fail() {
 	echo "$1" >&2
@@ -63,7 +65,7 @@ lower_of() {
 		done
 		;;
 	bond | team | bridge) ip -o link show master "$1" | names_in ;;
-	vlan | macvlan | ipvlan)
+	vlan | macvlan)
 		if [[ $3 =~ ^[0-9]+:\ [^:@]+@([^:]+): && $3 != *link-netns* ]]; then echo "${BASH_REMATCH[1]}"; fi
 		;;
 	esac
@@ -77,7 +79,7 @@ boot_profile() {
 	while IFS=: read -r _ _ uuid autoconnect; do
 		[[ $autoconnect == yes ]] || continue
 		# Without a carrier, a device has no available profile.
-		[[ $fitting == *"$uuid"* || ${profile_devices[$uuid]:-} == "$1" ]] || continue
+		[[ $fitting == *"$uuid"* || $bindings$'\n' == *"$uuid"$'\n'"$1"$'\n'* ]] || continue
 		own=$(nm -g connection.id,connection.type,802-3-ethernet.mtu connection show uuid "$uuid")
 		name=${own%%$'\n'*}
 		[[ $own != *$'\n'ovs-port* && $own != *$'\n'ovs-bridge* ]] || continue
@@ -121,7 +123,7 @@ describe() {
 	field mtu "$(after mtu "$details")"
 	field max "$(after maxmtu "$details")"
 	field lower "${lower//$'\n'/,}"
-	field mac "$(mac_of "$details")"
+	[[ $kind != ethernet ]] || field mac "$(mac_of "$details")"
 	field driver "$(sed -n 's/^GENERAL.DRIVER://p' <<<"$state" | head -n 1)"
 	[[ $device != "$stock_uplink" ]] || field boot "$stock_mtu"
 	[[ -z $target ]] || field original "$(sed -n 's/^ORIGINAL_MTU=//p' "$HOST/etc/cno/mtu-migration/mtu/$device" 2>/dev/null)"
@@ -135,7 +137,19 @@ describe() {
 	done
 }
 
-# mac_of DETAILS prints the address that a NIC was made with, which is the one that NetworkManager matches.
+# others prints the NICs, bonds, VLANs and bridges that were not described, unless there are too many.
+others() {
+	local details name list=''
+	while IFS= read -r details; do
+		name=$(names_in <<<"$details")
+		if [[ -z ${described[$name]:-} && $(kind_of "$details") =~ ^(ethernet|bond|team|vlan|bridge)$ ]]; then
+			list+=${list:+,}$name
+		fi
+	done < <(ip -d -o link show | grep link/ether | grep -v '[\]  *veth ')
+	((${#list} > 1000)) || echo "others ${list:--}"
+}
+
+# mac_of DETAILS prints the address that a NIC was made with, the only kind that NetworkManager matches.
 mac_of() {
 	local word address
 	for word in permaddr perm_hwaddr link/ether; do
@@ -249,12 +263,14 @@ routed_device() {
 
 survey() {
 	local top=br-ex bridge=none unread='' stock_uplink='' stock_mtu='' ovs_ports='' target=''
-	local profiles='' profile_files='' configuration='' uuid mtu
-	local -A described=() profile_devices=()
+	local profiles='' profile_files='' bindings='' configuration='' mtu
+	local -A described=()
 
 	if profiles=$(nm -g AUTOCONNECT-PRIORITY,TIMESTAMP,UUID,AUTOCONNECT connection show 2>&1); then
 		profiles=$(sort -s -t : -k 1,1nr -k 2,2nr <<<"$profiles")
 		profile_files=$(nm -g UUID,FILENAME connection show)
+		# shellcheck disable=SC2046 # one argument for each profile
+		[[ -z $profiles ]] || bindings=$(nm -g connection.uuid,connection.interface-name connection show $(cut -d : -f 3 <<<"$profiles"))
 		configuration=$(on_host NetworkManager --print-config)
 	else
 		unread=${profiles:-no answer} unread=${unread//$'\n'/ }
@@ -281,6 +297,7 @@ survey() {
 	[[ -z $target ]] || echo "migration $target"
 
 	describe "$top"
+	others
 	if [[ -n $unread ]]; then echo "unread ${unread:0:200}"; else defaults; fi
 
 	if [[ -n $PEERS ]]; then
@@ -291,6 +308,6 @@ survey() {
 }
 
 # Only a whole report is written. Without one, the kubelet passes on the log. It would cut a long one short.
-report=$(survey)
-((${#report} < 4096)) || fail "the report of ${#report} bytes is too long for a termination message"
-echo "$report" >"$REPORT"
+findings=$(survey)
+((${#findings} < 4096)) || fail "the report of ${#findings} bytes is too long for a termination message"
+echo "$findings" >"$REPORT"

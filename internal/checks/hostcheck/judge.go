@@ -12,14 +12,14 @@ import (
 
 // The causes of a Finding, beside those that nodetask gives.
 const (
-	HostTooSmall   = names.CauseHostTooSmall // a device's live MTU is too small
-	MaximumTooLow  = "MaximumTooLow"         // a driver cannot take the MTU
-	MTUWillNotLast = "MTUWillNotLast"        // a device will boot with another MTU
-	LastingUnknown = "LastingUnknown"        // nothing shows what a device will boot with
-	PathTooSmall   = names.CausePathTooSmall // packets of the size do not arrive
-	NoReply        = names.CauseNoReply      // not even small ones do
-	NotProbed      = "NotProbed"             // no packets of the size were sent
-	BridgeNotStock = "BridgeNotStock"        // the MCO's migration cannot change this br-ex
+	HostTooSmall   = names.CauseHostTooSmall   // a device's live MTU is too small
+	MaximumTooLow  = names.CauseMaximumTooLow  // a driver cannot take the MTU
+	MTUWillNotLast = names.CauseMTUWillNotLast // a device will boot with another MTU
+	LastingUnknown = names.CauseLastingUnknown // nothing shows what a device will boot with
+	PathTooSmall   = names.CausePathTooSmall   // packets of the size do not arrive
+	NoReply        = names.CauseNoReply        // not even small ones do
+	NotProbed      = names.CauseNotProbed      // no packets of the size were sent
+	BridgeNotStock = names.CauseBridgeNotStock // the MCO's migration cannot change this br-ex
 )
 
 // Want is what a check asks of the hosts. A zero field asks nothing.
@@ -196,7 +196,7 @@ func (m Measurement) Groups() []Group {
 			continue
 		}
 		host := *node.Host
-		host.Devices = slices.Clone(host.Devices)
+		host.Devices, host.Others = slices.Clone(host.Devices), nil
 		for i := range host.Devices {
 			host.Devices[i].MAC = ""
 		}

@@ -29,7 +29,7 @@ func (h *Host) lasting(d *Device) Lasting {
 	if setting.Source == Unknown {
 		return setting
 	}
-	if d.Kind == VLAN {
+	if d.onParent() {
 		if parent := h.leastLower(d); parent.MTU < setting.MTU {
 			return parent
 		}
@@ -93,7 +93,7 @@ func (h *Host) unset(d *Device) Lasting {
 	if bond := h.bondOf(d); bond != nil {
 		return inherited(bond, h.lasting(bond))
 	}
-	followsLower := d.Kind == VLAN || d.Kind == OVS || d.Kind == LinuxBridge
+	followsLower := d.onParent() || d.Kind == OVS || d.Kind == LinuxBridge
 	if followsLower && len(d.Lower) > 0 {
 		return h.leastLower(d)
 	}
@@ -133,17 +133,22 @@ func (h *Host) driverDefault(d *Device) int {
 	if d.Kind == Bond || d.Kind == Team {
 		return ethernetMTU
 	}
-	if atBoot := cmp.Or(d.BootMTU, d.OriginalMTU); atBoot != 0 {
-		return atBoot
-	}
+	// Open vSwitch stores the MTU that a migration forced, and may put it back early in the next boot.
+	mayBeLeftOver := d.OriginalMTU != 0 && d.BootMTU == d.MTU
 	// A hypervisor's MTU becomes both the default and the maximum of a virtio NIC.
-	if d.Driver == "virtio_net" && d.MTU == d.MaxMTU {
+	fromHypervisor := d.Driver == "virtio_net" && d.MTU == d.MaxMTU
+	switch {
+	case d.BootMTU != 0 && (!mayBeLeftOver || fromHypervisor):
+		return d.BootMTU
+	case d.OriginalMTU != 0:
+		return d.OriginalMTU
+	case fromHypervisor:
 		return d.MTU
 	}
 	return min(d.MTU, ethernetMTU)
 }
 
-// WithDefaults returns the host as it would be with these sections in files of /etc/NetworkManager/conf.d.
+// WithDefaults returns the host as it would boot with these sections in files of /etc/NetworkManager/conf.d.
 // They replace all that the same files hold now. Within a file, the first wins.
 func (h *Host) WithDefaults(added ...Default) *Host {
 	next := *h
@@ -160,6 +165,12 @@ func (h *Host) WithDefaults(added ...Default) *Host {
 		next.Defaults = slices.Insert(next.Defaults, i, section)
 	}
 	next.resolve()
+	for i := range next.Devices {
+		// The last boot says nothing of a file that it did not have.
+		if d := &next.Devices[i]; d.Lasting.Source == FromDefault && replaced(Default{File: d.Lasting.Detail}) {
+			d.BootMTU = 0
+		}
+	}
 	return &next
 }
 

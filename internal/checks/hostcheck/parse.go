@@ -73,6 +73,12 @@ func (h *Host) read(word string, rest []string) bool {
 		target, err := strconv.Atoi(rest[0])
 		h.MigratingTo = target
 		return err == nil
+	case "others":
+		h.Others = []string{}
+		if rest[0] != "-" {
+			h.Others = strings.Split(rest[0], ",")
+		}
+		return true
 	case "unread":
 		h.Unread = strings.Join(rest, " ")
 		return true

@@ -10,7 +10,8 @@
 #   certificate UNIX-SECONDS|none
 set -euo pipefail
 shopt -s inherit_errexit
-export PATH=$PATH:/usr/sbin:/sbin LC_ALL=C
+# The root file system is read-only, and bash may want a file for a here-string.
+export PATH=$PATH:/usr/sbin:/sbin LC_ALL=C TMPDIR=/dev/shm
 
 for program in ip awk openssl timeout; do
 	if ! command -v "$program" >/dev/null; then
@@ -25,16 +26,17 @@ done
 associations() {
 	ip -s xfrm state list nokeys | awk -v peers="$PEERS" -v port="$PORT" '
 		function flush() {
-			# An SPI of zero stands for an association that is still being negotiated.
-			if (proto == "esp" && spi !~ /^0x0+(\(|$)/) {
+			# An association that is still being negotiated has no cipher yet.
+			if (proto == "esp" && cipher) {
 				if (dst in known) print "out", dst, spi, packets, geneve
 				if (src in known) print "in", src, spi, packets, geneve
 			}
-			proto = ""; packets = 0; geneve = 1
+			proto = ""; cipher = packets = 0; geneve = 1
 		}
 		BEGIN { for (i = split(peers, list, " "); i > 0; i--) known[list[i]] }
 		/^src / { flush(); src = $2; dst = $4 }
 		$1 == "proto" { proto = $2; spi = $4 }
+		$1 == "aead" || $1 == "enc" { cipher = 1 }
 		$1 == "sel" && / [sd]port / { geneve = ($0 " ") ~ (" dport " port " ") }
 		counters { packets = $2; sub(/\(.*/, "", packets) }
 		{ counters = /lifetime current:/ }
@@ -86,7 +88,8 @@ watch() {
 		ping -n -i 0.2 -w 2 "$address" >/dev/null 2>&1 &
 	done
 	device=$(ip -o route get "${PEERS%% *}" | sed -n 's/.* dev \([^ ]*\).*/\1/p')
-	captured=$(timeout 2 tcpdump -p -n -q -l --immediate-mode -s 128 -c 100 -Q out -i "$device" "udp dst port $PORT" 2>&1) || status=$?
+	# If tcpdump became another user, as it does by default, nothing here could end it.
+	captured=$(timeout -k 1 2 tcpdump -Z root -p -n -q -l --immediate-mode -s 128 -c 100 -Q out -i "$device" "udp dst port $PORT" 2>&1) || status=$?
 	if [[ $captured == *'listening on'* ]] && ((status == 0 || status == 124)); then
 		grep -c ' > ' <<<"$captured" || true
 	else
@@ -122,5 +125,5 @@ survey() {
 }
 
 # Only a whole report is written. Without one, the kubelet passes on the log.
-report=$(survey)
-echo "$report" >"$REPORT"
+findings=$(survey)
+echo "$findings" >"$REPORT"

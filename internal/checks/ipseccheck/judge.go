@@ -10,13 +10,13 @@ import (
 
 // The causes of a Finding, beside those that nodetask gives.
 const (
-	AssociationsMissing = "AssociationsMissing" // some node cannot be reached through ESP
-	ClearGeneve         = "ClearGeneve"         // pods' traffic leaves unencrypted, or would
-	NoESPTraffic        = "NoESPTraffic"        // the counters stood still
-	NotCaptured         = "NotCaptured"         // the wire could not be watched
-	NoCertificate       = "NoCertificate"       // the node cannot prove who it is
-	CertificateExpired  = "CertificateExpired"  // nor can it with this one
-	CertificateExpiring = "CertificateExpiring" // restarting the node's IPsec pod would renew it
+	AssociationsMissing = names.CauseAssociationsMissing // some node cannot be reached through ESP
+	ClearGeneve         = names.CauseClearGeneve         // pods' traffic leaves unencrypted, or would
+	NoESPTraffic        = names.CauseNoESPTraffic        // the counters stood still
+	NotCaptured         = names.CauseNotCaptured         // the wire could not be watched
+	NoCertificate       = names.CauseNoCertificate       // the node cannot prove who it is
+	CertificateExpired  = names.CauseCertificateExpired  // nor can it with this one
+	CertificateExpiring = names.CauseCertificateExpiring // restarting the node's IPsec pod would renew it
 )
 
 // renewalWindow is how near its end a certificate must be for a starting IPsec pod to ask for a new one.

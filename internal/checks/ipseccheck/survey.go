@@ -114,7 +114,7 @@ func (r *Run) job(node *Node, others []endpoint, port int) *nodetask.Job {
 			{Name: "NUDGE", Value: strings.Join(nudge, " ")},
 		},
 		HostNetwork: true, HostPath: "/var/lib/openvswitch",
-		// The kernel lists security associations only to NET_ADMIN. tcpdump gives up root as it starts,
+		// The kernel lists security associations only to NET_ADMIN. tcpdump sets its user as it starts,
 		// and the certificate's directory is not root's.
 		Capabilities: []corev1.Capability{"NET_ADMIN", "NET_RAW", "SETUID", "SETGID", "DAC_READ_SEARCH"},
 		Answered: func(answer nodetask.Answer) (err error) {

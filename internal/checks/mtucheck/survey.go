@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	_ "embed" // the probe
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -93,7 +94,7 @@ func (r *Run) targetJobs(nodes nodetask.Nodes) (jobs []*nodetask.Job) {
 // probeJobs troubles no other node if no target runs.
 func (r *Run) probeJobs(context.Context) (jobs []*nodetask.Job, err error) {
 	if len(r.targets) == 0 {
-		return nil, &nodetask.BrokenError{Reason: "no target pod would run; " + r.lastFault.Error()}
+		return nil, &nodetask.BrokenError{Reason: fmt.Sprintf("no pod of image %s would run; %v", r.Image(), r.lastFault)}
 	}
 	for i := range r.measured.Nodes {
 		if node := &r.measured.Nodes[i]; node.Error == "" {

@@ -122,10 +122,13 @@ func (r *Run) Step(ctx context.Context) (Progress, error) {
 	return progress, r.failure
 }
 
+// Image returns what the pods run, once the first of them has been made.
+func (r *Run) Image() string { return r.options.Image }
+
 // Close removes the run's pods, and ends it if it is not over.
 func (r *Run) Close(ctx context.Context) error {
 	if !r.over {
-		r.over, r.failure = true, &BrokenError{"the run was closed before it finished"}
+		r.over, r.failure = true, &BrokenError{Reason: "the run was closed before it finished"}
 	}
 	if !r.wrote || r.cleaned {
 		return nil

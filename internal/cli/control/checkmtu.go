@@ -81,5 +81,5 @@ func (s *Session) probeTraces(ctx context.Context) ([]driver.Trace, error) {
 		return nil, nil
 	}
 	sweep := func(ctx context.Context) error { return nodetask.SweepAll(ctx, s.Cluster.Live) }
-	return []driver.Trace{{What: "the pods and network policy of cnoctl check mtu", Remove: sweep}}, nil
+	return []driver.Trace{{What: "the probe pods and network policy of a proof, or of cnoctl check mtu, hosts or ipsec", Remove: sweep}}, nil
 }
