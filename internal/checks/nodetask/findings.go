@@ -18,8 +18,8 @@ const (
 
 // The causes that every check shares.
 const (
-	NoAnswer     = "NoAnswer"     // a node was not measured
-	WindowsNodes = "WindowsNodes" // the scripts need Linux
+	NoAnswer     = names.CauseNoAnswer     // a node was not measured
+	WindowsNodes = names.CauseWindowsNodes // the scripts need Linux
 )
 
 // Finding is a fault, and the nodes that have it. Its JSON form is promised.

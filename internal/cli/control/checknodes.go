@@ -2,7 +2,6 @@ package control
 
 import (
 	"context"
-	"time"
 
 	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/utils/ptr"
@@ -40,5 +39,5 @@ func (s *Session) CheckIPsec(ctx context.Context, survey ipseccheck.Survey, prog
 	if err := nodetask.Wait(ctx, run, progress); err != nil {
 		return ipseccheck.Report{}, err
 	}
-	return ipseccheck.Judge(run.Measurement(), time.Now()), nil
+	return ipseccheck.Judge(run.Measurement(), s.Cluster.Now()), nil
 }
