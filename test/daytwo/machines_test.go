@@ -26,7 +26,7 @@ func byConfirmation(w world, pod, host int) {
 	w.Cnoctl("resume").Expect(exitRefused, "permanent")
 	// Nor does a confirmation prove anything.
 	untrue := w.StartCnoctl("resume", "--yes")
-	w.Eventually("the proof fails", func() bool { return w.Condition("WorkflowBlocked").Reason == "ProofFailed" })
+	w.Eventually("the proof fails", func() bool { return strings.Contains(untrue.Stderr.String(), "proof lasting-mtu failed") })
 	untrue.Interrupt()
 	untrue.Wait().Expect(exitUnderWay, "proof lasting-mtu failed", "cnoctl abort")
 	expectReboots(1)

@@ -30,7 +30,8 @@ type readingNote struct {
 	Figure   uint32    `json:"figure"`
 	Workflow string    `json:"workflow"`
 	At       time.Time `json:"at,omitzero"`
-	// ChangedTo is set if the workflow gave the hosts another MTU, which nothing has measured. Otherwise it measured the figure.
+	// ChangedTo is set if the workflow gave the hosts another MTU, which nothing has measured.
+	// Otherwise it measured the figure.
 	ChangedTo uint32 `json:"changedTo,omitempty"`
 }
 
