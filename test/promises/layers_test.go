@@ -47,6 +47,7 @@ var layers = [][]string{
 
 	// Surveys of the nodes, by pods.
 	{"internal/checks/hostcheck", "internal/checks/ipseccheck", "internal/checks/mtucheck"},
+	{"internal/checks/nodetask/nodetasktest"},
 	{"internal/checks/nodetask"},
 
 	// Kubernetes clients, which know nothing of plans.
