@@ -60,7 +60,7 @@ func (d *decider) checkStrayName(pool mco.HostPool, node, name string) {
 	}
 	switch {
 	case !found && slices.Contains(d.namesFor(pool.Name), name):
-	case host.Others == nil:
+	case !found || host.Others == nil:
 		d.refuseOn(node, fmt.Sprintf("the setting for %s on other nodes arrives here too, "+
 			"and nothing shows that there is no such device outside br-ex", name), way)
 	case slices.Contains(host.Others, name):

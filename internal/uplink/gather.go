@@ -48,7 +48,11 @@ func (f *Facts) addSurvey(survey hostcheck.Measurement) {
 		if node.Host == nil {
 			continue
 		}
-		f.Hosts[node.Name] = Host{Host: node.Host, ProfilesKnown: node.Host.Unread == "", Others: f.Hosts[node.Name].Others}
+		host := *node.Host
+		if reported, found := f.Hosts[node.Name]; found && host.Others == nil {
+			host.Others = reported.Others
+		}
+		f.Hosts[node.Name] = Host{Host: &host, ProfilesKnown: host.Unread == ""}
 	}
 }
 

@@ -64,8 +64,6 @@ type Host struct {
 	*hostcheck.Host
 	// ProfilesKnown is set if NetworkManager's settings were read too.
 	ProfilesKnown bool
-	// Others names the devices that are not under br-ex; it is nil if they are unknown.
-	Others []string
 }
 
 // Decision is the outcome of Decide. Its texts are bounded whatever the number of nodes.

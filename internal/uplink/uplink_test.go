@@ -17,7 +17,7 @@ import (
 
 // surveyed is a host at MTU 1500 with this uplink. Its name gives its kind, and a bond has the ports p1 and p2.
 func surveyed(uplink string, others ...string) Host {
-	host := &hostcheck.Host{Bridge: hostcheck.ConfigureOVS, Uplinks: []string{uplink}}
+	host := &hostcheck.Host{Bridge: hostcheck.ConfigureOVS, Uplinks: []string{uplink}, Others: append([]string{}, others...)}
 	host.Devices = []hostcheck.Device{{Name: "br-ex", Kind: hostcheck.OVS, MTU: 1500, Lower: host.Uplinks}}
 	for queue := []string{uplink}; len(queue) > 0; queue = queue[1:] {
 		name := queue[0]
@@ -29,7 +29,7 @@ func surveyed(uplink string, others ...string) Host {
 		}
 		host.Devices, queue = append(host.Devices, d), append(queue, d.Lower...)
 	}
-	return Host{Host: host, ProfilesKnown: true, Others: append([]string{}, others...)}
+	return Host{Host: host, ProfilesKnown: true}
 }
 
 // cluster puts each node in the pool that its name begins with. A node with the zero Host is unknown.
@@ -222,6 +222,20 @@ func TestADecisionDoesNotGrowWithTheNodes(t *testing.T) {
 			if size := len(fmt.Sprint(Decide(asking(9000, flags), cluster(hosts)))); size > 2000 {
 				t.Errorf("%s, --interface %s: %d bytes", name, flags, size)
 			}
+		}
+	}
+}
+
+func TestASurveyOutranksAReportWhichStillNamesTheOtherDevices(t *testing.T) {
+	silentOfOthers := surveyed("e")
+	silentOfOthers.Others = nil
+	f := cluster(map[string]Host{"worker-0": surveyed("old", "storage"), "worker-1": surveyed("old", "gone"), "worker-2": surveyed("kept")})
+	f.addSurvey(hostcheck.Measurement{Nodes: []hostcheck.Node{
+		{Name: "worker-0", Host: silentOfOthers.Host}, {Name: "worker-1", Host: surveyed("f", "new").Host}, {Name: "worker-2"},
+	}})
+	for node, want := range map[string]string{"worker-0": "[e] [storage]", "worker-1": "[f] [new]", "worker-2": "[kept] []"} {
+		if got := fmt.Sprint(f.Hosts[node].Uplinks, f.Hosts[node].Others); got != want {
+			t.Errorf("%s: got %s, want %s", node, got, want)
 		}
 	}
 }
