@@ -55,6 +55,9 @@ type Record[P Plan] struct {
 	Plan  P      `json:"plan"`
 	// Proofs holds one result at most for each proof of the plan. After an abort they are those of the plan that was left.
 	Proofs []ProofResult `json:"proofs,omitempty"`
+	// Ticket names the change in its owner's own system. Like the Log, it is only ever shown.
+	Ticket string `json:"ticket,omitempty"`
+	Log    Log    `json:"log,omitzero"`
 
 	CreatedAt    time.Time `json:"createdAt"`
 	PhaseSince   time.Time `json:"phaseSince"`

@@ -116,6 +116,7 @@ func withSpecs(plan migrations.Plan, replace func(*operv1.NetworkSpec) *operv1.N
 // stubOf is the checkpoint of an ended workflow that the journal holds. It has no plan, and so leaves applied-cluster
 // to the applied spec. Its revision is the one before, so that every release prefers the journal's entry.
 func stubOf(w Workflow) *Workflow {
+	w = withoutWords(w)
 	w.Revision--
 	w.Plan, w.Proofs, w.Timings = migrations.Plan{Kind: w.Plan.Kind, Release: w.Plan.Release}, nil, nil
 	if w.Aborting() {

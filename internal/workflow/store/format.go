@@ -24,10 +24,10 @@ func FormatOf(w *Workflow) int { return inOldestFormat(*w).Version }
 
 // inOldestFormat returns the workflow as it is stored.
 func inOldestFormat(w Workflow) Workflow {
-	old := withPlans(w, planInFormat1)
+	old := withoutWords(withPlans(w, planInFormat1))
 	old.Version, old.Proofs = firstFormat, nil
 	old.Schedule = machine.Schedule{}
-	if sameInstructions(upgraded(old), w) {
+	if !hasWords(&w) && sameInstructions(upgraded(old), w) {
 		return old
 	}
 	w.Version = machine.Version
@@ -102,19 +102,19 @@ func approvalReasonInFormat1(plan migrations.Plan) string {
 
 // sameInstructions reports whether a runner would do the same with two workflows. Words for people do not count.
 func sameInstructions(a, b Workflow) bool {
-	withoutWords := func(plan migrations.Plan) migrations.Plan {
+	withoutReason := func(plan migrations.Plan) migrations.Plan {
 		plan.ApprovalReason = ""
 		return plan
 	}
 	a.Version = b.Version
-	return reflect.DeepEqual(withPlans(a, withoutWords), withPlans(b, withoutWords))
+	return reflect.DeepEqual(withPlans(a, withoutReason), withPlans(b, withoutReason))
 }
 
 // addonsFormatOf returns the format that a workflow of the add-ons is stored in.
 // The keys are the same in both, but an operator that reads only format 1 would ignore a pause or an abort.
 func addonsFormatOf[P machine.Plan](w *machine.Record[P]) int {
 	steered := w.Paused != nil || w.Aborting()
-	if steered && !w.Phase.Ended() {
+	if hasWords(w) || steered && !w.Phase.Ended() {
 		return machine.Version
 	}
 	return firstFormat

@@ -165,7 +165,7 @@ func (j *Journal[P]) writeJournal(ctx context.Context, workflows ...*machine.Rec
 		if w == nil {
 			continue
 		}
-		if err := j.checkFormat(ctx, w); err != nil {
+		if err := j.fitFormat(ctx, w); err != nil {
 			return err
 		}
 		entry, err := j.codec.encode(w, maxBytes)

@@ -141,7 +141,7 @@ func (r *NetworkRecords) writeCheckpoint(ctx context.Context) error {
 }
 
 func (r *NetworkRecords) putCheckpoint(ctx context.Context, w *Workflow) error {
-	if err := r.checkFormat(ctx, w); err != nil {
+	if err := r.fitFormat(ctx, w); err != nil {
 		return err
 	}
 	beside := len(r.appliedText())
