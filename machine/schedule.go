@@ -86,8 +86,8 @@ func (r *Record[P]) ReleasePool(pool string, step int) bool {
 	if step != r.Step || !s.HoldsAfter(pool, step) {
 		return false
 	}
-	others := without(s.Released, func(p PoolRelease) bool { return p.Pool == pool })
-	s.Released = append(others, PoolRelease{Pool: pool, Step: step})
+	s.Released = without(s.Released, func(p PoolRelease) bool { return p.Pool == pool })
+	s.Released = append(s.Released, PoolRelease{Pool: pool, Step: step})
 	if !r.setSchedule(releasePool, s) {
 		return false
 	}

@@ -12,10 +12,9 @@ import (
 
 // This planner is the example in docs/contributing.md. The product does not have it.
 
-const (
-	genevePortChange Kind = "GenevePortChange"
-	genevePortField       = "spec.defaultNetwork.ovnKubernetesConfig.genevePort"
-)
+const genevePortChange Kind = "GenevePortChange"
+
+const genevePortField = "spec.defaultNetwork.ovnKubernetesConfig.genevePort"
 
 func changeGenevePort(r *route) error {
 	from, to, both := r.ovnConfigs()

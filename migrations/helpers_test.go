@@ -38,7 +38,8 @@ func ovn(mtu uint32, mode operv1.IPsecMode, edits ...edit) *operv1.NetworkSpec {
 	return spec
 }
 
-func migrating(from, to, machine uint32) edit {
+func migrating(to, machine uint32) edit {
+	from := uint32(1400)
 	return func(s *operv1.NetworkSpec) {
 		s.Migration = &operv1.NetworkMigration{MTU: &operv1.MTUMigration{
 			Network: &operv1.MTUMigrationValues{From: &from, To: &to}, Machine: &operv1.MTUMigrationValues{To: &machine},

@@ -10,7 +10,7 @@ import (
 func TestPlansTakeTheSafeOrder(t *testing.T) {
 	const down = "1354 Disabled unit=1354/1500 reboot | 1354 Disabled unit=none reboot"
 	plain, encrypted := ovn(1400, disabled), ovn(1354, full)
-	halfway := ovn(1400, disabled, migrating(1400, 1354, 1500))
+	halfway := ovn(1400, disabled, migrating(1354, 1500))
 	lacksDefault := func(r *Request) { r.Applied.DefaultNetwork.OVNKubernetesConfig.PolicyAuditConfig = nil }
 	lacksMTU := func(r *Request) { r.Applied.DefaultNetwork.OVNKubernetesConfig.MTU = nil }
 	for name, c := range map[string]struct {
@@ -69,7 +69,7 @@ func TestPlansTakeTheSafeOrder(t *testing.T) {
 }
 
 func TestRefusalsNameTheValuesAndTheWayForward(t *testing.T) {
-	plain, jumbo := ovn(1400, disabled), ovn(1400, disabled, migrating(1400, 9000, 9100))
+	plain, jumbo := ovn(1400, disabled), ovn(1400, disabled, migrating(9000, 9100))
 	for name, c := range map[string]struct {
 		req  Request
 		want []string
@@ -86,7 +86,7 @@ func TestRefusalsNameTheValuesAndTheWayForward(t *testing.T) {
 			s.Migration = &operv1.NetworkMigration{MTU: &operv1.MTUMigration{}}
 		})), []string{"spec.migration.mtu.network: is missing"}},
 		"IPsec on unknown hosts":   {request(plain, ovn(0, full), hostUnknown), []string{"1546", "--host-mtu"}},
-		"IPsec in a migration":     {request(jumbo, ovn(1400, full, migrating(1400, 9000, 9100))), []string{"finish the MTU migration"}},
+		"IPsec in a migration":     {request(jumbo, ovn(1400, full, migrating(9000, 9100))), []string{"finish the MTU migration"}},
 		"W9 a migration":           {request(plain, ovn(1354, disabled), noMCO), []string{"Machine Config Operator"}},
 		"W9 IPsec":                 {request(plain, ovn(0, external), noMCO), []string{"Machine Config Operator"}},
 		"U1 services":              {request(plain, ovn(0, disabled, otherServices)), []string{"spec.serviceNetwork", "172.30.0.0/16", "172.31.0.0/16", "cluster config"}},

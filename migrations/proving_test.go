@@ -54,7 +54,7 @@ func TestAPlanAsksForTheProofsThatItRestsOn(t *testing.T) {
 			request(ovn(8900, disabled), ovn(1400, disabled), lowered), "1:hosts^1500 2:lasting-mtu=1500 2:mtu=1500", "",
 		},
 		"a rise begun by hand": {
-			request(ovn(1400, disabled, migrating(1400, 8900, 9000)), ovn(8900, disabled), stated),
+			request(ovn(1400, disabled, migrating(8900, 9000)), ovn(8900, disabled), stated),
 			"1:lasting-mtu=9000+ 1:paths=9000 1:mtu", "",
 		},
 		"a figure above an old reading":  {from1400(8900, aged, stated), "1:hosts=9000 2:mtu", ""},

@@ -27,17 +27,17 @@ defaultNetwork: {type: OVNKubernetes, ovnKubernetesConfig: {mtu: 1400}}}`
 		return spec
 	}
 	for edit, want := range map[string]string{
-		withIPv6(`{cidr: "fd01::/48", hostPrefix: 64}`): "",
-		withIPv6(`{cidr: "fd01::/64", hostPrefix: 64}`): "to one node",
-		withIPv6(`{cidr: "fd01::/48", hostPrefix: 56}`): "use 64",
-		withIPv6(`{cidr: "fe80::/48", hostPrefix: 64}`): "link-local",
-		"{clusterNetwork: [{cidr: 10.128.0.0/14, hostPrefix: 23}, {cidr: 10.0.0.0/14, hostPrefix: 24}]}": "prefixes differ",
-		ovn("{ipv4: {internalJoinSubnet: 100.70.0.0/16}}"): "",
-		ovn("{ipv4: {internalJoinSubnet: 100.88.0.0/16}}"): "default transit subnet",
-		ovn("{ipv4: {internalJoinSubnet: 127.0.0.0/16}}"): "loopback",
-		ovn("{ipv4: {internalTransitSwitchSubnet: 224.1.0.0/16}}"): "multicast",
-		ovn("{gatewayConfig: {ipv4: {internalMasqueradeSubnet: 169.254.64.0/18}}}"): "",
-		ovn("{hybridOverlayConfig: {hybridClusterNetwork: [{cidr: 100.64.0.0/14, hostPrefix: 23}]}}"): "default join subnet",
+		withIPv6(`{cidr: "fd01::/48", hostPrefix: 64}`):                                                              "",
+		withIPv6(`{cidr: "fd01::/64", hostPrefix: 64}`):                                                              "to one node",
+		withIPv6(`{cidr: "fd01::/48", hostPrefix: 56}`):                                                              "use 64",
+		withIPv6(`{cidr: "fe80::/48", hostPrefix: 64}`):                                                              "link-local",
+		"{clusterNetwork: [{cidr: 10.128.0.0/14, hostPrefix: 23}, {cidr: 10.0.0.0/14, hostPrefix: 24}]}":             "prefixes differ",
+		ovn("{ipv4: {internalJoinSubnet: 100.70.0.0/16}}"):                                                           "",
+		ovn("{ipv4: {internalJoinSubnet: 100.88.0.0/16}}"):                                                           "default transit subnet",
+		ovn("{ipv4: {internalJoinSubnet: 127.0.0.0/16}}"):                                                            "loopback",
+		ovn("{ipv4: {internalTransitSwitchSubnet: 224.1.0.0/16}}"):                                                   "multicast",
+		ovn("{gatewayConfig: {ipv4: {internalMasqueradeSubnet: 169.254.64.0/18}}}"):                                  "",
+		ovn("{hybridOverlayConfig: {hybridClusterNetwork: [{cidr: 100.64.0.0/14, hostPrefix: 23}]}}"):                "default join subnet",
 		"{defaultNetwork: {type: Calico}, migration: {mtu: {network: {from: 1400, to: 1300}, machine: {to: 1500}}}}": "MTU of Calico",
 	} {
 		spec := specOf(sound, edit)

@@ -72,8 +72,10 @@ func profileMTU(name string, mtu int) func(*Facts) {
 
 func platform(p configv1.PlatformType) func(*Facts) { return func(f *Facts) { f.Platform = p } }
 
-func policy(device string, mtu uint32, nodes labels.Set) func(*Facts) {
-	return func(f *Facts) { f.Policies = []Policy{{Name: "links", Nodes: nodes, MTUs: []PolicyMTU{{device, mtu}}}} }
+func policy(device string, nodes labels.Set) func(*Facts) {
+	return func(f *Facts) {
+		f.Policies = []Policy{{Name: "links", Nodes: nodes, MTUs: []PolicyMTU{{device, 1500}}}}
+	}
 }
 
 func foreignDefault(file string) func(*Facts) {
@@ -124,8 +126,8 @@ func TestEveryDeviceFromTheUplinkDownIsCovered(t *testing.T) {
 		"names taken on trust":      {asking(9000, "bond0.10 bond0"), unknown(), both("{bond0 9000} {bond0.10 9000}")},
 		"names by pool":             {asking(9000, "ens3 master=eno1"), unknown(), "map[master:[{eno1 9000}] worker:[{ens3 9000}]]"},
 		"a single node":             {asking(9000, "auto"), cluster(map[string]Host{"master-0": surveyed("eno1")}), both("{eno1 9000}")},
-		"another pool's policy":     {asking(9000, "auto"), alike("eno1", policy("eno1", 1500, labels.Set{"pool": "infra"})), both("{eno1 9000}")},
-		"another device's policy":   {asking(9000, "auto"), alike("eno1", policy("eno2", 1500, nil)), both("{eno1 9000}")},
+		"another pool's policy":     {asking(9000, "auto"), alike("eno1", policy("eno1", labels.Set{"pool": "infra"})), both("{eno1 9000}")},
+		"another device's policy":   {asking(9000, "auto"), alike("eno1", policy("eno2", nil)), both("{eno1 9000}")},
 		"the most that AWS allows":  {asking(9001, "auto"), alike("ens5", platform(configv1.AWSPlatformType)), both("{ens5 9001}")},
 		"a profile changed by hand": {asking(9000, ""), alike("eno1", profileMTU("eno1", 1500)), "map[]"},
 		"a custom pool like the workers": {asking(9000, "auto"),
@@ -179,9 +181,9 @@ func TestWhatWouldDefeatTheChangeIsRefusedWithTheWayThatWorks(t *testing.T) {
 		"NMState's file":         {asking(9000, ""), unknown(nmstateFile), "cluster.yml", "through NMState"},
 		"NMState's bridge":       {asking(1400, "auto"), alike("e", bridge(hostcheck.NMState)), "NMState built", "the pods first for a fall"},
 		"someone's bridge":       {asking(9000, "e"), alike("e", bridge(hostcheck.OtherBridge)), "did not build", "whatever built it"},
-		"the uplink's policy":    {asking(9000, ""), alike("e", policy("e", 1500, nil)), "Policy links keeps e", "through that policy"},
-		"a named one's policy":   {asking(9000, "e"), unknown(policy("e", 1500, nil)), "Policy links keeps e", "through that policy"},
-		"a parent's policy":      {asking(9000, "auto"), alike("e.1", policy("e", 1500, nil)), "Policy links keeps e", "raise it to 9000"},
+		"the uplink's policy":    {asking(9000, ""), alike("e", policy("e", nil)), "Policy links keeps e", "through that policy"},
+		"a named one's policy":   {asking(9000, "e"), unknown(policy("e", nil)), "Policy links keeps e", "through that policy"},
+		"a parent's policy":      {asking(9000, "auto"), alike("e.1", policy("e", nil)), "Policy links keeps e", "raise it to 9000"},
 		"above AWS":              {asking(9100, ""), unknown(platform(configv1.AWSPlatformType)), "at most MTU 9001", "--machine-mtu 9001"},
 		"above GCP":              {asking(9000, ""), unknown(platform(configv1.GCPPlatformType)), "at most MTU 8896", "--machine-mtu 8896"},
 		"above the VPC":          {asking(8896, "auto"), alike("e", platform(configv1.GCPPlatformType), lease), "has MTU 1460", "VPC network to 8896"},

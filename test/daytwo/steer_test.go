@@ -69,8 +69,8 @@ func deleteRecordWhilePaused(w world) {
 	h.Must(w.t, w.Client.Delete(w.t.Context(), w.AppliedConfigMap()))
 	if w.native {
 		w.Eventually("another workflow takes over", func() bool {
-return !slices.Contains([]string{"", id}, w.Checkpoint().ID)
-})
+			return !slices.Contains([]string{"", id}, w.Checkpoint().ID)
+		})
 	}
 	w.Cnoctl("status").Expect(exitDone, "cnoctl resume")
 	h.Equal(w.t, "paused pools", w.pausedPools(), []string{"master", "worker"})

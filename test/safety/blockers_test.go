@@ -139,7 +139,7 @@ func TestIgnoredBudgetsStayIgnored(t *testing.T) {
 func TestAnEditThatABlockerHoldsCanBeUndone(t *testing.T) {
 	t.Parallel()
 	w := installed(t, native, roomy)
-	w.install("worker-1", "rhel", "Red Hat Enterprise Linux 8.10 (Ootpa)")
+	w.install("rhel", "Red Hat Enterprise Linux 8.10 (Ootpa)")
 	w.editOVN(`{"ipsecConfig":{"mode":"Full"}}`)
 	w.rest()
 	w.expectHeld("1 Validating", "IPsecUnavailable")

@@ -52,8 +52,9 @@ func (a advice) expect(t *testing.T, want advice) {
 	}
 }
 
-// install says which system a node runs, as its kubelet would.
-func (w *world) install(name, id, image string) {
+// install says which system worker-1 runs, as its kubelet would.
+func (w *world) install(id, image string) {
+	const name = "worker-1"
 	w.patch(find[corev1.Node](w.store, "", name), fmt.Sprintf(`{"metadata":{"labels":{"node.openshift.io/os_id":%q}}}`, id))
 	node := find[corev1.Node](w.store, "", name).DeepCopy()
 	node.Status.NodeInfo.OSImage = image
@@ -79,7 +80,7 @@ func TestIPsecIsRefusedOnHostsThatWouldNotGetItsPackages(t *testing.T) {
 		{"fedora", "Fedora CoreOS 39.20240210.3.0", advice{blockers: "Fedora CoreOS node worker-1"}},
 		{"centos", "CentOS Stream CoreOS 9.0.20250515-0", advice{warnings: "CentOS Stream CoreOS node worker-1"}},
 	} {
-		w.install("worker-1", system.id, system.image)
+		w.install(system.id, system.image)
 		w.adviceOn(encrypt).expect(t, system.want)
 		// That mode always names its prerequisites.
 		external := system.want
@@ -92,7 +93,7 @@ func TestIPsecIsRefusedOnHostsThatWouldNotGetItsPackages(t *testing.T) {
 func TestARHELWorkerStopsEncryptionFromStartingButNotFromEnding(t *testing.T) {
 	inBothModes(t, func(t *testing.T, m mode) {
 		w := installed(t, m, withOVN(1354, operv1.IPsecModeExternal))
-		w.install("worker-1", "rhel", "Red Hat Enterprise Linux 8.10 (Ootpa)")
+		w.install("rhel", "Red Hat Enterprise Linux 8.10 (Ootpa)")
 		w.adviceOn(encrypt).expect(t, advice{blockers: "RHEL node worker-1"})
 		w.adviceOn(control.SetIPsec(operv1.IPsecModeDisabled, false)).expect(t, advice{})
 	})

@@ -41,7 +41,7 @@ func topologies() []topology {
 			must(w.t, w.AddNode(w.ctx, "win", sandbox.NodeOptions{Windows: true}))
 		}},
 		{name: "rhel worker", masters: 1, lacks: []string{"ipsec enable"}, shape: func(w *world) {
-			w.install("worker-1", "rhel", "Red Hat Enterprise Linux 8.10 (Ootpa)")
+			w.install("rhel", "Red Hat Enterprise Linux 8.10 (Ootpa)")
 		}},
 	}
 }

@@ -302,7 +302,7 @@ func TestASmallQuotaOnlySlowsARun(t *testing.T) {
 
 func TestWaitRemovesThePodsOnEveryWayOut(t *testing.T) {
 	for want, trouble := range map[string]func(interrupt func()) error{
-		"canceled":    func(interrupt func()) error { interrupt(); return nil },
+		"canceled":    func(interrupt func()) error { interrupt(); return nil }, //nolint:unparam // the map gives the signature
 		"unreachable": func(func()) error { return errors.New("unreachable") },
 	} {
 		ctx, interrupt := context.WithCancel(t.Context())

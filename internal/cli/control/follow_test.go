@@ -58,8 +58,8 @@ func (f *followed) records() *store.NetworkRecords {
 	return records
 }
 
-func (f *followed) endAfter(wait time.Duration) {
-	timer := time.AfterFunc(wait, func() {
+func (f *followed) endInAMinute() {
+	timer := time.AfterFunc(time.Minute, func() {
 		records := f.records()
 		rt.Must(f.t, records.Current.Supersede("ended", time.Now()))
 		rt.Must(f.t, records.Save(f.t.Context()))
@@ -107,7 +107,7 @@ func TestAFailingPassNeitherHidesTheStatusNorOutlastsTheWorkflow(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			f := newFollowed(t)
 			f.passErr = failure
-			f.endAfter(time.Minute)
+			f.endInAMinute()
 			f.expectEnd()
 			if f.shown < 10 || len(f.troubles) > 0 || !slices.Contains(f.failures, failure) {
 				t.Errorf("%v: shown %d times, troubles %v, %d failures", failure, f.shown, f.troubles, len(f.failures))
@@ -138,7 +138,7 @@ func TestALongOAuthOutageIsRiddenOut(t *testing.T) {
 			}
 			return serve(f.store)
 		}
-		f.endAfter(time.Minute)
+		f.endInAMinute()
 		f.expectEnd()
 		if !slices.ContainsFunc(f.troubles, apierrors.IsUnauthorized) {
 			t.Error("the outage was not told")
@@ -153,7 +153,7 @@ func TestWatchesThatNeverStartAreToldAndHideNothing(t *testing.T) {
 			<-ctx.Done()
 			return ctx.Err()
 		}
-		f.endAfter(time.Minute)
+		f.endInAMinute()
 		f.expectEnd()
 		if !slices.Contains(f.failures, errNoWatches) {
 			t.Errorf("told %v", f.failures)
@@ -176,7 +176,7 @@ func TestARestoreOfEtcdStartsTheWatchesAfresh(t *testing.T) {
 			}
 			return serve(f.store)
 		}
-		f.endAfter(time.Minute)
+		f.endInAMinute()
 		f.expectEnd()
 		if f.watches != 2 || len(f.troubles) > 0 || !slices.Contains(f.failures, cluster.ErrRestored) {
 			t.Errorf("%d starts of the watches, troubles %v, failures %v", f.watches, f.troubles, f.failures)

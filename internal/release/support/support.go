@@ -58,7 +58,8 @@ func checkStep(before, after *operv1.NetworkSpec, unchecked bool, cluster Cluste
 			continue
 		}
 		for _, limit := range change.limits {
-			if limit.appliesTo(cluster) && !(unchecked && limit.liftedByForce) {
+			lifted := unchecked && limit.liftedByForce
+			if limit.appliesTo(cluster) && !lifted {
 				return limit.refusal(cluster)
 			}
 		}

@@ -20,8 +20,12 @@ const (
 	// kernelMTU is what a device has until something sets another.
 	kernelMTU     = 1500
 	defaultMaxMTU = 9216
-	// MinMTU and MaxMTU are the kernel's bounds for any Ethernet device.
-	MinMTU, MaxMTU = 68, 65535
+)
+
+// The kernel's bounds for any Ethernet device.
+const (
+	MinMTU = 68
+	MaxMTU = 65535
 )
 
 // Host describes a machine's devices and the network around it. No API object shows any of it.
