@@ -44,6 +44,9 @@ func (s Schedule) IsZero() bool {
 	return len(s.Order)+len(s.HoldAfter)+len(s.Windows)+len(s.Left)+len(s.Paused) == 0
 }
 
+// Paces reports whether the schedule has an order or windows, which only pausing the pools can keep.
+func (s Schedule) Paces() bool { return len(s.Order)+len(s.Windows) > 0 }
+
 // PauseOf returns a person's pause of a pool; nil if there is none.
 func (s Schedule) PauseOf(pool string) *PoolPause {
 	i := slices.IndexFunc(s.Paused, func(p PoolPause) bool { return p.Pool == pool })

@@ -45,7 +45,9 @@ func (s scope) confirmed(ctx context.Context, check machineCheck) (Result, error
 	return check(ctx, s.machines.FreshMachines)
 }
 
-func (s scope) wait() mco.Wait { return mco.Wait{Since: s.Workflow.PhaseSince, Now: s.Now} }
+func (s scope) wait() mco.Wait {
+	return mco.Wait{Since: s.Workflow.PhaseSince, Now: s.Now, Left: s.Workflow.Schedule.Left}
+}
 
 func resultOf(v mco.Verdict) Result {
 	result := Result{Done: v.Done, Message: v.Message, Progress: v.Key}

@@ -12,7 +12,7 @@ import (
 // start until they target it or, if it leaves the reboots to the next step, to its end.
 func (t Task) HoldsPools() bool {
 	step := t.Step()
-	if step.Targets.IsZero() {
+	if t.targets().IsZero() {
 		return false
 	}
 	switch t.Workflow.Phase {

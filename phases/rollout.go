@@ -8,7 +8,7 @@ func (s scope) rollOut(ctx context.Context) (Result, error) {
 	if err != nil {
 		return result, err
 	}
-	if !result.Done || s.Step().Targets.IsZero() {
+	if !result.Done || s.targets().IsZero() {
 		return result, nil
 	}
 	return s.confirmed(ctx, s.targeted)
@@ -20,5 +20,5 @@ func (s scope) targeted(ctx context.Context, read readMachines) (Result, error) 
 	if err != nil {
 		return Result{}, err
 	}
-	return resultOf(snapshot.Targeted(s.Step().Targets, s.wait())), nil
+	return resultOf(snapshot.Targeted(s.targets(), s.wait())), nil
 }

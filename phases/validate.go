@@ -21,6 +21,13 @@ func (s scope) validate(ctx context.Context) (Result, error) {
 	if s.Accepted() && !adoptsMigration {
 		return Result{Done: true}, nil
 	}
+	window, err := s.windowOpen(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	if !window.Done {
+		return window, nil
+	}
 	before := s.Before()
 	if step.AllowsAll() {
 		// Whatever is applied, the step replaces it, and need only be valid.

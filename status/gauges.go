@@ -3,10 +3,12 @@ package status
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/machine"
 )
 
@@ -99,6 +101,10 @@ func (r Reading) addProgress(s *series, prefix string) {
 	progressed := w.ProgressedAt
 	if w.Plan.RebootsPerNode > 0 && r.MachinesMovedAt.After(progressed) {
 		progressed = r.MachinesMovedAt
+	}
+	// Waiting for a window is no stall.
+	if strings.HasPrefix(w.Progress, names.AwaitsWindow) {
+		progressed = r.Time
 	}
 	s.add(prefix+"workflow_last_progress_timestamp_seconds",
 		"When the running workflow, or a machine that it reboots, last moved.", unix(progressed), kind)

@@ -52,6 +52,9 @@ func (a *app) apply(ctx context.Context, path string, flags *changeFlags) error 
 		return err
 	}
 	if file.Addons != nil {
+		if err := flags.schedule.refuseForAddons(); err != nil {
+			return err
+		}
 		return a.applyAddons(ctx, file, flags)
 	}
 	change, err := control.FromFile(file)

@@ -27,6 +27,7 @@ type changeFlags struct {
 	pauseAfterStep, fewestReboots bool
 	ignoreBudgets                 bool
 	skipProofs                    proofNames
+	schedule                      scheduleFlags
 	// wanted is the ending that counts as done, if that is not Succeeded.
 	wanted machine.Phase
 	// releases is set for resume, the one command that lifts a pause.
@@ -56,6 +57,7 @@ func (f *changeFlags) addStepwiseTo(cmd *cobra.Command) {
 
 // into returns the change with what the flags add to it.
 func (f *changeFlags) into(change control.Change) control.Change {
+	change.Schedule = f.schedule.over(change.Schedule)
 	change.IgnoreBudgets, change.SkipProofs = f.ignoreBudgets, f.skipProofs
 	change.HostMTU, change.PauseAfterStep, change.FewestReboots = uint32(f.hostMTU), f.pauseAfterStep, f.fewestReboots
 	return change
@@ -64,11 +66,12 @@ func (f *changeFlags) into(change control.Change) control.Change {
 func (f *changeFlags) addFollowingTo(cmd *cobra.Command) *cobra.Command {
 	f.addConsentTo(cmd)
 	cmd.Flags().BoolVar(&f.wait, "wait", true, "follow the workflow to its end")
-	cmd.Flags().Var(&f.timeout, "timeout", "stop following after this long, with exit status 4; the workflow keeps its place")
+	cmd.Flags().Var(&f.timeout, "timeout", "stop following after this long, with exit status 4; nodes may go on rebooting")
 	return cmd
 }
 
 func (f *changeFlags) addPlanningTo(cmd *cobra.Command) *cobra.Command {
+	f.schedule.addTo(cmd)
 	cmd.Flags().BoolVar(&f.fewestReboots, "fewest-reboots", false,
 		"merge rounds of reboots where that is safe, by pausing the pools")
 	cmd.Flags().BoolVar(&f.ignoreBudgets, "ignore-budgets", false, ignoreBudgetsUsage)
@@ -134,6 +137,7 @@ func (a *app) carryOut(ctx context.Context, session *control.Session, proposal *
 		return a.Result(changeResult{Plan: plan, Checks: flags.checks.reports()}, printNothingToDo)
 	}
 	plan.Skip(slices.Concat(flags.skipProofs, control.SkippedProofs(proposal.Running)))
+	plan.Schedule = proposal.Timetable
 	plan.Print(a.Prose(), proposal.Nodes, time.Now())
 	if proposal.Obstacles != nil {
 		return proposal.Obstacles
@@ -160,6 +164,9 @@ func (a *app) carryOut(ctx context.Context, session *control.Session, proposal *
 		}
 		// Someone else may have submitted the same change while the question stood.
 		if workflow.Phase != machine.Pending {
+			if err := session.Reschedule(ctx, workflow.ID, flags.schedule.asked()); err != nil {
+				return err
+			}
 			if err := session.SkipProofs(ctx, workflow.ID, flags.skipProofs); err != nil {
 				return err
 			}

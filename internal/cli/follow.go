@@ -112,7 +112,7 @@ func (a *app) stoppedWaiting(
 		st, _ = session.StatusOf(ctx, ref) // there is no other status to show
 	}
 	if st == nil {
-		return &command.UnderWayError{Err: errors.New(why + " The workflow keeps its place; see: cnoctl status")}
+		return &command.UnderWayError{Err: errors.New(why + " The workflow is on record, and nodes may go on rebooting; see: cnoctl status")}
 	}
 	if err := a.Result(present(st), func(w io.Writer) { ui.PrintFollowed(w, st, time.Now()) }); err != nil {
 		return err
@@ -137,5 +137,5 @@ func carryOn(ctx context.Context, session *control.Session, st *control.Status) 
 	if runner != "" {
 		return "The workflow goes on, advanced by " + runner + "; " + watchHint
 	}
-	return "The workflow holds its place, and no further step starts until you run: cnoctl resume"
+	return unattended(st.Workflow)
 }

@@ -22,10 +22,12 @@ func (a *app) resumeCommand() *cobra.Command {
 		Long: `Pick up the workflow that is under way, because it is paused, waits for your
 confirmation or has lost its runner, and follow it to its end. A proof that has
 failed is made again. If an MTU migration was started by hand instead, offer to
-finish it.`,
-		Example: "  cnoctl resume",
+finish it. --pool-order, --hold-after and --window replace that part of the
+workflow's schedule, and an empty value clears it.`,
+		Example: "  cnoctl resume\n  cnoctl resume --pool gpu\n  cnoctl resume --window 'Sat-Sun 08:00-20:00 Europe/Berlin'",
 		Args:    cobra.NoArgs,
 	})
+	flags.schedule.addSteeringTo(cmd, "lift only the pause of this machine config pool")
 	return a.steerEither(cmd, &flags, a.resume, a.resumeAddons)
 }
 
@@ -48,8 +50,8 @@ func (a *app) resume(ctx context.Context, session *control.Session, flags *chang
 		if st.Workflow.Record.Aborting() {
 			flags.wanted = machine.Aborted
 		}
-		return a.carryOut(ctx, session, &control.Proposal{Plan: st.Workflow.Record.Plan, Running: st.Workflow.Record}, flags)
-	case st.Network.MigratingFrom == 0:
+		return a.resumeRunning(ctx, session, st.Workflow.Record, flags)
+	case st.Network.MigratingFrom == 0 || flags.schedule.pool != "":
 		return a.Result(changeResult{Plan: ui.Plan{Steps: []ui.Step{}}, Workflow: st.Workflow},
 			func(w io.Writer) { terminal.Line(w, "Nothing to do: no workflow is under way.") })
 	}
@@ -84,6 +86,9 @@ func (a *app) unblock(ctx context.Context, session *control.Session, w *store.Wo
 			return err
 		}
 	}
+	if err := session.Reschedule(ctx, w.ID, flags.schedule.asked()); err != nil {
+		return err
+	}
 	if flags.ignoreBudgets {
 		if err := session.IgnoreBudgets(ctx, w.ID); err != nil {
 			return err
@@ -95,12 +100,18 @@ func (a *app) unblock(ctx context.Context, session *control.Session, w *store.Wo
 	if err := a.restore(ctx, session, w, flags); err != nil {
 		return err
 	}
+	if pool := flags.schedule.pool; pool != "" {
+		return session.ResumePool(ctx, w.ID, string(pool))
+	}
 	waitsForPerson := w.Paused != nil || control.AwaitsResume(w) || control.ProofFailed(w)
 	if !flags.releases || !waitsForPerson {
 		return nil
 	}
 	if !control.AwaitsResume(w) {
 		return session.Release(ctx, w.ID, 0)
+	}
+	if control.HeldAfterPool(w) {
+		return session.ReleasePool(ctx, w)
 	}
 	if duty := w.Plan.Steps[w.Step-1].Confirm; duty != "" {
 		terminal.Line(a.Prose(), "Step %d needs you to %s. Going ahead confirms that you have.", w.Step, duty)

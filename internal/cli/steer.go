@@ -34,8 +34,12 @@ func (a *app) steerEither(cmd *cobra.Command, flags *changeFlags, network, addon
 			}
 		}
 		if onAddons {
+			if err := flags.schedule.refuseForAddons(); err != nil {
+				return err
+			}
 			return addons(ctx, session, flags)
 		}
+		session.Reason = string(flags.schedule.reason)
 		return network(ctx, session, flags)
 	})
 	return cmd
@@ -59,6 +63,7 @@ only that very plan is approved.`,
 		RunE:    a.Run(func(ctx context.Context, args []string) error { return a.approve(ctx, strings.Join(args, ""), &flags) }),
 	}
 	flags.addStepwiseTo(cmd)
+	flags.schedule.addTo(cmd)
 	cmd.Flags().BoolVar(&flags.ignoreBudgets, "ignore-budgets", false, ignoreBudgetsUsage)
 	return flags.addFollowingTo(cmd)
 }
@@ -83,6 +88,9 @@ func (a *app) approve(ctx context.Context, id string, flags *changeFlags) error 
 		if err := session.SkipProofs(ctx, proposal.Running.ID, flags.skipProofs); err != nil {
 			return "", err
 		}
+		if err := session.Reschedule(ctx, proposal.Running.ID, flags.schedule.asked()); err != nil {
+			return "", err
+		}
 		return proposal.Running.ID, session.Approve(ctx, proposal.Running.ID, flags.pauseAfterStep)
 	})
 }
@@ -96,6 +104,7 @@ func (a *app) steer(
 		return err
 	}
 	plan.Skip(flags.skipProofs)
+	plan.Schedule = proposal.Timetable
 	plan.Print(a.Prose(), proposal.Nodes, time.Now())
 	if proposal.Obstacles != nil {
 		return proposal.Obstacles
@@ -125,6 +134,7 @@ A workflow whose edit the API server refuses to store is simply closed.`,
 		Example: "  cnoctl abort --dry-run\n  cnoctl abort",
 		Args:    cobra.NoArgs,
 	})
+	cmd.Flags().BoolVar(&flags.schedule.now, "now", false, "drop the workflow's order, holds and windows, and go back at once")
 	return a.steerEither(cmd, &flags, a.abort, a.abortAddons)
 }
 
@@ -138,7 +148,11 @@ func (a *app) abort(ctx context.Context, session *control.Session, flags *change
 		return err
 	case proposal == nil:
 		return a.nothingToDo("no workflow is under way")
-	case proposal.Running != nil:
+	}
+	if err := session.ScheduleAbort(ctx, proposal, flags.schedule.now); err != nil {
+		return err
+	}
+	if proposal.Running != nil {
 		return a.carryOut(ctx, session, proposal, flags)
 	}
 	return a.steer(ctx, session, proposal, flags, func() (string, error) {
@@ -165,10 +179,11 @@ func (a *app) pauseCommand() *cobra.Command {
 		Short: "Let no further node or step start",
 		Long: `Pause the running workflow, and the machine config pools that are not paused already.
 A node that is being updated finishes. This is always safe, so it does not ask.`,
-		Example: "  cnoctl pause\n  cnoctl resume",
+		Example: "  cnoctl pause\n  cnoctl pause --pool gpu --reason 'training run'\n  cnoctl resume",
 		Args:    cobra.NoArgs,
 	})
 	cmd.Flag("yes").Usage = "accepted for the sake of scripts; pause never asks"
+	flags.schedule.addSteeringTo(cmd, "pause only this machine config pool, until cnoctl resume --pool")
 	return a.steerEither(cmd, &flags, a.pause, a.pauseAddons)
 }
 
@@ -182,6 +197,8 @@ func (a *app) pause(ctx context.Context, session *control.Session, flags *change
 		return err
 	case st.Workflow == nil || control.Ended(st) || !st.Workflow.Record.Approved:
 		return a.nothingToDo("no workflow is under way")
+	case flags.schedule.pool != "":
+		return a.pausePool(ctx, session, st, flags)
 	case flags.dryRun:
 		terminal.Line(a.Prose(), "Plan: pause workflow %s (%s)", st.Workflow.ID, st.Workflow.Message)
 		return a.Result(st, printDryRun)

@@ -145,11 +145,15 @@ func lacksConfig(p *pool, r requirement) *Block {
 }
 
 func paused(p *pool, w Wait) *Block {
-	if !w.pausedByOthers(p) {
+	if !w.pausedByOthers(p) || w.leftToOthers(p) {
 		return nil
 	}
-	return &Block{PoolPaused, "pool " + p.Name + " is paused",
-		"oc patch machineconfigpool " + p.Name + ` --type merge -p '{"spec":{"paused":false}}'`}
+	return &Block{PoolPaused, "pool " + p.Name + " is paused", UnpauseCommand(p.Name)}
+}
+
+// UnpauseCommand is how an administrator unpauses a pool.
+func UnpauseCommand(pool string) string {
+	return "oc patch machineconfigpool " + pool + ` --type merge -p '{"spec":{"paused":false}}'`
 }
 
 func renderDegraded(p *pool) *Block {

@@ -4,7 +4,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/workflow/schedule"
+	"github.com/cnoctl/cnoctl/migrations"
 )
 
 // Sizes describes each pool with members for a forecast, sorted by name.
@@ -52,4 +54,38 @@ func (p *pool) lastNodeTime() time.Duration {
 		return 0
 	}
 	return (median + time.Minute - 1).Truncate(time.Minute)
+}
+
+// Work is what a pool has left to do.
+type Work struct {
+	Pool string
+	// Arrived is set once every member is Ready on a config that meets the goal, and the pool targets such a config.
+	Arrived bool
+	// OnTarget is set if no member has a reboot ahead of it, and Updating if one is in the middle of its own.
+	OnTarget, Updating bool
+	// Paused is the pool's own field, and Marked is set if it carries the mark of a pause of ours.
+	Paused, Marked bool
+}
+
+// Work describes each pool with members, sorted by name. With a zero goal, a pool has arrived if it is on its target.
+// The pools' status plays no part, since it falls behind whenever a pool is paused or unpaused.
+func (s *Snapshot) Work(goal migrations.Machines) (all []Work) {
+	good := s.satisfying(requirementsOf(goal))
+	for _, p := range s.pools {
+		work := Work{
+			Pool: p.Name, OnTarget: p.count(p.onTarget) == len(p.members), Updating: p.count((*node).updating) > 0,
+			Paused: p.Spec.Paused, Marked: p.Annotations[names.PausedByAnnotation] != "",
+		}
+		work.Arrived = work.OnTarget
+		if !goal.IsZero() {
+			work.Arrived = good(p, p.target()) && countIn(p, runsOneOf(good)) == len(p.members)
+		}
+		all = append(all, work)
+	}
+	return all
+}
+
+// AllPoolNames returns every pool, with members or without, sorted.
+func (s *Snapshot) AllPoolNames() []string {
+	return slices.Sorted(slices.Values(poolNames(slices.Concat(s.pools, s.emptyPools))))
 }

@@ -26,10 +26,16 @@ type Verdict struct {
 type Wait struct {
 	// Since is when it began. No deadline counts from earlier.
 	Since, Now time.Time
+	// Left names the pools whose pause by someone else is expected, and so is no fault.
+	Left []string
 }
 
 func (Wait) pausedByOthers(p *pool) bool {
 	return p.Spec.Paused && p.Annotations[names.PausedByAnnotation] == ""
+}
+
+func (w Wait) leftToOthers(p *pool) bool {
+	return w.pausedByOthers(p) && slices.Contains(w.Left, p.Name)
 }
 
 // overdue reports that more than limit has passed since the last progress.
@@ -123,7 +129,7 @@ func (s *Snapshot) Quiet(w Wait) Verdict {
 	if !s.HasPools() {
 		return waiting("a machine config pool with machines", noPools())
 	}
-	pending := filter(s.pools, func(p *pool) bool { return !p.quiet() || w.pausedByOthers(p) })
+	pending := filter(s.pools, func(p *pool) bool { return !w.leftToOthers(p) && (!p.quiet() || w.pausedByOthers(p)) })
 	if len(pending) > 0 {
 		return s.settling(pending, w)
 	}

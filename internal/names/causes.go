@@ -13,6 +13,7 @@ const (
 const (
 	CausePaused               = "Paused"
 	CausePausedAfterStep      = "PausedAfterStep"
+	CausePausedAfterPool      = "PausedAfterPool"
 	CauseAwaitingConfirmation = "AwaitingConfirmation"
 )
 

@@ -167,6 +167,9 @@ func addNetworkController(mgr manager.Manager, c *cluster.Cluster, metrics *stat
 	if err := addControllers(mgr, r, opts); err != nil {
 		return err
 	}
+	if err := mgr.Add(closeWindowsOnStop(c)); err != nil {
+		return err
+	}
 	return addLoop(mgr, "network", r, func(ctx context.Context, wake func()) error {
 		pacer := c.Paced(wake)
 		r.faults.Notify(pacer.Wake)

@@ -107,5 +107,8 @@ func (p *pass) nextPass() time.Duration {
 	if look := p.renderer.NextLook(); !look.IsZero() {
 		again = min(again, max(look.Sub(p.cluster.Now()), soon))
 	}
+	if change := p.runner.NextWindowChange(); !change.IsZero() {
+		again = min(again, max(change.Sub(p.cluster.Now()), afterRace))
+	}
 	return again
 }

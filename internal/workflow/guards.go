@@ -121,7 +121,8 @@ func (n *Network) runWayBack(ctx context.Context, driver phases.Driver, w *store
 	if err != nil {
 		return phases.Result{}, err
 	}
-	verdict := snapshot.Finished(migrations.Machines{NoFiles: undone.Machines.NoFiles}, mco.Wait{Since: w.PhaseSince, Now: n.Now()})
+	wait := mco.Wait{Since: w.PhaseSince, Now: n.Now(), Left: w.Schedule.Left}
+	verdict := snapshot.Finished(migrations.Machines{NoFiles: undone.Machines.NoFiles}, wait)
 	result = phases.Result{Done: verdict.Done, Message: verdict.Message, Progress: verdict.Key}
 	if block := verdict.Block; block != nil {
 		result.Blocked = &machine.Mark{Cause: block.Cause, Message: block.Message, Next: block.Next}

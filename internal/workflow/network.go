@@ -20,6 +20,8 @@ type Network struct {
 	Runner[migrations.Plan]
 	cluster *cluster.Cluster
 	view    *cluster.View
+	// asker tells the gate whether this process will be there to close a window.
+	asker gate.Asker
 }
 
 // ForNetwork returns the runner for one reading of the cluster. Metrics may be nil.
@@ -35,8 +37,13 @@ func ForNetwork(c *cluster.Cluster, view *cluster.View, metrics *status.Metrics)
 
 // Advance runs phases through a driver until the workflow waits or ends.
 func (n *Network) Advance(ctx context.Context, driver phases.Driver) error {
+	n.asker = gate.Runner
 	err := n.Run(ctx, func(ctx context.Context, w *store.Workflow) (phases.Result, error) {
-		return n.runGuarded(ctx, driver, w)
+		result, err := n.runGuarded(ctx, driver, w)
+		if err != nil {
+			return result, err
+		}
+		return n.explainSchedule(ctx, w, result)
 	})
 	if err != nil {
 		return err
@@ -57,7 +64,7 @@ func (n *Network) RunPhase(ctx context.Context, driver phases.Driver, w *store.W
 // EnforceGate pauses and unpauses the pools as the gate says, and runs no phase.
 func (n *Network) EnforceGate(ctx context.Context, step gate.StepState) error {
 	records := n.view.Records
-	input := gate.Input{Workflow: records.Running(), Step: step, Now: n.Now(), Lost: records.Lost}
+	input := gate.Input{Workflow: records.Running(), Step: step, Now: n.Now(), Lost: records.Lost, Asker: n.asker}
 	// cnoctl pause, or a later step, may have changed the record since it was read.
 	return gate.Enforce(ctx, n.cluster.MachineClient(), input, records.CheckFresh)
 }

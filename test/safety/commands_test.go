@@ -91,6 +91,9 @@ func resumeAt(step int) command {
 		if w.Paused == nil && !control.AwaitsResume(w.Record) {
 			return nil
 		}
+		if control.HeldAfterPool(w.Record) {
+			return s.ReleasePool(ctx, w.Record)
+		}
 		return s.Release(ctx, w.ID, step)
 	})
 }

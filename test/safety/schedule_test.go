@@ -155,6 +155,8 @@ type storm struct {
 	askedForMore bool
 	// edited is set once the spec has been edited by hand.
 	edited bool
+	// holds is how many times the change may hold after a pool.
+	holds int
 }
 
 func newStorm(t failer, m mode, plan schedule) *storm {
@@ -244,10 +246,10 @@ func (s *storm) passOver() workflow {
 	for asked := 0; s.observer.seen.current().running(); asked++ {
 		w := s.observer.seen.current()
 		s.tell("* the administrator does what is asked")
-		switch s.expect(asked < 4, "progress: the workflow does not end"); {
+		switch s.expect(asked < 4+s.holds, "progress: the workflow does not end"); {
 		case !w.Approved:
 			s.cnoctl(approve)
-		case w.Paused.Cause != "" || w.Blocked.Cause == "Interrupted":
+		case w.Paused.Cause != "" || w.Blocked.Cause == "Interrupted" || w.Blocked.Cause == "PausedAfterPool":
 			s.cnoctl(resume)
 		case w.Blocked.Cause == "PoolPaused":
 			s.extraReboots++

@@ -14,13 +14,22 @@ import (
 // onRealStock returns a cluster that the build in STOCK_DIR has installed.
 func onRealStock(t testing.TB) world {
 	t.Helper()
-	cluster, stock := suite.NewOnRealStock(t, h.Options{})
+	return onRealStockWith(t, h.Options{})
+}
+
+func onRealStockWith(t testing.TB, opts h.Options) world {
+	t.Helper()
+	cluster, stock := suite.NewOnRealStock(t, opts)
 	w := world{World: cluster, t: t, idle: stock.Idle}
 	t.Cleanup(w.expectGoodManners)
 	return w
 }
 
 func TestRealStock(t *testing.T) { runScenarios(t, onRealStock(t)) }
+
+func TestRealStockOnASchedule(t *testing.T) {
+	chain(t, onRealStockWith(t, h.Options{Cluster: withCanary()}), scheduledScenarios())
+}
 
 // BenchmarkIPsecBesideTheBarePatch times both ways to switch IPsec, on one cluster whose pools take no time to speak of.
 func BenchmarkIPsecBesideTheBarePatch(b *testing.B) {

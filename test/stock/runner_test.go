@@ -171,7 +171,7 @@ func TestASecondRunnerFollowsAndASecondChangeIsRefused(t *testing.T) {
 func TestWithoutARunnerTheWorkflowHoldsItsPlace(t *testing.T) {
 	w, cmd := halfMigrated(t)
 	cmd.Interrupt()
-	cmd.Wait().Expect(exitUnderWay, "interrupted", "holds its place")
+	cmd.Wait().Expect(exitUnderWay, "interrupted", "Nodes go on rebooting until this round is over")
 	w.Cnoctl(migrate(roomyMTU, "--timeout", "500ms")...).Expect(exitUnderWay, "timed out", "pool worker 1/2", "cnoctl resume")
 
 	w.ReleaseNode("worker-1")

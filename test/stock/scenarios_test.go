@@ -30,9 +30,11 @@ func scenarios() []scenario {
 	}
 }
 
-// runScenarios chains them on one cluster, because a real install takes a minute.
-func runScenarios(t *testing.T, w world) {
-	for _, s := range scenarios() {
+func runScenarios(t *testing.T, w world) { chain(t, w, scenarios()) }
+
+// chain runs scenarios on one cluster, because a real install takes a minute.
+func chain(t *testing.T, w world, scenarios []scenario) {
+	for _, s := range scenarios {
 		steady := true
 		t.Run(s.name, func(t *testing.T) {
 			w.ReportTo(t)

@@ -35,6 +35,8 @@ type Scope struct {
 	// Unplanned adds what a planner would otherwise report: the host MTU, and whatever is under way.
 	Unplanned     bool
 	IgnoreBudgets bool
+	// Left names the pools that are left to whoever has paused them.
+	Left []string
 }
 
 // Facts are what Judge goes by. Whatever is out of scope stays zero, and gives no finding.
@@ -131,7 +133,7 @@ func readWanted(ctx context.Context, parts []part) error {
 }
 
 func (g *gatherer) forReboots(ctx context.Context) error {
-	g.Machines = g.machines.Obstacles(mco.Wait{Now: g.Now})
+	g.Machines = g.machines.Obstacles(mco.Wait{Now: g.Now, Left: g.scope.Left})
 	version, err := kube.Find[configv1.ClusterVersion](ctx, g.cluster.Live, "", "version")
 	if err != nil {
 		return fmt.Errorf("reading the cluster version: %w", err)

@@ -27,7 +27,7 @@ func GatherForStep(ctx context.Context, c *cluster.Cluster, view *cluster.View, 
 	}
 	g := &gatherer{
 		Facts: Facts{Now: c.Now(), IgnoreBudgets: ignoresBudgets(w)},
-		scope: Scope{Plan: plan}, doings: doingsOf(plan), cluster: c, view: view,
+		scope: Scope{Plan: plan, Left: w.Schedule.Left}, doings: doingsOf(plan), cluster: c, view: view,
 	}
 	startsReboots := first && plan.RebootsPerNode > 0
 	if startsReboots || g.doings.needsIPsec() {

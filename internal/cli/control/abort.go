@@ -69,7 +69,7 @@ func (s *Session) Abort(ctx context.Context, confirmed *Proposal) (string, error
 		return id, err
 	case confirmed.Plan.Len() == 0:
 		return id, s.Settle(ctx)
-	case !confirmed.Plan.Steps[0].Targets.IsZero():
+	case !confirmed.Plan.Steps[0].Targets.IsZero() || confirmed.Schedule.Paces():
 		// No further node should start while the runner gets round to it.
 		return id, s.pausePoolsEarly(ctx, id)
 	}
@@ -95,6 +95,10 @@ func (s *Session) turnBack(
 	}
 	if plan.Len() > 0 {
 		w.Standing = view.DegradedMessage()
+		if confirmed.now {
+			dropped := machine.LogEntry{Action: machine.LogRescheduled, By: user, Detail: summary(machine.Schedule{})}
+			s.logged(w, w.Reschedule(machine.Schedule{}), dropped)
+		}
 		return true, w.TurnBack(plan, user, s.Cluster.Now())
 	}
 	why := "aborted by " + user + ": " + plan.Warnings[0]

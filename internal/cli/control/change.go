@@ -10,6 +10,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/config/configfile"
 	"github.com/cnoctl/cnoctl/internal/config/specdiff"
 	"github.com/cnoctl/cnoctl/internal/uplink"
+	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
 )
 
@@ -40,6 +41,8 @@ type Change struct {
 
 	// SkipProofs names the proofs that the administrator waives.
 	SkipProofs []string
+	// Schedule is as it was asked for. Of a workflow's own, a nil list leaves that part as it is, and an empty one clears it.
+	Schedule machine.Schedule
 	// file is set if the change comes from one.
 	file *configfile.File
 }

@@ -17,6 +17,10 @@ type Estimate struct {
 	Rounds int `json:"rounds"`
 	// Nodes is how many have finished the present round. With 0, the figure comes from an earlier round.
 	Nodes int `json:"nodes"`
+	// NodeSeconds is set if the figure comes from the schedule instead, and is the time that it takes for one node.
+	NodeSeconds int64 `json:"nodeSeconds,omitempty"`
+	// FinishesAt is when the last node is expected back.
+	FinishesAt time.Time `json:"finishesAt,omitzero"`
 }
 
 type paceFunc func(goal migrations.Machines, since, now time.Time) mco.Pace

@@ -24,10 +24,10 @@ func TestTheEstimateCoversEveryRoundStillToCome(t *testing.T) {
 		want            *Estimate
 	}{
 		{name: "no evidence", step: 1, phase: waiting},
-		{name: "first of three rounds", step: 1, phase: waiting, pace: seen, want: &Estimate{5 * hour, 3, 4}},
-		{name: "last round", step: 3, phase: waiting, pace: seen, want: &Estimate{hour, 1, 4}},
-		{name: "an hour into a round with no node back", step: 2, phase: waiting, want: &Estimate{5 * hour, 2, 0}},
-		{name: "between rounds", step: 2, phase: machine.Validating, pace: seen, want: &Estimate{6 * hour, 2, 0}},
+		{name: "first of three rounds", step: 1, phase: waiting, pace: seen, want: &Estimate{SecondsLeft: 5 * hour, Rounds: 3, Nodes: 4}},
+		{name: "last round", step: 3, phase: waiting, pace: seen, want: &Estimate{SecondsLeft: hour, Rounds: 1, Nodes: 4}},
+		{name: "an hour into a round with no node back", step: 2, phase: waiting, want: &Estimate{SecondsLeft: 5 * hour, Rounds: 2, Nodes: 0}},
+		{name: "between rounds", step: 2, phase: machine.Validating, pace: seen, want: &Estimate{SecondsLeft: 6 * hour, Rounds: 2, Nodes: 0}},
 		{name: "no reboot left", step: 4, phase: machine.RollingOut, pace: seen},
 		{name: "blocked", step: 1, phase: waiting, pace: seen, blocked: true},
 		{name: "paused", step: 1, phase: waiting, pace: seen, paused: true},

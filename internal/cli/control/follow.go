@@ -106,7 +106,10 @@ func (s *Session) StatusOf(ctx context.Context, ref WorkflowRef) (*Status, error
 }
 
 // follow is Follow for a workflow of the network.
-func (s *Session) follow(ctx context.Context, f Following, watch startWatches) (*Status, error) {
+func (s *Session) follow(ctx context.Context, f Following, watch startWatches) (last *Status, _ error) {
+	if f.Drive {
+		defer func() { s.closeUnattendedWindows(ctx, last, f.Watcher) }()
+	}
 	work := s.startBackground(ctx, watch, f.Drive)
 	defer work.stop()
 	// The watches spare a large cluster a list of its nodes, but nothing is kept from the user for their sake.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 
@@ -28,7 +29,7 @@ func (s *Session) preflight(ctx context.Context, p *Proposal, machines *mco.Snap
 	facts, err := s.gather(ctx, p.view, machines, p.Plan, preflight.Scope{
 		Reboots:     p.Plan.RebootsPerNode > 0 && !p.change.EvenIfMigrating,
 		MigratesMTU: slices.ContainsFunc(p.Plan.Steps, func(step migrations.Step) bool { return step.Machines.MTUMigration != nil }),
-		Fields:      fields, IgnoreBudgets: p.change.IgnoreBudgets,
+		Fields:      fields, IgnoreBudgets: p.change.IgnoreBudgets, Left: p.Schedule.Left,
 	})
 	if err != nil {
 		return err
@@ -36,7 +37,7 @@ func (s *Session) preflight(ctx context.Context, p *Proposal, machines *mco.Snap
 	if err := s.askCluster(ctx, p, &facts); err != nil {
 		return err
 	}
-	if err := s.checkFormat(ctx, p.Plan, &facts); err != nil {
+	if err := s.checkFormat(ctx, p, &facts); err != nil {
 		return err
 	}
 	if p.Plan.RebootsPerNode > 0 && !p.change.EvenIfMigrating {
@@ -87,8 +88,10 @@ func (s *Session) askCluster(ctx context.Context, p *Proposal, facts *preflight.
 }
 
 // checkFormat makes an obstacle of a runner that could not read the plan. The store would refuse it too, but only on writing.
-func (s *Session) checkFormat(ctx context.Context, plan migrations.Plan, facts *preflight.Facts) error {
-	err := s.Cluster.Store.CheckFormat(ctx, store.FormatOf(&store.Workflow{Version: machine.Version, Plan: plan}))
+func (s *Session) checkFormat(ctx context.Context, p *Proposal, facts *preflight.Facts) error {
+	w := machine.New("", "", p.Plan, time.Time{})
+	w.Reschedule(p.Schedule)
+	err := s.Cluster.Store.CheckFormat(ctx, store.FormatOf(w))
 	tooOld, is := errors.AsType[*store.OldReaderError](err)
 	if !is {
 		return err

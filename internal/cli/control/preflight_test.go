@@ -26,7 +26,7 @@ func TestARunnerThatCannotReadThePlanIsAnObstacle(t *testing.T) {
 		}
 		s := &Session{Cluster: &cluster.Cluster{Store: records}}
 		var facts preflight.Facts
-		storetest.Must(t, s.checkFormat(t.Context(), c.plan, &facts))
+		storetest.Must(t, s.checkFormat(t.Context(), &Proposal{Plan: c.plan}, &facts))
 		found := len(facts.Operator) == 1 && strings.Contains(facts.Operator[0].Message, "pod a reads only format 1")
 		if found != c.obstacle {
 			t.Errorf("a reader of format %d, a step that allows %q: got %+v", c.reads, c.plan.Steps[0].Allows, facts.Operator)

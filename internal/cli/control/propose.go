@@ -14,7 +14,9 @@ import (
 	"github.com/cnoctl/cnoctl/internal/config/specdiff"
 	"github.com/cnoctl/cnoctl/internal/release/objectdiff"
 	"github.com/cnoctl/cnoctl/internal/workflow"
+	"github.com/cnoctl/cnoctl/internal/workflow/schedule"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
+	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
 	"github.com/cnoctl/cnoctl/status"
 )
@@ -32,9 +34,17 @@ type Proposal struct {
 	Direct []specdiff.Change
 	// Effects is set for a change that comes from a file.
 	Effects *objectdiff.Effects
+	// Schedule, Pools and Forecast are set for a plan that reboots nodes. The forecast covers the rounds that are left.
+	Schedule machine.Schedule
+	Pools    []schedule.Pool
+	Forecast *schedule.Forecast
+	// Timetable is set if the plan has a schedule, or the time of a node was stated.
+	Timetable *Timetable
 
 	change Change
 	view   *cluster.View
+	// now is set for a way back that drops the schedule.
+	now bool
 	// desired and desiredCluster are the two specs as they should read in the end.
 	desired        *operv1.NetworkSpec
 	desiredCluster *configv1.NetworkSpec
@@ -70,6 +80,9 @@ func (s *Session) Propose(ctx context.Context, change Change) (*Proposal, error)
 		return nil, err
 	}
 	if joined {
+		if err := s.planSchedule(ctx, p, p.Running, machines); err != nil {
+			return nil, err
+		}
 		return p, p.checkNothingDirect()
 	}
 	if err := s.plan(ctx, p); err != nil {
@@ -77,6 +90,9 @@ func (s *Session) Propose(ctx context.Context, change Change) (*Proposal, error)
 	}
 	if p.Empty() {
 		return p, nil
+	}
+	if err := s.planSchedule(ctx, p, nil, machines); err != nil {
+		return nil, err
 	}
 	if change.file != nil {
 		if err := s.examine(ctx, p); err != nil {

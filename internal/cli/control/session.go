@@ -21,6 +21,8 @@ import (
 
 // Session is a connection to a cluster whose operator is known.
 type Session struct {
+	// Reason is why the user pauses or resumes; empty if they have not said.
+	Reason   string
 	Cluster  *cluster.Cluster
 	Operator cluster.Operator
 

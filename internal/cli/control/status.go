@@ -77,6 +77,8 @@ type Workflow struct {
 	// Estimate is set while nodes reboot, once there is evidence for one.
 	Estimate *Estimate `json:"estimate,omitempty"`
 
+	// Schedule is set while a workflow runs under one.
+	Schedule *Timetable `json:"schedule,omitempty"`
 	// Resource is NetworkAddonsConfig for a workflow of the add-ons, and else empty.
 	Resource string `json:"resource,omitempty"`
 
@@ -160,6 +162,7 @@ func (s *Session) statusOf(ctx context.Context, id string) (*Status, error) {
 	}
 	if w != nil {
 		st.Workflow.Estimate = estimate(w, st.Pools, machines.Pace, s.Cluster.Now())
+		st.Workflow.addSchedule(machines, s.Cluster.Now())
 	}
 	orphaned, err := s.runner(view).OrphanedPause(ctx)
 	if err != nil {

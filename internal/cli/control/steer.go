@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
@@ -73,6 +74,9 @@ func (s *Session) ProposeApproval(ctx context.Context, change Change) (*Proposal
 		return nil, err
 	}
 	p := &Proposal{Plan: w.Plan, Running: w, Nodes: len(machines.BootIDs()), change: change, view: view}
+	if err := s.planSchedule(ctx, p, w, machines); err != nil {
+		return nil, err
+	}
 	if w.Approved {
 		return p, nil
 	}
@@ -104,10 +108,13 @@ func (s *Session) PauseAfterStep(ctx context.Context, id string) error {
 // Pause keeps any further node and step from starting. The pools are paused from
 // here, since the operator's own node may be the one that is rebooting.
 func (s *Session) Pause(ctx context.Context, id string) error {
+	user := s.whoAmI(ctx)
 	mark := machine.Mark{
-		Cause: names.CausePaused, Message: "paused by " + s.whoAmI(ctx), Next: "cnoctl resume", Since: s.Cluster.Now(),
+		Cause: names.CausePaused, Message: "paused by " + user + s.because(), Next: "cnoctl resume", Since: s.Cluster.Now(),
 	}
-	err := s.steer(ctx, id, func(_ *cluster.View, w *store.Workflow) (bool, error) { return w.Pause(mark), nil })
+	err := s.steer(ctx, id, func(_ *cluster.View, w *store.Workflow) (bool, error) {
+		return s.logged(w, w.Pause(mark), machine.LogEntry{Action: machine.LogPaused, By: user}), nil
+	})
 	if err != nil {
 		return err
 	}
@@ -117,8 +124,10 @@ func (s *Session) Pause(ctx context.Context, id string) error {
 // Release lifts a pause, has a failed proof made again, and lets start a step
 // that the user was shown to be waiting for them; 0 for none.
 func (s *Session) Release(ctx context.Context, id string, step int) error {
+	user := s.whoAmI(ctx)
 	err := s.steer(ctx, id, func(_ *cluster.View, w *store.Workflow) (bool, error) {
-		resumed, released := w.Resume(), w.Release(step)
+		resumed := s.logged(w, w.Resume(), machine.LogEntry{Action: machine.LogResumed, By: user})
+		released := s.logged(w, w.Release(step), machine.LogEntry{Action: machine.LogReleased, By: user})
 		retried := ProofFailed(w) && w.ExpireProofs()
 		return resumed || released || retried, nil
 	})
@@ -152,7 +161,8 @@ func (s *Session) enforceGate(ctx context.Context, stepOf func(*store.Workflow) 
 	return nil
 }
 
-// AwaitsResume reports whether a workflow's step waits for cnoctl resume before it starts.
+// AwaitsResume reports whether a workflow's step, or its next pool, waits for cnoctl resume before it starts.
 func AwaitsResume(w *store.Workflow) bool {
-	return w.Blocked != nil && (w.Blocked.Cause == names.CauseAwaitingConfirmation || w.Blocked.Cause == names.CausePausedAfterStep)
+	holds := []string{names.CauseAwaitingConfirmation, names.CausePausedAfterStep, names.CausePausedAfterPool}
+	return w.Blocked != nil && slices.Contains(holds, w.Blocked.Cause)
 }

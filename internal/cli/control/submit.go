@@ -82,6 +82,7 @@ func (s *Session) begin(ctx context.Context, p *Proposal, user string) (*store.W
 		return nil, err
 	}
 	w.Approve("")
+	w.Reschedule(p.Schedule)
 	if p.change.IgnoreBudgets {
 		preflight.IgnoreBudgets(&w.Plan)
 	}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/config/specdiff"
 	"github.com/cnoctl/cnoctl/internal/release/objectdiff"
 	"github.com/cnoctl/cnoctl/internal/terminal"
@@ -23,6 +24,7 @@ type Plan struct {
 	HostMTU        migrations.HostMTU  `json:"hostMTU,omitzero"`
 	Warnings       []string            `json:"warnings,omitempty"`
 
+	Schedule *control.Timetable `json:"schedule,omitempty"`
 	// fresh is set for a plan that starts from nothing, and wayBack for one that undoes another.
 	fresh, wayBack bool
 }
@@ -96,6 +98,7 @@ func (p Plan) Print(w io.Writer, nodes int, now time.Time) {
 	} else if host.Value != 0 {
 		terminal.Line(w, "Host MTU: %d (from %s, %s ago)", host.Value, host.Source, took(now.Sub(host.ReadAt)))
 	}
+	p.printSchedule(w)
 	for _, warning := range p.Warnings {
 		terminal.Line(w, "Warning: %s", warning)
 	}

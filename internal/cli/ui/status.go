@@ -23,6 +23,7 @@ func PrintStatus(w io.Writer, st *control.Status, now time.Time) {
 		rows = append(rows, []string{"Workflow:", "none so far"})
 	} else {
 		rows = append(rows, workflowRows(wf, now)...)
+		rows = append(rows, scheduleRows(wf.Schedule)...)
 		if wf.Estimate != nil {
 			rows = append(rows, []string{"Time left:", timeLeft(wf.Estimate)})
 		}

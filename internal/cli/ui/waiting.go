@@ -15,6 +15,9 @@ const maxNodes = 3
 
 // timeLeft is no more precise than an estimate deserves.
 func timeLeft(e *control.Estimate) string {
+	if e.NodeSeconds > 0 {
+		return scheduledTimeLeft(e)
+	}
 	left, text := time.Duration(e.SecondsLeft)*time.Second, "under a minute"
 	if minutes := int(left.Round(5 * time.Minute).Minutes()); minutes >= 60 {
 		text = fmt.Sprintf("about %dh%02dm", minutes/60, minutes%60)

@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/kube"
@@ -44,6 +45,7 @@ func Drive(
 	if err != nil {
 		return err
 	}
+	process := ctx
 	return whileLeading(ctx, lock, func(ctx context.Context) {
 		// Another runner may take over, and then this one's last failure says nothing about the workflow.
 		defer passed(nil)
@@ -51,12 +53,20 @@ func Drive(
 		poll := time.AfterFunc(resync, changed.Raise)
 		defer poll.Stop()
 		runLoop(ctx, wake, func(ctx context.Context) error {
-			err := Pass(ctx, c, hooks.Metrics)
+			windowChange, err := pass(ctx, c, hooks.Metrics)
 			if look := c.Prover.NextLook(); look != 0 {
 				poll.Reset(look)
+			} else if !windowChange.IsZero() {
+				poll.Reset(windowChange.Sub(c.Now()))
 			}
 			return err
 		}, passed)
+		// A runner that has only lost the lease leaves the pools to its successor.
+		if process.Err() != nil {
+			if err := workflow.CloseWindows(ctx, c); err != nil {
+				log.FromContext(ctx).Error(err, "nodes may start outside their windows")
+			}
+		}
 	})
 }
 
@@ -86,29 +96,35 @@ func watchOperands(ctx context.Context, c *cluster.Cluster, config *rest.Config,
 
 // Pass advances the running workflow as far as it can go just now, and publishes its conditions. Metrics may be nil.
 func Pass(ctx context.Context, c *cluster.Cluster, metrics *status.Metrics) error {
+	_, err := pass(ctx, c, metrics)
+	return err
+}
+
+// pass also returns when a window next opens or closes; zero if none does.
+func pass(ctx context.Context, c *cluster.Cluster, metrics *status.Metrics) (time.Time, error) {
 	view, err := c.Read(ctx)
 	if err != nil {
-		return err
+		return time.Time{}, err
 	}
 	if view.Operator == nil {
-		return nil
+		return time.Time{}, nil
 	}
 	// Two runners on one record would be safe, but this driver must never write our own operator's spec.
 	operator, err := c.Detect(ctx)
 	if err != nil {
-		return err
+		return time.Time{}, err
 	}
 	if operator.Mode != cluster.Stock {
-		return errors.New("this cluster does not run the stock network operator")
+		return time.Time{}, errors.New("this cluster does not run the stock network operator")
 	}
 	run := workflow.ForNetwork(c, view, metrics)
 	if err := run.CloseOrphan(ctx); err != nil {
-		return err
+		return time.Time{}, err
 	}
 	if err := run.Advance(ctx, NewDriver(c, view)); err != nil {
-		return err
+		return time.Time{}, err
 	}
-	return publish(ctx, c, view)
+	return run.NextWindowChange(), publish(ctx, c, view)
 }
 
 // ErrUnpublished marks a failure to write the workflow's conditions. They only mirror the record, so nothing waits for them.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/kube"
+	"github.com/cnoctl/cnoctl/internal/mco"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/phases"
@@ -79,17 +80,17 @@ func (d *Driver) ownPause(ctx context.Context) (*machine.Mark, error) {
 	}
 	return &machine.Mark{
 		Cause: names.CausePoolPaused,
-		Message: "pool master, which cnoctl paused to merge two rounds, has work pending, and so the MCO cannot settle; " +
+		Message: "pool master, which cnoctl paused, has work pending, and so the MCO cannot settle; " +
 			"unpausing it is safe, and reboots the masters once more",
-		Next: `oc patch machineconfigpool master --type merge -p '{"spec":{"paused":false}}'`,
+		Next: mco.UnpauseCommand("master"),
 	}, nil
 }
 
-// wouldSkipHostSupport holds a merged round back while the MCO is busy. Once paused pools have work pending
+// wouldSkipHostSupport holds a merged or scheduled round back while the MCO is busy. Once paused pools have work pending
 // it stays degraded, so stock must make the MachineConfigs in the very pass that accepts the step.
 func (d *Driver) wouldSkipHostSupport(ctx context.Context, t phases.Task) (lag, error) {
 	step := t.Step()
-	pausesPools := !step.Targets.IsZero()
+	pausesPools := !step.Targets.IsZero() || t.Workflow.Schedule.Paces()
 	addsHostSupport := config.IPsecMode(step.Spec) != operv1.IPsecModeDisabled &&
 		slices.Contains(step.MachineConfigs, names.IPsecMasterMachineConfig)
 	if t.Accepted() || !pausesPools || !addsHostSupport {

@@ -9,6 +9,7 @@ import (
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/cnoctl/cnoctl/internal/mco"
 	"github.com/cnoctl/cnoctl/internal/mco/machines"
 )
 
@@ -17,6 +18,14 @@ import (
 func Enforce(ctx context.Context, client machines.Client, in Input, checkFresh func(context.Context) error) error {
 	cached, err := client.Pools(ctx)
 	if err != nil {
+		return err
+	}
+	// A step that is about to be written cannot wait for the cache to catch up.
+	read := client.Machines
+	if in.Step == StepReady {
+		read = client.FreshMachines
+	}
+	if in, err = withWork(ctx, in, read); err != nil {
 		return err
 	}
 	// The cache may delay an unpause until the next pass, but must never delay a pause.
@@ -29,10 +38,15 @@ func Enforce(ctx context.Context, client machines.Client, in Input, checkFresh f
 		if err != nil {
 			return err
 		}
-		pools = slices.DeleteFunc(pools, func(pool mcfgv1.MachineConfigPool) bool { return agrees(in, &pool) })
-		if len(pools) == 0 {
+		agreeing := func(pool mcfgv1.MachineConfigPool) bool { return agrees(in, &pool) }
+		if len(slices.DeleteFunc(slices.Clone(pools), agreeing)) == 0 {
 			return nil
 		}
+		// No turn is given on the word of a cache.
+		if in, err = withWork(ctx, in, client.FreshMachines); err != nil {
+			return err
+		}
+		pools = slices.DeleteFunc(pools, agreeing)
 		for i := range pools {
 			if err := checkFresh(ctx); err != nil {
 				return err
@@ -45,6 +59,19 @@ func Enforce(ctx context.Context, client machines.Client, in Input, checkFresh f
 	})
 }
 
+// withWork adds what the pools have left to do, if the decision rests on that.
+func withWork(ctx context.Context, in Input, read func(context.Context) (*mco.Snapshot, error)) (Input, error) {
+	if !scheduled(in.Workflow) || in.Asker == LeavingRunner {
+		return in, nil
+	}
+	snapshot, err := read(ctx)
+	if err != nil {
+		return in, err
+	}
+	in.Work = snapshot.Work(roundGoal(in.Workflow))
+	return in, nil
+}
+
 func poolOf(in Input, object *mcfgv1.MachineConfigPool) Pool {
 	pool := Pool{Name: object.Name, Paused: object.Spec.Paused, Marked: machines.PausedByUs(object)}
 	pool.Orphaned = pool.Marked && in.Lost != nil && in.Lost(machines.PausedBy(object))
@@ -53,7 +80,7 @@ func poolOf(in Input, object *mcfgv1.MachineConfigPool) Pool {
 
 func agrees(in Input, object *mcfgv1.MachineConfigPool) bool {
 	pool := poolOf(in, object)
-	return actionFor(Decide(in, pool), pool) == leave
+	return actionFor(Decide(in, pool), pool) == leave && !takesBack(in, pool)
 }
 
 // allRunFreely reports whether no pool carries our mark, and none would be paused whatever its state.

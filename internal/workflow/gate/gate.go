@@ -5,6 +5,7 @@ package gate
 import (
 	"time"
 
+	"github.com/cnoctl/cnoctl/internal/mco"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/phases"
 )
@@ -17,6 +18,10 @@ type Input struct {
 	Now      time.Time
 	// Lost reports whether the record of the workflow with an ID was lost. Nil means that none was.
 	Lost func(id string) bool
+	// Work is what each pool has left to do. Only a schedule needs it, and Enforce fills it in.
+	Work []mco.Work
+	// Asker says whether anyone will be there to close a window.
+	Asker Asker
 }
 
 // StepState is what has just been found out about the preconditions of a step that is yet to be written.
@@ -49,8 +54,18 @@ const (
 	MayRun Reason = ""
 	// WorkflowPaused is cnoctl pause.
 	WorkflowPaused Reason = "WorkflowPaused"
-	// AwaitingTarget keeps nodes from rebooting into a config that a merged round, or an abort, is about to replace.
+	// AwaitingTarget keeps nodes from rebooting into a config that the step is about to replace, or out of turn.
 	AwaitingTarget Reason = "AwaitingTarget"
+	// PoolPaused is cnoctl pause --pool.
+	PoolPaused Reason = "PoolPaused"
+	// AwaitingTurn means that a pool earlier in the order has yet to finish.
+	AwaitingTurn Reason = "AwaitingTurn"
+	// Held means that an earlier pool has finished, and the round waits there for cnoctl resume.
+	Held Reason = "Held"
+	// OutsideWindow means that a node which started now could not finish inside a window.
+	OutsideWindow Reason = "OutsideWindow"
+	// Unattended means that no runner is known to be there to close the pool's window.
+	Unattended Reason = "Unattended"
 	// RecordLost is a pause whose purpose is no longer known, so that only a person may lift it.
 	RecordLost Reason = "RecordLost"
 	// PausedByOthers is a pause that is not ours, and so never ours to lift.
@@ -71,6 +86,8 @@ func Decide(in Input, pool Pool) Reason {
 		return WorkflowPaused
 	case awaitsTarget(in, pool):
 		return AwaitingTarget
+	case scheduled(w):
+		return decideBySchedule(in, pool)
 	}
 	return MayRun
 }

@@ -27,7 +27,7 @@ spec:
         - alert: NetworkWorkflowBlocked
           expr: |
             time() - max by (namespace, cause) (
-              cnoctl_workflow_blocked_since_timestamp_seconds{cause!~"Stalled|AwaitingApproval|Paused|PausedAfterStep|AwaitingConfirmation|ManualReboot"}
+              cnoctl_workflow_blocked_since_timestamp_seconds{cause!~"Stalled|AwaitingApproval|Paused|PausedAfterStep|PausedAfterPool|AwaitingConfirmation|ManualReboot"}
             ) > 15 * 60
           labels:
             severity: warning
@@ -45,7 +45,7 @@ spec:
         - alert: NetworkMigrationHalfDone
           # Either a person holds the workflow, or there is none and no machine is moving.
           expr: |
-            max by (namespace) (cnoctl_workflow_blocked{cause=~"Paused|PausedAfterStep|AwaitingConfirmation|ManualReboot"})
+            max by (namespace) (cnoctl_workflow_blocked{cause=~"Paused|PausedAfterStep|PausedAfterPool|AwaitingConfirmation|ManualReboot"})
             or (
               max by (namespace) (cnoctl_migration_unfinished) == 1
               unless on (namespace) cnoctl_workflow_step
