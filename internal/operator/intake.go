@@ -78,6 +78,7 @@ func (p *pass) answer(ctx context.Context, proposed proposal) error {
 
 func (p *pass) begin(ctx context.Context, plan migrations.Plan, refusal *migrations.Refusal) error {
 	now := p.cluster.Now()
+	plan = withLostProofs(plan, p.view.Records.Current)
 	w, err := p.view.Records.Next(plan, p.view.LastEditor(), now)
 	if err != nil {
 		return err

@@ -92,6 +92,21 @@ func TestABlockerHoldsTheFirstStepUntilItClears(t *testing.T) {
 	})
 }
 
+func TestAnEditThatWaitsForAnUpgradeDoesNotHoldItUp(t *testing.T) {
+	t.Parallel()
+	w := installed(t, native, drained)
+	finish := upgradeUnderWay(w)
+	w.editOVN(`{"mtu":1300}`)
+	w.approveByAnnotation()
+	upgrade(w)
+	w.expectHeld("1 Validating", "UpgradeUnderWay")
+	reported := find[operv1.Network](w.store, "", "cluster").Status.Version
+	w.expect(reported == w.release, "the operator reports release %s, so the upgrade would never end", reported)
+	finish()
+	w.rest()
+	w.expectMigrated()
+}
+
 func TestOnlyWhatWouldSpoilALaterStepHoldsIt(t *testing.T) {
 	inBothModes(t, func(t *testing.T, m mode) {
 		w := installed(t, m, drained)

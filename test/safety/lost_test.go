@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	operv1 "github.com/openshift/api/operator/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/cnoctl/cnoctl/internal/cli/control"
@@ -86,6 +87,29 @@ func TestAPauseOutlivesItsRecords(t *testing.T) {
 			w.expectEveryPodMTU(1300)
 		}
 	})
+}
+
+func TestAFailedLastProofOutlivesTheCheckpoint(t *testing.T) {
+	t.Parallel()
+	w := installed(t, native, roomy)
+	must(t, w.SetIPsecFault("worker-0", "blocked"))
+	w.act(setIPsec(operv1.IPsecModeFull))
+	failedOrEnded := func() bool {
+		at := readRecords(w.store).current()
+		return at.Blocked.Cause == "ProofFailed" || !at.running()
+	}
+	w.until(failedOrEnded)
+	first := readRecords(w.store).current().ID
+
+	w.observer.watching = false
+	applied, _ := w.recordMaps()
+	must(t, w.Client.Delete(w.ctx, applied.DeepCopy()))
+	w.until(func() bool { return readRecords(w.store).current().ID != first && failedOrEnded() })
+	w.expectBlockedBy("worker-0")
+
+	w.act(skipping("ipsec"))
+	w.until(func() bool { return !readRecords(w.store).current().running() })
+	w.expectProofs("1 Succeeded: mtu=Passed ipsec=Skipped")
 }
 
 func TestAMergedRoundStaysPausedAfterItsRecordsAreLost(t *testing.T) {
