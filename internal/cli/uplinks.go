@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/cnoctl/cnoctl/internal/checks/nodetask"
+	"github.com/cnoctl/cnoctl/internal/checks/uplink"
 	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/terminal"
-	"github.com/cnoctl/cnoctl/internal/uplink"
 	"github.com/cnoctl/cnoctl/migrations"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/cnoctl/cnoctl/internal/uplink"
+	"github.com/cnoctl/cnoctl/internal/checks/uplink"
 )
 
 func TestEveryInterfaceGivenCounts(t *testing.T) {

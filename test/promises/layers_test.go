@@ -33,7 +33,7 @@ var layers = [][]string{
 	// What carries out a workflow's steps, and the checks of a cluster.
 	{"internal/driver/native", "internal/driver/stock", "internal/addons"},
 	{"internal/driver", "internal/driver/operands"},
-	{"internal/checks/plugincheck", "internal/checks/connectivity", "internal/uplink"},
+	{"internal/checks/plugincheck", "internal/checks/connectivity", "internal/checks/uplink"},
 	{"internal/checks", "internal/checks/pluginprobe"},
 
 	// The engine, and its view of the cluster.

@@ -17,10 +17,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/cnoctl/cnoctl/internal/checks/nodetask"
+	"github.com/cnoctl/cnoctl/internal/checks/uplink"
 	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/sandbox"
 	"github.com/cnoctl/cnoctl/internal/sandbox/memory"
-	"github.com/cnoctl/cnoctl/internal/uplink"
 	"github.com/cnoctl/cnoctl/migrations"
 )
 

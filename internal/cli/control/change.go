@@ -6,10 +6,10 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 
 	"github.com/cnoctl/cnoctl/internal/checks/hostcheck"
+	"github.com/cnoctl/cnoctl/internal/checks/uplink"
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/config/configfile"
 	"github.com/cnoctl/cnoctl/internal/config/specdiff"
-	"github.com/cnoctl/cnoctl/internal/uplink"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
 )

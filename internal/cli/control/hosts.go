@@ -6,7 +6,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/checks/hostcheck"
 	"github.com/cnoctl/cnoctl/internal/checks/nodetask"
-	"github.com/cnoctl/cnoctl/internal/uplink"
+	"github.com/cnoctl/cnoctl/internal/checks/uplink"
 	"github.com/cnoctl/cnoctl/migrations"
 )
 

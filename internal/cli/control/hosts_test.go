@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/cnoctl/cnoctl/internal/checks/nodetask"
-	"github.com/cnoctl/cnoctl/internal/uplink"
+	"github.com/cnoctl/cnoctl/internal/checks/uplink"
 )
 
 func TestAUserWhoMayNotRunPodsGetsNoSurveyAndNoError(t *testing.T) {
