@@ -13,6 +13,11 @@ func EveryHost(h Host) map[string]Host { return map[string]Host{"": h} }
 // Truths returns all that is hidden about each present Linux node.
 func (c *Cluster) Truths() map[string]Truth { return c.ledger.Truths() }
 
+// LastingWith returns the largest packet that a node would take after a boot with these NetworkManager files and no migration.
+func (c *Cluster) LastingWith(node string, files map[string]string) int {
+	return c.ledger.LastingWith(node, files)
+}
+
 // SetDHCPMTU changes the MTU that DHCP offers every host. Their leases show it at once, and their
 // devices take it at the next boot, unless a profile or a file in conf.d sets another.
 func (c *Cluster) SetDHCPMTU(mtu int) { c.ledger.SetDHCPMTU(mtu) }

@@ -18,7 +18,10 @@ type Saved map[string]int
 
 // Boot returns the network that an installed host comes up with. It keeps saved up to date.
 func (h Host) Boot(disk Disk, saved Saved) Network {
-	n := Network{Devices: h.devices(), LeaseMTU: h.DHCPMTU, Defaults: disk.Settings.defaults, NMState: h.Setup == ByNMState}
+	n := Network{
+		Devices: h.devices(), OtherNICs: h.OtherNICs, LeaseMTU: h.DHCPMTU,
+		Defaults: disk.Settings.defaults, NMState: h.Setup == ByNMState,
+	}
 	for i := range n.Devices {
 		device := &n.Devices[i]
 		device.ProfileMTU = cmp.Or(disk.Settings.profiles[device.Name], h.ProfileMTU[device.Name])

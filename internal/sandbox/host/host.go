@@ -36,6 +36,8 @@ type Host struct {
 	Uplink string
 	// Ports are the NICs of a bond; eno1 and eno2 by default.
 	Ports []string
+	// OtherNICs are not under br-ex, as one for storage is.
+	OtherNICs []string
 	// MaxMTU is the most that each NIC's driver takes; 9216 by default.
 	MaxMTU int
 	// DeviceMaxMTU overrides MaxMTU for single NICs.
@@ -81,7 +83,7 @@ const longestName = 15
 
 // Validate reports a description that fits no machine.
 func (h Host) Validate() error {
-	for _, name := range append([]string{cmp.Or(h.Uplink, defaultUplink)}, h.Ports...) {
+	for _, name := range slices.Concat([]string{cmp.Or(h.Uplink, defaultUplink)}, h.Ports, h.OtherNICs) {
 		if !deviceName.MatchString(name) || len(name) > longestName || name == Bridge || name == "lo" {
 			return fmt.Errorf("%q is not the name of a NIC, a bond or a VLAN, such as eno1, bond0 or bond0.100", name)
 		}
@@ -104,17 +106,21 @@ func (h Host) Validate() error {
 
 // Over returns base with each field that h sets in place of its own. It shares nothing with either.
 func (h Host) Over(base Host) Host {
-	merged := Host{
-		Uplink: cmp.Or(h.Uplink, base.Uplink), Ports: slices.Clone(base.Ports),
-		MaxMTU: cmp.Or(h.MaxMTU, base.MaxMTU), DeviceMaxMTU: union(base.DeviceMaxMTU, h.DeviceMaxMTU),
+	return Host{
+		Uplink: cmp.Or(h.Uplink, base.Uplink), Ports: either(h.Ports, base.Ports),
+		OtherNICs: either(h.OtherNICs, base.OtherNICs),
+		MaxMTU:    cmp.Or(h.MaxMTU, base.MaxMTU), DeviceMaxMTU: union(base.DeviceMaxMTU, h.DeviceMaxMTU),
 		SwitchMTU: cmp.Or(h.SwitchMTU, base.SwitchMTU), DHCPMTU: cmp.Or(h.DHCPMTU, base.DHCPMTU),
 		LongLease: h.LongLease || base.LongLease, Setup: cmp.Or(h.Setup, base.Setup),
 		ProfileMTU: union(base.ProfileMTU, h.ProfileMTU),
 	}
-	if len(h.Ports) > 0 {
-		merged.Ports = slices.Clone(h.Ports)
+}
+
+func either(names, otherwise []string) []string {
+	if len(names) > 0 {
+		return slices.Clone(names)
 	}
-	return merged
+	return slices.Clone(otherwise)
 }
 
 func union(base, over map[string]int) map[string]int {

@@ -26,6 +26,8 @@ type Device struct {
 type Network struct {
 	// Devices runs from br-ex down: the uplink, a VLAN's parents, a bond's ports.
 	Devices []Device
+	// OtherNICs are not under br-ex.
+	OtherNICs []string
 	// RouteMTU is the cap that the migration's script put on the routes, or zero.
 	RouteMTU int
 	// LeaseMTU is in the DHCP lease.

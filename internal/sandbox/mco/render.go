@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -16,13 +17,24 @@ import (
 	"github.com/cnoctl/cnoctl/internal/sandbox/sim"
 )
 
-type renderer struct{ sim.Env }
+type renderer struct {
+	sim.Env
+	// last has each pool's last merge.
+	last map[string]merged
+}
+
+// merged is the outcome of a merge, and the versions of the objects that went into it.
+type merged struct {
+	inputs   string
+	rendered *mcfgv1.MachineConfig
+	failure  error
+}
 
 // Render is hop 3. For each pool it merges the selected MachineConfigs into one
 // that is named for its content, and makes that the pool's target.
 func Render(env sim.Env) *sim.Loop {
 	watches := sim.On(&mcfgv1.ControllerConfig{}, &mcfgv1.MachineConfig{}, &mcfgv1.MachineConfigPool{})
-	return sim.NewLoop(env, sim.HopRender, watches, renderer{env}.sync)
+	return sim.NewLoop(env, sim.HopRender, watches, renderer{env, map[string]merged{}}.sync)
 }
 
 func (r renderer) sync(ctx context.Context, pass *sim.Pass) error {
@@ -34,7 +46,7 @@ func (r renderer) sync(ctx context.Context, pass *sim.Pass) error {
 		return nil
 	}
 	var configs mcfgv1.MachineConfigList
-	if err := r.Client.List(ctx, &configs); err != nil {
+	if err := r.Client.List(ctx, &configs, client.UnsafeDisableDeepCopy); err != nil {
 		return err
 	}
 	pools, err := Pools(ctx, r.Client)
@@ -49,7 +61,7 @@ func (r renderer) sync(ctx context.Context, pass *sim.Pass) error {
 
 func (r renderer) syncPool(ctx context.Context, pass *sim.Pass, pool *mcfgv1.MachineConfigPool, configs []mcfgv1.MachineConfig) error {
 	sources := selectConfigs(pool, configs)
-	rendered, failure := merge(pool, sources)
+	rendered, failure := r.merge(pool, sources)
 	if fault := pass.RenderFault[pool.Name]; fault != "" {
 		failure = errors.New(fault)
 	}
@@ -64,7 +76,7 @@ func (r renderer) syncPool(ctx context.Context, pass *sim.Pass, pool *mcfgv1.Mac
 			return nil
 		}
 		if !exists {
-			if err := r.Client.Create(ctx, rendered); client.IgnoreAlreadyExists(err) != nil {
+			if err := r.Client.Create(ctx, rendered.DeepCopy()); client.IgnoreAlreadyExists(err) != nil {
 				return fmt.Errorf("create %s: %w", rendered.Name, err)
 			}
 		}
@@ -73,6 +85,21 @@ func (r renderer) syncPool(ctx context.Context, pass *sim.Pass, pool *mcfgv1.Mac
 		}
 	}
 	return r.report(ctx, pass, want, "")
+}
+
+// merge spares the work when only the pool's status has changed, as is usual.
+func (r renderer) merge(pool *mcfgv1.MachineConfigPool, sources []*mcfgv1.MachineConfig) (*mcfgv1.MachineConfig, error) {
+	versions := []string{string(pool.UID)}
+	for _, mc := range sources {
+		versions = append(versions, mc.Name, mc.ResourceVersion)
+	}
+	last, inputs := r.last[pool.Name], strings.Join(versions, " ")
+	if last.inputs != inputs {
+		last.inputs = inputs
+		last.rendered, last.failure = merge(pool, sources)
+		r.last[pool.Name] = last
+	}
+	return last.rendered, last.failure
 }
 
 func (r renderer) report(ctx context.Context, pass *sim.Pass, pool *mcfgv1.MachineConfigPool, failure string) error {

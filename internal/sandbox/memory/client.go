@@ -179,7 +179,11 @@ func (c storeClient) update(r Request, obj client.Object) error {
 		if old == nil {
 			return nil, notFound(r)
 		}
-		content, err := contentOf(obj)
+		convert := contentOf
+		if r.Status {
+			convert = statusOf
+		}
+		content, err := convert(obj)
 		return &object{content: content, applied: old.applied}, err
 	})
 }

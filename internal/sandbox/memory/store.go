@@ -174,6 +174,9 @@ func (s *Store) admit(r Request, old, o *object) (err error) {
 		return conflict(r)
 	}
 	o.key = r.Key
+	if r.Status && old != nil && d.schema == nil && statusField(old.typed).IsValid() {
+		return s.admitStatus(old, o)
+	}
 	known, unknown := d.prune(o.content)
 	if r.strict && len(unknown) > 0 {
 		return unknownFields(r, unknown)

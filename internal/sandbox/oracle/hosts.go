@@ -62,6 +62,17 @@ func (l *Ledger) Truths() map[string]Truth {
 	return truths
 }
 
+// LastingWith is Truth.Lasting for a node whose only NetworkManager files are these, given by path.
+func (l *Ledger) LastingWith(name string, files map[string]string) int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	h := l.find(name)
+	if h == nil {
+		return 0
+	}
+	return h.equipment.Boot(host.Disk{Settings: host.ParseSettings(files)}, host.Saved{}).Accepts()
+}
+
 // Faults returns the message with which OVN-Kubernetes exits, for each running node on which it does.
 func (l *Ledger) Faults() map[string]string {
 	l.mu.Lock()

@@ -1,6 +1,7 @@
 package probes
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"strconv"
@@ -55,6 +56,7 @@ func (s scene) hostReport(own oracle.Truth, peers []string, size string) []strin
 			lines = append(lines, profileLine(n, device))
 		}
 	}
+	lines = append(lines, "others "+cmp.Or(strings.Join(n.OtherNICs, ","), "-"))
 	for _, d := range n.Defaults {
 		lines = append(lines, fmt.Sprintf("default file=%s section=%s match=%s mtu=%d stop=%s",
 			url.PathEscape(d.File), url.PathEscape(d.Section), url.PathEscape(d.Match), d.MTU, yesOrNo(d.Stop)))

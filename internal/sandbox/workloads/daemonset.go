@@ -27,7 +27,8 @@ func (c *controller) syncDaemonSet(ctx context.Context, pass *sim.Pass, ds *apps
 	} else if strategy.RollingUpdate != nil {
 		budget = budgetOf(len(slots), strategy.RollingUpdate.MaxUnavailable, strategy.RollingUpdate.MaxSurge)
 	}
-	t, pods := r.advance(pass, ds.Spec.Template.DeepCopy(), slots, budget), int32(len(slots))
+	r.aimAt(ds.Generation, &ds.Spec.Template)
+	t, pods := r.advance(pass, slots, budget), int32(len(slots))
 	// A plugin's first pods are not ready before they have read its config. OpenShiftSDN's
 	// is of a kind that no loop can watch, since it may not be served yet.
 	if oracle.IsPlugin(ds) && ds.Status.NumberReady == 0 && t.ready > 0 {
@@ -48,6 +49,7 @@ func (c *controller) syncDaemonSet(ctx context.Context, pass *sim.Pass, ds *apps
 	if equality.Semantic.DeepEqual(status, ds.Status) {
 		return nil
 	}
+	ds = ds.DeepCopy()
 	ds.Status = status
 	return client.IgnoreNotFound(c.Client.Status().Update(ctx, ds))
 }

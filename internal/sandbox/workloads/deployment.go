@@ -24,7 +24,8 @@ func (c *controller) syncDeployment(ctx context.Context, pass *sim.Pass, d *apps
 	if rolling := d.Spec.Strategy.RollingUpdate; rolling != nil {
 		budget = budgetOf(len(slots), rolling.MaxUnavailable, rolling.MaxSurge)
 	}
-	t := r.advance(pass, d.Spec.Template.DeepCopy(), slots, budget)
+	r.aimAt(d.Generation, &d.Spec.Template)
+	t := r.advance(pass, slots, budget)
 	status := appsv1.DeploymentStatus{
 		ObservedGeneration: d.Generation, Replicas: replicas, UpdatedReplicas: t.updated,
 		ReadyReplicas: t.ready, AvailableReplicas: t.ready, UnavailableReplicas: replicas - t.ready,
@@ -41,6 +42,7 @@ func (c *controller) syncDeployment(ctx context.Context, pass *sim.Pass, d *apps
 	if equality.Semantic.DeepEqual(status, d.Status) {
 		return nil
 	}
+	d = d.DeepCopy()
 	d.Status = status
 	return client.IgnoreNotFound(c.Client.Status().Update(ctx, d))
 }

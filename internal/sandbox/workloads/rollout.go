@@ -18,9 +18,10 @@ type rollout struct {
 	namespace, name string
 	podStart        time.Duration
 
-	template *corev1.PodTemplateSpec
-	revision int
-	pods     map[place]*pod
+	template   *corev1.PodTemplateSpec
+	generation int64
+	revision   int
+	pods       map[place]*pod
 }
 
 // place is where a pod belongs. A Deployment may have several on one node.
@@ -45,13 +46,21 @@ type tally struct {
 	restarted []string
 }
 
-// advance fills empty slots and replaces old pods, keeping at most budget of
-// them unready. With a budget of zero it replaces none.
-func (r *rollout) advance(pass *sim.Pass, template *corev1.PodTemplateSpec, slots []slot, budget int) tally {
+// aimAt starts a new revision if a workload's new generation has changed its template.
+func (r *rollout) aimAt(generation int64, template *corev1.PodTemplateSpec) {
+	if r.template != nil && generation == r.generation {
+		return
+	}
+	r.generation = generation
 	if !equality.Semantic.DeepEqual(template, r.template) {
-		r.template = template
+		r.template = template.DeepCopy()
 		r.revision++
 	}
+}
+
+// advance fills empty slots and replaces old pods, keeping at most budget of
+// them unready. With a budget of zero it replaces none.
+func (r *rollout) advance(pass *sim.Pass, slots []slot, budget int) tally {
 	fresh := pod{revision: r.revision, readyAt: pass.Now.Add(r.podStart)}
 	before, room := r.pods, budget
 	r.pods = make(map[place]*pod, len(slots))

@@ -40,7 +40,9 @@ func (c *controller) sync(ctx context.Context, pass *sim.Pass) error {
 	var daemonSets appsv1.DaemonSetList
 	var deployments appsv1.DeploymentList
 	nodes, err := sim.Nodes(ctx, c.Client)
-	if err := errors.Join(err, c.Client.List(ctx, &daemonSets), c.Client.List(ctx, &deployments)); err != nil {
+	// These are the cache's own objects: each is copied before its status is written.
+	shared := client.UnsafeDisableDeepCopy
+	if err := errors.Join(err, c.Client.List(ctx, &daemonSets, shared), c.Client.List(ctx, &deployments, shared)); err != nil {
 		return err
 	}
 	c.before, c.rollouts = c.rollouts, map[string]*rollout{}
