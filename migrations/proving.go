@@ -41,9 +41,14 @@ func (r *route) measurable() bool {
 		return false
 	case r.plan.From == nil:
 		// A new cluster has no pods yet. One whose records were lost has, and may be in the middle of a host change.
-		return r.newHostMTU() != 0
+		return r.newHostMTU() != 0 || r.inheritsProofs()
 	}
 	return r.plan.From.DefaultNetwork.Type == r.goal.DefaultNetwork.Type
+}
+
+// inheritsProofs reports whether the plan adopts a running network, and must make the last proofs of a lost workflow.
+func (r *route) inheritsProofs() bool {
+	return r.ProofsLost && r.plan.Unchecked && config.MTUMigration(r.goal) == nil
 }
 
 // start is the spec that the nodes run before the plan. Where no record says so, the first step adopts it.
@@ -139,7 +144,7 @@ func (r *route) proofsOfNoReturn(before *operv1.NetworkSpec, step Step) []Proof 
 
 // proofsOfGoal end a plan that changes the size of packets.
 func (r *route) proofsOfGoal() []Proof {
-	if !r.endsMigration() && !r.encrypts() {
+	if !r.endsMigration() && !r.encrypts() && !r.inheritsProofs() {
 		return nil
 	}
 	proofs := []Proof{{Name: ProveMTU, After: true, HostMTU: r.newHostMTU()}}

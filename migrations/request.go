@@ -30,6 +30,8 @@ type Request struct {
 	FewestReboots bool
 	// Prove has the steps ask for measurements of the nodes. It is for a runner that can make them.
 	Prove bool
+	// ProofsLost is set if no record is left to say whether a workflow had proofs still to make.
+	ProofsLost bool
 	// Overruled is the cluster's own reading, where Facts.HostMTU is the administrator's word instead.
 	Overruled *HostMTU
 	Facts     Facts

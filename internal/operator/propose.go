@@ -52,12 +52,16 @@ func (p *pass) plan(ctx context.Context, desired *operv1.NetworkSpec) (plan migr
 	if err != nil {
 		return plan, 0, err
 	}
-	plan, err = migrations.For(migrations.Request{Applied: applied, Desired: desired, Facts: facts, Prove: true})
+	plan, err = migrations.For(migrations.Request{
+		Applied: applied, Desired: desired, Facts: facts,
+		Prove: true, ProofsLost: applied == nil && p.view.Records.Current == nil,
+	})
 	if err == nil && plan.Len() == 0 {
 		p.settled = settled{desired: desired, applied: applied, plan: plan, until: now.Add(idleResync)}
 	}
 	return plan, facts.HostMTU.Value, err
 }
+
 
 // awaitsProbe reports whether an install was refused only for want of a host MTU that the prober will bring.
 func (p *pass) awaitsProbe(ctx context.Context, proposed proposal) (bool, error) {
