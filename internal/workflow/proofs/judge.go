@@ -55,6 +55,12 @@ func judgeHosts(proof migrations.Proof, step migrations.Step, m hostcheck.Measur
 	switch proof.Name {
 	case migrations.ProveHosts:
 		report := hostcheck.Judge(m, hostcheck.Want{Now: mtu, Possible: int(proof.RaisedTo)})
+		for i, finding := range report.Findings {
+			// The migration's script fails on such a host, which then boots with no pod network or no route caps.
+			if finding.Cause == hostcheck.BridgeNotStock && proof.RaisedTo != 0 {
+				report.Findings[i].Severity = nodetask.Blocker
+			}
+		}
 		found := of(report.Findings, "the smallest host MTU is %d", report.HostMTU)
 		if !found.passed && report.HostMTU != 0 && report.HostMTU < mtu {
 			found.detail += fmt.Sprintf("; to plan for the hosts as they are, pass --host-mtu %d", report.HostMTU)
