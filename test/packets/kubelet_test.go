@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -75,6 +76,10 @@ func (l *lab) runPod(ctx context.Context, pod *corev1.Pod) (err error) {
 	for _, variable := range container.Env {
 		if variable.Value == container.TerminationMessagePath {
 			variable.Value = messageFile
+		}
+		// The lab's hosts have no files, so a mount of the host's root is an empty folder.
+		if slices.ContainsFunc(container.VolumeMounts, func(m corev1.VolumeMount) bool { return m.MountPath == variable.Value }) {
+			variable.Value = l.hostRoot
 		}
 		cmd.Env = append(cmd.Env, variable.Name+"="+variable.Value)
 	}

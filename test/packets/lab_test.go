@@ -3,12 +3,13 @@
 package packets_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"net"
-	"os"
+	"os/exec"
 	"slices"
 	"sync"
 	"testing"
@@ -32,6 +33,8 @@ type node struct {
 	// originalMTU is on its disk.
 	originalMTU int
 	podsMade    byte
+	// portMTU, unless zero, is the most that its switch port carries.
+	portMTU int
 }
 
 func (n *node) address() net.IP { return net.IPv4(10, 0, 0, n.number) }
@@ -44,7 +47,8 @@ type lab struct {
 	// fabric holds the bridge that joins the hosts.
 	fabric namespace
 	// scratch holds the pods' termination messages.
-	scratch string
+	scratch  string
+	hostRoot string
 
 	mu    sync.Mutex
 	nodes map[string]*node
@@ -60,7 +64,8 @@ func newLab(t *testing.T, opts h.Options) *lab {
 	opts.Cluster.PodsNeverStart, opts.Cluster.Hosts = true, sandbox.EveryHost(sandbox.Host{Uplink: uplink})
 	opts.Uninstalled = opts.Cluster.StockModel
 	cnoctl := suite.Program(t, "cnoctl")
-	l := &lab{World: suite.New(t, opts), t: t, cnoctl: cnoctl, scratch: t.TempDir(), nodes: map[string]*node{}}
+	l := &lab{World: suite.New(t, opts), t: t, cnoctl: cnoctl, nodes: map[string]*node{}}
+	l.scratch, l.hostRoot = t.TempDir(), t.TempDir()
 	l.Eventually("the network is installed", func() bool {
 		return l.ClusterConfig().Status.ClusterNetworkMTU != 0 && l.Condition("Progressing").Status == "False"
 	})
@@ -106,7 +111,7 @@ func (l *lab) boot(ctx context.Context, n *node, config string) error {
 	if err != nil {
 		return err
 	}
-	host, err := plugIn(l.fabric, fabricMTU, uplink, n.address(), hostSizes)
+	host, err := plugIn(l.fabric, cmp.Or(n.portMTU, fabricMTU), uplink, n.address(), hostSizes)
 	if err != nil {
 		return err
 	}
@@ -137,9 +142,8 @@ func (l *lab) overlay(n *node) []func() error {
 		addBridge,
 		func() error { return netlink.LinkAdd(tunnel) },
 		func() error { return joinBridge(tunnel) },
-		// Linux splits a tunnel packet that is too large, which Geneve under OVN does not. So no host joins the pieces.
-		func() error { return os.WriteFile("/proc/sys/net/ipv4/ipfrag_low_thresh", []byte("0"), 0) },
-		func() error { return os.WriteFile("/proc/sys/net/ipv4/ipfrag_high_thresh", []byte("0"), 0) },
+		// Linux would split a tunnel packet that is too large, which Geneve under OVN does not.
+		exec.Command("bash", "-c", "PATH=$PATH:/usr/sbin:/sbin; ip link set tunnel type vxlan df set").Run,
 	}
 	for _, peer := range l.nodes {
 		if peer == n {
@@ -182,8 +186,11 @@ func (l *lab) PowerOff(name string) {
 	n.host, n.pod = nil, nil
 }
 
-// setPortMTU limits a running node's switch port, which the node cannot see.
+// setPortMTU limits a running node's switch port from now on, which the node cannot see.
 func (l *lab) setPortMTU(name string, mtu int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.nodes[name].portMTU = mtu
 	h.Must(l.t, l.fabric.do(func() error {
 		return netlink.LinkSetMTU(&netlink.Veth{LinkAttrs: attributes(l.nodes[name].address().String(), 0)}, mtu)
 	}))

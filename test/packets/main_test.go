@@ -79,8 +79,8 @@ func checkMachine() error {
 			errs = append(errs, netlink.LinkDel(link))
 		}
 	}
-	if output, err := exec.Command("bash", "-c", "PATH=$PATH:/usr/sbin:/sbin; ip -V && ping -V").CombinedOutput(); err != nil {
-		errs = append(errs, fmt.Errorf("the probe needs bash, ip and iputils' ping (on Debian: apt-get install iproute2 iputils-ping): %w: %s", err, output))
+	if output, err := exec.Command("bash", "-c", "PATH=$PATH:/usr/sbin:/sbin; ip -V && ping -V && python3 -V").CombinedOutput(); err != nil {
+		errs = append(errs, fmt.Errorf("the probes need bash, ip, iputils' ping and python3 (on Debian: apt-get install iproute2 iputils-ping python3): %w: %s", err, output))
 	}
 	return errors.Join(errs...)
 }

@@ -16,8 +16,8 @@ import (
 
 func (l *lab) migrate(flags string) h.Result {
 	l.t.Helper()
-	// The lab's hosts have no NetworkManager and no br-ex for the host probe to read.
-	const unprovable = " --skip-proof hosts --skip-proof lasting-mtu --skip-proof paths"
+	// The lab's hosts have no NetworkManager, which alone can say what they will boot with.
+	const unprovable = " --skip-proof lasting-mtu"
 	return l.run(strings.Fields("migrate mtu --yes " + flags + unprovable)...)
 }
 
