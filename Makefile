@@ -38,7 +38,7 @@ test-stock: ## Run the scenarios against the stock operator of RELEASE, built in
 test-dashboard: ## Run the dashboard's queries on the prometheus in PATH, during a migration
 	$(WITH_SERVERS) go test -vet=off -tags prometheus -count 1 ./test/dashboard
 
-test-packets: ## Send real packets through migrations; needs Linux with user namespaces, ip and ping
+test-packets: ## Send real packets through migrations; needs Linux with user namespaces, ip, ping and python3
 	$(if $(filter linux,$(shell go env GOOS)),,$(error the packet lab needs Linux))
 	$(WITH_SERVERS) go test -vet=off -tags packets -count 1 -v -run '$(RUN)' ./test/packets
 
@@ -46,8 +46,9 @@ test-networkmanager: ## Run the host script against a real NetworkManager; needs
 	packages="$$(hack/networkmanager.sh)" && go test -vet=off -tags networkmanager -count 1 -v \
 		-run 'NetworkManagerBoots|ProfilesOfBrEx|ProbePasses' ./internal/checks/hostcheck -packages "$$packages"
 
-test-safety: ## Crash and disturb workflows for longer than make test does; SEED and SCHEDULES vary it
-	go test -vet=off -count 1 -timeout 2h ./test/safety -exhaustive -rapid.seed $(or $(SEED),1) -rapid.checks $(or $(SCHEDULES),1000)
+test-safety: ## Crash and disturb workflows for longer than make test does; SEED, SCHEDULES and BLUNDERS vary it
+	go test -vet=off -count 1 -timeout 2h -v ./test/safety -skip Careless -exhaustive -rapid.seed $(or $(SEED),1) -rapid.checks $(or $(SCHEDULES),1000)
+	go test -vet=off -count 1 -timeout 2h -v ./test/safety -run Careless -rapid.seed $(or $(SEED),1) -rapid.checks $(or $(BLUNDERS),300)
 	$(WITH_SERVERS) go test -vet=off -count 1 ./test/daytwo -run SampledWrites -kills 20 -kill-seed $(or $(SEED),1)
 
 demo: build ## Watch a simulated cluster install its network and migrate it

@@ -34,6 +34,8 @@ type run struct {
 	forks []fork
 	// rejoined has the crashes from which a new process, in the same instant, has come to just what the unbroken one did.
 	rejoined map[crash]bool
+	// inert has the writes that followed another of the same process in the same turn, and changed nothing but Events.
+	inert map[int]bool
 	// inSurvey has the writes of the turns that began with the pods of a proof at work.
 	inSurvey map[int]bool
 }
@@ -58,7 +60,7 @@ func TestACrashAtAnyWriteChangesNothing(t *testing.T) {
 }
 
 func crashEverywhere(t *testing.T, m mode, s scenario) {
-	unbroken := &run{rejoined: map[crash]bool{}, inSurvey: map[int]bool{}}
+	unbroken := &run{rejoined: map[crash]bool{}, inert: map[int]bool{}, inSurvey: map[int]bool{}}
 	want := unbroken.play(t, m, s)
 	unbroken.expectEnding(s)
 
@@ -71,7 +73,8 @@ func crashEverywhere(t *testing.T, m mode, s scenario) {
 				crashes = append(crashes, c)
 			}
 		}
-		if *exhaustive || s.everyAbsence {
+		// An absence after an inert write is the same run as one after the write before it.
+		if (*exhaustive || s.everyAbsence) && !unbroken.inert[at] {
 			crashes = append(crashes, crash{at: at, applied: true, away: true})
 		}
 	}
@@ -193,9 +196,13 @@ func (r *run) rejoin(first int, start *memory.Store, c command) {
 			rejoined = recovers(fork{before.store, after.inCommand})
 		}
 		r.note(crash{at: first + i + 1}, rejoined)
-		if !strings.HasPrefix(r.writes[first+i], "create Event") {
+		isEvent := strings.HasPrefix(r.writes[first+i], "create Event")
+		if !isEvent {
 			rejoined = recovers(after)
 		}
+		// Pods made in between count as revisions too.
+		changes := after.store.Revision() - before.store.Revision()
+		r.inert[first+i+1] = i > 0 && before.inCommand == after.inCommand && (changes == 0 || isEvent && changes == 1)
 		r.note(crash{at: first + i + 1, applied: true}, rejoined)
 		before = after
 	}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -35,6 +36,7 @@ func disturbances() []disturbance {
 		{name: "an informer lags", begin: informerLags},
 		{name: "a read gives an older record", begin: func(s *storm, _ *event) func() { s.servesOlder = true; return nil }},
 		{name: "a second runner", begin: secondRunner},
+		{name: "the runner is frozen past its Lease", begin: runnerFreezes, midRequest: true},
 		{name: "stock restarts", begin: stockRestarts},
 
 		{name: "a hop of the MCO is slow", begin: slowHop},
@@ -143,6 +145,29 @@ func secondRunner(s *storm, e *event) func() {
 	for range min(e.lasts, 60) {
 		_ = s.rival.pass(s.ctx) // losing a race is its lot
 		s.moveOn()
+	}
+	return nil
+}
+
+// runnerFreezes stops the runner once a write is answered. Another takes over, and every second time the
+// workflow is aborted too. Then the sleeper goes on with its pass.
+func runnerFreezes(s *storm, e *event) func() {
+	s.answer = func(sleeper *process, send func() error) error {
+		err := send()
+		if sleeper != s.runner {
+			return err
+		}
+		sleeper.deposed, s.runner = true, s.startRunner("runner")
+		s.letPass(time.Minute)
+		if e.pick%2 == 1 {
+			typing(abort)(s, e)
+		}
+		for range min(e.lasts, 60) {
+			s.lastErr = s.work(s.ctx)
+			s.moveOn()
+		}
+		s.tell("  the sleeper wakes")
+		return err
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -20,6 +21,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/driver/operands"
 	"github.com/cnoctl/cnoctl/internal/driver/stock"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/operator"
 	"github.com/cnoctl/cnoctl/internal/release"
 	"github.com/cnoctl/cnoctl/internal/sandbox/memory"
@@ -46,6 +48,8 @@ type process struct {
 	cluster *cluster.Cluster
 	pass    func(context.Context) error
 	dead    bool
+	// deposed is set once its Lease has run out.
+	deposed bool
 	// lagging has, by kind, the past at which an informer has stopped.
 	lagging map[string]*memory.Store
 }
@@ -77,7 +81,7 @@ func (p *product) startRunner(name string) *process {
 	})}
 	proc.cluster.Cached = cached
 	if p.mode == besideStock {
-		proc.pass = p.following(proc.cluster)
+		proc.pass = proc.underLease(p.following(proc.cluster))
 		return proc
 	}
 	applier := operands.NewApplier(proc.cluster)
@@ -87,12 +91,31 @@ func (p *product) startRunner(name string) *process {
 	release := release.From(func(string) string { return "" })
 	release.Version = p.release
 	reconciler := operator.NewReconciler(proc.cluster, applier, release, metrics)
-	proc.pass = func(ctx context.Context) error {
+	proc.pass = proc.underLease(func(ctx context.Context) error {
 		_, err := reconciler.Reconcile(ctx, reconcile.Request{})
 		return err
-	}
+	})
 	return proc
 }
+
+// underLease binds passes to a Lease, as both runners do. It holds until the process is deposed.
+func (p *process) underLease(pass func(context.Context) error) func(context.Context) error {
+	tenure := kube.NewTenure(freeLock{}, func() time.Time {
+		if p.deposed {
+			return time.Time{}.Add(absence)
+		}
+		return time.Time{}
+	})
+	utilruntime.Must(tenure.Update(context.Background(), resourcelock.LeaderElectionRecord{LeaseDurationSeconds: 15}))
+	return func(ctx context.Context) error { return pass(tenure.Bind(ctx)) }
+}
+
+// freeLock is a Lease that nobody else wants.
+type freeLock struct{ resourcelock.Interface }
+
+func (freeLock) Identity() string { return "" }
+
+func (freeLock) Update(context.Context, resourcelock.LeaderElectionRecord) error { return nil }
 
 // following is cnoctl beside stock. It settles the last workflow, and makes passes only from the start of one to its end.
 func (p *product) following(c *cluster.Cluster) func(context.Context) error {

@@ -95,8 +95,8 @@ func below(t *rapid.T, n int) int {
 
 func oneOf[T any](t *rapid.T, all ...T) T { return all[below(t, len(all))] }
 
-func drawEvent(t *rapid.T) event {
-	e := event{disturbance: oneOf(t, disturbances()...), tick: below(t, 4) * oneOf(t, 0, 1, 8), pick: below(t, 60), lasts: oneOf(t, 1, 4, 15, 60, 200)}
+func drawEvent(t *rapid.T, kinds []disturbance) event {
+	e := event{disturbance: oneOf(t, kinds...), tick: below(t, 4) * oneOf(t, 0, 1, 8), pick: below(t, 60), lasts: oneOf(t, 1, 4, 15, 60, 200)}
 	if e.midRequest || below(t, 2) == 1 {
 		if e.request = 1 + below(t, 8); !e.midRequest && below(t, 3) == 2 {
 			e.request, e.atRead = 1+below(t, 16), true
@@ -110,16 +110,22 @@ func drawSchedule(t *rapid.T) schedule {
 		goal: oneOf(t, goals()...), masters: oneOf(t, 1, 1, 1, 3), workers: oneOf(t, 1, 2, 2, 3, 5), maxUnavailable: oneOf(t, 1, 2, 3),
 		custom: oneOf(t, nil, nil, map[string]int{"infra": 1}, map[string]int{"infra": 2, "spare": 0}),
 	}
-	// Events come in bursts, since it is two at once that do harm.
+	s.events = drawEvents(t, disturbances(), 8)
+	return s
+}
+
+// drawEvents draws them in bursts, since it is two at once that do harm.
+func drawEvents(t *rapid.T, kinds []disturbance, mostInBurst int) (events []event) {
+	one := rapid.Custom(func(t *rapid.T) event { return drawEvent(t, kinds) })
 	for range 5 {
 		start := below(t, 64) * oneOf(t, 0, 1, 1, 2, 4, 6)
-		for _, e := range rapid.SliceOfN(rapid.Custom(drawEvent), 0, 8).Draw(t, "burst") {
+		for _, e := range rapid.SliceOfN(one, 0, mostInBurst).Draw(t, "burst") {
 			e.tick += start
-			s.events = append(s.events, e)
+			events = append(events, e)
 		}
 	}
-	slices.SortStableFunc(s.events, func(a, b event) int { return a.tick - b.tick })
-	return s
+	slices.SortStableFunc(events, func(a, b event) int { return a.tick - b.tick })
+	return events
 }
 
 func TestAnyScheduleIsSafeAndEnds(t *testing.T) {
@@ -160,16 +166,30 @@ type storm struct {
 }
 
 func newStorm(t failer, m mode, plan schedule) *storm {
+	s := calm(t, m, plan)
+	must(t, s.begin())
+	return s
+}
+
+// calm returns the schedule's cluster at rest.
+func calm(t failer, m mode, plan schedule) *storm {
 	opts := plan.goal.cluster
 	opts.Masters, opts.Workers, opts.Pools = plan.masters, plan.workers, plan.custom
 	s := &storm{world: installed(t, m, opts), schedule: plan, endings: map[int][]func(){}}
 	s.patch(s.pool("worker"), fmt.Sprintf(`{"spec":{"maxUnavailable":%d}}`, plan.maxUnavailable))
 	s.rest()
 	s.observer.disturbed = true
-	must(t, s.try(plan.goal.command))
+	return s
+}
+
+// begin runs the command of the schedule's change.
+func (s *storm) begin() error {
+	if err := s.try(s.goal.command); err != nil {
+		return err
+	}
 	s.first, s.fault = readRecords(s.store).current().Sequence, s.meddle
 	s.wake()
-	return s
+	return nil
 }
 
 // rage plays the events, and lifts each when its time is up.
