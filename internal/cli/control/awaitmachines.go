@@ -10,6 +10,8 @@ import (
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/mco"
 	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/internal/workflow/proofs"
+	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/migrations"
 )
 
@@ -29,16 +31,30 @@ func (s *Session) awaitMachines(ctx context.Context, p *Proposal) error {
 		return err
 	}
 	goal := lackedByMachines(applied, machines, s.Operator.Mode == cluster.Native || installsHostSupport(release))
-	if goal.IsZero() {
+	owed := owedProofs(p.view.Records, applied)
+	if goal.IsZero() && len(owed) == 0 {
 		return nil
 	}
-	step := migrations.Step{Summary: "Wait until every node runs the applied configuration", Spec: applied, Machines: goal}
+	step := migrations.Step{Summary: "Wait until every node runs the applied configuration", Spec: applied, Machines: goal, Proofs: owed}
 	if goal.IPsec != "" && !machines.UserIPsec() {
 		step.MachineConfigs = []string{names.IPsecMasterMachineConfig, names.IPsecWorkerMachineConfig}
 	}
 	p.Plan.Kind, p.Plan.Steps = migrations.Update, []migrations.Step{step}
-	p.Plan.Warnings = append(p.Plan.Warnings, "the configuration is already applied, but some nodes have yet to reboot into it")
+	if goal.IsZero() {
+		p.warn("the configuration is already applied, but the record of its workflow was lost before it was proven")
+	} else {
+		p.warn("the configuration is already applied, but some nodes have yet to reboot into it")
+	}
 	return nil
+}
+
+// owedProofs are those that the last workflow never passed, because its record was lost.
+func owedProofs(records *store.NetworkRecords, applied *operv1.NetworkSpec) []migrations.Proof {
+	last := records.Current
+	if last == nil || !records.Orphaned() && !store.ClosedAsOrphan(last) {
+		return nil
+	}
+	return proofs.Owed(last, applied)
 }
 
 // lackedByMachines returns what a spec asks of the machines and some of them lack.
@@ -71,5 +87,9 @@ func installsHostSupport(release string) bool {
 
 // onlyWaits reports whether a plan changes nothing, and waits for the machines.
 func onlyWaits(plan migrations.Plan) bool {
-	return plan.Len() == 1 && !plan.Steps[0].Machines.IsZero() && config.Equivalent(plan.From, plan.Goal())
+	if plan.Len() != 1 {
+		return false
+	}
+	awaitsSomething := !plan.Steps[0].Machines.IsZero() || len(plan.Steps[0].Proofs) > 0
+	return awaitsSomething && config.Equivalent(plan.From, plan.Goal())
 }

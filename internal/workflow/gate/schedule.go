@@ -103,7 +103,9 @@ func opening(in Input, pool string) (opens time.Time, hasWindows bool) {
 // It is left to finish what they unpaused it for, and then follows the schedule again.
 func takesBack(in Input, pool Pool) bool {
 	idle := func(work mco.Work) bool { return work.Pool == pool.Name && work.OnTarget }
-	return pool.Marked && !pool.Paused && slices.ContainsFunc(in.Work, idle)
+	// A way back must not inherit a pool that was let run under an earlier pause: nodes would boot its turning point.
+	turnsBack := in.Step == StepReady && in.Workflow != nil && in.Workflow.Aborting() && awaitsTarget(in, pool)
+	return pool.Marked && !pool.Paused && (turnsBack || slices.ContainsFunc(in.Work, idle))
 }
 
 // Standing is a pool that has work left, and what the gate says of it.

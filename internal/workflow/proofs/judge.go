@@ -21,6 +21,8 @@ import (
 type verdict struct {
 	passed bool
 	detail string
+	// unanswered is set if the proof failed only because some nodes were silent.
+	unanswered bool
 	// hostMTU is the smallest that was measured, where that is the hosts' own; otherwise 0.
 	hostMTU uint32
 }
@@ -35,7 +37,8 @@ func verdictOf(findings []nodetask.Finding, check, shown string, nodes int, cove
 		if len(blockers) > 1 {
 			detail += fmt.Sprintf("; for %s, run: cnoctl check %s", terminal.Count(len(blockers)-1, "more finding"), check)
 		}
-		return verdict{detail: detail}
+		measuredFault := func(f nodetask.Finding) bool { return f.Cause != nodetask.NoAnswer }
+		return verdict{detail: detail, unanswered: !slices.ContainsFunc(blockers, measuredFault)}
 	}
 	detail := "on " + terminal.Count(nodes, "node") + ", " + shown
 	if len(coverage.Windows) > 0 {

@@ -128,8 +128,10 @@ func (p *Prover) noteMeasured(ctx context.Context, w *workflow, group []migratio
 	if err != nil {
 		return phases.Result{}, err
 	}
+	measuredFault := false
 	for _, proof := range group {
 		found := a.judge(proof, roles)
+		measuredFault = measuredFault || !found.passed && !found.unanswered
 		if found.passed && found.hostMTU != 0 {
 			if err := (machines.Client{Live: p.api}).RecordHostMTU(ctx, found.hostMTU, w.ID, p.now()); err != nil {
 				return phases.Result{}, err
@@ -142,6 +144,10 @@ func (p *Prover) noteMeasured(ctx context.Context, w *workflow, group []migratio
 		p.note(w, proof, outcome, found.detail, a.basis)
 	}
 	p.current = nil
+	// A command can be run again. An edit that stands in the cluster would never be retried, so it waits for a silent node.
+	if answersEdit := len(w.Plan.Edit) == 0; answersEdit && !measuredFault {
+		return answer(w, group), nil
+	}
 	return conclusion(w, group), nil
 }
 

@@ -1,0 +1,59 @@
+package safety_test
+
+import (
+	"testing"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	operv1 "github.com/openshift/api/operator/v1"
+
+	"github.com/cnoctl/cnoctl/internal/sandbox"
+)
+
+func TestBesideStockARepeatedCommandMakesTheProofsOfALostRecord(t *testing.T) {
+	t.Parallel()
+	w := installed(t, besideStock, roomy)
+	must(t, w.SetIPsecFault("worker-0", "blocked"))
+	w.act(setIPsec(operv1.IPsecModeFull))
+	failed := func() bool { return readRecords(w.store).current().Blocked.Cause == "ProofFailed" }
+	w.until(failed)
+	first := readRecords(w.store).current().ID
+
+	w.observer.watching = false
+	applied, _ := w.recordMaps()
+	must(t, w.Client.Delete(w.ctx, applied.DeepCopy()))
+	w.editSpec(`{"observedConfig":{"stands for":"stock's timer"}}`)
+	w.rest()
+
+	w.act(setIPsec(operv1.IPsecModeFull))
+	w.expect(readRecords(w.store).current().ID != first, "the command found nothing to do")
+	w.until(failed)
+	w.expectBlockedBy("worker-0")
+}
+
+func TestAnEditWaitsForASilentNodeAndIsNotRejected(t *testing.T) {
+	t.Parallel()
+	w := installed(t, native, roomy)
+	w.StickPods("worker-0")
+	w.patch(find[operv1.Network](w.store, "", "cluster"), `{"spec":{"defaultNetwork":{"ovnKubernetesConfig":{"ipsecConfig":{"mode":"Full"}}}}}`)
+	w.until(func() bool {
+		at := readRecords(w.store).current()
+		return at.Kind == "IPsecEnable" && (at.Blocked.Cause == "ProofFailed" || !at.running())
+	})
+	w.expectBlockedBy("worker-0")
+
+	w.UnstickPods("worker-0")
+	w.until(func() bool { return !readRecords(w.store).current().running() })
+	w.expect(readRecords(w.store).current().Phase == "Succeeded", "it ended as %s", readRecords(w.store).current().Phase)
+}
+
+func TestAnAbortPausesAPoolThatWasUnpausedByHand(t *testing.T) {
+	inBothModes(t, func(t *testing.T, m mode) {
+		w := installed(t, m, sandbox.Options{})
+		w.Hold(sandbox.HopNodeController)
+		w.cnoctl(migrateMTU(1300))
+		w.cnoctl(pause)
+		w.patch(find[mcfgv1.MachineConfigPool](w.store, "", "worker"), `{"spec":{"paused":false}}`)
+		w.act(abort)
+		w.expectPoolsPaused(true)
+	})
+}
