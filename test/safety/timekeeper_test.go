@@ -119,7 +119,11 @@ func (k *timekeeper) setAlarm() {
 		return hasWindow && !pool.Spec.Paused && pool.Annotations[pausedBy] == ""
 	}
 	k.alarm = time.Time{}
-	if k.governs() && (w.Blocked.Cause+w.Paused.Cause == "" || slices.ContainsFunc(k.pools(), open)) {
+	if k.runner.dead || !k.governs() {
+		return
+	}
+	awaitsPerson := w.Blocked.Cause != "" || w.Paused.Cause != ""
+	if !awaitsPerson || slices.ContainsFunc(k.pools(), open) {
 		k.alarm = windows.NextChange(k.asked(), k.clock.Now())
 	}
 }
