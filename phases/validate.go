@@ -21,13 +21,6 @@ func (s scope) validate(ctx context.Context) (Result, error) {
 	if s.Accepted() && !adoptsMigration {
 		return Result{Done: true}, nil
 	}
-	window, err := s.windowOpen(ctx)
-	if err != nil {
-		return Result{}, err
-	}
-	if !window.Done {
-		return window, nil
-	}
 	before := s.Before()
 	if step.AllowsAll() {
 		// Whatever is applied, the step replaces it, and need only be valid.
@@ -38,6 +31,13 @@ func (s scope) validate(ctx context.Context) (Result, error) {
 	result := config.Judge(step.Spec, before, config.Cluster{Platform: s.Platform}).Allowing(step.Allows)
 	if result.Verdict != config.OK {
 		return failed("%v", &migrations.Refusal{Verdict: string(result.Verdict), Faults: result.Errors}), nil
+	}
+	window, err := s.windowOpen(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	if !window.Done {
+		return window, nil
 	}
 	return s.awaitPreconditions(ctx, func(ctx context.Context) (Result, error) {
 		return s.preconditions(ctx, s.machines.Machines)

@@ -77,7 +77,7 @@ func onRunning(do func(context.Context, *control.Session, *control.Workflow) err
 
 var pause = onRunning(func(ctx context.Context, s *control.Session, w *control.Workflow) error { return s.Pause(ctx, w.ID) })
 
-// resumeAt lifts a pause, puts back a step that was taken out, and lets the given step start.
+// resumeAt lifts a pause, puts back a step that was taken out, and lets the given step start or go on.
 func resumeAt(step int) command {
 	return onRunning(func(ctx context.Context, s *control.Session, w *control.Workflow) error {
 		if w.Blocked != nil && w.Blocked.Cause == "Interrupted" {
@@ -91,7 +91,7 @@ func resumeAt(step int) command {
 		if w.Paused == nil && !control.AwaitsResume(w.Record) {
 			return nil
 		}
-		if control.HeldAfterPool(w.Record) {
+		if control.HeldAfterPool(w.Record) && (step == 0 || step == w.Step) {
 			return s.ReleasePool(ctx, w.Record)
 		}
 		return s.Release(ctx, w.ID, step)

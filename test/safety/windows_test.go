@@ -52,10 +52,10 @@ func canaryFirst(w *world) {
 	k := w.begin(rota{order: []string{"canary", "master"}, holdAfter: []string{"canary"}, shifts: map[string]shift{"": nights}}, lowerMTU)
 	w.expectCause("PausedAfterPool")
 	k.expectStarts("canary")
-	w.cnoctl(resume)
+	w.cnoctl(resumeAt(1))
 	w.expectCause("PausedAfterPool")
 	k.expectStarts("canary master worker worker canary")
-	w.cnoctl(resume)
+	w.cnoctl(resumeAt(2))
 }
 
 func mastersLast(w *world) {
@@ -253,4 +253,20 @@ func TestTheScheduleCanBeChangedOrDropped(t *testing.T) {
 func (w *world) expectCause(cause string) {
 	w.t.Helper()
 	w.expect(w.observer.seen.current().Blocked.Cause == cause, "the workflow is not blocked as %q", cause)
+}
+
+// Stock makes no IPsec MachineConfig while the master pool is paused with work pending.
+func TestHostSupportCannotComeBackPastPausedMasters(t *testing.T) {
+	t.Parallel()
+	w := installed(t, besideStock, withOVN(1354, operv1.IPsecModeExternal))
+	disable := control.Change{Edit: control.SetIPsec(operv1.IPsecModeDisabled, false)}
+	w.begin(rota{order: []string{"worker"}, holdAfter: []string{"worker"}}, disable)
+	w.cnoctl(abort)
+	w.expectCause("PoolPaused")
+	w.pausePool("master", false)
+	w.rest()
+	w.expectCause("PausedAfterPool")
+	w.expect(w.pool("master").Spec.Paused, "the masters are not back under the schedule")
+	w.cnoctl(resume)
+	w.expect(w.lastEnding() == "Aborted", "it has not ended")
 }

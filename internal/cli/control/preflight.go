@@ -55,6 +55,10 @@ func (s *Session) preflight(ctx context.Context, p *Proposal, machines *mco.Snap
 		for _, blocker := range report.Of(preflight.Blocker) {
 			p.Obstacles.Details = append(p.Obstacles.Details, blocker.String())
 		}
+		if p.Plan.RebootsPerNode > 0 && !p.Schedule.Paces() && len(pausedByOthers(machines)) > 0 {
+			p.Obstacles.Details = append(p.Obstacles.Details,
+				"to leave a paused pool to whoever paused it, and have each round wait for it, pass --pool-order or --window")
+		}
 	}
 	return nil
 }

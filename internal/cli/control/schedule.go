@@ -98,12 +98,19 @@ func mergeSchedule(s, asked machine.Schedule, machines *mco.Snapshot) (machine.S
 		return s, &Refused{Reason: "the schedule cannot be followed:", Details: faults}
 	}
 	s.Left = nil
-	for _, work := range machines.Work(migrations.Machines{}) {
-		if s.Paces() && work.Paused && !work.Marked {
-			s.Left = append(s.Left, work.Pool)
-		}
+	if s.Paces() {
+		s.Left = pausedByOthers(machines)
 	}
 	return s, nil
+}
+
+func pausedByOthers(machines *mco.Snapshot) (pools []string) {
+	for _, work := range machines.Work(migrations.Machines{}) {
+		if work.Paused && !work.Marked {
+			pools = append(pools, work.Pool)
+		}
+	}
+	return pools
 }
 
 // overlay returns the list that was asked for, without empty entries, or the stored one if none was.

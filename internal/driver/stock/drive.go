@@ -52,8 +52,12 @@ func Drive(
 		defer stopProving(ctx, c)
 		poll := time.AfterFunc(resync, changed.Raise)
 		defer poll.Stop()
+		mayHaveWindows := true
 		runLoop(ctx, wake, func(ctx context.Context) error {
 			windowChange, err := pass(ctx, c, hooks.Metrics)
+			if err == nil {
+				mayHaveWindows = !windowChange.IsZero()
+			}
 			if look := c.Prover.NextLook(); look != 0 {
 				poll.Reset(look)
 			} else if !windowChange.IsZero() {
@@ -62,7 +66,7 @@ func Drive(
 			return err
 		}, passed)
 		// A runner that has only lost the lease leaves the pools to its successor.
-		if process.Err() != nil {
+		if mayHaveWindows && process.Err() != nil {
 			if err := workflow.CloseWindows(ctx, c); err != nil {
 				log.FromContext(ctx).Error(err, "nodes may start outside their windows")
 			}
