@@ -265,8 +265,7 @@ func TestHostSupportCannotComeBackPastPausedMasters(t *testing.T) {
 	w.expectCause("PoolPaused")
 	w.pausePool("master", false)
 	w.rest()
-	w.expectCause("PausedAfterPool")
-	w.expect(w.pool("master").Spec.Paused, "the masters are not back under the schedule")
-	w.cnoctl(resume)
 	w.expect(w.lastEnding() == "Aborted", "it has not ended")
+	pauses := strings.Count(strings.Join(w.story, "\n"), "runner: pool master paused: true")
+	w.expect(pauses == 2, "the masters were not taken back under the schedule once they had finished")
 }
