@@ -40,8 +40,8 @@ func (r *route) measurable() bool {
 		// It is the way out of a broken cluster.
 		return false
 	case r.plan.From == nil:
-		// A new cluster has no pods yet. One whose records were lost has, and may be in the middle of a host change.
-		return r.newHostMTU() != 0 || r.inheritsProofs()
+		// A new cluster has no pods yet. One whose records were lost has, and may be in the middle of a migration.
+		return r.endsMigration() || r.inheritsProofs()
 	}
 	return r.plan.From.DefaultNetwork.Type == r.goal.DefaultNetwork.Type
 }

@@ -124,6 +124,15 @@ func TestLosingEveryRecordLiftsNoFailedProof(t *testing.T) {
 	w.expect(readRecords(w.store).current().Phase == "Succeeded", "the proof still blocks")
 }
 
+func TestAnInheritedRiseIsProvenWhateverTheRecordedHostMTU(t *testing.T) {
+	t.Parallel()
+	w := installed(t, native, sandbox.Options{})
+	w.patch(find[corev1.ConfigMap](w.store, operatorNamespace, "mtu"), `{"data":{"mtu":"9000"}}`)
+	w.cnoctl(change(fewestReboots(jumboFrames("bnod0"))))
+	w.lose(appliedName)
+	w.expectProofs("2 Validating: lasting-mtu=Failed paths=Passed")
+}
+
 // The command makes no survey here, as when only the operator may run pods.
 func TestTheProofOfTheHostsRejectsABridgeThatTheMigrationCannotChange(t *testing.T) {
 	t.Parallel()
@@ -172,6 +181,8 @@ func (q *inquest) muddleOn() string {
 		switch {
 		case !at.running() && gistOf(readRecords(q.store).applied) == plain(1400):
 			return "ended unchanged"
+		case at.ID == "":
+			return "no record left"
 		case !at.running():
 			return at.Phase
 		case !at.Approved:
