@@ -1,8 +1,11 @@
 package status
 
 import (
+	"fmt"
+
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/machine"
 )
 
@@ -24,4 +27,17 @@ func Events(w *workflow) []Event {
 		})
 	}
 	return events
+}
+
+// MarkEvent returns the event for a mark that a workflow has just been given. Its reason is the cause.
+func MarkEvent(w *workflow, mark machine.Mark) Event {
+	event := Event{
+		Type: corev1.EventTypeWarning, Reason: mark.Cause,
+		Message: fmt.Sprintf("Workflow %s: %s step %d of %d: %s", w.ID, w.Kind, w.Step, w.Plan.Len(), explain(&mark)),
+	}
+	// Whoever pauses a workflow need not be called to it.
+	if mark.Cause == names.CausePaused {
+		event.Type = corev1.EventTypeNormal
+	}
+	return event
 }

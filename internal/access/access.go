@@ -94,6 +94,15 @@ func Drive() []Rule {
 	}
 }
 
+// HoldUpgrades is what it takes to hold cluster upgrades back beside the stock operator. A workflow runs without it.
+func HoldUpgrades() []Rule {
+	return []Rule{
+		{Verbs: verbs("create"), Group: configGroup, Resource: "clusteroperators"},
+		{Verbs: verbs("delete"), Group: configGroup, Resource: "clusteroperators", Name: names.UpgradeHold},
+		{Verbs: verbs("patch"), Group: configGroup, Resource: "clusteroperators/status", Name: names.UpgradeHold},
+	}
+}
+
 // EditClusterConfig is what it takes to change pools, and the other fields of the cluster config.
 func EditClusterConfig() Rule {
 	return Rule{Verbs: verbs("patch"), Group: configGroup, Resource: "networks", Name: names.Singleton}

@@ -26,6 +26,7 @@ func TestGeneratedPermissionsPage(t *testing.T) {
 		{"Optional: without one, cnoctl says what it could not check and goes on", Inspect()},
 		{"To start a workflow, on top of reading", Submit()},
 		{"To advance a workflow beside the stock operator, on top of both", Drive()},
+		{"Optional: to [hold cluster upgrades back](stock.md#cluster-upgrades) beside the stock operator", HoldUpgrades()},
 		{"For `force-reset`, on top of those", ForceReset()},
 		{"For `cleanup`, on top of reading and starting", Cleanup()},
 		{"For [proofs](proofs.md) beside the stock operator, for `check mtu`, `check hosts`, `check ipsec` and `migrate mtu --check`, and for `cleanup` to see what a killed one left, on top of reading", CheckMTU()},
@@ -45,7 +46,7 @@ func TestGeneratedPermissionsPage(t *testing.T) {
 func TestGeneratedRunnerRoles(t *testing.T) {
 	const name = "cnoctl-runner"
 	subject := rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: "cnoctl", Name: name}
-	expectManifest(t, "drive-stock", roles(name, subject, slices.Concat(Read(), Inspect(), Submit(), Drive(), ForceReset(), CheckMTU(), metricsRules())))
+	expectManifest(t, "drive-stock", roles(name, subject, slices.Concat(Read(), Inspect(), Submit(), Drive(), HoldUpgrades(), ForceReset(), CheckMTU(), metricsRules())))
 }
 
 func TestGeneratedOperatorRoles(t *testing.T) { expectManifest(t, "operator", OperatorObjects()) }

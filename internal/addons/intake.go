@@ -20,7 +20,8 @@ func (c *Client) Runner(v *View, metrics *status.Metrics) workflow.Runner[Plan] 
 	}
 	return workflow.Runner[Plan]{
 		Records: v.Records, Now: c.Cluster.Now,
-		Moved: func(ctx context.Context, w *Workflow) { events.Announce(ctx, Outline(w)) },
+		Moved:  func(ctx context.Context, w *Workflow) { events.Announce(ctx, Outline(w)) },
+		Marked: func(ctx context.Context, w *Workflow, mark machine.Mark) { events.AnnounceMark(ctx, Outline(w), mark) },
 	}
 }
 

@@ -44,6 +44,7 @@ func (a *app) applyAddons(ctx context.Context, file *configfile.File, flags *cha
 	case change.Written && change.Plan.Len() == 0:
 		return say("Nothing to do: the cluster already runs these add-ons.")
 	case flags.dryRun:
+		flags.pending = true
 		return a.Result(changeResult{Plan: plan, Workflow: change.Running}, printDryRun)
 	case !change.Written:
 		if err := change.Authorize(ctx); err != nil {

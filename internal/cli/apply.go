@@ -33,6 +33,7 @@ func (a *app) applyCommand() *cobra.Command {
 func (a *app) planCommand() *cobra.Command {
 	flags := changeFlags{dryRun: true}
 	var path string
+	var exitCode bool
 	cmd := &cobra.Command{
 		Use:   "plan -f FILE",
 		Short: "Show what applying a file would do",
@@ -40,9 +41,16 @@ func (a *app) planCommand() *cobra.Command {
 			"reboots. It is apply --dry-run.\n\n" + applyHelp,
 		Example: "  cnoctl plan -f network.yaml",
 		Args:    cobra.NoArgs,
-		RunE:    a.Run(func(ctx context.Context, _ []string) error { return a.apply(ctx, path, &flags) }),
+		RunE: a.Run(func(ctx context.Context, _ []string) error {
+			err := a.apply(ctx, path, &flags)
+			if err == nil && exitCode && flags.pending {
+				return &command.ReportedError{Code: command.ExitNeedsPerson}
+			}
+			return err
+		}),
 	}
 	command.AddFileFlag(cmd, &path)
+	cmd.Flags().BoolVar(&exitCode, "exit-code", false, "exit with status 5 if the file would change something")
 	return flags.addPlanningTo(cmd)
 }
 

@@ -28,6 +28,9 @@ type changeFlags struct {
 	ignoreBudgets                 bool
 	skipProofs                    proofNames
 	schedule                      scheduleFlags
+	alerts                        alertFlags
+	// pending is set once a plan has turned out to change something.
+	pending bool
 	// wanted is the ending that counts as done, if that is not Succeeded.
 	wanted machine.Phase
 	// releases is set for resume, the one command that lifts a pause.
@@ -65,6 +68,7 @@ func (f *changeFlags) into(change control.Change) control.Change {
 
 func (f *changeFlags) addFollowingTo(cmd *cobra.Command) *cobra.Command {
 	f.addConsentTo(cmd)
+	f.alerts.addTo(cmd)
 	cmd.Flags().BoolVar(&f.wait, "wait", true, "follow the workflow to its end")
 	cmd.Flags().Var(&f.timeout, "timeout", "stop following after this long, with exit status 4; nodes may go on rebooting")
 	return cmd
@@ -136,6 +140,8 @@ func (a *app) carryOut(ctx context.Context, session *control.Session, proposal *
 	if proposal.Empty() {
 		return a.Result(changeResult{Plan: plan, Checks: flags.checks.reports()}, printNothingToDo)
 	}
+	flags.pending = true
+	plan.MarkPlace(control.WorkflowOf(proposal.Running))
 	plan.Skip(slices.Concat(flags.skipProofs, control.SkippedProofs(proposal.Running)))
 	plan.Schedule = proposal.Timetable
 	plan.Print(a.Prose(), proposal.Nodes, time.Now())

@@ -51,7 +51,11 @@ func (a *app) followRef(
 		until = control.UnderWay
 	}
 	progress := a.newProgress(ref)
-	st, err := session.Follow(waiting, control.Following{Workflow: ref, Until: until, Drive: !flags.watchOnly, Watcher: progress})
+	watcher, finishEvents := a.watcher(ctx, progress, flags)
+	defer finishEvents()
+	st, err := session.Follow(waiting, control.Following{
+		Workflow: ref, Until: until, UntilBlocked: flags.alerts.exitOnBlocked, Drive: !flags.watchOnly, Watcher: watcher,
+	})
 	progress.Close()
 	if err != nil && waiting.Err() == nil {
 		return progress.stoppedBy(err)
@@ -87,6 +91,8 @@ func outcomeError(st *control.Status, flags *changeFlags) error {
 	switch {
 	case wf == nil:
 		return nil
+	case flags.alerts.exitOnBlocked && control.Blocked(st):
+		return &command.BlockedError{Err: fmt.Errorf("%s; next: %s", wf.Blocked.Message, wf.Blocked.Next)}
 	case control.Stuck(st):
 		return fmt.Errorf("%s; next: %s", wf.Blocked.Message, wf.Blocked.Next)
 	case flags.wait && control.AwaitsResume(wf.Record):

@@ -11,6 +11,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/cli/ui"
 	"github.com/cnoctl/cnoctl/internal/kube/login"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
+	"github.com/cnoctl/cnoctl/machine"
 )
 
 // progress shows a workflow and, when the connection fails, says where the workflow stands and what to run.
@@ -34,6 +35,9 @@ func (a *app) newProgress(ref control.WorkflowRef) *progress {
 }
 
 func (p *progress) Show(st *control.Status) {
+	if news := abortNews(p.last, st.Workflow); news != "" {
+		p.Say(news)
+	}
 	p.last, p.troubled = st.Workflow, false
 	if p.login != nil {
 		if news := p.login.TakeNews(); news != "" {
@@ -41,6 +45,20 @@ func (p *progress) Show(st *control.Status) {
 		}
 	}
 	p.Progress.Show(st)
+}
+
+// abortNews tells of an abort between two readings, which can only be someone else's.
+func abortNews(before, now *control.Workflow) string {
+	switch {
+	case before == nil || before.AbortedBy != "" || before.Phase.Ended():
+		return ""
+	case now.AbortedBy != "":
+		return fmt.Sprintf("Workflow %s was aborted by %s at step %d; the steps that follow undo it",
+			now.ID, now.AbortedBy, now.Record.Abort.Step)
+	case now.Phase == machine.Aborted:
+		return fmt.Sprintf("Workflow %s was %s", now.ID, now.Record.Message)
+	}
+	return ""
 }
 
 func (p *progress) Trouble(err error) {

@@ -14,6 +14,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/checks/preflight"
 	"github.com/cnoctl/cnoctl/internal/cli/command"
 	"github.com/cnoctl/cnoctl/internal/cli/control"
+	"github.com/cnoctl/cnoctl/internal/cli/gather"
 	"github.com/cnoctl/cnoctl/internal/cli/offline"
 	"github.com/cnoctl/cnoctl/internal/testutil/golden"
 )
@@ -26,6 +27,7 @@ func results() map[string]any {
 		"validate": offline.VerdictResult{}, "render": offline.ObjectList{}, "cleanup": cleanupResult{},
 		"check hosts": hostcheck.Report{}, "check ipsec": ipseccheck.Report{},
 		"check cluster": preflight.Report{}, "check mtu": mtucheck.Report{}, "check plugin": plugincheck.Report{}, "check plugin probes": offline.ObjectList{},
+		"gather": gather.Result{}, "on-event": control.Event{},
 		"demo": demoResult{}, "sandbox": sandboxResult{}, "version": versionResult{},
 	}
 }
@@ -36,7 +38,7 @@ func TestGeneratedListOfCommandsKeysAndExitCodesLosesNone(t *testing.T) {
 		lines = append(lines, golden.JSONKeys("json "+name+" ", reflect.TypeOf(result))...)
 	}
 	cause := errors.New("cause")
-	for name, err := range map[string]error{"failure": cause, "usage": &command.UsageError{Err: cause}, "refused": &control.Refused{}, "under way": &command.UnderWayError{Err: cause}} {
+	for name, err := range map[string]error{"failure": cause, "usage": &command.UsageError{Err: cause}, "refused": &control.Refused{}, "under way": &command.UnderWayError{Err: cause}, "needs a person": &command.BlockedError{Err: cause}} {
 		lines = append(lines, fmt.Sprintf("exit %d %s", command.Classify(err).ExitCode, name))
 	}
 	golden.Promises(t, "../../test/promises/cli.txt", append(lines, fmt.Sprintf("exit %d done", command.ExitDone)))

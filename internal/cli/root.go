@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
@@ -50,7 +51,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root := group("cnoctl", "Change an OpenShift cluster's network safely, in one command",
 		a.migrateCommand(), a.ipsecCommand(), a.forceResetCommand(),
 		a.applyCommand(), a.planCommand(), offline.ValidateCommand(a.Console), offline.RenderCommand(a.Console),
-		a.statusCommand(), a.historyCommand(),
+		a.statusCommand(), a.historyCommand(), a.gatherCommand(),
 		a.approveCommand(), a.pauseCommand(), a.resumeCommand(), a.abortCommand(), a.cleanupCommand(),
 		a.checkCommand(), a.demoCommand(), a.sandboxCommand(), a.versionCommand(),
 	)
@@ -60,7 +61,8 @@ survives any crash, and finishes only when the machines prove it.
 It takes all of kubectl's connection flags, such as --server, --token and --as.
 
 Exit status: 0 done or nothing to do, 1 failure, 2 usage, 3 refused,
-4 stopped waiting while the workflow is still under way.`
+4 stopped waiting while the workflow is still under way, 5 a person is needed
+(only with --exit-code or --exit-on-blocked).`
 	root.Example = "  cnoctl demo\n  cnoctl migrate mtu --to 1354 --dry-run"
 	a.connection.AddFlags(root.PersistentFlags())
 	root.PersistentFlags().VisitAll(func(f *pflag.Flag) { f.Hidden = f.Name != "kubeconfig" && f.Name != "context" })
@@ -90,6 +92,17 @@ func group(use, short string, commands ...*cobra.Command) *cobra.Command {
 }
 
 func (a *app) open(ctx context.Context) (*control.Session, error) {
+	config, err := a.restConfig()
+	if err != nil {
+		return nil, err
+	}
+	session, err := control.Open(ctx, config)
+	a.connected = err == nil
+	return session, err
+}
+
+// restConfig says how to reach the cluster that the flags and the kubeconfig choose.
+func (a *app) restConfig() (*rest.Config, error) {
 	a.loading.Lock()
 	chosen := *a.connection.Context
 	a.loading.Unlock()
@@ -107,9 +120,7 @@ func (a *app) open(ctx context.Context) (*control.Session, error) {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
 	a.login = current
-	session, err := control.Open(ctx, config)
-	a.connected = err == nil
-	return session, err
+	return config, nil
 }
 
 // kubeconfig reads the kubeconfig afresh, with the connection flags but for --context.

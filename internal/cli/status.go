@@ -2,17 +2,19 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"io"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/cnoctl/cnoctl/internal/cli/command"
 	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/cli/ui"
 )
 
 func (a *app) statusCommand() *cobra.Command {
-	var watch bool
+	var watch, exitCode bool
 	flags := changeFlags{wait: true, watchOnly: true}
 	cmd := &cobra.Command{
 		Use:     "status",
@@ -20,27 +22,47 @@ func (a *app) statusCommand() *cobra.Command {
 		Example: "  cnoctl status\n  cnoctl status --watch",
 		Args:    cobra.NoArgs,
 		RunE: a.Run(func(ctx context.Context, _ []string) error {
-			session, err := a.open(ctx)
-			if err != nil {
-				return err
+			if !watch && flags.alerts != (alertFlags{}) {
+				return &command.UsageError{Err: errors.New("--on-event and --exit-on-blocked need --watch")}
 			}
-			st, err := session.Overview(ctx)
-			if err != nil {
-				return err
+			flags.alerts.exitOnBlocked = flags.alerts.exitOnBlocked || exitCode
+			st, err := a.showStatus(ctx, watch, &flags)
+			if err == nil && exitCode && control.NeedsPerson(st) {
+				return &command.ReportedError{Code: command.ExitNeedsPerson}
 			}
-			networkUnderWay := st.Workflow != nil && st.Workflow.Resource == "" && !control.Ended(st)
-			if watch && networkUnderWay {
-				return a.follow(ctx, session, st.Workflow.ID, &flags, func(st *control.Status) any { return st })
-			}
-			if watch && st.Addons.UnderWay() {
-				return a.watchAddons(ctx, session, st, &flags)
-			}
-			return a.Result(st, func(w io.Writer) { ui.PrintOverview(w, st, time.Now()) })
+			return err
 		}),
 	}
+	flags.alerts.addTo(cmd)
+	cmd.Flags().BoolVar(&exitCode, "exit-code", false, "exit with status 5 if a workflow is blocked or an operator is degraded")
 	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "follow the running workflow to its end")
 	cmd.Flags().Var(&flags.timeout, "timeout", "with --watch, stop after this long with exit status 4")
 	return cmd
+}
+
+// showStatus returns the last status that it has shown.
+func (a *app) showStatus(ctx context.Context, watch bool, flags *changeFlags) (*control.Status, error) {
+	session, err := a.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	st, err := session.Overview(ctx)
+	if err != nil {
+		return nil, err
+	}
+	networkUnderWay := st.Workflow != nil && st.Workflow.Resource == "" && !control.Ended(st)
+	switch {
+	case watch && networkUnderWay:
+		err = a.follow(ctx, session, st.Workflow.ID, flags, func(last *control.Status) any {
+			st = last
+			return last
+		})
+	case watch && st.Addons.UnderWay():
+		err = a.watchAddons(ctx, session, st, flags)
+	default:
+		err = a.Result(st, func(w io.Writer) { ui.PrintOverview(w, st, time.Now()) })
+	}
+	return st, err
 }
 
 // watchAddons follows the add-ons' workflow. Its result is the overview, with the add-ons brought up to date.

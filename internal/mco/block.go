@@ -71,13 +71,13 @@ func (s *Snapshot) Obstacles(w Wait) []Block {
 	return blocks
 }
 
-// rollBlock returns the most telling reason why one of the pools does not move.
+// rollBlock returns the most telling reason why one of the pools does not move. A fault comes before a pause.
 func (s *Snapshot) rollBlock(pending []*pool, w Wait, inTheWay func(*pool) []*node) *Block {
 	return firstOf(
 		firstIn(pending, degraded),
-		firstIn(pending, func(p *pool) *Block { return paused(p, w) }),
 		firstIn(pending, func(p *pool) *Block { return drainBlocked(p, w) }),
 		firstIn(pending, func(p *pool) *Block { return unavailable(p, inTheWay(p)) }),
+		firstIn(pending, func(p *pool) *Block { return paused(p, w) }),
 		firstIn(pending, func(p *pool) *Block { return s.stalled(p, w) }),
 	)
 }
@@ -222,11 +222,14 @@ func booting(p *pool, n *node, w Wait) bool {
 }
 
 // holdingBack returns the members out of service that keep the pool from its goal:
-// all of them if they use up its budget, else those that have not arrived.
+// all of them if they use up its budget, else those that have not arrived, once the others have.
 func holdingBack(p *pool, arrived memberTest, w Wait) []*node {
 	nodes := outOfService(p, w)
 	if len(nodes) >= p.budget() {
 		return nodes
+	}
+	if onlySlowed(p, arrived, nodes) {
+		return nil
 	}
 	return filter(nodes, func(n *node) bool { return !arrived(p, n) })
 }
@@ -235,15 +238,19 @@ func unavailable(p *pool, nodes []*node) *Block {
 	if len(nodes) == 0 {
 		return nil
 	}
-	described := make([]string, len(nodes))
-	for i, n := range nodes {
-		described[i] = fmt.Sprintf("%s (%s)", n.name, n.unavailability())
-	}
 	next := describeNode + nodes[0].name
 	if nodes[0].ready && nodes[0].cordoned {
 		next = "oc adm uncordon " + nodes[0].name
 	}
-	return &Block{NodeUnavailable, fmt.Sprintf("pool %s is held up by %s", p.Name, counted("node", described)), next}
+	return &Block{NodeUnavailable, fmt.Sprintf("pool %s is held up by %s", p.Name, describeUnavailable(nodes)), next}
+}
+
+func describeUnavailable(nodes []*node) string {
+	described := make([]string, len(nodes))
+	for i, n := range nodes {
+		described[i] = fmt.Sprintf("%s (%s)", n.name, n.unavailability())
+	}
+	return counted("node", described)
 }
 
 func (s *Snapshot) stalled(p *pool, w Wait) *Block {

@@ -34,10 +34,7 @@ type NodeActivity struct {
 // is Ready on a config that meets the goal or, with a zero goal, if it is on its
 // pool's target.
 func (s *Snapshot) Progress(goal migrations.Machines) []PoolProgress {
-	arrived := memberTest((*pool).onTarget)
-	if required := requirementsOf(goal); len(required) > 0 {
-		arrived = runsOneOf(s.satisfying(required))
-	}
+	arrived := s.arrivalAt(goal)
 	var all []PoolProgress
 	for _, p := range s.pools {
 		progress := PoolProgress{Name: p.Name, Total: len(p.members), Done: countIn(p, arrived), Paused: p.Spec.Paused}
@@ -52,6 +49,13 @@ func (s *Snapshot) Progress(goal migrations.Machines) []PoolProgress {
 		all = append(all, progress)
 	}
 	return all
+}
+
+func (s *Snapshot) arrivalAt(goal migrations.Machines) memberTest {
+	if required := requirementsOf(goal); len(required) > 0 {
+		return runsOneOf(s.satisfying(required))
+	}
+	return (*pool).onTarget
 }
 
 // LastProgress is the latest sign of movement in any pool; zero if there is none.

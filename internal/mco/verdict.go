@@ -142,7 +142,7 @@ func (s *Snapshot) settling(pending []*pool, w Wait) Verdict {
 	if !slices.ContainsFunc(pending, func(p *pool) bool { return p.count(p.onTarget) < len(p.members) }) {
 		v = waiting(counted("pool", poolNames(pending))+" to settle", nil)
 	}
-	v.Block = s.rollBlock(pending, w, func(p *pool) []*node { return outOfService(p, w) })
+	v.Block = s.rollBlock(pending, w, func(p *pool) []*node { return unsettling(p, w) })
 	return v
 }
 

@@ -73,6 +73,13 @@ func (n *Network) firstBlocker(ctx context.Context, driver phases.Driver, w *sto
 			return orphaned, nil
 		}
 	}
+	upgrade, err := n.upgradeInTheWay(ctx, driver, w)
+	if err != nil {
+		return nil, err
+	}
+	if upgrade != nil {
+		return upgrade, nil
+	}
 	remote, isRemote := driver.(remoteDriver)
 	facts, err := preflight.GatherForStep(ctx, n.cluster, n.view, w, !isRemote)
 	if err != nil {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/mco/machines"
-	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/workflow/gate"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
@@ -27,10 +26,11 @@ type Network struct {
 // ForNetwork returns the runner for one reading of the cluster. Metrics may be nil.
 func ForNetwork(c *cluster.Cluster, view *cluster.View, metrics *status.Metrics) *Network {
 	n := &Network{cluster: c, view: view}
-	events := Announcer{Cluster: c, Metrics: metrics, Namespace: names.Namespace, ConfigMap: names.AppliedConfigMap}
+	events := NetworkAnnouncer(c, metrics)
 	n.Runner = Runner[migrations.Plan]{
-		Records: view.Records, Now: c.Now, Moved: events.Announce, Irreversible: view.Records.SetAside,
-		Reconcile: func(ctx context.Context) error { return n.EnforceGate(ctx, gate.StepUntested) },
+		Records: view.Records, Now: c.Now, Moved: events.Announce, Marked: events.AnnounceMark,
+		Irreversible: view.Records.SetAside,
+		Reconcile:    func(ctx context.Context) error { return n.EnforceGate(ctx, gate.StepUntested) },
 	}
 	return n
 }

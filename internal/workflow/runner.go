@@ -33,6 +33,8 @@ type Runner[P machine.Plan] struct {
 	Now     func() time.Time
 	// Moved is told of each transition once it is saved.
 	Moved func(context.Context, *machine.Record[P])
+	// Marked, if set, is told of a block or a hold once it is saved, and not again while its cause lasts.
+	Marked func(context.Context, *machine.Record[P], machine.Mark)
 	// Reconcile, if set, brings the cluster in line with the record before every
 	// phase and after the last, so that no way out of a workflow can forget it.
 	Reconcile func(context.Context) error
@@ -95,11 +97,19 @@ func (r Runner[P]) RecordWait(ctx context.Context, result phases.Result) error {
 
 func (r Runner[P]) recordWait(ctx context.Context, result phases.Result, newProofs bool) error {
 	progress := cmp.Or(result.Progress, result.Message)
-	changed := r.Records.Running().Wait("waiting for "+result.Message, progress, result.Blocked, r.Now())
-	if changed || newProofs {
-		return r.Records.Save(ctx)
+	w := r.Records.Running()
+	newCause := result.Blocked != nil && (w.Blocked == nil || w.Blocked.Cause != result.Blocked.Cause)
+	changed := w.Wait("waiting for "+result.Message, progress, result.Blocked, r.Now())
+	if !changed && !newProofs {
+		return r.Records.Sync(ctx)
 	}
-	return r.Records.Sync(ctx)
+	if err := r.Records.Save(ctx); err != nil {
+		return err
+	}
+	if newCause && r.Marked != nil {
+		r.Marked(ctx, w, *w.Blocked)
+	}
+	return nil
 }
 
 // Move makes one move of the running workflow, and saves it.

@@ -196,6 +196,28 @@ rules:
   verbs:
   - list
 - apiGroups:
+  - config.openshift.io
+  resources:
+  - clusteroperators
+  verbs:
+  - create
+- apiGroups:
+  - config.openshift.io
+  resourceNames:
+  - cnoctl
+  resources:
+  - clusteroperators
+  verbs:
+  - delete
+- apiGroups:
+  - config.openshift.io
+  resourceNames:
+  - cnoctl
+  resources:
+  - clusteroperators/status
+  verbs:
+  - patch
+- apiGroups:
   - authentication.k8s.io
   resources:
   - tokenreviews

@@ -17,7 +17,7 @@ var layers = [][]string{
 	// The command line.
 	{"internal/cli"},
 	{"internal/cli/ui", "internal/cli/offline", "internal/cli/rehearsal"},
-	{"internal/cli/control", "internal/cli/command"},
+	{"internal/cli/control", "internal/cli/command", "internal/cli/gather", "internal/cli/hook"},
 
 	// The operator and its controllers.
 	{"internal/operator"},

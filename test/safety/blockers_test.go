@@ -111,10 +111,16 @@ func TestOnlyWhatWouldSpoilALaterStepHoldsIt(t *testing.T) {
 	inBothModes(t, func(t *testing.T, m mode) {
 		w := installed(t, m, drained)
 		w.stopAt("1 Finalizing", migrateMTU(1300))
-		upgradeUnderWay(w)
+		finishUpgrade := upgradeUnderWay(w)
 		budgetThatNeverAllows(w)
 		withdraw := rebootExemption(w)
 		w.rest()
+		// Our own operator would finish no upgrade while it waited.
+		if m == besideStock {
+			w.expectHeld("2 Validating", "UpgradeUnderWay")
+			finishUpgrade()
+			w.rest()
+		}
 		w.expectHeld("2 Validating", "RebootExempt")
 		withdraw()
 		w.rest()

@@ -127,6 +127,8 @@ func (w world) expectGoodManners() {
 				w.t.Errorf("%s writes stock's record: %s", write, write.Body)
 			}
 		case strings.Contains(write.Path, "/machineconfigpools/") && write.Has(`"annotations"`) && write.Has(`"paused"`): // a pause goes with its mark
+		case strings.Contains(write.Path, "/clusteroperators/cnoctl"): // the hold on upgrades
+		case strings.HasSuffix(write.Path, "/clusteroperators") && write.Has(`"name":"cnoctl"`):
 		case !strings.Contains(write.Path, "/networks/cluster") && !strings.HasSuffix(write.Path, "/clusteroperators/network/status"):
 			w.t.Errorf("%s is not ours to make", write)
 		case write.ContentType != string(types.MergePatchType) || !write.Has(`"resourceVersion"`):

@@ -19,7 +19,7 @@ import (
 // GatherForStep reads the facts that can block the step which a workflow is about to start, and no others.
 //
 // The first step answers for the whole plan. A later one is held only by what would make that very step go
-// wrong unseen. An upgrade, a budget or a sick node is then no reason to leave the cluster halfway.
+// wrong unseen. A budget or a sick node is then no reason to leave the cluster halfway.
 func GatherForStep(ctx context.Context, c *cluster.Cluster, view *cluster.View, w *store.Workflow, native bool) (Facts, error) {
 	first, plan := w.Step == 1, w.Plan
 	if !first {

@@ -19,6 +19,8 @@ const (
 	ExitUsage    = 2
 	ExitRefused  = 3
 	ExitUnderWay = 4
+	// ExitNeedsPerson is given only where a flag asks for it.
+	ExitNeedsPerson = 5
 )
 
 // UsageError reports a command line that is wrong.
@@ -35,6 +37,11 @@ func (*ReportedError) Error() string { return "see the result" }
 type UnderWayError struct{ Err error }
 
 func (e *UnderWayError) Error() string { return e.Err.Error() }
+
+// BlockedError reports that cnoctl stopped following a blocked workflow, as it was asked to.
+type BlockedError struct{ Err error }
+
+func (e *BlockedError) Error() string { return e.Err.Error() }
 
 // refusedError is an error for a change that must not start, such as control.Refused.
 type refusedError interface {
@@ -58,6 +65,7 @@ func Classify(err error) Failure {
 	refused, refusesChange := errors.AsType[refusedError](err)
 	_, misused := errors.AsType[*UsageError](err)
 	_, underWay := errors.AsType[*UnderWayError](err)
+	_, blocked := errors.AsType[*BlockedError](err)
 	switch {
 	case refusesSpec:
 		f.ExitCode, f.Verdict, f.Errors = ExitRefused, refusal.Verdict, refusal.Faults
@@ -68,6 +76,8 @@ func Classify(err error) Failure {
 		f.ExitCode = ExitUsage
 	case underWay:
 		f.ExitCode = ExitUnderWay
+	case blocked:
+		f.ExitCode = ExitNeedsPerson
 	}
 	return f
 }
@@ -81,7 +91,8 @@ func (c *Console) exit(cmd *cobra.Command, err error) int {
 		return reported.Code
 	}
 	f := Classify(err)
-	label := cmp.Or(map[int]string{ExitRefused: "Refused: ", ExitUnderWay: "Still under way: "}[f.ExitCode], "Error: ")
+	labels := map[int]string{ExitRefused: "Refused: ", ExitUnderWay: "Still under way: ", ExitNeedsPerson: "Blocked: "}
+	label := cmp.Or(labels[f.ExitCode], "Error: ")
 	for line := range strings.SplitSeq(f.Error, "\n") {
 		terminal.Line(c.Err, "%s%s", label, line)
 		label = "  "

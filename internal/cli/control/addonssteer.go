@@ -194,7 +194,7 @@ func (r *RunningAddons) steer(ctx context.Context, change func(*addons.View, *ad
 		if w == nil || w.ID != r.Workflow.ID {
 			return errEndedMeanwhile(r.Workflow.ID)
 		}
-		moves := len(w.Timings)
+		moves, wasPaused := len(w.Timings), w.Paused != nil
 		changed, err := change(v, w)
 		if err != nil {
 			return err
@@ -207,6 +207,9 @@ func (r *RunningAddons) steer(ctx context.Context, change func(*addons.View, *ad
 		}
 		if len(w.Timings) > moves {
 			r.client.Runner(v, nil).Moved(ctx, w)
+		}
+		if w.Paused != nil && !wasPaused {
+			r.client.Runner(v, nil).Marked(ctx, w, *w.Paused)
 		}
 		return nil
 	})

@@ -72,6 +72,8 @@ type WorkflowRef struct {
 type Following struct {
 	Workflow WorkflowRef
 	Until    func(*Status) bool
+	// UntilBlocked also ends the following at any block.
+	UntilBlocked bool
 	// Drive lets this process advance the workflow where no operator does.
 	Drive   bool
 	Watcher Watcher
@@ -140,7 +142,7 @@ func (s *Session) followFeed(ctx context.Context, f Following, from feed) (last 
 		}
 		// A runner that is starting up needs a moment to take the lease and to clear an old mark.
 		settled := passed || s.Cluster.Now().Sub(started) > settleWait
-		stuck := settled && Stuck(st)
+		stuck := settled && (Stuck(st) || f.UntilBlocked && Blocked(st))
 		needsResume := f.Drive && st.Workflow != nil && AwaitsResume(st.Workflow.Record)
 		if s.over(st, f.Until) || stuck || needsResume {
 			return st, nil
@@ -182,6 +184,10 @@ func (f *networkFeed) read(ctx context.Context) (*Status, error) {
 	}
 	if f.drives && st.Runner == "" {
 		st.Notes = nil // they say that nobody advances the workflow, and this process is about to
+	}
+	if f.drives && st.Operator == cluster.Stock && st.Runner != "" && !stock.IsThisProcess(st.Runner) {
+		st.Notes = append(st.Notes, "waiting for the runner's Lease, which "+st.Runner+
+			" holds; this command follows meanwhile, and takes over if that runner stops")
 	}
 	return st, nil
 }

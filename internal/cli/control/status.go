@@ -33,6 +33,8 @@ type Status struct {
 	Pools    []mco.PoolProgress `json:"pools"`
 	// Degraded is the operator's own complaint.
 	Degraded string `json:"degraded,omitempty"`
+	// UpgradesHeld says whether minor upgrades are held back. It is set while a workflow reboots nodes beside stock.
+	UpgradesHeld *bool `json:"upgradesHeld,omitempty"`
 	// Addons is set if the cluster has, or has had, a NetworkAddonsConfig.
 	Addons *Addons `json:"addons,omitempty"`
 	// Notes are the other things that a person should know.
@@ -63,6 +65,8 @@ type Workflow struct {
 	Message string        `json:"message"`
 	Blocked *machine.Mark `json:"blocked,omitempty"`
 	Paused  *machine.Mark `json:"paused,omitempty"`
+	// Causes has all that blocks, slows or holds the workflow, faults first.
+	Causes []Cause `json:"causes,omitempty"`
 	// AbortedBy is set once the steps are those of the way back.
 	AbortedBy      string    `json:"abortedBy,omitempty"`
 	ApprovedBy     string    `json:"approvedBy,omitempty"`
@@ -96,7 +100,7 @@ func WorkflowOf(w *store.Workflow) *Workflow {
 		ID: w.ID, Kind: w.Kind, Phase: w.Phase, Step: min(w.Step, w.Plan.Len()), Steps: w.Plan.Len(),
 		Message: status.Describe(w), Blocked: w.Blocked, Paused: w.Paused, ApprovedBy: w.ApprovedBy, RebootsPerNode: w.Plan.RebootsPerNode,
 		RequestedBy: w.RequestedBy, StartedAt: w.CreatedAt, EndedAt: w.EndedAt, Record: w,
-		Proofs: proofsOf(w), Unproven: unproven(w),
+		Proofs: proofsOf(w), Unproven: unproven(w), Causes: recordedCauses(w.Blocked, w.Paused),
 	}
 	if w.Aborting() {
 		shown.AbortedBy = w.Abort.By
@@ -127,6 +131,9 @@ func (s *Session) Status(ctx context.Context) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := s.addUpgradeHold(ctx, st); err != nil {
+		return nil, err
+	}
 	st.Release, err = s.Cluster.Release(ctx)
 	return st, err
 }
@@ -153,16 +160,20 @@ func (s *Session) statusOf(ctx context.Context, id string) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
+	pools := append([]mco.PoolProgress{}, machines.Progress(workflow.MachineGoal(w))...)
 	st := &Status{
 		Runner: runner, Degraded: view.DegradedMessage(),
-		Operator: operator.Mode, OperatorRunning: operator.Alive, Network: networkOf(view.Records.Applied), Workflow: WorkflowOf(w),
-		Pools:     append([]mco.PoolProgress{}, machines.Progress(workflow.MachineGoal(w))...),
+		Operator: operator.Mode, OperatorRunning: operator.Alive, Network: networkOf(view.Records.Applied),
+		Workflow: WorkflowOf(asOfNow(w, pools)), Pools: pools,
 		Notes:     s.notes(view, operator, runner, machines),
 		announced: w != view.Records.Current || w != nil && view.Condition(status.WorkflowComplete).Reason == string(w.Phase),
 	}
 	if w != nil {
 		st.Workflow.Estimate = estimate(w, st.Pools, machines.Pace, s.Cluster.Now())
 		st.Workflow.addSchedule(machines, s.Cluster.Now())
+	}
+	if err := s.addPresentCauses(ctx, st.Workflow, machines); err != nil {
+		return nil, err
 	}
 	orphaned, err := s.runner(view).OrphanedPause(ctx)
 	if err != nil {

@@ -37,7 +37,7 @@ func (s *Session) steer(ctx context.Context, id string, change func(*cluster.Vie
 		if view.Records.Orphaned() {
 			return nil // its runner closes it
 		}
-		moves := len(w.Timings)
+		moves, wasPaused := len(w.Timings), w.Paused != nil
 		changed, err := change(view, w)
 		if err != nil {
 			return err
@@ -50,6 +50,9 @@ func (s *Session) steer(ctx context.Context, id string, change func(*cluster.Vie
 		}
 		if len(w.Timings) > moves {
 			s.runner(view).Moved(ctx, w)
+		}
+		if w.Paused != nil && !wasPaused {
+			s.runner(view).Marked(ctx, w, *w.Paused)
 		}
 		return nil
 	})

@@ -55,10 +55,10 @@ func (p *logProgress) Show(st *control.Status) {
 	if wf.Phase.Ended() {
 		return
 	}
-	if p.blocked && wf.Blocked == nil {
+	if p.blocked && !wf.HasBlock() {
 		p.Say("No longer blocked")
 	}
-	p.blocked = wf.Blocked != nil
+	p.blocked = wf.HasBlock()
 	p.showStep(wf)
 	var lines []string
 	if showsPools(wf) {

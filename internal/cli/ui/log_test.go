@@ -34,7 +34,8 @@ func TestALogFollowsASmallPoolNodeByNode(t *testing.T) {
 	held := rolling(t, 1, 2, mco.NodeActivity{Name: "b", Activity: "draining", Drain: "held by pod x/y", HeldBy: []mco.DrainBlocker{{Namespace: "x", Pod: "y"}}})
 	held.Workflow.Estimate = &control.Estimate{SecondsLeft: 15500, Rounds: 2, Nodes: 1}
 	log.Show(held)
-	held.Workflow.Blocked = &machine.Mark{Message: "the drain of b is held by pod x/y", Next: "look"}
+	held.Workflow.Record.Blocked = &machine.Mark{Message: "the drain of b is held by pod x/y", Next: "look"}
+	held.Workflow = control.WorkflowOf(held.Workflow.Record)
 	log.Show(held)
 	log.Show(rolling(t, 2, 2))
 	next := migrating(t, 2, machine.Rendering, "")

@@ -10,6 +10,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/config/specdiff"
 	"github.com/cnoctl/cnoctl/internal/release/objectdiff"
 	"github.com/cnoctl/cnoctl/internal/terminal"
+	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
 )
 
@@ -27,6 +28,9 @@ type Plan struct {
 	Schedule *control.Timetable `json:"schedule,omitempty"`
 	// fresh is set for a plan that starts from nothing, and wayBack for one that undoes another.
 	fresh, wayBack bool
+	// step and phase are where a running workflow stands; step is 0 if none runs.
+	step  int
+	phase machine.Phase
 }
 
 // Step is one step of a Plan.
@@ -82,7 +86,7 @@ func (p Plan) Print(w io.Writer, nodes int, now time.Time) {
 		if passesNoReturn && p.RebootsPerNode > 0 {
 			terminal.Line(w, "     Point of no return: once the next step has begun, abort cannot undo it.")
 		}
-		terminal.Line(w, "  %d. %s%s", i+1, step.Summary, suffix)
+		terminal.Line(w, "  %d. %s%s", i+1, step.Summary, suffix+p.placeMark(i+1))
 		step.printProofs(w, true)
 	}
 	p.printChanges(w)

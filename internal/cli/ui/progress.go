@@ -37,10 +37,8 @@ func showsPools(wf *control.Workflow) bool {
 
 // alerts are the lines that ask for a person's attention.
 func alerts(st *control.Status) (lines []string) {
-	if paused := st.Workflow.Paused; paused != nil {
-		lines = append(lines, "Paused: "+paused.Message, "Next: "+paused.Next)
-	} else if blocked := st.Workflow.Blocked; blocked != nil {
-		lines = append(lines, "Blocked: "+blocked.Message, "Next: "+blocked.Next)
+	for _, row := range causeRows(st.Workflow) {
+		lines = append(lines, strings.Join(row, " "))
 	}
 	if !st.Workflow.Phase.Ended() {
 		for _, note := range st.Notes {
@@ -76,11 +74,16 @@ type screenProgress struct {
 	drawn int
 	// finished is how many steps have had their closing line.
 	finished int
+	back     bool
 	failure  error
 }
 
 func (p *screenProgress) Show(st *control.Status) {
 	wf := st.Workflow
+	// The way back counts its steps from 1 again.
+	if back := wf.Record.Aborting(); back != p.back {
+		p.back, p.finished = back, 0
+	}
 	var above []string
 	for ; p.finished < stepsDone(wf); p.finished++ {
 		above = append(above, fmt.Sprintf("✓ Step %d/%d  %s (%s)", p.finished+1, wf.Steps,
@@ -89,7 +92,7 @@ func (p *screenProgress) Show(st *control.Status) {
 	p.lines = nil
 	if !wf.Phase.Ended() {
 		p.lines = []string{
-			fmt.Sprintf("▸ Step %d/%d  %s (%s so far)", wf.Step, wf.Steps, wf.Summary, elapsed(wf, p.now())),
+			fmt.Sprintf("▸ Step %d/%d  %s (%s so far)", wf.Step, wf.Steps, wf.Summary, stepSoFar(wf, p.now())),
 			"  " + phaseBesidePools(wf),
 		}
 		for _, line := range slices.Concat(p.pools(st), alerts(st)) {
@@ -106,7 +109,7 @@ func (p *screenProgress) Show(st *control.Status) {
 }
 
 func (p *screenProgress) pools(st *control.Status) []string {
-	if !showsPools(st.Workflow) {
+	if !showsPools(st.Workflow) || countsAreOld(st) {
 		return nil
 	}
 	lines := poolLines(st.Pools, true)
@@ -123,14 +126,16 @@ func stepsDone(wf *control.Workflow) int {
 	return wf.Step - 1
 }
 
-func stepTook(wf *control.Workflow, step int) string {
+func stepTook(wf *control.Workflow, step int) string { return took(finishedPhases(wf, step)) }
+
+func finishedPhases(wf *control.Workflow, step int) time.Duration {
 	var seconds float64
 	for _, timing := range wf.Record.Timings {
 		if timing.Step == step && timing.Back == wf.Record.Aborting() {
 			seconds += timing.Seconds
 		}
 	}
-	return took(time.Duration(seconds * float64(time.Second)))
+	return time.Duration(seconds * float64(time.Second))
 }
 
 func (p *screenProgress) Trouble(err error) {

@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -23,7 +22,7 @@ func PrintStatus(w io.Writer, st *control.Status, now time.Time) {
 		rows = append(rows, []string{"Workflow:", "none so far"})
 	} else {
 		rows = append(rows, workflowRows(wf, now)...)
-		rows = append(rows, scheduleRows(wf.Schedule)...)
+		rows = appendNewRows(rows, scheduleRows(wf.Schedule))
 		if wf.Estimate != nil {
 			rows = append(rows, []string{"Time left:", timeLeft(wf.Estimate)})
 		}
@@ -31,6 +30,7 @@ func PrintStatus(w io.Writer, st *control.Status, now time.Time) {
 			rows = append(rows, []string{"Run by:", st.Runner})
 		}
 	}
+	rows = append(rows, upgradeRows(st.UpgradesHeld)...)
 	if st.Degraded != "" && (st.Workflow == nil || st.Degraded != st.Workflow.Record.Message) {
 		rows = append(rows, []string{"Degraded:", st.Degraded})
 	}
@@ -43,7 +43,11 @@ func PrintStatus(w io.Writer, st *control.Status, now time.Time) {
 		rows = append(rows, []string{"Note:", note})
 	}
 	label := "Pools:"
-	for _, line := range poolLines(st.Pools, false) {
+	lines := poolLines(st.Pools, false)
+	if countsAreOld(st) {
+		lines = idlePoolLines(st.Pools)
+	}
+	for _, line := range lines {
 		rows, label = append(rows, []string{label, line}), ""
 	}
 	for _, pool := range st.Pools {
@@ -52,6 +56,16 @@ func PrintStatus(w io.Writer, st *control.Status, now time.Time) {
 		}
 	}
 	terminal.Table(w, rows)
+}
+
+// appendNewRows leaves out what has been said, as when the pause of one pool is also what holds the workflow.
+func appendNewRows(rows, more [][]string) [][]string {
+	for _, row := range more {
+		if !slices.ContainsFunc(rows, func(said []string) bool { return slices.Equal(said, row) }) {
+			rows = append(rows, row)
+		}
+	}
+	return rows
 }
 
 func network(n control.Network) string {
@@ -82,16 +96,7 @@ func workflowRows(wf *control.Workflow, now time.Time) [][]string {
 			"Aborted by:", fmt.Sprintf("%s, at step %d, %s", wf.AbortedBy, wf.Record.Abort.Step, wf.Record.Abort.Phase),
 		})
 	}
-	if wf.Paused != nil {
-		rows = append(rows, []string{"Paused:", wf.Paused.Message})
-	}
-	// A pause comes first, but must not hide what the workflow will still be waiting for.
-	if wf.Blocked != nil {
-		rows = append(rows, []string{"Blocked:", wf.Blocked.Message})
-	}
-	if hold := cmp.Or(wf.Paused, wf.Blocked); hold != nil {
-		rows = append(rows, []string{"Next:", hold.Next})
-	}
+	rows = append(rows, causeRows(wf)...)
 	return append(rows, proofRows(wf)...)
 }
 
@@ -123,10 +128,29 @@ func poolLines(pools []mco.PoolProgress, blocks bool) []string {
 	return lines
 }
 
+// idlePoolLines has no bars, which would show the last step's work under this one.
+func idlePoolLines(pools []mco.PoolProgress) (lines []string) {
+	for _, pool := range pools {
+		line := fmt.Sprintf("%s, %s, not begun", pool.Name, terminal.Count(pool.Total, "node"))
+		if doing := activity(pool); doing != "" {
+			line += ": " + doing
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
 // activity names what a pool's busy nodes are doing, or counts them where they are many.
 func activity(pool mco.PoolProgress) string {
 	var parts []string
-	if pool.Paused {
+	// A pause does not stop a node that has begun.
+	finishing := slices.ContainsFunc(pool.Active, func(node mco.NodeActivity) bool {
+		return slices.Contains([]string{"draining", "rebooting", "updating"}, node.Activity)
+	})
+	switch {
+	case pool.Paused && finishing:
+		parts = append(parts, "pausing")
+	case pool.Paused:
 		parts = append(parts, "paused")
 	}
 	counts := map[string]int{}

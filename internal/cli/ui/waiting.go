@@ -2,6 +2,7 @@ package ui
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -65,11 +66,10 @@ func nodeAlerts(wf *control.Workflow, pool mco.PoolProgress) (lines []string) {
 	return lines
 }
 
-// markExplains reports whether the workflow's mark names a node, and quotes all that an alert would.
+// markExplains reports whether one of the workflow's causes names a node, and quotes all that an alert would.
 func markExplains(wf *control.Workflow, node mco.NodeActivity) bool {
-	if wf == nil || wf.Blocked == nil {
-		return false
-	}
-	mark := wf.Blocked.Message
-	return strings.Contains(mark, node.Name) && strings.Contains(mark, node.Reason) && strings.Contains(mark, node.Drain)
+	return wf != nil && slices.ContainsFunc(wf.Causes, func(cause control.Cause) bool {
+		mark := cause.Message
+		return strings.Contains(mark, node.Name) && strings.Contains(mark, node.Reason) && strings.Contains(mark, node.Drain)
+	})
 }

@@ -99,6 +99,14 @@ func (Backend) Traces(ctx context.Context, c *cluster.Cluster, view *cluster.Vie
 		return c.Live.Patch(ctx, unmarked, client.MergeFrom(co))
 	})
 
+	hold, err := findUpgradeHold(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	add(isOurs(hold), "ClusterOperator "+names.UpgradeHold+", which holds upgrades back", func(ctx context.Context) error {
+		return client.IgnoreNotFound(c.Live.Delete(ctx, hold))
+	})
+
 	// A workflow whose applied-cluster was deleted by hand leaves its pause.
 	paused, err := c.MachineClient().PausedPools(ctx)
 	if err != nil {

@@ -1,6 +1,7 @@
 package stock
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -134,13 +135,20 @@ func pass(ctx context.Context, c *cluster.Cluster, metrics *status.Metrics) (tim
 // ErrUnpublished marks a failure to write the workflow's conditions. They only mirror the record, so nothing waits for them.
 var ErrUnpublished = errors.New("the workflow's conditions are out of date")
 
-// publish brings the workflow's conditions up to date.
+// publish brings the hold on cluster upgrades up to date, and then the workflow's conditions, which a follower waits for.
 func publish(ctx context.Context, c *cluster.Cluster, view *cluster.View) error {
-	snapshot := status.Snapshot{Workflow: view.Records.Current}
+	holdErr := syncUpgradeHold(ctx, c, view)
+	upgrade, upgradeErr := noticeUpgrade(ctx, c, view)
+	conditions := status.WorkflowConditions(status.Snapshot{Workflow: view.Records.Current})
+	for i := range conditions {
+		if conditions[i].Type == status.WorkflowComplete {
+			conditions[i].Message += upgrade
+		}
+	}
 	err := c.EditOperatorStatus(ctx, view, func(s *operv1.NetworkStatus) {
-		s.Conditions = kube.WithConditions(s.Conditions, status.WorkflowConditions(snapshot), c.Now())
+		s.Conditions = kube.WithConditions(s.Conditions, conditions, c.Now())
 	})
-	if err != nil {
+	if err := cmp.Or(err, holdErr, upgradeErr); err != nil {
 		return fmt.Errorf("%w: %w", ErrUnpublished, err)
 	}
 	return nil

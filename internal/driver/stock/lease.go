@@ -86,11 +86,10 @@ func serveTerm(ctx context.Context, lock *runnerLock, work func(context.Context)
 // processIdentity names this process as a runner. If the lease was left by a dead
 // process on this very host, it is taken over at once instead of being waited out.
 func processIdentity(ctx context.Context, c *cluster.Cluster) (string, error) {
-	host, err := os.Hostname()
+	prefix, err := identityPrefix()
 	if err != nil {
 		return "", err
 	}
-	prefix := fmt.Sprintf("cnoctl on %s, pid ", host)
 	identity := fmt.Sprintf("%s%d (%s)", prefix, os.Getpid(), rand.String(4))
 	lease, err := kube.Find[coordinationv1.Lease](ctx, c.Live, names.Namespace, names.RunnerLease)
 	if err != nil {
@@ -111,4 +110,16 @@ func processIdentity(ctx context.Context, c *cluster.Cluster) (string, error) {
 func alive(pid int) bool {
 	process, err := os.FindProcess(pid) // on Windows this is the whole test
 	return err == nil && (runtime.GOOS == "windows" || !errors.Is(process.Signal(syscall.Signal(0)), os.ErrProcessDone))
+}
+
+// identityPrefix begins the identity of every cnoctl on this host.
+func identityPrefix() (string, error) {
+	host, err := os.Hostname()
+	return fmt.Sprintf("cnoctl on %s, pid ", host), err
+}
+
+// IsThisProcess reports whether a holder of the runner's lease is this very process.
+func IsThisProcess(holder string) bool {
+	prefix, err := identityPrefix()
+	return err == nil && strings.HasPrefix(holder, fmt.Sprintf("%s%d ", prefix, os.Getpid()))
 }
