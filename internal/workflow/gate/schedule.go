@@ -104,7 +104,10 @@ func opening(in Input, pool string) (opens time.Time, hasWindows bool) {
 func takesBack(in Input, pool Pool) bool {
 	idle := func(work mco.Work) bool { return work.Pool == pool.Name && work.OnTarget }
 	// A way back must not inherit a pool that was let run under an earlier pause: nodes would boot its turning point.
-	turnsBack := in.Step == StepReady && in.Workflow != nil && in.Workflow.Aborting() && awaitsTarget(in, pool)
+	// A step without Targets of its own has none, and may need the masters to run before stock makes its MachineConfigs.
+	w := in.Workflow
+	turnsBack := in.Step == StepReady && w != nil && w.Aborting() && awaitsTarget(in, pool) &&
+		!w.Plan.Steps[w.Step-1].Targets.IsZero()
 	return pool.Marked && !pool.Paused && (turnsBack || slices.ContainsFunc(in.Work, idle))
 }
 
