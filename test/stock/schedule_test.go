@@ -106,7 +106,7 @@ func TestWindowsFromTheCommandLine(t *testing.T) {
 	cmd := w.StartCnoctl(migrate(roomyMTU, "--window", "Mon-Sun 00:00-24:00", "--window", "canary="+inThreeDays)...)
 	w.Eventually("the masters have had their window", func() bool { return w.Machines()["master-0"].Migrating })
 	w.Eventually("only the canary waits", func() bool { return slices.Equal(w.pausedPools(), []string{"canary"}) })
-	w.CnoctlReadOnly("status").Expect(exitDone, "Next opening:", "10:00 UTC", "until about")
+	w.Cnoctl("status").Expect(exitDone, "Next opening:", "10:00 UTC", "until about")
 	cmd.Interrupt()
 	cmd.Wait().Expect(exitUnderWay, "in-cluster runner", "No window opens")
 	h.Equal(t, "paused pools once the runner has stopped", w.pausedPools(), []string{"canary", "master", "worker"})
