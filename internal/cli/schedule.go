@@ -40,7 +40,8 @@ func (f *scheduleFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.windows, "window", nil,
 		"reboot only in this `window`, written '[POOL=]DAYS HH:MM-HH:MM [ZONE]'; repeats")
 	cmd.Flags().Var(&f.nodeTime, "node-time",
-		"how long one node takes to drain and reboot (default: as in the last rollout, else "+schedule.Length(schedule.DefaultNodeTime)+")")
+		"how long one node takes to drain and reboot (default: as in the last rollout, else "+
+			schedule.Length(schedule.DefaultNodeTime)+")")
 }
 
 func (f *scheduleFlags) addSteeringTo(cmd *cobra.Command, poolUsage string) {

@@ -110,7 +110,7 @@ func idleWait(w *store.Workflow, pools []gate.Standing) phases.Result {
 	if slices.ContainsFunc(pools, func(pool gate.Standing) bool { return pool.Reason == gate.Held }) {
 		return phases.Result{Message: "you to resume", Blocked: &machine.Mark{
 			Cause:   names.CausePausedAfterPool,
-			Message: fmt.Sprintf("pool %s has finished this round, and the workflow holds after it, as was asked", gate.HeldAfter(w)),
+			Message: "pool " + gate.HeldAfter(w) + " has finished this round, and the workflow holds after it, as was asked",
 			Next:    "cnoctl resume",
 		}}
 	}
@@ -123,7 +123,9 @@ func idleWait(w *store.Workflow, pools []gate.Standing) phases.Result {
 	switch first.Reason {
 	case gate.PoolPaused:
 		result.Blocked = &machine.Mark{
-			Cause: names.CausePaused, Message: DescribePause(*w.Schedule.PauseOf(first.Pool)), Next: "cnoctl resume --pool " + first.Pool,
+			Cause:   names.CausePaused,
+			Message: DescribePause(*w.Schedule.PauseOf(first.Pool)),
+			Next:    "cnoctl resume --pool " + first.Pool,
 		}
 	case gate.PausedByOthers:
 		result.Blocked = &machine.Mark{

@@ -81,7 +81,9 @@ func (p *Proposal) ScheduleNotes() []string {
 
 // mergeSchedule lays what was asked for over a stored schedule, and checks the result if that changes anything.
 func mergeSchedule(s, asked machine.Schedule, machines *mco.Snapshot) (machine.Schedule, error) {
-	s.Order, s.HoldAfter, s.Windows = overlay(s.Order, asked.Order), overlay(s.HoldAfter, asked.HoldAfter), overlay(s.Windows, asked.Windows)
+	s.Order = overlay(s.Order, asked.Order)
+	s.HoldAfter = overlay(s.HoldAfter, asked.HoldAfter)
+	s.Windows = overlay(s.Windows, asked.Windows)
 	switch last := machines.LastNodeTime(); {
 	case asked.NodeTime != 0:
 		s.NodeTime, s.NodeTimeFrom = asked.NodeTime, schedule.Stated

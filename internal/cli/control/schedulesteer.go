@@ -67,7 +67,8 @@ func (s *Session) Reschedule(ctx context.Context, id string, asked machine.Sched
 		if err != nil {
 			return false, err
 		}
-		changed := s.logged(w, w.Reschedule(merged), machine.LogEntry{Action: machine.LogRescheduled, By: user, Detail: summary(merged)})
+		entry := machine.LogEntry{Action: machine.LogRescheduled, By: user, Detail: summary(merged)}
+		changed := s.logged(w, w.Reschedule(merged), entry)
 		// The hold may be gone. If it is not, the runner marks it again.
 		if changed && HeldAfterPool(w) {
 			w.Blocked = nil

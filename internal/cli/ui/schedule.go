@@ -34,7 +34,8 @@ func (p Plan) printSchedule(w io.Writer) {
 		finish += ", if you resume at once"
 	}
 	rows := append(scheduleRows(t),
-		[]string{"Per node:", fmt.Sprintf("%s (%s)", seconds(t.NodeSeconds), basis[t.NodeTimeFrom])}, []string{"Finishes:", finish})
+		[]string{"Per node:", fmt.Sprintf("%s (%s)", seconds(t.NodeSeconds), basis[t.NodeTimeFrom])},
+		[]string{"Finishes:", finish})
 	for _, row := range rows {
 		terminal.Line(w, "%s %s", row[0], row[1])
 	}

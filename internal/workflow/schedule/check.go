@@ -47,7 +47,8 @@ func checkOrder(s machine.Schedule, pools []string) (faults []string) {
 		}
 	}
 	if slices.Contains(pools, "arbiter") && Turn(s, "arbiter") < Turn(s, "master") {
-		faults = append(faults, "--pool-order puts pool arbiter before pool master, but the MCO updates it only after the masters")
+		faults = append(faults,
+			"--pool-order puts pool arbiter before pool master, but the MCO updates it only after the masters")
 	}
 	return faults
 }
@@ -82,8 +83,8 @@ func checkWindow(text string, pools []string, nodeTime time.Duration) error {
 		}
 	}
 	if length := w.closes - w.opens; length <= nodeTime {
-		return fmt.Errorf("window %q is too short: it lasts %s, and one node is taken to need %s; lengthen it, or pass --node-time",
-			text, Length(length), Length(nodeTime))
+		return fmt.Errorf("window %q is too short: it lasts %s, and one node is taken to need %s; "+
+			"lengthen it, or pass --node-time", text, Length(length), Length(nodeTime))
 	}
 	return nil
 }

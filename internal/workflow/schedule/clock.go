@@ -62,6 +62,8 @@ func InZone(s machine.Schedule, t time.Time) time.Time {
 // Unusable is the mark for stored windows that this runner cannot follow.
 func Unusable(err error) *machine.Mark {
 	return &machine.Mark{
-		Cause: names.CauseUnsupported, Message: "no node starts, because of " + err.Error(), Next: "cnoctl resume --window WINDOW",
+		Cause:   names.CauseUnsupported,
+		Message: "no node starts, because of " + err.Error(),
+		Next:    "cnoctl resume --window WINDOW",
 	}
 }
