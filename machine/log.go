@@ -7,12 +7,14 @@ import (
 	"unicode"
 )
 
-// Log is what people did to a workflow, for whoever audits it. Nothing is ever decided from it.
+// Log is what people did to a workflow, and what it did to the nodes, for whoever audits it. Nothing is ever decided from it.
 type Log struct {
 	// Entries are in the order in which they were made.
 	Entries []LogEntry `json:"entries,omitempty"`
 	// Dropped counts the entries that made room for newer ones. They stood after the first KeptFirst.
 	Dropped int `json:"dropped,omitempty"`
+	// Reboots has a count for each round that is over.
+	Reboots []RebootCount `json:"reboots,omitempty"`
 }
 
 // LogEntry is one thing that happened to a workflow.
@@ -40,6 +42,7 @@ const (
 	LogReleased    LogAction = "Released"
 	LogRescheduled LogAction = "Rescheduled"
 	LogAborted     LogAction = "Aborted"
+	LogTicketSet   LogAction = "TicketSet"
 )
 
 // KeptFirst is how many of its oldest entries a full log keeps.
@@ -72,4 +75,20 @@ func oneLine(text string, limit int) string {
 		return text
 	}
 	return strings.ToValidUTF8(text[:limit-len("...")], "") + "..."
+}
+
+// RebootCount is how many nodes rebooted for one step.
+type RebootCount struct {
+	Step  int  `json:"step"`
+	Back  bool `json:"back,omitempty"`
+	Nodes int  `json:"nodes"`
+	// At is when the step's round ended, or was cut short by an abort.
+	At time.Time `json:"at"`
+}
+
+// NoteReboots keeps the count for the running step, in place of any earlier one.
+func (r *Record[P]) NoteReboots(nodes int, now time.Time) {
+	count := RebootCount{Step: r.Step, Back: r.Aborting(), Nodes: nodes, At: stamp(now)}
+	others := without(r.Log.Reboots, func(c RebootCount) bool { return c.Step == count.Step && c.Back == count.Back })
+	r.Log.Reboots = append(others, count)
 }

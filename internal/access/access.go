@@ -63,6 +63,8 @@ func Inspect() []Rule {
 		{Verbs: list, Group: "k8s.ovn.org", Resource: "userdefinednetworks"},
 		{Verbs: list, Group: "k8s.ovn.org", Resource: "clusteruserdefinednetworks"},
 		{Verbs: list, Group: "nmstate.io", Resource: "nodenetworkconfigurationpolicies"},
+		{Verbs: list, Group: "autoscaling.openshift.io", Resource: "machineautoscalers"},
+		{Verbs: list, Group: "machine.openshift.io", Resource: "machinehealthchecks"},
 	}
 }
 

@@ -31,6 +31,9 @@ func (a *app) applyAddons(ctx context.Context, file *configfile.File, flags *cha
 	if err != nil {
 		return err
 	}
+	if plan.Cluster, err = session.Identify(ctx); err != nil {
+		return err
+	}
 	a.printAddonsPlan(change, plan)
 	if !change.OperatorRunning && change.Obstacle == nil {
 		terminal.Line(a.Err, "Warning: the add-ons' operator is not running, and nothing moves until it is back")

@@ -55,7 +55,7 @@ func (a *app) resumeAddons(ctx context.Context, session *control.Session, flags 
 // joinAddons shows the running workflow's plan and follows it. For resume, it first lifts a pause.
 func (a *app) joinAddons(ctx context.Context, session *control.Session, running *control.RunningAddons, flags *changeFlags) error {
 	wf := running.Workflow
-	plan, err := a.showAddonsPlan(*wf.AddonsPlan)
+	plan, err := a.showAddonsPlan(ctx, session, *wf.AddonsPlan)
 	if err != nil {
 		return err
 	}
@@ -93,7 +93,7 @@ func (a *app) abortAddons(ctx context.Context, session *control.Session, flags *
 		return err
 	}
 	terminal.Line(a.Prose(), "This aborts workflow %s of the add-ons (%s).", running.Workflow.ID, running.Workflow.Summary)
-	plan, err := a.showAddonsPlan(back.Plan)
+	plan, err := a.showAddonsPlan(ctx, session, back.Plan)
 	if err != nil {
 		return err
 	}
@@ -112,9 +112,12 @@ func (a *app) abortAddons(ctx context.Context, session *control.Session, flags *
 	return a.followRef(ctx, session, running.Ref(), flags, planAndWorkflow(plan))
 }
 
-func (a *app) showAddonsPlan(plan addons.Plan) (ui.Plan, error) {
+func (a *app) showAddonsPlan(ctx context.Context, session *control.Session, plan addons.Plan) (ui.Plan, error) {
 	shown, err := ui.AddonsPlanOf(plan)
 	if err != nil {
+		return ui.Plan{}, err
+	}
+	if shown.Cluster, err = session.Identify(ctx); err != nil {
 		return ui.Plan{}, err
 	}
 	shown.Print(a.Prose(), 0, time.Now())

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
@@ -13,7 +14,9 @@ const applyHelp = `The file may be either Network object, both, a patch or an in
 operator config replaces the one in the cluster; anything less is merged onto it,
 and a list in it replaces the whole list. Each field goes to the object that owns it.
 
-A NetworkAddonsConfig, in a file of its own, replaces the one in the cluster.`
+A NetworkAddonsConfig, in a file of its own, replaces the one in the cluster.
+A NetworkChange, as --out writes it, is refused if the cluster or the plan is no
+longer the one that it was made for.`
 
 func (a *app) applyCommand() *cobra.Command {
 	var flags changeFlags
@@ -60,13 +63,16 @@ func (a *app) apply(ctx context.Context, path string, flags *changeFlags) error 
 		return err
 	}
 	if file.Addons != nil {
-		if err := flags.schedule.refuseForAddons(); err != nil {
+		if err := cmp.Or(flags.schedule.refuseForAddons(), flags.refuseSavingAddons()); err != nil {
 			return err
 		}
 		return a.applyAddons(ctx, file, flags)
 	}
 	change, err := control.FromFile(file)
 	if err != nil {
+		return err
+	}
+	if err := flags.adopt(change); err != nil {
 		return err
 	}
 	return a.change(ctx, change, flags)

@@ -31,6 +31,9 @@ type changeFlags struct {
 	alerts                        alertFlags
 	// pending is set once a plan has turned out to change something.
 	pending bool
+	ticket  ticketFlag
+	// out is the file that the change is saved to, in place of being made.
+	out string
 	// wanted is the ending that counts as done, if that is not Succeeded.
 	wanted machine.Phase
 	// releases is set for resume, the one command that lifts a pause.
@@ -60,7 +63,7 @@ func (f *changeFlags) addStepwiseTo(cmd *cobra.Command) {
 
 // into returns the change with what the flags add to it.
 func (f *changeFlags) into(change control.Change) control.Change {
-	change.Schedule = f.schedule.over(change.Schedule)
+	change.Schedule, change.Ticket = f.schedule.over(change.Schedule), string(f.ticket)
 	change.IgnoreBudgets, change.SkipProofs = f.ignoreBudgets, f.skipProofs
 	change.HostMTU, change.PauseAfterStep, change.FewestReboots = uint32(f.hostMTU), f.pauseAfterStep, f.fewestReboots
 	return change
@@ -76,6 +79,8 @@ func (f *changeFlags) addFollowingTo(cmd *cobra.Command) *cobra.Command {
 
 func (f *changeFlags) addPlanningTo(cmd *cobra.Command) *cobra.Command {
 	f.schedule.addTo(cmd)
+	f.addTicketTo(cmd)
+	f.addOutTo(cmd)
 	cmd.Flags().BoolVar(&f.fewestReboots, "fewest-reboots", false,
 		"merge rounds of reboots where that is safe, by pausing the pools")
 	cmd.Flags().BoolVar(&f.ignoreBudgets, "ignore-budgets", false, ignoreBudgetsUsage)
@@ -117,6 +122,9 @@ func (a *app) openFor(ctx context.Context, change control.Change, flags *changeF
 	if err != nil {
 		return nil, err
 	}
+	if err := session.CheckMadeFor(ctx, change); err != nil {
+		return nil, err
+	}
 	return session, prepareFor(ctx, session, change, flags)
 }
 
@@ -132,12 +140,15 @@ func prepareFor(ctx context.Context, session *control.Session, change control.Ch
 }
 
 func (a *app) carryOut(ctx context.Context, session *control.Session, proposal *control.Proposal, flags *changeFlags) error {
-	plan, err := ui.PlanOf(proposal.Plan)
+	plan, err := a.present(ctx, session, proposal, flags)
 	if err != nil {
 		return err
 	}
 	plan.Changes, plan.Objects = append(plan.Changes, proposal.Direct...), proposal.Effects
 	if proposal.Empty() {
+		if flags.out != "" {
+			terminal.Line(a.Err, "Warning: %s was not written, since there is no change to save", flags.out)
+		}
 		return a.Result(changeResult{Plan: plan, Checks: flags.checks.reports()}, printNothingToDo)
 	}
 	flags.pending = true
@@ -152,6 +163,9 @@ func (a *app) carryOut(ctx context.Context, session *control.Session, proposal *
 	if workflow != nil {
 		terminal.Line(a.Prose(), "Workflow %s is already making this change.", workflow.ID)
 	}
+	if flags.out != "" {
+		return a.save(ctx, session, proposal, plan, flags.out)
+	}
 	a.offerCheck(flags)
 	if flags.dryRun {
 		return a.Result(changeResult{Plan: plan, Workflow: control.WorkflowOf(workflow)}, printDryRun)
@@ -163,6 +177,7 @@ func (a *app) carryOut(ctx context.Context, session *control.Session, proposal *
 		if workflow, err = session.Submit(ctx, proposal); err != nil {
 			return err
 		}
+		a.recordTicket(ctx, session, workflow, flags)
 		if workflow == nil {
 			return a.Result(changeResult{Plan: plan}, func(w io.Writer) {
 				terminal.Line(w, "Written. This change needs no workflow.")
@@ -203,7 +218,11 @@ func (a *app) confirm(ctx context.Context, flags *changeFlags) error {
 	if in, ok := a.In.(*os.File); !ok || !term.IsTerminal(int(in.Fd())) {
 		return &control.Refused{Reason: "there is no terminal to ask on; pass --yes to go ahead, or --dry-run to see the plan alone"}
 	}
-	if _, err := io.WriteString(a.Err, "Go ahead? [y/N] "); err != nil {
+	question, err := a.question(ctx)
+	if err != nil {
+		return err
+	}
+	if _, err := io.WriteString(a.Err, question); err != nil {
 		return err
 	}
 	answer := make(chan string, 1)

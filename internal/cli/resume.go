@@ -80,6 +80,7 @@ func (a *app) releaseOrphanedPools(ctx context.Context, session *control.Session
 
 // unblock deals with whatever holds up a workflow that a command has come back to.
 func (a *app) unblock(ctx context.Context, session *control.Session, w *store.Workflow, flags *changeFlags) error {
+	a.recordTicket(ctx, session, w, flags)
 	// This comes first, since whatever follows may let the next step start.
 	if flags.pauseAfterStep && !w.PauseAfterStep {
 		if err := session.PauseAfterStep(ctx, w.ID); err != nil {

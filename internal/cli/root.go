@@ -31,6 +31,8 @@ type app struct {
 	login   *login.Login
 	// connected is set once the cluster has answered.
 	connected bool
+	// session is the last one that was opened.
+	session *control.Session
 }
 
 // Execute runs a command line and returns its exit code.
@@ -44,6 +46,7 @@ func Execute(ctx context.Context, env command.Env, args []string) int {
 func newApp(env command.Env) *app {
 	a := &app{Console: command.NewConsole(env), connection: genericclioptions.NewConfigFlags(false)}
 	a.Explain = a.withNextStep
+	a.Output.Options = append(a.Output.Options, "markdown")
 	return a
 }
 
@@ -66,7 +69,8 @@ Exit status: 0 done or nothing to do, 1 failure, 2 usage, 3 refused,
 	root.Example = "  cnoctl demo\n  cnoctl migrate mtu --to 1354 --dry-run"
 	a.connection.AddFlags(root.PersistentFlags())
 	root.PersistentFlags().VisitAll(func(f *pflag.Flag) { f.Hidden = f.Name != "kubeconfig" && f.Name != "context" })
-	root.PersistentFlags().VarP(&a.Output, "output", "o", "form of the result")
+	root.PersistentFlags().VarP(&a.Output, "output", "o", "form of the result; markdown is for plans and history")
+	root.PersistentPreRunE = a.checkOutputs
 	return root
 }
 
@@ -97,7 +101,7 @@ func (a *app) open(ctx context.Context) (*control.Session, error) {
 		return nil, err
 	}
 	session, err := control.Open(ctx, config)
-	a.connected = err == nil
+	a.session, a.connected = session, err == nil
 	return session, err
 }
 

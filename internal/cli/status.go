@@ -54,7 +54,7 @@ func (a *app) showStatus(ctx context.Context, watch bool, flags *changeFlags) (*
 	switch {
 	case watch && networkUnderWay:
 		err = a.follow(ctx, session, st.Workflow.ID, flags, func(last *control.Status) any {
-			st = last
+			last.Cluster, st = st.Cluster, last
 			return last
 		})
 	case watch && st.Addons.UnderWay():

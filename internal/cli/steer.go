@@ -34,6 +34,9 @@ func (a *app) steerEither(cmd *cobra.Command, flags *changeFlags, network, addon
 			}
 		}
 		if onAddons {
+			if err := flags.refuseSavingAddons(); err != nil {
+				return err
+			}
 			if err := flags.schedule.refuseForAddons(); err != nil {
 				return err
 			}
@@ -63,6 +66,7 @@ only that very plan is approved.`,
 		RunE:    a.Run(func(ctx context.Context, args []string) error { return a.approve(ctx, strings.Join(args, ""), &flags) }),
 	}
 	flags.addStepwiseTo(cmd)
+	flags.addTicketTo(cmd)
 	flags.schedule.addTo(cmd)
 	cmd.Flags().BoolVar(&flags.ignoreBudgets, "ignore-budgets", false, ignoreBudgetsUsage)
 	return flags.addFollowingTo(cmd)
@@ -91,6 +95,7 @@ func (a *app) approve(ctx context.Context, id string, flags *changeFlags) error 
 		if err := session.Reschedule(ctx, proposal.Running.ID, flags.schedule.asked()); err != nil {
 			return "", err
 		}
+		a.recordTicket(ctx, session, proposal.Running, flags)
 		return proposal.Running.ID, session.Approve(ctx, proposal.Running.ID, flags.pauseAfterStep)
 	})
 }
@@ -99,7 +104,7 @@ func (a *app) approve(ctx context.Context, id string, flags *changeFlags) error 
 func (a *app) steer(
 	ctx context.Context, session *control.Session, proposal *control.Proposal, flags *changeFlags, act func() (string, error),
 ) error {
-	plan, err := ui.PlanOf(proposal.Plan)
+	plan, err := a.present(ctx, session, proposal, flags)
 	if err != nil {
 		return err
 	}

@@ -146,6 +146,7 @@ func (p *pass) approve(ctx context.Context) error {
 		return nil
 	}
 	w.Approve("annotation " + names.ApproveAnnotation)
+	w.Note(machine.LogEntry{At: p.cluster.Now(), Action: machine.LogApproved, By: w.ApprovedBy})
 	return p.view.Records.Save(ctx)
 }
 

@@ -43,6 +43,9 @@ func (n *Network) Advance(ctx context.Context, driver phases.Driver) error {
 		if err != nil {
 			return result, err
 		}
+		if result.Done && w.Phase == machine.Finalizing {
+			return result, n.CountReboots(ctx, w)
+		}
 		return n.explainSchedule(ctx, w, result)
 	})
 	if err != nil {

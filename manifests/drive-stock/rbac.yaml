@@ -152,6 +152,18 @@ rules:
   verbs:
   - list
 - apiGroups:
+  - autoscaling.openshift.io
+  resources:
+  - machineautoscalers
+  verbs:
+  - list
+- apiGroups:
+  - machine.openshift.io
+  resources:
+  - machinehealthchecks
+  verbs:
+  - list
+- apiGroups:
   - operator.openshift.io
   resourceNames:
   - cluster

@@ -58,7 +58,7 @@ var layers = [][]string{
 	{"internal/release", "internal/release/objectdiff", "internal/release/support", "internal/config/configfile"},
 	{"migrations", "render", "internal/workflow/schedule"},
 	{"render/internal/..."},
-	{"internal/addons/api", "internal/config/configtest"},
+	{"internal/addons/api", "internal/config/networkchange", "internal/terminal/markdown", "internal/config/configtest"},
 	{"internal/config", "internal/config/specdiff"},
 	{"machine", "internal/names", "internal/terminal", "internal/release/version", "internal/testutil/..."},
 

@@ -34,7 +34,9 @@ func (w *world) adviceOn(e control.Edit) (a advice) {
 		if err != nil {
 			return err
 		}
-		a.warnings = strings.Join(p.Plan.Warnings, "\n")
+		// These worlds have one master, which every plan with reboots mentions.
+		ofOneMaster := func(warning string) bool { return strings.Contains(warning, "single control plane node") }
+		a.warnings = strings.Join(slices.DeleteFunc(slices.Clone(p.Plan.Warnings), ofOneMaster), "\n")
 		if p.Obstacles != nil {
 			a.blockers = strings.Join(p.Obstacles.Details, "\n")
 		}

@@ -65,8 +65,19 @@ func (c *Console) Run(body func(ctx context.Context, args []string) error) func(
 // WantsJSON reports whether the result is to be JSON.
 func (c *Console) WantsJSON() bool { return c.Output.Value == "json" }
 
-// Result writes a command's result to stdout, as JSON or through text.
+// WantsMarkdown reports whether the result is to be a document.
+func (c *Console) WantsMarkdown() bool { return c.Output.Value == "markdown" }
+
+// document is a result that has a form in Markdown.
+type document interface{ Markdown(io.Writer) }
+
+// Result writes a command's result to stdout: as JSON, as its own document, or through text.
 func (c *Console) Result(value any, text func(io.Writer)) error {
+	if document, is := value.(document); is && c.WantsMarkdown() {
+		document.Markdown(c.Out)
+		text(c.Err)
+		return nil
+	}
 	if !c.WantsJSON() {
 		text(c.Out)
 		return nil
@@ -75,9 +86,9 @@ func (c *Console) Result(value any, text func(io.Writer)) error {
 	return terminal.JSON(c.Out, value)
 }
 
-// Prose is where text for people goes: stdout, unless that is kept for JSON.
+// Prose is where text for people goes: stdout, unless that is kept for JSON or Markdown.
 func (c *Console) Prose() io.Writer {
-	if c.WantsJSON() {
+	if c.WantsJSON() || c.WantsMarkdown() {
 		return c.Err
 	}
 	return c.Out

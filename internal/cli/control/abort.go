@@ -93,7 +93,11 @@ func (s *Session) turnBack(
 	if err := samePlan(confirmed, &Proposal{Plan: plan}); err != nil {
 		return false, err
 	}
+	s.noteAction(w, machine.LogAborted, user)
 	if plan.Len() > 0 {
+		if err := s.countCutRound(ctx, view, w); err != nil {
+			return false, err
+		}
 		w.Standing = view.DegradedMessage()
 		if confirmed.now {
 			dropped := machine.LogEntry{Action: machine.LogRescheduled, By: user, Detail: summary(machine.Schedule{})}

@@ -39,6 +39,9 @@ func addonsWorkflowOf(w *addons.Workflow) *Workflow {
 	if shown != nil {
 		shown.Resource, shown.AddonsPlan = api.Kind, &w.Plan
 	}
+	if shown != nil && w.Aborting() {
+		shown.AbortedAddonsPlan = &w.Abort.Plan
+	}
 	return shown
 }
 
@@ -88,7 +91,9 @@ func (s *Session) Overview(ctx context.Context) (*Status, error) {
 		return nil, err
 	}
 	if found != nil && found.Plain {
-		return statusOfAddons(found), nil
+		st := statusOfAddons(found)
+		st.Cluster, err = s.Identify(ctx)
+		return st, err
 	}
 	st, err := s.Status(ctx)
 	if err != nil {

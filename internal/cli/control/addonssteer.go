@@ -87,13 +87,27 @@ func (r *RunningAddons) AuthorizeAbort(ctx context.Context) error {
 
 // Pause keeps the workflow where it is, and makes an edit wait behind it.
 func (r *RunningAddons) Pause(ctx context.Context) error {
-	mark := r.pauseMark("paused by "+r.session.whoAmI(ctx), "cnoctl resume --addons")
-	return r.steer(ctx, func(_ *addons.View, w *addons.Workflow) (bool, error) { return w.Pause(mark), nil })
+	user := r.session.whoAmI(ctx)
+	mark := r.pauseMark("paused by "+user, "cnoctl resume --addons")
+	return r.steer(ctx, func(_ *addons.View, w *addons.Workflow) (bool, error) {
+		paused := w.Pause(mark)
+		if paused {
+			r.session.noteAction(w, machine.LogPaused, user)
+		}
+		return paused, nil
+	})
 }
 
 // Resume lifts a pause.
 func (r *RunningAddons) Resume(ctx context.Context) error {
-	return r.steer(ctx, func(_ *addons.View, w *addons.Workflow) (bool, error) { return w.Resume(), nil })
+	user := r.session.whoAmI(ctx)
+	return r.steer(ctx, func(_ *addons.View, w *addons.Workflow) (bool, error) {
+		resumed := w.Resume()
+		if resumed {
+			r.session.noteAction(w, machine.LogResumed, user)
+		}
+		return resumed, nil
+	})
 }
 
 func (r *RunningAddons) pauseMark(message, next string) machine.Mark {
@@ -163,6 +177,7 @@ func (r *RunningAddons) turnBack(ctx context.Context, paused *addons.View, confi
 		if err := r.checkSameWayBack(v, confirmed); err != nil {
 			return false, err
 		}
+		r.session.noteAction(w, machine.LogAborted, user)
 		return true, w.TurnBack(confirmed.Plan, user, r.session.Cluster.Now())
 	})
 }

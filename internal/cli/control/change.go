@@ -9,6 +9,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/checks/uplink"
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/config/configfile"
+	"github.com/cnoctl/cnoctl/internal/config/networkchange"
 	"github.com/cnoctl/cnoctl/internal/config/specdiff"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
@@ -43,6 +44,10 @@ type Change struct {
 	SkipProofs []string
 	// Schedule is as it was asked for. Of a workflow's own, a nil list leaves that part as it is, and an empty one clears it.
 	Schedule machine.Schedule
+	// Ticket is the user's own name for the change.
+	Ticket string
+	// MadeFor is set for a saved change that is tied to one cluster and one plan.
+	MadeFor *networkchange.MadeFor
 	// file is set if the change comes from one.
 	file *configfile.File
 }

@@ -36,7 +36,7 @@ func FromFile(file *configfile.File) (Change, error) {
 			*spec = *merged
 		}
 		return err
-	}}, nil
+	}}.with(file.Change), nil
 }
 
 // clusterConfig returns the cluster config as it should read beside the desired operator config.

@@ -39,6 +39,10 @@ func (s *Session) CheckFigures(ctx context.Context, change Change) error {
 	if _, is := errors.AsType[*migrations.Refusal](err); is {
 		return err
 	}
+	// A saved change has passed a dry run, so what refuses it now is drift.
+	if _, is := errors.AsType[*Refused](err); is && change.MadeFor != nil {
+		return err
+	}
 	return nil
 }
 

@@ -46,6 +46,10 @@ func (s *Session) preflight(ctx context.Context, p *Proposal, machines *mco.Snap
 		}
 	}
 	s.warnOfToken(&p.Plan)
+	if err := s.caution(ctx, p); err != nil {
+		return err
+	}
+	p.passed = preflight.Passed(facts, p.Plan, p.Plan.RebootsPerNode > 0 && !p.change.EvenIfMigrating)
 	report := preflight.Judge(facts)
 	for _, warning := range report.Of(preflight.Warning) {
 		p.warn(warning.String())

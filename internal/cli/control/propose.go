@@ -43,6 +43,8 @@ type Proposal struct {
 
 	change Change
 	view   *cluster.View
+	// passed says which checks of the preflight found nothing.
+	passed []string
 	// now is set for a way back that drops the schedule.
 	now bool
 	// desired and desiredCluster are the two specs as they should read in the end.
@@ -50,8 +52,7 @@ type Proposal struct {
 	desiredCluster *configv1.NetworkSpec
 }
 
-// Propose plans a change. It writes nothing.
-func (s *Session) Propose(ctx context.Context, change Change) (*Proposal, error) {
+func (s *Session) propose(ctx context.Context, change Change) (*Proposal, error) {
 	view, err := s.read(ctx)
 	if err != nil {
 		return nil, err

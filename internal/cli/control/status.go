@@ -10,6 +10,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/addons"
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/config/networkchange"
 	"github.com/cnoctl/cnoctl/internal/mco"
 	"github.com/cnoctl/cnoctl/internal/workflow"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
@@ -19,6 +20,8 @@ import (
 
 // Status is where a cluster's network stands. Its JSON form is promised.
 type Status struct {
+	Cluster *networkchange.Cluster `json:"cluster,omitempty"`
+
 	Operator        cluster.Mode `json:"operator"`
 	OperatorRunning bool         `json:"operatorRunning"`
 	// Release is the OpenShift version.
@@ -74,6 +77,9 @@ type Workflow struct {
 	RequestedBy    string    `json:"requestedBy,omitempty"`
 	StartedAt      time.Time `json:"startedAt"`
 	EndedAt        time.Time `json:"endedAt,omitzero"`
+	Ticket         string    `json:"ticket,omitempty"`
+	// Reboots is how many there were in all, in the rounds that are over. It is absent if they were not counted.
+	Reboots *int `json:"reboots,omitempty"`
 	// Proofs are those of the plan or, after an abort, of the plan that was left.
 	Proofs []Proof `json:"proofs,omitempty"`
 	// Unproven says which proofs the workflow goes without, and why.
@@ -89,6 +95,8 @@ type Workflow struct {
 	Record *store.Workflow `json:"-"`
 	// AddonsPlan is set along with Resource. Record then holds an outline of it.
 	AddonsPlan *addons.Plan `json:"-"`
+	// AbortedAddonsPlan is the one that AddonsPlan is the way back from, if it is one.
+	AbortedAddonsPlan *addons.Plan `json:"-"`
 }
 
 // WorkflowOf presents a record; nil gives nil.
@@ -101,6 +109,7 @@ func WorkflowOf(w *store.Workflow) *Workflow {
 		Message: status.Describe(w), Blocked: w.Blocked, Paused: w.Paused, ApprovedBy: w.ApprovedBy, RebootsPerNode: w.Plan.RebootsPerNode,
 		RequestedBy: w.RequestedBy, StartedAt: w.CreatedAt, EndedAt: w.EndedAt, Record: w,
 		Proofs: proofsOf(w), Unproven: unproven(w), Causes: recordedCauses(w.Blocked, w.Paused),
+		Ticket: w.Ticket, Reboots: rebootsOf(w),
 	}
 	if w.Aborting() {
 		shown.AbortedBy = w.Abort.By
@@ -134,8 +143,11 @@ func (s *Session) Status(ctx context.Context) (*Status, error) {
 	if err := s.addUpgradeHold(ctx, st); err != nil {
 		return nil, err
 	}
-	st.Release, err = s.Cluster.Release(ctx)
-	return st, err
+	if st.Cluster, err = s.Identify(ctx); err != nil {
+		return nil, err
+	}
+	st.Release = st.Cluster.Release
+	return st, nil
 }
 
 // statusOf shows the workflow with an ID, even if a newer one has begun; with none, the current one.

@@ -93,6 +93,7 @@ func (s *Session) Approve(ctx context.Context, id string, pauseAfterStep bool) e
 		changed := !w.Approved
 		if changed {
 			w.Approve(user)
+			s.noteAction(w, machine.LogApproved, user)
 		}
 		if pauseAfterStep {
 			changed = w.PauseBetweenSteps() || changed
@@ -103,8 +104,9 @@ func (s *Session) Approve(ctx context.Context, id string, pauseAfterStep bool) e
 
 // PauseAfterStep makes a running workflow hold before each step that has not begun.
 func (s *Session) PauseAfterStep(ctx context.Context, id string) error {
+	entry := machine.LogEntry{Action: machine.LogRescheduled, By: s.whoAmI(ctx), Detail: "hold between steps"}
 	return s.steer(ctx, id, func(_ *cluster.View, w *store.Workflow) (bool, error) {
-		return w.PauseBetweenSteps(), nil
+		return s.logged(w, w.PauseBetweenSteps(), entry), nil
 	})
 }
 

@@ -83,6 +83,7 @@ func (s *Session) begin(ctx context.Context, p *Proposal, user string) (*store.W
 	}
 	w.Approve("")
 	w.Reschedule(p.Schedule)
+	s.noteConsent(w, p.change, user)
 	if p.change.IgnoreBudgets {
 		preflight.IgnoreBudgets(&w.Plan)
 	}

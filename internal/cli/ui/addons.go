@@ -31,6 +31,8 @@ func AddonsPlanOf(plan addons.Plan) (Plan, error) {
 func PrintOverview(w io.Writer, st *control.Status, now time.Time) {
 	if st.Addons == nil || !st.Addons.Plain {
 		PrintStatus(w, st, now)
+	} else {
+		terminal.Table(w, clusterRows(st.Cluster))
 	}
 	if st.Addons == nil {
 		return

@@ -3,7 +3,7 @@ package ui
 import (
 	"fmt"
 	"io"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,12 +18,9 @@ func PrintHistory(w io.Writer, history []*control.Workflow, now time.Time) {
 		terminal.Line(w, "No workflow is on record.")
 		return
 	}
-	rows := [][]string{{"ID", "KIND", "PHASE", "STARTED", "TOOK", "REBOOTS", "REQUESTED BY"}}
+	rows := [][]string{{"ID", "KIND", "PHASE", "STARTED", "TOOK", "REBOOTS", "REQUESTED BY", "TICKET"}}
 	for _, wf := range history {
-		rows = append(rows, []string{
-			wf.ID, wf.Kind, phaseInList(wf), wf.StartedAt.Local().Format(time.DateTime), elapsed(wf, now),
-			strconv.Itoa(wf.RebootsPerNode), wf.RequestedBy,
-		})
+		rows = append(rows, historyRow(wf, local, now))
 	}
 	terminal.Table(w, rows)
 }
@@ -42,35 +39,33 @@ func elapsed(wf *control.Workflow, now time.Time) string {
 	return took(now.Sub(wf.StartedAt))
 }
 
-// PrintWorkflow writes all that is on record of one workflow.
-func PrintWorkflow(w io.Writer, wf *control.Workflow, plan Plan, now time.Time) {
-	terminal.Table(w, append(workflowRows(wf, now), []string{"Requested by:", wf.RequestedBy}, []string{"Took:", elapsed(wf, now)}))
+// Print writes the evidence as text.
+func (e Evidence) Print(w io.Writer, now time.Time) {
+	wf := e.Workflow
+	terminal.Table(w, slices.Concat(clusterRows(e.Cluster), workflowRows(wf, now), [][]string{
+		{"Requested by:", wf.RequestedBy}, {"Took:", elapsed(wf, now)}, {"Node reboots:", rebootsSoFar(wf)},
+	}))
 	if wf.ApprovedBy != "" {
 		terminal.Line(w, "Approved by %s", wf.ApprovedBy)
 	}
-	if len(plan.Steps) == 0 {
-		return
-	}
 	terminal.Line(w, "")
-	plan.Print(w, 0, now)
-	terminal.Line(w, "")
-	rows := [][]string{{"STEP", "PHASE", "TOOK"}}
-	for _, timing := range wf.Record.Timings {
-		d := time.Duration(timing.Seconds * float64(time.Second))
-		step := strconv.Itoa(timing.Step)
-		if timing.Back {
-			step = "back " + step
+	terminal.Table(w, append([][]string{{"TIME", "STEP", "WHAT", "WHO", "DETAIL"}}, timelineRows(wf, local)...))
+	if len(e.Approved.Steps) > 0 {
+		terminal.Line(w, "")
+		if e.WayBack != nil {
+			terminal.Line(w, "%s:", e.planTitle())
 		}
-		rows = append(rows, []string{step, string(timing.Phase), exactly(d)})
+		e.Approved.Print(w, 0, now)
 	}
-	if !wf.Phase.Ended() {
-		step := strconv.Itoa(wf.Step)
-		if wf.Record.Aborting() {
-			step = "back " + step
-		}
-		rows = append(rows, []string{step, string(wf.Phase), exactly(max(now.Sub(wf.Record.PhaseSince), 0)) + " so far"})
+	if e.WayBack != nil {
+		terminal.Line(w, "")
+		terminal.Line(w, "The way back:")
+		e.WayBack.Print(w, 0, now)
 	}
-	terminal.Table(w, rows)
+	if timings := timingRows(wf, now); len(timings) > 0 {
+		terminal.Line(w, "")
+		terminal.Table(w, append([][]string{{"STEP", "PHASE", "TOOK"}}, timings...))
+	}
 }
 
 // exactly keeps fractions of a second for short times alone.

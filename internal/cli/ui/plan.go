@@ -7,15 +7,20 @@ import (
 	"time"
 
 	"github.com/cnoctl/cnoctl/internal/cli/control"
+	"github.com/cnoctl/cnoctl/internal/config/networkchange"
 	"github.com/cnoctl/cnoctl/internal/config/specdiff"
 	"github.com/cnoctl/cnoctl/internal/release/objectdiff"
 	"github.com/cnoctl/cnoctl/internal/terminal"
+	"github.com/cnoctl/cnoctl/internal/workflow/schedule"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
 )
 
 // Plan is a plan as people see it. Its JSON form is promised.
 type Plan struct {
+	Cluster *networkchange.Cluster `json:"cluster,omitempty"`
+	Ticket  string                 `json:"ticket,omitempty"`
+
 	Kind           migrations.Kind     `json:"kind"`
 	Steps          []Step              `json:"steps"`
 	RebootsPerNode int                 `json:"rebootsPerNode"`
@@ -26,6 +31,14 @@ type Plan struct {
 	Warnings       []string            `json:"warnings,omitempty"`
 
 	Schedule *control.Timetable `json:"schedule,omitempty"`
+	// Pools are those that reboot, and RebootSeconds is how long that takes with every window open.
+	Pools         []schedule.Pool `json:"pools,omitempty"`
+	RebootSeconds int64           `json:"rebootSeconds,omitempty"`
+	// Briefing is set for a plan that is to be a document.
+	Briefing *control.Briefing `json:"-"`
+
+	forecast *schedule.Forecast
+	schedule machine.Schedule
 	// fresh is set for a plan that starts from nothing, and wayBack for one that undoes another.
 	fresh, wayBack bool
 	// step and phase are where a running workflow stands; step is 0 if none runs.
@@ -72,6 +85,12 @@ func PlanOf(plan migrations.Plan) (Plan, error) {
 
 // Print writes the plan. Nodes is how many a round of reboots reaches, or 0 if that is not known.
 func (p Plan) Print(w io.Writer, nodes int, now time.Time) {
+	if p.Cluster != nil {
+		terminal.Line(w, "Cluster: %s", p.Cluster)
+	}
+	if p.Ticket != "" {
+		terminal.Line(w, "Ticket: %s", p.Ticket)
+	}
 	terminal.Line(w, "Plan: %s, %s, %s", p.Kind, terminal.Count(len(p.Steps), "step"), p.reboots(nodes))
 	for i, step := range p.Steps {
 		suffix := ""
@@ -82,13 +101,13 @@ func (p Plan) Print(w io.Writer, nodes int, now time.Time) {
 			terminal.Line(w, "     Here the workflow waits for you to %s.", step.Confirm)
 		}
 		step.printProofs(w, false)
-		passesNoReturn := i > 0 && step.NoReturn && !p.Steps[i-1].NoReturn
-		if passesNoReturn && p.RebootsPerNode > 0 {
-			terminal.Line(w, "     Point of no return: once the next step has begun, abort cannot undo it.")
-		}
 		terminal.Line(w, "  %d. %s%s", i+1, step.Summary, suffix+p.placeMark(i+1))
+		if p.passesNoReturn(i) {
+			terminal.Line(w, "     Point of no return: once step %d has begun, abort cannot undo it.", i+1)
+		}
 		step.printProofs(w, true)
 	}
+	p.printPace(w)
 	p.printChanges(w)
 	p.printObjects(w)
 	if len(p.Forced) > 0 {
@@ -106,6 +125,11 @@ func (p Plan) Print(w io.Writer, nodes int, now time.Time) {
 	for _, warning := range p.Warnings {
 		terminal.Line(w, "Warning: %s", warning)
 	}
+}
+
+// passesNoReturn reports whether the step with an index is the first of a run that cannot be undone.
+func (p Plan) passesNoReturn(i int) bool {
+	return p.Steps[i].NoReturn && (i == 0 || !p.Steps[i-1].NoReturn)
 }
 
 func (p Plan) reboots(nodes int) string {

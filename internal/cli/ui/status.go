@@ -55,7 +55,7 @@ func PrintStatus(w io.Writer, st *control.Status, now time.Time) {
 			rows = append(rows, []string{"", line})
 		}
 	}
-	terminal.Table(w, rows)
+	terminal.Table(w, append(clusterRows(st.Cluster), rows...))
 }
 
 // appendNewRows leaves out what has been said, as when the pause of one pool is also what holds the workflow.
@@ -91,6 +91,9 @@ func workflowRows(wf *control.Workflow, now time.Time) [][]string {
 		rows = append(rows, []string{"Step:", fmt.Sprintf("%d of %d: %s", wf.Step, wf.Steps, wf.Summary)})
 	}
 	rows = append(rows, []string{"Phase:", phase(wf)})
+	if wf.Ticket != "" {
+		rows = append(rows, []string{"Ticket:", wf.Ticket})
+	}
 	if wf.AbortedBy != "" {
 		rows = append(rows, []string{
 			"Aborted by:", fmt.Sprintf("%s, at step %d, %s", wf.AbortedBy, wf.Record.Abort.Step, wf.Record.Abort.Phase),

@@ -44,8 +44,8 @@ func TestThePlanShowsStepsRebootsAndChanges(t *testing.T) {
 	plan.Print(&out, 6, rt.Now())
 	want := `Plan: IPsecEnable, 4 steps, 3 reboots per node (6 nodes)
   1. Prepare every node to accept MTU 1400 and send MTU 1354 (reboots every node)
-     Point of no return: once the next step has begun, abort cannot undo it.
   2. Switch every node to MTU 1354 (reboots every node)
+     Point of no return: once step 2 has begun, abort cannot undo it.
   3. Install IPsec support on every host (reboots every node)
   4. Turn encryption on
 Changes:

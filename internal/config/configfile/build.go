@@ -32,6 +32,12 @@ func (b *builder) build(documents []*value) {
 			b.addInstallConfig(document)
 		case addonsForm:
 			b.addAddons(document)
+		case changeForm:
+			if len(documents) > 1 {
+				b.refuse("kind", document.lineOf("kind"), "is NetworkChange, which must be the only object in its file")
+				return
+			}
+			b.addChange(document)
 		case preReleaseForm:
 			b.refuse("apiVersion", document.lineOf("apiVersion"),
 				"names the API from before OpenShift 4.1; use %s and kind Network, with clusterNetwork, "+

@@ -44,7 +44,7 @@ func (c *checker) fieldsOf(t reflect.Type) map[string]reflect.Type {
 	fields := map[string]reflect.Type{}
 	for field := range t.Fields() {
 		switch key, _, _ := strings.Cut(field.Tag.Get("json"), ","); {
-		case key == "" && field.Anonymous:
+		case key == "" && field.Anonymous && field.Type.Kind() == reflect.Struct:
 			maps.Copy(fields, c.fieldsOf(field.Type))
 		case key != "" && key != "-":
 			fields[key] = field.Type

@@ -10,6 +10,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/config/networkchange"
 )
 
 // File is what a configuration file holds.
@@ -22,6 +23,8 @@ type File struct {
 	Cluster *Part
 	// Addons is the spec of a NetworkAddonsConfig as JSON, or nil.
 	Addons json.RawMessage
+	// Change is the spec of a NetworkChange, or nil. Its edit is in Operator and Cluster too.
+	Change *networkchange.Spec
 	// Platform is the one an install-config names, or empty.
 	Platform configv1.PlatformType
 	// RunningMTU is the pod MTU in the status of a dumped cluster config, or 0.

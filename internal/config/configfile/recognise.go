@@ -9,6 +9,7 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 
 	addons "github.com/cnoctl/cnoctl/internal/addons/api"
+	"github.com/cnoctl/cnoctl/internal/config/networkchange"
 )
 
 const (
@@ -27,6 +28,7 @@ const (
 	operatorForm
 	clusterForm
 	addonsForm
+	changeForm
 	installForm
 	patchForm      // of the operator config, under spec
 	bareSpecForm   // the same without spec
@@ -38,13 +40,15 @@ const (
 func recognise(document *value) form {
 	version, kind := document.get("apiVersion").string(), document.get("kind").string()
 	group, _, _ := strings.Cut(version, "/")
-	meantKind := nearest(kind, []string{networkKind, addons.Kind})
+	meantKind := nearest(kind, []string{networkKind, addons.Kind, networkchange.Kind})
 	meantVersion := nearest(version, []string{operatorVersion, clusterVersion})
 	switch {
 	case group == "networkoperator.openshift.io":
 		return preReleaseForm
 	case meantKind == addons.Kind, kind == "" && group == addons.Group:
 		return addonsForm
+	case meantKind == networkchange.Kind, group == networkchange.Group:
+		return changeForm
 	case kind == "InstallConfig":
 		return installForm
 	case kind != "" && meantKind == "":

@@ -20,6 +20,12 @@ import (
 func encode(w *Workflow, room int) ([]byte, error) {
 	stored := inOldestFormat(*w)
 	text, err := json.Marshal(stored)
+	if err == nil && len(text) > room {
+		stored.Log, err = logBeside(stored.Log, len(text)-room)
+	}
+	if err == nil && stored.Log.Dropped != w.Log.Dropped {
+		text, err = json.Marshal(stored)
+	}
 	for _, shorten := range []func(Workflow) Workflow{withoutRepeats, withoutLeftSpecs} {
 		if err == nil && len(text) > room && w.Aborting() {
 			text, err = json.Marshal(shorten(stored))
