@@ -123,7 +123,7 @@ func TestTakingOverWhatTheRealStockOperatorLeft(t *testing.T) {
 		},
 		"24-ipsec-off":              settled,
 		"30-unsafe-rejected":        rejected,
-		"31-unsafe-applied-deleted": {Workflow: "Install Succeeded", Replaced: node},
+		"31-unsafe-applied-deleted": {Workflow: "Install Finalizing", Replaced: node}, // with no record it proves the MTU, and no pod runs here
 		"32-unsafe-forced":          settled,
 		"40-third-party":            settled,
 		"50-additional-networks":    settled,
