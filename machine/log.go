@@ -89,6 +89,6 @@ type RebootCount struct {
 // NoteReboots keeps the count for the running step, in place of any earlier one.
 func (r *Record[P]) NoteReboots(nodes int, now time.Time) {
 	count := RebootCount{Step: r.Step, Back: r.Aborting(), Nodes: nodes, At: stamp(now)}
-	others := without(r.Log.Reboots, func(c RebootCount) bool { return c.Step == count.Step && c.Back == count.Back })
-	r.Log.Reboots = append(others, count)
+	r.Log.Reboots = without(r.Log.Reboots, func(c RebootCount) bool { return c.Step == count.Step && c.Back == count.Back })
+	r.Log.Reboots = append(r.Log.Reboots, count)
 }

@@ -62,7 +62,6 @@ func (p *pass) plan(ctx context.Context, desired *operv1.NetworkSpec) (plan migr
 	return plan, facts.HostMTU.Value, err
 }
 
-
 // awaitsProbe reports whether an install was refused only for want of a host MTU that the prober will bring.
 func (p *pass) awaitsProbe(ctx context.Context, proposed proposal) (bool, error) {
 	spec, refusal := &p.view.Operator.Spec, proposed.refusal

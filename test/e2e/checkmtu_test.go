@@ -72,7 +72,8 @@ func TestCheckMTULeavesNothingBehind(t *testing.T) {
 }
 
 func TestCheckHostsGroupsLikeNodesAndFindsANarrowPort(t *testing.T) {
-	w := suite.New(t, h.Options{Cluster: sandbox.Options{Hosts: map[string]sandbox.Host{"worker": {Uplink: "bond0.10"}}}})
+	bonded := sandbox.Options{Hosts: map[string]sandbox.Host{"worker": {Uplink: "bond0.10"}}}
+	w := suite.New(t, h.Options{Cluster: bonded, ExpectViolation: true}) // the narrow port loses packets
 	w.Cnoctl("check", "hosts").Expect(exitDone, "built br-ex over eth0", "built br-ex over bond0.10", "eno2", "passed")
 	w.CnoctlReadOnly("check", "hosts", "--mtu", "0").Expect(2, "--mtu must be from")
 	w.Cnoctl("check", "hosts", "--mtu", "9000").Expect(exitRefused, "HostTooSmall", "MTUWillNotLast")

@@ -110,7 +110,6 @@ func TestACarelessAdministratorNeverGetsAFalseSuccess(t *testing.T) {
 	})
 }
 
-
 func TestLosingEveryRecordLiftsNoFailedProof(t *testing.T) {
 	t.Parallel()
 	w := installed(t, native, roomy)

@@ -1,10 +1,11 @@
 package stock_test
 
 import (
-	h "github.com/cnoctl/cnoctl/test/harness"
 	"slices"
 	"testing"
 	"time"
+
+	h "github.com/cnoctl/cnoctl/test/harness"
 
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"

@@ -53,7 +53,7 @@ func TestAFaultInANetworkChangeIsNamed(t *testing.T) {
 		"spec.madeFor":            savedChange + "  madeFor:\n",
 		"spec.hosts.interfaces":   savedChange + "  hosts: {interfaces: [auto]}\n",
 		"only object":             savedChange + "---\n" + savedChange,
-		"spec.edit":               savedChange[:strings.Index(savedChange, "  edit")],
+		"spec.edit":               strings.Split(savedChange, "  edit")[0],
 	} {
 		if got := fmt.Sprint(readChange(t, text).Err()); !strings.Contains(got, want) {
 			t.Errorf("got %s, want a fault with %q", got, want)
