@@ -113,10 +113,37 @@ func (r *route) undoHostConfig(plan Plan, floor, inEffect int) {
 	}
 	taken := plan.Steps[floor:inEffect]
 	i := slices.IndexFunc(taken, func(s Step) bool { return s.Hosts != nil })
-	if i < 0 {
+	switch {
+	case i >= 0:
+		r.add(MTUMigration, r.undoingStep(plan, *taken[i].Hosts))
+	case begunByHand || plan.From == nil:
+		r.undoInheritedHostConfig()
+	}
+}
+
+// undoInheritedHostConfig turns back the MachineConfigs that a workflow wrote for this migration before its record
+// was lost. What they replaced is lost with it, so they are set to the MTU that the hosts were last shown to have.
+func (r *route) undoInheritedHostConfig() {
+	running := config.MTUMigration(r.current())
+	if running == nil || config.MTUMigration(r.goal) != nil {
 		return
 	}
-	r.add(MTUMigration, r.undoingStep(plan, *taken[i].Hosts))
+	unfinished, earlier := numbersOf(running).MachineTo, r.Facts.HostMTU.Value
+	if earlier == 0 || earlier == unfinished {
+		return
+	}
+	written, restored := r.earlierDevices(), HostDevices{}
+	for role, devices := range written {
+		for _, device := range devices {
+			if device.MTU == unfinished {
+				device.MTU = earlier
+			}
+			restored[role] = append(restored[role], device)
+		}
+	}
+	if !restored.equal(written) {
+		r.add(MTUMigration, r.undoingStep(Plan{Devices: restored}, HostConfig{Devices: written, Roles: written.roles()}))
+	}
 }
 
 // undoMigration returns nodes from Migrating to Old, which may stand side by side.

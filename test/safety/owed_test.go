@@ -57,3 +57,19 @@ func TestAnAbortPausesAPoolThatWasUnpausedByHand(t *testing.T) {
 		w.expectPoolsPaused(true)
 	})
 }
+
+func TestAnAbortAfterALostRecordTurnsBackTheHostsToo(t *testing.T) {
+	inBothModes(t, func(t *testing.T, m mode) {
+		w := installed(t, m, sandbox.Options{})
+		stepwise := jumboFrames("eth0")
+		stepwise.PauseAfterStep = true
+		w.cnoctl(change(stepwise))
+		w.cnoctl(resumeAt(2))
+		w.lose(appliedName, journalName)
+		w.cnoctl(abort)
+		w.expectEveryPodMTU(1400)
+		for name, machine := range w.Machines() {
+			w.expect(machine.Host.Accepts == 1500, "%s has %+v", name, machine.Host)
+		}
+	})
+}
