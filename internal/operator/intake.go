@@ -6,6 +6,7 @@ import (
 
 	operv1 "github.com/openshift/api/operator/v1"
 
+	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/driver/native"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/workflow"
@@ -77,6 +78,9 @@ func (p *pass) answer(ctx context.Context, proposed proposal) error {
 }
 
 func (p *pass) begin(ctx context.Context, plan migrations.Plan, refusal *migrations.Refusal) error {
+	if err := p.checkSpecIsCurrent(ctx); err != nil {
+		return err
+	}
 	now := p.cluster.Now()
 	plan = withLostProofs(plan, p.view.Records.Current)
 	w, err := p.view.Records.Next(plan, p.view.LastEditor(), now)
@@ -100,6 +104,21 @@ func (p *pass) begin(ctx context.Context, plan migrations.Plan, refusal *migrati
 // It is nil if the journal was lost too.
 func mayHaveHeldSteps(lost *store.Workflow) bool {
 	return lost == nil || store.ClosedAsOrphan(lost) && lost.PauseAfterStep
+}
+
+// checkSpecIsCurrent returns store.ErrStale if the user's spec has changed since the pass read it. The spec is
+// read before the records, so a pass that stalled in between would take an aborted change for a new edit.
+func (p *pass) checkSpecIsCurrent(ctx context.Context) error {
+	fresh, err := p.cluster.ReadConfig(ctx)
+	if err != nil {
+		return err
+	}
+	planned, _ := p.view.Desired()
+	current, _ := fresh.Desired()
+	if !config.Equivalent(planned, current) {
+		return store.ErrStale
+	}
+	return nil
 }
 
 // planToRecord is the plan of the workflow that would answer the proposal.

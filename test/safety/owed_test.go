@@ -2,11 +2,13 @@ package safety_test
 
 import (
 	"testing"
+	"time"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	operv1 "github.com/openshift/api/operator/v1"
 
 	"github.com/cnoctl/cnoctl/internal/sandbox"
+	"github.com/cnoctl/cnoctl/internal/sandbox/memory"
 )
 
 func TestBesideStockARepeatedCommandMakesTheProofsOfALostRecord(t *testing.T) {
@@ -72,4 +74,27 @@ func TestAnAbortAfterALostRecordTurnsBackTheHostsToo(t *testing.T) {
 			w.expect(machine.Host.Accepts == 1500, "%s has %+v", name, machine.Host)
 		}
 	})
+}
+
+func TestAnOperatorThatStallsBetweenItsReadsDoesNotRedoAnAbortedChange(t *testing.T) {
+	t.Parallel()
+	w := installed(t, native, roomy)
+	w.Hold(sandbox.HopNodeController)
+	w.cnoctl(setIPsec(operv1.IPsecModeFull))
+	aborted := readRecords(w.store).current().ID
+	w.fault = func(sleeper *process, r memory.Request, send func() error) error {
+		// By now the pass has read the spec, which asks for IPsec.
+		if r.Verb == "get" && r.Kind.Kind == "ConfigMap" {
+			w.fault, w.runner = nil, nil
+			w.Release(sandbox.HopNodeController)
+			w.cnoctl(abort)
+			w.expectPhase("Aborted")
+			w.runner = sleeper
+		}
+		return send()
+	}
+	w.letPass(5 * time.Minute)
+	w.rest()
+	w.expect(readRecords(w.store).current().ID == aborted, "workflow %s has begun", readRecords(w.store).current().ID)
+	w.expectPhase("Aborted")
 }
