@@ -1,12 +1,9 @@
 package hostcheck
 
 import (
-	"context"
 	_ "embed" // the script
-	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -36,13 +33,9 @@ type Run struct {
 // Start prepares a run, and sends no request.
 func (s Survey) Start(api client.Client) *Run {
 	r := &Run{}
-	read := func(ctx context.Context) ([]*nodetask.Job, error) {
-		nodes, err := nodetask.ListNodes(ctx, api, s.Selector)
-		if err != nil {
-			return nil, err
-		}
-		return r.jobs(nodes, s.ProbeSize), nil
-	}
+	read := nodetask.FromNodes(api, s.Selector, func(nodes nodetask.Nodes) []*nodetask.Job {
+		return r.jobs(nodes, s.ProbeSize)
+	})
 	r.Run = nodetask.New(api, s.Options, nodetask.Task{Name: "hosts", Rounds: []nodetask.Round{read}})
 	return r
 }
@@ -96,7 +89,7 @@ func (r *Run) job(node *Node, peers map[string]string) *nodetask.Job {
 	return &nodetask.Job{
 		Node: node.Name, Container: "hosts", What: "host probe", Script: script,
 		Env: []corev1.EnvVar{
-			{Name: "PEERS", Value: strings.Join(slices.Sorted(maps.Keys(peers)), " ")},
+			nodetask.PeersEnv(peers),
 			{Name: "SIZE", Value: strconv.Itoa(r.measured.ProbeSize)},
 		},
 		HostNetwork: true, HostPath: "/", Capabilities: capabilities,

@@ -2,10 +2,8 @@ package ipseccheck
 
 import (
 	"cmp"
-	"context"
 	_ "embed" // the script
 	"encoding/json"
-	"maps"
 	"net/netip"
 	"slices"
 	"strconv"
@@ -47,13 +45,9 @@ type Run struct {
 // Start prepares a run, and sends no request.
 func (s Survey) Start(api client.Client) *Run {
 	r := &Run{}
-	read := func(ctx context.Context) ([]*nodetask.Job, error) {
-		nodes, err := nodetask.ListNodes(ctx, api, s.Selector)
-		if err != nil {
-			return nil, err
-		}
-		return r.jobs(nodes, cmp.Or(s.Port, defaultGenevePort)), nil
-	}
+	read := nodetask.FromNodes(api, s.Selector, func(nodes nodetask.Nodes) []*nodetask.Job {
+		return r.jobs(nodes, cmp.Or(s.Port, defaultGenevePort))
+	})
 	r.Run = nodetask.New(api, s.Options, nodetask.Task{Name: "ipsec", Rounds: []nodetask.Round{read}})
 	return r
 }
@@ -109,7 +103,7 @@ func (r *Run) job(node *Node, others []endpoint, port int) *nodetask.Job {
 	return &nodetask.Job{
 		Node: node.Name, Container: "ipsec", What: "IPsec probe", Script: script,
 		Env: []corev1.EnvVar{
-			{Name: "PEERS", Value: strings.Join(slices.Sorted(maps.Keys(peers)), " ")},
+			nodetask.PeersEnv(peers),
 			{Name: "PORT", Value: strconv.Itoa(port)},
 			{Name: "NUDGE", Value: strings.Join(nudge, " ")},
 		},

@@ -5,9 +5,7 @@ import (
 	"context"
 	_ "embed" // the probe
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -40,13 +38,7 @@ type Run struct {
 // Start prepares a run, and sends no request.
 func (s Survey) Start(api client.Client) *Run {
 	r := &Run{targets: map[string]nodetask.Answer{}}
-	startTargets := func(ctx context.Context) ([]*nodetask.Job, error) {
-		nodes, err := nodetask.ListNodes(ctx, api, s.Selector)
-		if err != nil {
-			return nil, err
-		}
-		return r.targetJobs(nodes), nil
-	}
+	startTargets := nodetask.FromNodes(api, s.Selector, r.targetJobs)
 	r.Run = nodetask.New(api, s.Options, nodetask.Task{
 		Name: "mtu", RunLabel: nodetask.MTUCheckLabel, Rounds: []nodetask.Round{startTargets, r.probeJobs},
 	})
@@ -108,7 +100,7 @@ func (r *Run) probeJob(node *Node, l layer) *nodetask.Job {
 	peers := r.peersOf(node.Name, l)
 	return &nodetask.Job{
 		Node: node.Name, Container: "probe", What: string(l) + " probe", Script: script,
-		Env:         []corev1.EnvVar{{Name: "PEERS", Value: strings.Join(slices.Sorted(maps.Keys(peers)), " ")}},
+		Env:         []corev1.EnvVar{nodetask.PeersEnv(peers)},
 		HostNetwork: l == hostLayer,
 		// Ping may need a raw socket.
 		Capabilities: []corev1.Capability{"NET_RAW"},

@@ -1,7 +1,9 @@
 package nodetask
 
 import (
+	"maps"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -49,6 +51,11 @@ type Job struct {
 	accepted   bool
 	fault      string
 	lacksImage bool
+}
+
+// PeersEnv is the variable that gives a script the addresses of its peers, which are the map's keys.
+func PeersEnv(peers map[string]string) corev1.EnvVar {
+	return corev1.EnvVar{Name: "PEERS", Value: strings.Join(slices.Sorted(maps.Keys(peers)), " ")}
 }
 
 type jobState int

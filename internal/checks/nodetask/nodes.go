@@ -60,6 +60,17 @@ func ListNodes(ctx context.Context, api client.Reader, selector labels.Selector)
 	return nodes, nil
 }
 
+// FromNodes is a Round that reads the nodes, as ListNodes does, and makes its jobs from them.
+func FromNodes(api client.Reader, selector labels.Selector, jobs func(Nodes) []*Job) Round {
+	return func(ctx context.Context) ([]*Job, error) {
+		nodes, err := ListNodes(ctx, api, selector)
+		if err != nil {
+			return nil, err
+		}
+		return jobs(nodes), nil
+	}
+}
+
 // Ready reports whether a node's kubelet can be expected to start a pod.
 func Ready(node corev1.Node) bool {
 	return slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
