@@ -10,7 +10,7 @@ import (
 // The causes of an UnavailableError.
 const (
 	Forbidden = "Forbidden" // the user lacks a permission
-	Denied    = "Denied"    // admission or a quota turns the pods away
+	Denied    = "Denied"    // admission turns the pods away
 	NoImage   = "NoImage"   // the cluster names no image, or no node can pull it
 )
 
@@ -49,11 +49,21 @@ func refused(err error) bool {
 	return apierrors.IsForbidden(err) || apierrors.IsBadRequest(err) || apierrors.IsInvalid(err)
 }
 
+// overQuota includes a quota so new that its use has not been counted yet.
 func overQuota(err error) bool {
-	return apierrors.IsForbidden(err) && strings.Contains(err.Error(), "exceeded quota")
+	return apierrors.IsForbidden(err) &&
+		(strings.Contains(err.Error(), "exceeded quota") || strings.Contains(err.Error(), "status unknown for quota"))
+}
+
+// quotaFull is no UnavailableError, since a quota that is full now may have room later.
+func quotaFull(refusal error) error {
+	return &BrokenError{Reason: "a ResourceQuota has no room for the probes; raise it, or free some of it: " + oneLine(refusal.Error())}
 }
 
 func unavailableIfRefused(err error) error {
+	if overQuota(err) {
+		return quotaFull(err)
+	}
 	if !refused(err) {
 		return err
 	}

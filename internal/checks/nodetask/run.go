@@ -83,6 +83,8 @@ type Run struct {
 	held []*Job
 	// made numbers the pods. A node's name could be too long for one.
 	made int
+	// quotaFullSince is set while a quota has no room for even one of the run's pods.
+	quotaFullSince time.Time
 
 	// over is true when only the cleaning up is left. failure is why, unless every job ended.
 	over, cleaned bool
@@ -218,10 +220,10 @@ func (r *Run) start(ctx context.Context, room int) error {
 		switch {
 		case err == nil:
 			job.state, job.accepted, job.deadline = active, true, r.options.Now().Add(r.options.NodeTimeout)
+			r.quotaFullSince = time.Time{}
 			room--
-		case overQuota(err) && r.count(func(j *Job) bool { return j.state == active }) > 0:
-			// One of our own pods will make room.
-			return nil
+		case overQuota(err):
+			return r.awaitQuota(err)
 		case refused(err) && r.count(func(j *Job) bool { return j.accepted }) > 0:
 			r.end(job, nil, fmt.Sprintf("was refused: %.200s", oneLine(err.Error())))
 		default:
@@ -229,6 +231,22 @@ func (r *Run) start(ctx context.Context, room int) error {
 		}
 	}
 	return nil
+}
+
+// awaitQuota waits for one of the run's own pods to make room, or for a while if it has none.
+// The room of a deleted pod comes free only once the quota's controller has seen it go.
+func (r *Run) awaitQuota(refusal error) error {
+	if r.count(func(j *Job) bool { return j.state == active }) > 0 {
+		return nil
+	}
+	now := r.options.Now()
+	if r.quotaFullSince.IsZero() {
+		r.quotaFullSince = now
+	}
+	if now.Sub(r.quotaFullSince) < r.options.NodeTimeout {
+		return nil
+	}
+	return quotaFull(refusal)
 }
 
 // count counts jobs of the present round.

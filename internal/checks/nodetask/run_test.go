@@ -217,7 +217,6 @@ func TestAClusterThatRunsNoPodsIsToldFromASilentNode(t *testing.T) {
 		"RBAC":           {refusal: forbidden(`User "a" cannot create resource "pods"`), want: nodetask.Forbidden},
 		"pod security":   {refusal: forbidden(`violates PodSecurity "restricted:latest"`), want: nodetask.Denied},
 		"a webhook":      {refusal: apierrors.NewBadRequest("admission webhook denied the request"), want: nodetask.Denied},
-		"no quota":       {refusal: forbidden("exceeded quota: none"), want: nodetask.Denied},
 		"no image named": {noImage: true, want: nodetask.NoImage},
 		"no image pulls": {kubelet: pullFails, want: nodetask.NoImage},
 		"no kubelet":     {kubelet: func(*corev1.Pod) {}},
@@ -298,6 +297,26 @@ func TestASmallQuotaOnlySlowsARun(t *testing.T) {
 		t.Fatal(err)
 	}
 	run.expectAnswers(t, 15)
+}
+
+func TestAFullQuotaIsWaitedForAndNeverTakenForAClusterThatRunsNoPods(t *testing.T) {
+	for _, words := range []string{"exceeded quota: pods", "status unknown for quota: pods"} {
+		for fullFor, wantAnswers := range map[time.Duration]int{time.Minute: 3, time.Hour: 0} {
+			c := answering(t)
+			freed := c.Time.Add(fullFor)
+			run := newEcho(onPodCreation(c, func(*corev1.Pod) error {
+				if c.Time.Before(freed) {
+					return forbidden(words)
+				}
+				return nil
+			}), c.Options(nodetask.Workflow), 3)
+			err := c.Finish(run)
+			if _, broken := errors.AsType[*nodetask.BrokenError](err); broken != (wantAnswers == 0) {
+				t.Errorf("%s for %s: got %v", words, fullFor, err)
+			}
+			run.expectAnswers(t, wantAnswers)
+		}
+	}
 }
 
 func TestWaitRemovesThePodsOnEveryWayOut(t *testing.T) {
