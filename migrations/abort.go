@@ -1,6 +1,7 @@
 package migrations
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -123,15 +124,16 @@ func (r *route) undoHostConfig(plan Plan, floor, inEffect int) {
 
 // undoInheritedHostConfig turns back the MachineConfigs that a workflow wrote for this migration before its record
 // was lost. What they replaced is lost with it, so they are set to the MTU that the hosts were last shown to have.
+// That reading may be old or edited, so it is kept between what the pods need and what the hosts are known to carry.
 func (r *route) undoInheritedHostConfig() {
 	running := config.MTUMigration(r.current())
 	if running == nil || config.MTUMigration(r.goal) != nil {
 		return
 	}
-	unfinished, earlier := numbersOf(running).MachineTo, r.Facts.HostMTU.Value
-	if earlier == 0 || earlier == unfinished {
-		return
-	}
+	unfinished, reading := numbersOf(running).MachineTo, r.Facts.HostMTU.Value
+	needed := config.PodMTU(r.goal) + config.Overhead(r.goal)
+	carried := max(needed, unfinished)
+	earlier := min(max(cmp.Or(reading, carried), needed), carried)
 	written, restored := r.earlierDevices(), HostDevices{}
 	for role, devices := range written {
 		for _, device := range devices {
@@ -142,6 +144,7 @@ func (r *route) undoInheritedHostConfig() {
 		}
 	}
 	if !restored.equal(written) {
+		r.warn("the record of the hosts' earlier MTU is lost, so they are set to %d; the pods need %d", earlier, needed)
 		r.add(MTUMigration, r.undoingStep(Plan{Devices: restored}, HostConfig{Devices: written, Roles: written.roles()}))
 	}
 }

@@ -66,3 +66,27 @@ func TestDevicesStillToBeFoundAreARoundOfTheirOwn(t *testing.T) {
 		t.Errorf("got %+v", plan.Steps)
 	}
 }
+
+func TestTheWayBackFromAnInheritedHostChangeDoubtsTheReading(t *testing.T) {
+	for _, c := range []struct{ podsFrom, podsTo, hostsTo, reading, want uint32 }{
+		{1400, 8900, 9000, 1500, 1500},
+		{1400, 8900, 9000, 1600, 1600},
+		{1400, 8900, 9000, 1300, 1500},
+		{8900, 9100, 9200, 1500, 9000},
+		{8900, 1400, 1500, 1500, 9000},
+		{8900, 1400, 1500, 0, 9000},
+		{8900, 1400, 1500, 65000, 9000},
+	} {
+		req := request(ovn(c.podsFrom, disabled), ovn(c.podsTo, disabled), hosts(c.hostsTo, "eth0"))
+		req.Facts.HostMTU.Value = c.podsFrom + 100
+		migrating := mustPlan(t, req).Steps[0].Spec
+		req.Facts.HostMTU.Value, req.Facts.Uplink = c.reading, Uplink{Interface: "eth0", MTU: c.hostsTo}
+		back, err := Back(Plan{Kind: MTUMigration, From: migrating}, 0, true, migrating, req.Facts)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := back.Steps[0].Hosts; got == nil || got.Devices["worker"][0].MTU != c.want {
+			t.Errorf("%+v: the way back writes %+v", c, got)
+		}
+	}
+}
