@@ -19,7 +19,8 @@ const (
 	expanded  = `{"clusterNetwork":[{"cidr":"10.128.0.0/13","hostPrefix":23}]}`
 	dualStack = `{"clusterNetwork":[{"cidr":"10.128.0.0/14","hostPrefix":23},{"cidr":"fd01::/48","hostPrefix":64}],
 		"serviceNetwork":["172.30.0.0/16","fd02::/112"]}`
-	onSDN = `{"defaultNetwork":{"type":"OpenShiftSDN","ovnKubernetesConfig":null,"openshiftSDNConfig":{"mtu":1450}}}`
+	lowerCaseOVN = `{"defaultNetwork":{"type":"ovnkubernetes"}}`
+	onSDN        = `{"defaultNetwork":{"type":"OpenShiftSDN","ovnKubernetesConfig":null,"openshiftSDNConfig":{"mtu":1450}}}`
 )
 
 func ovn(fields string) string { return `{"defaultNetwork":{"ovnKubernetesConfig":{` + fields + `}}}` }
@@ -91,6 +92,8 @@ func TestAClusterIsRefusedWhatItCannotDo(t *testing.T) {
 		"masquerade, hosted":          {masquerade, Cluster{Release: "4.18.0", Hosted: true}, ""},
 		"leaving SDN on 4.16":         {request{from: onSDN}, Cluster{Release: "4.16.0"}, ""},
 		"leaving SDN on 4.17":         {request{from: onSDN}, Cluster{Release: "4.17.0"}, "has no OpenShiftSDN"},
+		"the same, in lower case":     {request{from: strings.Replace(onSDN, "OpenShiftSDN", "openshiftsdn", 1), to: lowerCaseOVN}, Cluster{Release: "4.17.0"}, "has no OpenShiftSDN"},
+		"join, in lower case":         {request{from: lowerCaseOVN, to: strings.Replace(join.to, "{\"ovn", `{"type":"OVNKUBERNETES","ovn`, 1)}, Cluster{Release: "4.13.5"}, "needs 4.14"},
 		"leaving SDN with subnets":    {request{from: onSDN, to: ovn(`"v4InternalSubnet":"100.68.0.0/16"`)}, Cluster{Release: "4.12.0"}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
