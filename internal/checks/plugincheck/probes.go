@@ -21,6 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/cnoctl/cnoctl/internal/checks/nodetask"
 	"github.com/cnoctl/cnoctl/internal/checks/pluginprobe"
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/kube"
@@ -209,9 +210,8 @@ func (s site) targets() map[string]string {
 	for _, server := range []string{toNear, toFar, toDenied, toAllowed} {
 		targets[server] = url("http", server+"."+podsService+"."+ownNamespace+".svc", serverPort)
 	}
-	addresses := s.far.Status.Addresses
-	if i := slices.IndexFunc(addresses, func(a corev1.NodeAddress) bool { return a.Type == corev1.NodeInternalIP }); i >= 0 {
-		targets[toHostPort] = url("http", addresses[i].Address, hostPort)
+	if address := nodetask.Address(s.far); address != "" {
+		targets[toHostPort] = url("http", address, hostPort)
 	}
 	if s.registry {
 		targets[toRegistry] = url("tcp", registryService+"."+registryNamespace+".svc", 5000)
