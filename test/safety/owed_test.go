@@ -12,24 +12,29 @@ import (
 )
 
 func TestBesideStockARepeatedCommandMakesTheProofsOfALostRecord(t *testing.T) {
-	t.Parallel()
-	w := installed(t, besideStock, roomy)
-	must(t, w.SetIPsecFault("worker-0", "blocked"))
-	w.act(setIPsec(operv1.IPsecModeFull))
-	failed := func() bool { return readRecords(w.store).current().Blocked.Cause == "ProofFailed" }
-	w.until(failed)
-	first := readRecords(w.store).current().ID
+	for name, inTurn := range map[string][][]string{
+		"applied-cluster": {{appliedName}}, "both": {{appliedName, journalName}}, "one, then the other": {{appliedName}, {journalName}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := installed(t, besideStock, roomy)
+			must(t, w.SetIPsecFault("worker-0", "blocked"))
+			w.act(setIPsec(operv1.IPsecModeFull))
+			failed := func() bool { return readRecords(w.store).current().Blocked.Cause == "ProofFailed" }
+			w.until(failed)
 
-	w.observer.watching = false
-	applied, _ := w.recordMaps()
-	must(t, w.Client.Delete(w.ctx, applied.DeepCopy()))
-	w.editSpec(`{"observedConfig":{"stands for":"stock's timer"}}`)
-	w.rest()
+			for _, lost := range inTurn {
+				w.lose(lost...)
+			}
+			w.editSpec(`{"observedConfig":{"stands for":"stock's timer"}}`)
+			w.rest()
 
-	w.act(setIPsec(operv1.IPsecModeFull))
-	w.expect(readRecords(w.store).current().ID != first, "the command found nothing to do")
-	w.until(failed)
-	w.expectBlockedBy("worker-0")
+			w.act(setIPsec(operv1.IPsecModeFull))
+			w.expect(readRecords(w.store).current().running(), "the command found nothing to do")
+			w.until(failed)
+			w.expectBlockedBy("worker-0")
+		})
+	}
 }
 
 func TestAnEditWaitsForASilentNodeAndIsNotRejected(t *testing.T) {

@@ -2,6 +2,7 @@ package control
 
 import (
 	"context"
+	"strings"
 
 	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/apimachinery/pkg/util/version"
@@ -12,7 +13,9 @@ import (
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/workflow/proofs"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
+	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
+	"github.com/cnoctl/cnoctl/status"
 )
 
 // awaitMachines gives an empty proposal a step that waits, if the spec is applied and some nodes have yet to boot it.
@@ -31,7 +34,7 @@ func (s *Session) awaitMachines(ctx context.Context, p *Proposal) error {
 		return err
 	}
 	goal := lackedByMachines(applied, machines, s.Operator.Mode == cluster.Native || installsHostSupport(release))
-	owed := owedProofs(p.view.Records, applied)
+	owed := owedProofs(p.view, applied)
 	if goal.IsZero() && len(owed) == 0 {
 		return nil
 	}
@@ -49,12 +52,22 @@ func (s *Session) awaitMachines(ctx context.Context, p *Proposal) error {
 }
 
 // owedProofs are those that the last workflow never passed, because its record was lost.
-func owedProofs(records *store.NetworkRecords, applied *operv1.NetworkSpec) []migrations.Proof {
-	last := records.Current
+func owedProofs(view *cluster.View, applied *operv1.NetworkSpec) []migrations.Proof {
+	records, last := view.Records, view.Records.Current
+	if last == nil && showsUnfinishedWorkflow(view.Condition(status.WorkflowComplete)) {
+		return proofs.OwedByUnknown(applied)
+	}
 	if last == nil || !records.Orphaned() && !store.ClosedAsOrphan(last) {
 		return nil
 	}
 	return proofs.Owed(last, applied)
+}
+
+// showsUnfinishedWorkflow reads the one trace that outlives both records.
+func showsUnfinishedWorkflow(complete operv1.OperatorCondition) bool {
+	phase := machine.Phase(complete.Reason)
+	underWay := !phase.Ended() && phase != machine.Pending
+	return underWay || phase == machine.Superseded && strings.Contains(complete.Message, store.DeletedByHand)
 }
 
 // lackedByMachines returns what a spec asks of the machines and some of them lack.

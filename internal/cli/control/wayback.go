@@ -10,10 +10,12 @@ import (
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/driver/stock"
 	"github.com/cnoctl/cnoctl/internal/workflow"
+	"github.com/cnoctl/cnoctl/internal/workflow/proofs"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
 	"github.com/cnoctl/cnoctl/phases"
+	"github.com/cnoctl/cnoctl/status"
 )
 
 // wayBack plans an abort. A plan with no steps closes the workflow where it stands, and its warning says why.
@@ -29,7 +31,7 @@ func (s *Session) wayBack(ctx context.Context, view *cluster.View, w *store.Work
 		return w.Plan, nil
 	}
 	// From Rendering on, the step's edit may have been sent, so the way back must undo it too.
-	stepNotSent := unstored != "" || w.Phase == machine.Pending || w.Phase == machine.Validating
+	stepNotSent := unstored != "" || w.Phase == machine.Pending || w.Phase == machine.Validating || stoppedByProof(view, w)
 	inEffect, over := w.Step, false
 	if stepNotSent {
 		inEffect, over = w.Step-1, true
@@ -46,6 +48,18 @@ func (s *Session) wayBack(ctx context.Context, view *cluster.View, w *store.Work
 		return plan, &Refused{Reason: "the migration cannot be aborted:", Details: obstacles}
 	}
 	return plan, &Refused{Reason: "workflow " + w.ID + " cannot be aborted:", Details: obstacles}
+}
+
+// stoppedByProof reports whether a failed proof keeps a step in Rendering from ever being sent. A runner that stalled
+// before the failure cannot send it either, once the conditions show the block: they have changed the operator config,
+// and its edit applies only to the version that it read.
+func stoppedByProof(view *cluster.View, w *store.Workflow) bool {
+	if !proofs.HeldBack(w) || w.Hold() == nil {
+		return false
+	}
+	published := view.Condition(status.WorkflowComplete).Reason == string(w.Phase) &&
+		view.Condition(status.WorkflowBlocked).Reason == w.Hold().Cause
+	return published && stock.StepUntouched(view)
 }
 
 // planBack returns the way back from the given steps, or what rules it out.

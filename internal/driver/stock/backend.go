@@ -68,8 +68,11 @@ func (Backend) Interruption(ctx context.Context, c *cluster.Cluster, view *clust
 
 // Settle writes the journal and the conditions of a workflow whose runner died just as it ended, and releases its pools.
 func (Backend) Settle(ctx context.Context, c *cluster.Cluster, view *cluster.View) error {
-	if view.Operator == nil || view.Records.Current == nil || view.Records.Running() != nil {
+	if view.Operator == nil || view.Records.Running() != nil {
 		return nil
+	}
+	if view.Records.Current == nil {
+		return proofs.Sweep(ctx, c.Live)
 	}
 	if err := view.Records.Sync(ctx); err != nil {
 		return err
@@ -77,7 +80,7 @@ func (Backend) Settle(ctx context.Context, c *cluster.Cluster, view *cluster.Vie
 	if err := workflow.ForNetwork(c, view, nil).EnforceGate(ctx, gate.StepUntested); err != nil {
 		return err
 	}
-	if err := proofs.Sweep(ctx, c.Live, view.Records.Current); err != nil {
+	if err := proofs.Sweep(ctx, c.Live); err != nil {
 		return err
 	}
 	return publish(ctx, c, view)

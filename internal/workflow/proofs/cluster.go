@@ -29,11 +29,8 @@ func readBasis(ctx context.Context, api client.Reader) (string, error) {
 	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, boots))), nil
 }
 
-// Sweep removes the pods that a runner of this workflow left when it was killed.
-func Sweep(ctx context.Context, api client.Client, w *workflow) error {
-	if len(Names(PlanOf(w))) == 0 {
-		return nil
-	}
+// Sweep removes the pods that a runner left when it was killed. Its workflow may have been replaced or lost since.
+func Sweep(ctx context.Context, api client.Client) error {
 	left, err := nodetask.Left(ctx, api)
 	if err == nil && left {
 		err = nodetask.Sweep(ctx, api, nodetask.Workflow)

@@ -19,6 +19,9 @@ const (
 	firstRetry, slowestRetry = 30 * time.Second, 30 * time.Minute
 	// measuring is the Progress of a survey, however far it has come, so that no node causes a write.
 	measuring = "measuring"
+
+	nodesKeepChanging = "nodes joined, left or rebooted during each of several measurements in a row " +
+		"(hold the autoscaler, or find the node that keeps rebooting with: oc get nodes --watch)"
 )
 
 // Measuring reports whether a workflow waits for nothing but the pods of a proof.
@@ -58,6 +61,16 @@ func Skip(w *workflow, skipped []string, by string, now time.Time) (changed bool
 		}
 	}
 	return changed
+}
+
+// HeldBack reports whether a failed proof has stopped a step of no return in Rendering. No runner that reads such a
+// record sends the step. A step that writes MachineConfigs never counts, since a runner may have written some already.
+func HeldBack(w *workflow) bool {
+	if w.Phase != machine.Rendering {
+		return false
+	}
+	step := w.Plan.Steps[w.Step-1]
+	return step.NoReturn != "" && step.Hosts == nil && len(failures(w, slices.Concat(bySurvey(w, false)...))) > 0
 }
 
 func resultOf(w *workflow, step int, proof migrations.Proof) machine.ProofResult {
@@ -137,7 +150,7 @@ func answer(w *workflow, group []migrations.Proof) phases.Result {
 		waive += " --skip-proof " + result.Name
 	}
 	next := "put that right, then run: cnoctl resume"
-	if w.Phase == machine.Validating {
+	if w.Phase == machine.Validating || HeldBack(w) {
 		next += "; or go back with: cnoctl abort"
 	}
 	return phases.Result{Message: "proof " + failed[0].Name + " to pass", Blocked: &machine.Mark{

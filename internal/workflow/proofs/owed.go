@@ -22,3 +22,16 @@ func Owed(lost *workflow, spec *operv1.NetworkSpec) (owed []migrations.Proof) {
 	}
 	return owed
 }
+
+// OwedByUnknown returns the proofs that any workflow might owe that led to this spec, for one whose plan is lost too.
+func OwedByUnknown(spec *operv1.NetworkSpec) []migrations.Proof {
+	// Whatever ends the migration brings its own proofs.
+	if config.MTUMigration(spec) != nil {
+		return nil
+	}
+	owed := []migrations.Proof{{Name: migrations.ProveMTU, After: true}}
+	if config.IPsecMode(spec) == operv1.IPsecModeFull {
+		owed = append(owed, migrations.Proof{Name: migrations.ProveIPsec, After: true})
+	}
+	return owed
+}

@@ -6,6 +6,7 @@ package proofs
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -25,6 +26,10 @@ const (
 	abandonedAfter = 15 * time.Minute
 	// quickestPoll follows a pod's answer. The wait then grows to nodetask.PollInterval.
 	quickestPoll = 100 * time.Millisecond
+	// mostRestarts is how many surveys in a row may be overtaken by a change of the nodes before that is reported.
+	mostRestarts = 3
+	// noWorkflow stands for a workflow's ID where there is no record.
+	noWorkflow = "none"
 )
 
 // Prover is one runner's memory of the survey under way. Only the runner's own loop may use it.
@@ -33,6 +38,8 @@ type Prover struct {
 	now func() time.Time
 
 	current *attempt
+	// bases has, for the surveys begun since the proofs last had an answer, each new state of the nodes.
+	bases []string
 	// swept names the workflow for which this runner has looked for an earlier runner's pods.
 	swept string
 }
@@ -62,14 +69,23 @@ func NewProver(api client.Client, now func() time.Time) *Prover { return &Prover
 // Prove does what can be done now for the running step's proofs: those that end it, or those that precede it.
 // It notes their results in the workflow, which the caller must save.
 func (p *Prover) Prove(ctx context.Context, w *workflow, after bool) (phases.Result, error) {
+	wasHeldBack := HeldBack(w)
 	for _, group := range bySurvey(w, after) {
 		result, err := p.proveGroup(ctx, w, group)
 		if err != nil {
 			return phases.Result{}, err
 		}
 		if !result.Done {
+			if answered := p.current == nil; answered {
+				p.bases = nil
+			}
 			return result, nil
 		}
+	}
+	p.bases = nil
+	if wasHeldBack {
+		// An abort relies on the stored failure, so the step is not sent until that has been replaced.
+		return phases.Result{Message: "the proofs' results to be saved"}, nil
 	}
 	return phases.Result{Done: true}, nil
 }
@@ -88,7 +104,23 @@ func (p *Prover) proveGroup(ctx context.Context, w *workflow, group []migrations
 	if !due(w, group, basis, p.now()) {
 		return answer(w, group), nil
 	}
-	// A new survey begins by removing the pods of any earlier one.
+	return p.begin(ctx, w, group, wanted, basis)
+}
+
+// begin starts a survey, which first removes the pods of any earlier one. If nodes keep changing, it says so instead.
+func (p *Prover) begin(
+	ctx context.Context, w *workflow, group []migrations.Proof, wanted subject, basis string,
+) (phases.Result, error) {
+	p.bases = slices.Compact(append(p.bases, basis))
+	if len(p.bases) > mostRestarts {
+		if err := p.dropAttempt(ctx); err != nil {
+			return phases.Result{}, err
+		}
+		for _, proof := range group {
+			p.note(w, proof, machine.ProofFailed, nodesKeepChanging, basis)
+		}
+		return answer(w, group), nil
+	}
 	p.current = &attempt{survey: p.surveyFor(w, group), subject: wanted, basis: basis, progressAt: p.now()}
 	return p.tend(ctx, w, group)
 }
@@ -116,8 +148,7 @@ func (p *Prover) tend(ctx context.Context, w *workflow, group []migrations.Proof
 	}
 	if basis != a.basis {
 		// A node has joined or rebooted meanwhile, and is unproven.
-		p.current = &attempt{survey: p.surveyFor(w, group), subject: a.subject, basis: basis, progressAt: p.now()}
-		return p.tend(ctx, w, group)
+		return p.begin(ctx, w, group, a.subject, basis)
 	}
 	return p.noteMeasured(ctx, w, group)
 }
@@ -188,13 +219,17 @@ func (p *Prover) EndPass(ctx context.Context, w *workflow) error {
 	if err := p.dropAttempt(ctx); err != nil {
 		return err
 	}
-	if w == nil || p.swept == w.ID {
+	id := noWorkflow
+	if w != nil {
+		id = w.ID
+	}
+	if p.swept == id {
 		return nil
 	}
-	if err := Sweep(ctx, p.api, w); err != nil {
+	if err := Sweep(ctx, p.api); err != nil {
 		return err
 	}
-	p.swept = w.ID
+	p.swept = id
 	return nil
 }
 
