@@ -70,8 +70,12 @@ func (r *Reconciler) reconcile(ctx context.Context) (again time.Duration, err er
 		return 0, err
 	}
 	p.runner = workflow.ForNetwork(r.cluster, view, r.metrics)
+	err = p.run(ctx)
+	if !store.Raced(err) {
+		err = errors.Join(err, p.runner.CloseUnwatchedWindows(ctx))
+	}
 	// After an error the workflow in memory may be ahead of the stored one, so nothing is published from it.
-	if err := p.run(ctx); err != nil {
+	if err != nil {
 		return 0, errors.Join(err, p.publishFailure(ctx, err))
 	}
 	if err := p.publish(ctx); err != nil {

@@ -3,6 +3,7 @@ package workflow
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/mco/machines"
@@ -21,6 +22,8 @@ type Network struct {
 	view    *cluster.View
 	// asker tells the gate whether this process will be there to close a window.
 	asker gate.Asker
+	// gateAskedAt is the time by which the gate last judged the windows; zero if it has not been asked.
+	gateAskedAt time.Time
 }
 
 // ForNetwork returns the runner for one reading of the cluster. Metrics may be nil.
@@ -67,7 +70,8 @@ func (n *Network) RunPhase(ctx context.Context, driver phases.Driver, w *store.W
 // EnforceGate pauses and unpauses the pools as the gate says, and runs no phase.
 func (n *Network) EnforceGate(ctx context.Context, step gate.StepState) error {
 	records := n.view.Records
-	input := gate.Input{Workflow: records.Running(), Step: step, Now: n.Now(), Lost: records.Lost, Asker: n.asker}
+	n.gateAskedAt = n.Now()
+	input := gate.Input{Workflow: records.Running(), Step: step, Now: n.gateAskedAt, Lost: records.Lost, Asker: n.asker}
 	// cnoctl pause, or a later step, may have changed the record since it was read.
 	return gate.Enforce(ctx, n.cluster.MachineClient(), input, records.CheckFresh)
 }

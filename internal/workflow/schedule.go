@@ -29,12 +29,21 @@ const (
 )
 
 // NextWindowChange is when the gate must next be asked although nothing in the cluster has changed; zero for never.
+// It is in the past if a window has opened or closed since the gate was asked.
 func (n *Network) NextWindowChange() time.Time {
 	w := n.view.Records.Running()
 	if w == nil {
 		return time.Time{}
 	}
-	return schedule.NextChange(w.Schedule, n.Now())
+	return schedule.NextChange(w.Schedule, cmp.Or(n.gateAskedAt, n.Now()))
+}
+
+// CloseUnwatchedWindows is for the end of a pass. One that never came to the gate would leave a window open past its end.
+func (n *Network) CloseUnwatchedWindows(ctx context.Context) error {
+	if !n.gateAskedAt.IsZero() || n.NextWindowChange().IsZero() {
+		return nil
+	}
+	return CloseWindows(ctx, n.cluster)
 }
 
 // CloseWindows pauses the pools that have windows. It is for a runner that stops, so its context may have ended.

@@ -56,9 +56,8 @@ func Drive(
 		mayHaveWindows := true
 		runLoop(ctx, wake, func(ctx context.Context) error {
 			windowChange, err := pass(ctx, c, hooks.Metrics)
-			if err == nil {
-				mayHaveWindows = !windowChange.IsZero()
-			}
+			// A pass that fails, or is cut short, may still have opened a window.
+			mayHaveWindows = !windowChange.IsZero() || err != nil && mayHaveWindows
 			if look := c.Prover.NextLook(); look != 0 {
 				poll.Reset(look)
 			} else if !windowChange.IsZero() {
@@ -127,7 +126,7 @@ func pass(ctx context.Context, c *cluster.Cluster, metrics *status.Metrics) (tim
 		return time.Time{}, err
 	}
 	if err := run.Advance(ctx, NewDriver(c, view)); err != nil {
-		return time.Time{}, err
+		return run.NextWindowChange(), err
 	}
 	return run.NextWindowChange(), publish(ctx, c, view)
 }
