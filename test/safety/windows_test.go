@@ -15,6 +15,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/sandbox"
 	engine "github.com/cnoctl/cnoctl/internal/workflow"
+	"github.com/cnoctl/cnoctl/internal/workflow/gate"
 	"github.com/cnoctl/cnoctl/machine"
 )
 
@@ -256,16 +257,50 @@ func (w *world) expectCause(cause string) {
 }
 
 // Stock makes no IPsec MachineConfig while the master pool is paused with work pending.
-func TestHostSupportCannotComeBackPastPausedMasters(t *testing.T) {
+func TestHostSupportComesBackPastPausedMasters(t *testing.T) {
 	t.Parallel()
-	w := installed(t, besideStock, withOVN(1354, operv1.IPsecModeExternal))
 	disable := control.Change{Edit: control.SetIPsec(operv1.IPsecModeDisabled, false)}
-	w.begin(rota{order: []string{"worker"}, holdAfter: []string{"worker"}}, disable)
-	w.cnoctl(abort)
-	w.expectCause("PoolPaused")
-	w.pausePool("master", false)
-	w.rest()
-	w.expect(w.lastEnding() == "Aborted", "it has not ended")
-	pauses := strings.Count(strings.Join(w.story, "\n"), "runner: pool master paused: true")
-	w.expect(pauses == 2, "the masters were not taken back under the schedule once they had finished")
+	abortBeforeTheMasters := func(w *world) {
+		k := w.begin(rota{order: []string{"worker"}, holdAfter: []string{"worker"}}, disable)
+		w.cnoctl(abort)
+		k.expectStarts("worker worker worker worker")
+	}
+	external := plain(1354)
+	external.IPsec = operv1.IPsecModeExternal
+	crashEverywhere(t, besideStock, scenario{
+		name: "abort", cluster: withOVN(1354, operv1.IPsecModeExternal), play: abortBeforeTheMasters,
+		ending: "IPsecDisable Aborted", reboots: [3]int{0, 2, 2}, applied: external,
+	})
+
+	// Stock deletes only what it has applied itself.
+	w := installed(t, besideStock, withOVN(1354, operv1.IPsecModeExternal))
+	abortBeforeTheMasters(w)
+	w.cnoctl(change(disable))
+	w.expect(w.lastEnding() == "Succeeded", "stock has not taken its MachineConfigs over again")
+}
+
+func TestAnUnmanagedOperatorClosesTheWindows(t *testing.T) {
+	inBothModes(t, func(t *testing.T, m mode) {
+		w := installed(t, m, sandbox.Options{})
+		w.HoldNode("worker-0", sandbox.StageRebooting)
+		w.cnoctl(change(control.Change{Edit: lowerMTU.Edit, Schedule: machine.Schedule{Windows: []string{"worker=Mon-Sun 01:00-05:00"}}}))
+		w.expect(!w.pool("worker").Spec.Paused, "the window is shut")
+		w.letPass(4 * time.Hour)
+		w.editSpec(`{"managementState":"Unmanaged"}`)
+		w.rest()
+		w.expect(w.pool("worker").Spec.Paused, "the pool runs on after its window")
+	})
+}
+
+func TestAWindowThatClosesDuringAPassIsNotSleptThrough(t *testing.T) {
+	t.Parallel()
+	w := installed(t, besideStock, sandbox.Options{})
+	w.HoldNode("worker-0", sandbox.StageRebooting)
+	w.cnoctl(change(control.Change{Edit: lowerMTU.Edit, Schedule: machine.Schedule{Windows: []string{"Mon-Sun 01:00-05:00"}}}))
+	view, err := w.runner.cluster.Read(w.ctx)
+	must(t, err)
+	pass := engine.ForNetwork(w.runner.cluster, view, nil)
+	must(t, pass.EnforceGate(w.ctx, gate.StepUntested))
+	w.letPass(4 * time.Hour)
+	w.expect(pass.NextWindowChange().Before(w.clock.Now()), "the next pass is due at %s", pass.NextWindowChange())
 }

@@ -43,7 +43,16 @@ func (d *Driver) hostSupport(ctx context.Context, t phases.Task) (lag, error) {
 		}
 		return lag{message: "the network operator to delete the IPsec MachineConfigs", wake: "host support is to go"}, nil
 	}
-	return d.machineConfigOperatorLag(ctx)
+	behind, err := d.machineConfigOperatorLag(ctx)
+	if err != nil {
+		return lag{}, err
+	}
+	support, err := d.supportToPutBack(ctx, t, behind)
+	if err != nil || support == nil {
+		return behind, err
+	}
+	behind = lag{message: "the IPsec MachineConfigs to be back", wake: "host support is back"}
+	return behind, d.putBack(ctx, *support)
 }
 
 func (d *Driver) machineConfigOperatorLag(ctx context.Context) (lag, error) {
@@ -98,10 +107,14 @@ func (d *Driver) wouldSkipHostSupport(ctx context.Context, t phases.Task) (lag, 
 	}
 	behind, err := d.machineConfigOperatorLag(ctx)
 	settled := behind.wake != ""
-	if settled {
-		return lag{}, nil
+	if err != nil || settled {
+		return lag{}, err
 	}
-	return behind, err
+	support, err := d.supportToPutBack(ctx, t, behind)
+	if err != nil || support != nil {
+		return lag{}, err
+	}
+	return behind, nil
 }
 
 // busy says why stock would skip the IPsec MachineConfigs; empty if it would not.
