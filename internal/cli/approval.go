@@ -77,7 +77,7 @@ func (a *app) present(ctx context.Context, session *control.Session, proposal *c
 	if plan.Cluster, err = session.Identify(ctx); err != nil {
 		return plan, err
 	}
-	plan.Ticket = string(flags.ticket)
+	a.cluster, plan.Ticket = plan.Cluster, string(flags.ticket)
 	if proposal.Running != nil {
 		plan.Ticket = cmp.Or(plan.Ticket, proposal.Running.Ticket)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/cli/command"
 	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/cli/ui"
+	"github.com/cnoctl/cnoctl/internal/driver/stock"
 	"github.com/cnoctl/cnoctl/internal/terminal"
 	"github.com/cnoctl/cnoctl/machine"
 )
@@ -120,6 +121,11 @@ func (a *app) stoppedWaiting(
 	if st == nil {
 		return &command.UnderWayError{Err: errors.New(why + " The workflow is on record, and nodes may go on rebooting; see: cnoctl status")}
 	}
+	// The last reading was made while this process still advanced the workflow.
+	if stock.IsThisProcess(st.Runner) {
+		st.Runner = ""
+	}
+	st.Cluster = cmp.Or(st.Cluster, a.cluster)
 	if err := a.Result(present(st), func(w io.Writer) { ui.PrintFollowed(w, st, time.Now()) }); err != nil {
 		return err
 	}

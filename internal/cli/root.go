@@ -19,6 +19,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/cli/command"
 	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/cli/offline"
+	"github.com/cnoctl/cnoctl/internal/config/networkchange"
 	"github.com/cnoctl/cnoctl/internal/kube/login"
 )
 
@@ -33,6 +34,8 @@ type app struct {
 	connected bool
 	// session is the last one that was opened.
 	session *control.Session
+	// cluster is the one that the last plan named.
+	cluster *networkchange.Cluster
 }
 
 // Execute runs a command line and returns its exit code.

@@ -16,6 +16,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/cli/command"
 	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/cli/ui"
+	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/terminal"
 	"github.com/cnoctl/cnoctl/internal/workflow/schedule"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
@@ -46,6 +47,10 @@ func (f *scheduleFlags) addTo(cmd *cobra.Command) {
 
 func (f *scheduleFlags) addSteeringTo(cmd *cobra.Command, poolUsage string) {
 	cmd.Flags().Var(&f.pool, "pool", poolUsage)
+	f.addReasonTo(cmd)
+}
+
+func (f *scheduleFlags) addReasonTo(cmd *cobra.Command) {
 	cmd.Flags().Var(&f.reason, "reason", "say why, for the record")
 }
 
@@ -140,6 +145,8 @@ func unattended(wf *control.Workflow) string {
 	switch {
 	case !inRound || w.Paused != nil:
 		return "The workflow holds its place, and " + noStep
+	case w.Blocked != nil && names.RequestedHold(w.Blocked.Cause):
+		return "No node is rebooting, and none starts until you run: " + w.Blocked.Next
 	case len(w.Schedule.Windows) > 0:
 		return "Nodes that have begun will finish, and a pool without a window goes on if it is running. " +
 			"No window opens, and " + noStep

@@ -140,6 +140,7 @@ A workflow whose edit the API server refuses to store is simply closed.`,
 		Args:    cobra.NoArgs,
 	})
 	cmd.Flags().BoolVar(&flags.schedule.now, "now", false, "drop the workflow's order, holds and windows, and go back at once")
+	flags.schedule.addReasonTo(cmd)
 	return a.steerEither(cmd, &flags, a.abort, a.abortAddons)
 }
 

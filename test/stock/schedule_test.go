@@ -2,6 +2,7 @@ package stock_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -117,5 +118,21 @@ func TestWindowsFromTheCommandLine(t *testing.T) {
 	w.Cnoctl("pause", "--pool", "canary", "--reason", "training run").Expect(exitDone, "pool canary was paused by", "training run")
 	w.Cnoctl("resume", "--pool", "canary", "--window", "").Expect(exitDone, "Succeeded")
 	w.ExpectPodMTU(roomyMTU)
+	h.Equal(t, "paused pools", len(w.pausedPools()), 0)
+}
+
+func TestATimeoutAtAPausedPoolAndThenAnAbort(t *testing.T) {
+	w := onModel(t, withCanary())
+	w.Cnoctl(migrate(roomyMTU, "--pool-order", "canary,master", "--hold-after", "canary")...).Expect(exitUnderWay)
+	w.Cnoctl("pause", "--pool", "master").Expect(exitDone)
+
+	stopped := w.Cnoctl("resume", "--timeout", "2s").Expect(exitUnderWay,
+		"No node is rebooting, and none starts until you run: cnoctl resume --pool master")
+	h.Equal(t, "how often the plan and the status name the cluster", strings.Count(stopped.Stdout, "Cluster:"), 2)
+	h.Equal(t, "a runner is named after it has stopped", strings.Contains(stopped.Stdout, "Run by:"), false)
+
+	w.Cnoctl("abort", "--now", "--yes", "--reason", "the canary is slow").Expect(exitDone, "Aborted")
+	w.Cnoctl("history", w.Checkpoint().ID, "-o", "markdown").Expect(exitDone,
+		"Released the hold after pool canary", "cnoctl | the canary is slow |", "| Node reboots | 2 |")
 	h.Equal(t, "paused pools", len(w.pausedPools()), 0)
 }

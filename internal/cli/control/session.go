@@ -21,7 +21,7 @@ import (
 
 // Session is a connection to a cluster whose operator is known.
 type Session struct {
-	// Reason is why the user pauses or resumes; empty if they have not said.
+	// Reason is why the user pauses, resumes or aborts; empty if they have not said.
 	Reason   string
 	Cluster  *cluster.Cluster
 	Operator cluster.Operator

@@ -134,7 +134,8 @@ func scheduleNotes(s machine.Schedule, plan migrations.Plan, release string, mod
 		"while pool master is paused with work pending, ClusterOperator machine-config is Degraded "+
 			"(RequiredPoolsFailed), its alerts may fire, and no upgrade should be started; "+
 			"that ends when the masters have had their turn")
-	if running, err := version.ParseGeneric(release); err == nil && running.LessThan(version.MajorMinor(4, 13)) {
+	// A build that is no release has the version 0.
+	if running, err := version.ParseGeneric(release); err == nil && running.Major() == 4 && running.Minor() < 13 {
 		notes = append(notes, "before OpenShift 4.13 a paused pool misses a rotation of the kubelet CA; "+
 			"if the old CA expires meanwhile, oc logs and oc exec fail on that pool's nodes until it has run")
 	}

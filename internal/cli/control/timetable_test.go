@@ -21,6 +21,7 @@ func TestThePlanSaysWhatPausedPoolsBring(t *testing.T) {
 	}{
 		{ordered, "4.12.60", cluster.Stock, "kubelet CA", true},
 		{ordered, "4.13.0-rc.1", cluster.Stock, "kubelet CA", false},
+		{ordered, "0.0.1-snapshot", cluster.Native, "kubelet CA", false},
 		{ordered, "4.22.0", cluster.Native, "machine-config is Degraded", true},
 		{machine.Schedule{NodeTime: time.Hour}, "4.22.0", cluster.Stock, "paused", false},
 		{nightly, "4.22.0", cluster.Stock, "in-cluster runner", true},

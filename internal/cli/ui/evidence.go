@@ -52,7 +52,11 @@ func rebootsSoFar(wf *control.Workflow) string {
 func timelineRows(wf *control.Workflow, clock func(time.Time) string) (rows [][]string) {
 	for _, entry := range control.Timeline(wf.Record) {
 		what := string(entry.Action)
-		if entry.Pool != "" {
+		switch {
+		case entry.Pool == "":
+		case entry.Action == machine.LogReleased:
+			what += " the hold after pool " + entry.Pool
+		default:
 			what += " pool " + entry.Pool
 		}
 		rows = append(rows, []string{clock(entry.At), stepName(entry.Step, entry.Back), what, entry.By, entry.Detail})

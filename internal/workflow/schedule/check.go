@@ -16,6 +16,8 @@ const (
 	longestWindow = 200
 )
 
+const mostPoolsNamed = 20
+
 // Check returns what is wrong with a schedule, on a cluster that has these pools, of which some have nodes.
 func Check(s machine.Schedule, pools, withNodes []string) (faults []string) {
 	faults = slices.Concat(checkOrder(s, pools), checkHolds(s, withNodes))
@@ -35,7 +37,12 @@ func CheckPool(pool string, pools []string) error {
 	if slices.Contains(pools, pool) {
 		return nil
 	}
-	return fmt.Errorf("there is no machine config pool %q; the cluster has %s", pool, names.Counted("pool", pools))
+	// The pool that was meant should be among those named.
+	known := strings.Join(pools, ", ")
+	if len(pools) == 0 || len(pools) > mostPoolsNamed {
+		known = names.Counted("pool", pools)
+	}
+	return fmt.Errorf("there is no machine config pool %q; the cluster has %s", pool, known)
 }
 
 func checkOrder(s machine.Schedule, pools []string) (faults []string) {

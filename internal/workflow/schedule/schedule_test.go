@@ -79,7 +79,7 @@ func TestABadScheduleIsNamed(t *testing.T) {
 		{window("Mon 23:55-00:10"), "it lasts 15m, and one node is taken to need 15m"},
 		{window(strings.Repeat("Mon,", 60) + "Tue 01:00-02:00"), "characters long"},
 		{machine.Schedule{Windows: slices.Repeat([]string{"Mon 01:00-02:00"}, 65)}, "65 times"},
-		{order("gpu", ""), `no machine config pool "gpu"`},
+		{order("gpu", ""), `no machine config pool "gpu"; the cluster has ` + strings.Join(pools, ", ")},
 		{order("worker worker", ""), "twice"},
 		{order("arbiter", ""), "only after the masters"},
 		{order("worker", "master"), "not in --pool-order"},
