@@ -53,6 +53,9 @@ func TestAFaultInANetworkChangeIsNamed(t *testing.T) {
 		"spec.madeFor":            savedChange + "  madeFor:\n",
 		"spec.hosts.interfaces":   savedChange + "  hosts: {interfaces: [auto]}\n",
 		"only object":             savedChange + "---\n" + savedChange,
+		"line 1 has a no-break":   replaced("apiVersion: ", "apiVersion:\u00a0"),
+		"line 6 has a no-break":   replaced("  edit:", "  edit:\u00a0"),
+		`\u00a0\u00a0ticket`:      replaced("  ticket", "\u00a0\u00a0ticket"),
 		"spec.edit":               strings.Split(savedChange, "  edit")[0],
 	} {
 		if got := fmt.Sprint(readChange(t, text).Err()); !strings.Contains(got, want) {
