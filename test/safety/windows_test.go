@@ -279,6 +279,33 @@ func TestHostSupportComesBackPastPausedMasters(t *testing.T) {
 	w.expect(w.lastEnding() == "Succeeded", "stock has not taken its MachineConfigs over again")
 }
 
+func TestAnAbortGivesNoHeldPoolTheChangeThatItUndoes(t *testing.T) {
+	disable := control.Change{Edit: control.SetIPsec(operv1.IPsecModeDisabled, false)}
+	inBothModes(t, func(t *testing.T, m mode) {
+		w := installed(t, m, withOVN(1354, operv1.IPsecModeExternal))
+		k := w.begin(rota{order: []string{"worker"}, holdAfter: []string{"worker"}}, disable)
+		w.cnoctl(func(ctx context.Context, s *control.Session) error {
+			p, err := s.ProposeAbort(ctx)
+			must(t, err)
+			must(t, s.ScheduleAbort(ctx, p, true))
+			_, err = s.Abort(ctx, p)
+			return err
+		})
+		k.expectStarts("worker worker worker worker")
+		w.expect(w.lastEnding() == "Aborted", "abort --now has not ended")
+
+		w = installed(t, m, withOVN(1354, operv1.IPsecModeExternal))
+		w.HoldNode("worker-0", sandbox.StageRebooting)
+		k = w.begin(rota{}, disable)
+		w.cnoctl(pause)
+		w.ReleaseNode("worker-0")
+		w.rest()
+		w.cnoctl(abort)
+		w.expect(w.lastEnding() == "Aborted", "the abort of a paused workflow has not ended")
+		w.expect(strings.Count(strings.Join(k.starts, " "), "worker") == 2, "not just worker-0 went there and back: %v", k.starts)
+	})
+}
+
 func TestAnUnmanagedOperatorClosesTheWindows(t *testing.T) {
 	inBothModes(t, func(t *testing.T, m mode) {
 		w := installed(t, m, sandbox.Options{})

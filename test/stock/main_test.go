@@ -115,8 +115,11 @@ func (w world) countReboots() func(want int) {
 }
 
 // expectGoodManners checks that we wrote only our own objects, our own pauses and merge patches of the user's, and never stock's record.
+// The one exception is stock's IPsec MachineConfigs, which an abort of ipsec disable may put back.
 func (w world) expectGoodManners() {
+	disableAborted := false
 	for _, write := range w.Writes() {
+		disableAborted = disableAborted || write.Has("IPsecDisable") && write.Has(`\"abort\":`)
 		switch own := "/api/v1/namespaces/" + h.Namespace; {
 		case strings.HasSuffix(write.Path, "reviews"), strings.HasPrefix(write.Path, own+"/events"), write.OfProbes():
 		case strings.HasPrefix(write.Path, own+"/configmaps"):
@@ -127,6 +130,7 @@ func (w world) expectGoodManners() {
 				w.t.Errorf("%s writes stock's record: %s", write, write.Body)
 			}
 		case strings.Contains(write.Path, "/machineconfigpools/") && write.Has(`"annotations"`) && write.Has(`"paused"`): // a pause goes with its mark
+		case disableAborted && strings.HasSuffix(write.Path, "/machineconfigs") && write.Has(`"name":"80-ipsec-`):
 		case strings.Contains(write.Path, "/clusteroperators/cnoctl"): // the hold on upgrades
 		case strings.HasSuffix(write.Path, "/clusteroperators") && write.Has(`"name":"cnoctl"`):
 		case !strings.Contains(write.Path, "/networks/cluster") && !strings.HasSuffix(write.Path, "/clusteroperators/network/status"):

@@ -20,7 +20,9 @@ func withCanary() sandbox.Options {
 }
 
 func scheduledScenarios() []scenario {
-	return []scenario{{"canary-first", lowerMTUCanaryFirst}, {"masters-last", enableIPsecMastersLast}}
+	return []scenario{
+		{"canary-first", lowerMTUCanaryFirst}, {"masters-last", enableIPsecMastersLast}, {"masters-spared", abortDisableBeforeTheMasters},
+	}
 }
 
 func TestTheStockModelOnASchedule(t *testing.T) {
@@ -90,6 +92,27 @@ func enableIPsecMastersLast(w world) {
 	h.Equal(w.t, "IPsec", w.ipsec(), w.ipsecOn())
 	h.Equal(w.t, "paused pools", len(w.pausedPools()), 0)
 	w.Eventually("the MCO has recovered", func() bool { return !w.machineConfigDegraded() })
+}
+
+// abortDisableBeforeTheMasters needs the IPsec MachineConfigs back while stock makes none, and stock to own them afterwards.
+func abortDisableBeforeTheMasters(w world) {
+	if !w.ReleaseAtLeast("4.15") {
+		return
+	}
+	makeRoomForIPsec(w)
+	w.Cnoctl("ipsec", "enable", "--yes").Expect(exitDone)
+	earlier := len(w.Boots())
+	w.Cnoctl("ipsec", "disable", "--yes", "--pool-order", "canary", "--hold-after", "canary").
+		Expect(exitUnderWay, "pool canary has finished this round")
+	w.Eventually("the MCO is degraded", w.machineConfigDegraded)
+
+	w.Cnoctl("abort", "--now", "--yes").Expect(exitDone, "Aborted")
+	w.expectBootsInTurn(earlier, "canary-0", "canary-0")
+	h.Equal(w.t, "IPsec", w.ipsec(), w.ipsecOn())
+	h.Equal(w.t, "paused pools", len(w.pausedPools()), 0)
+
+	w.Cnoctl("ipsec", "disable", "--yes").Expect(exitDone, "Succeeded")
+	h.Equal(w.t, "IPsec at the end", w.ipsec(), ipsec{})
 }
 
 func TestWindowsFromTheCommandLine(t *testing.T) {

@@ -82,6 +82,7 @@ func (s *Session) planBack(
 	if err != nil {
 		return plan, nil, err
 	}
+	keepPoolsHeld(w, &plan.Steps[0])
 	// A way back may pause the pools before its first edit, so that edit is tried now.
 	turned := machine.New(w.ID, w.Kind, plan, s.Cluster.Now())
 	denial, err := s.denialOf(ctx, view, turned)
@@ -89,6 +90,16 @@ func (s *Session) planBack(
 		return plan, []string{"the API server refuses the first edit of the way back: " + denial}, nil
 	}
 	return plan, nil, err
+}
+
+// keepPoolsHeld has the first step of a way back wait for host support to return, if pools are held back from losing it.
+// The abort lifts a pause, and with --now the schedule, and they would otherwise boot the change that it undoes.
+func keepPoolsHeld(w *store.Workflow, first *migrations.Step) {
+	// A runner that reads only format 1 cannot bring the MachineConfigs back past paused masters.
+	held := (w.Schedule.Paces() || w.Paused != nil) && store.FormatOf(w) == machine.Version
+	if held && first.Reboots && first.Machines.IPsec == migrations.HostSupportPresent {
+		first.Targets = first.Machines
+	}
 }
 
 // whyNeverStored says why the running step has not been stored and cannot be; empty if it has been, or may yet be.

@@ -104,11 +104,14 @@ func opening(in Input, pool string) (opens time.Time, hasWindows bool) {
 func takesBack(in Input, pool Pool) bool {
 	idle := func(work mco.Work) bool { return work.Pool == pool.Name && work.OnTarget }
 	// A way back must not inherit a pool that was let run under an earlier pause: nodes would boot its turning point.
-	// A step without Targets of its own has none, and may need the masters to run before stock makes its MachineConfigs.
 	w := in.Workflow
-	turnsBack := in.Step == StepReady && w != nil && w.Aborting() && awaitsTarget(in, pool) &&
-		!w.Plan.Steps[w.Step-1].Targets.IsZero()
+	turnsBack := in.Step == StepReady && w != nil && w.Aborting() && awaitsTarget(in, pool) && hasTurningPoint(w.Plan.Steps[w.Step-1])
 	return pool.Marked && !pool.Paused && (turnsBack || slices.ContainsFunc(in.Work, idle))
+}
+
+// hasTurningPoint is false for a step that brings host support back, which may need the masters to run first.
+func hasTurningPoint(step migrations.Step) bool {
+	return !step.Targets.IsZero() && step.Targets.IPsec != migrations.HostSupportPresent
 }
 
 // Standing is a pool that has work left, and what the gate says of it.
