@@ -3,11 +3,13 @@ package render_test
 import (
 	"encoding/json"
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"testing"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -120,16 +122,55 @@ func TestWithIdentityScriptsCallTheAPIAsTheirNode(t *testing.T) {
 
 	keys := withSigner(newPod(t, all, "ovn-keys"), "1825")
 	keys.fails(keys.entrypoint(), "no certificate on this node")
-	keys.write("/var/lib/ovn-ic/etc"+file, "certificate and key")
+	keys.write("/etc/ovn"+file, "certificate and key")
 	if keys.run(); len(keys.calls("kubectl")) != 2 {
 		t.Errorf("kubectl ran as %q", keys.calls("kubectl"))
 	}
 	for _, call := range keys.calls("kubectl") {
-		wantArgs(t, call, "--client-certificate=/var/lib/ovn-ic/etc"+file, "--server=https://api-int.example.test:6443")
+		wantArgs(t, call, "--client-certificate=/etc/ovn"+file, "--server=https://api-int.example.test:6443")
 	}
 
 	icmp := newPod(t, all, "drop-icmp")
 	icmp.fake("sleep", stayUp)
 	icmp.runAndStop()
 	wantArgs(t, icmp.lastCall("kubectl"), "--client-key=/etc/ovn"+file)
+}
+
+// onHost returns the host's name for a path in a container, or "" if the path is not the host's.
+func onHost(c corev1.Container, pod corev1.PodSpec, file string) (host string) {
+	deepest := ""
+	for _, m := range c.VolumeMounts {
+		rest, within := strings.CutPrefix(file+"/", m.MountPath+"/")
+		if !within || len(m.MountPath) < len(deepest) {
+			continue
+		}
+		deepest, host = m.MountPath, ""
+		if v := pod.Volumes[slices.IndexFunc(pod.Volumes, func(v corev1.Volume) bool { return v.Name == m.Name })]; v.HostPath != nil {
+			host = path.Join(v.HostPath.Path, m.SubPath, rest)
+		}
+	}
+	return host
+}
+
+// The current certificate is an absolute link, in the terms of the container that wrote it.
+func TestWhoeverReadsANodesCertificateSeesItWhereOVNKubeDoes(t *testing.T) {
+	const dir = "/etc/ovn/ovnkube-node-certs"
+	all := objects(t, everything(t), facts(identityOn, onAzure))
+	writer, writersPod := all.container(t, nodeContainer)
+	wantArgs(t, writer.Args, "--cert-dir="+dir)
+	stored := onHost(writer, writersPod, dir)
+
+	var readers []string
+	for _, workload := range all.workloads().names() {
+		pod := all.template(t, workload).Spec
+		for _, c := range slices.Concat(pod.InitContainers, pod.Containers) {
+			if !strings.Contains(c.String(), "-current.pem") {
+				continue
+			}
+			if readers = append(readers, c.Name); stored == "" || onHost(c, pod, dir) != stored {
+				t.Errorf("in %s the link leads to the host's %q, and the certificate is in %q", c.Name, onHost(c, pod, dir), stored)
+			}
+		}
+	}
+	wantArgs(t, readers, "ovn-keys", "drop-icmp")
 }

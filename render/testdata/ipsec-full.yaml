@@ -2164,8 +2164,8 @@ spec:
       - args:
         - --server=https://api-int.example.test:6443
         - --certificate-authority=/var/run/secrets/kubernetes.io/serviceaccount/ca.crt
-        - --client-certificate=/var/lib/ovn-ic/etc/ovnkube-node-certs/ovnkube-client-current.pem
-        - --client-key=/var/lib/ovn-ic/etc/ovnkube-node-certs/ovnkube-client-current.pem
+        - --client-certificate=/etc/ovn/ovnkube-node-certs/ovnkube-client-current.pem
+        - --client-key=/etc/ovn/ovnkube-node-certs/ovnkube-client-current.pem
         command:
         - /bin/bash
         - /network-scripts/keys.sh
@@ -2185,7 +2185,7 @@ spec:
         - name: KUBERNETES_SERVICE_PORT
           value: "6443"
         - name: NODE_CERTIFICATE
-          value: /var/lib/ovn-ic/etc/ovnkube-node-certs/ovnkube-client-current.pem
+          value: /etc/ovn/ovnkube-node-certs/ovnkube-client-current.pem
         image: example.test/ovn:1
         name: ovn-keys
         resources:
@@ -2207,6 +2207,9 @@ spec:
           name: host-var-run
         - mountPath: /signer-ca
           name: signer-ca
+          readOnly: true
+        - mountPath: /etc/ovn
+          name: host-var-lib-ovn-ic-etc
           readOnly: true
       nodeSelector:
         kubernetes.io/os: linux
@@ -2232,6 +2235,9 @@ spec:
           name: signer-ca
           optional: true
         name: signer-ca
+      - hostPath:
+          path: /var/lib/ovn-ic/etc
+        name: host-var-lib-ovn-ic-etc
       - hostPath:
           path: /var/log/openvswitch
         name: host-var-log-openvswitch

@@ -48,11 +48,13 @@ func daemonSet(in operand.Input, scripts *corev1.ConfigMap) operand.Object {
 			operand.SameHostPath("/var/run"),
 		}, more...)
 	}
-	// The signer knows by ovnkube's certificate which node is asking.
-	const ovnState = "/var/lib/ovn-ic/etc"
+	// Optional, because a node with a good certificate does not need it.
+	keysMounts := mounts(operand.OptionalConfigMapAt(names.IPsecSignerCA, "/signer-ca"))
 	keysEnv := in.APIServerEnv()
 	if in.NodeIdentity {
-		keysEnv["NODE_CERTIFICATE"] = nodeidentity.OVNCertificate(ovnState)
+		// The signer knows by ovnkube's certificate which node is asking.
+		keysEnv["NODE_CERTIFICATE"] = nodeidentity.OVNCertificate
+		keysMounts = append(keysMounts, nodeidentity.CertificateMount())
 	}
 	ds := operand.Workload{
 		Namespace:      names.OVNNamespace,
@@ -65,12 +67,11 @@ func daemonSet(in operand.Input, scripts *corev1.ConfigMap) operand.Object {
 			Name:    "ovn-keys",
 			Image:   in.Images.OVN,
 			Command: operand.Script("keys.sh"),
-			Args:    nodeidentity.KubectlFlags(in, ovnState),
+			Args:    nodeidentity.KubectlFlags(in),
 			Env:     keysEnv,
 			CPU:     "10m", Memory: "100Mi",
 			Privileged: true,
-			// Optional, because a node with a good certificate does not need it.
-			Mounts: mounts(operand.OptionalConfigMapAt(names.IPsecSignerCA, "/signer-ca")),
+			Mounts:     keysMounts,
 		}},
 		Containers: []operand.Container{{
 			Name:    "ovn-ipsec",

@@ -110,7 +110,7 @@ func (n network) nodeFlags() []string {
 	if n.NodeIdentity {
 		flags = append(flags,
 			"--bootstrap-kubeconfig="+kubeletDir+"/kubeconfig",
-			"--cert-dir="+stateDir+nodeidentity.OVNCertDir,
+			"--cert-dir="+nodeidentity.OVNCertDir,
 			"--cert-duration=24h",
 		)
 	}

@@ -17,10 +17,7 @@ import (
 
 const (
 	nodeScripts = names.OVNNode + "-scripts"
-	// hostState holds the node's databases. Other operators rely on this path.
-	hostState = "/var/lib/ovn-ic/etc"
-	// stateDir is hostState in the containers.
-	stateDir = "/etc/ovn"
+	hostState   = nodeidentity.OVNHostState
 	// kubeletDir has the credentials with which ovnkube asks for its own.
 	kubeletDir = "/var/lib/kubelet"
 	// cniFile is written by ovnkube once the node can take pods.
@@ -73,7 +70,7 @@ func ovnMounts(more ...operand.Mount) []operand.Mount {
 	return append([]operand.Mount{
 		operand.ScriptsMount(nodeScripts),
 		overridesMount(),
-		operand.HostPath(hostState, stateDir),
+		operand.HostPath(hostState, nodeidentity.OVNState),
 		operand.HostPath("/var/run/ovn-ic", "/run/ovn"),
 	}, more...)
 }
@@ -209,10 +206,10 @@ func (n network) dropICMP() operand.Container {
 		Name:    "drop-icmp",
 		Image:   n.Images.OVN,
 		Command: operand.Script("drop-icmp.sh", names.OVNNamespace, "app="+names.OVNNode),
-		Args:    nodeidentity.KubectlFlags(n.Input, stateDir),
+		Args:    nodeidentity.KubectlFlags(n.Input),
 		Env:     n.APIServerEnv(),
 		CPU:     "5m", Memory: "20Mi",
 		Privileged: true,
-		Mounts:     []operand.Mount{operand.ScriptsMount(nodeScripts), operand.HostPath(hostState, stateDir).ReadOnly()},
+		Mounts:     []operand.Mount{operand.ScriptsMount(nodeScripts), nodeidentity.CertificateMount()},
 	}
 }
