@@ -30,7 +30,7 @@ type report struct {
 	}
 }
 
-func (l *lab) check(code int) report {
+func (l *cluster) check(code int) report {
 	l.t.Helper()
 	result := l.run("check", "mtu", "-o", "json").Expect(code)
 	var pods corev1.PodList
@@ -71,7 +71,7 @@ func TestTheProbeNamesTheNodeWithASmallerLink(t *testing.T) {
 	// The second control: the lab sees loss in the tunnel, and TCP stall.
 	carried := l.underTraffic("control, a narrow switch port", func() {})
 	for kind, c := range carried {
-		if c.lost == 0 || c.lost == c.sent || c.stalls != 6 {
+		if c.Lost == 0 || c.Lost == c.Sent || c.Stalls != 6 {
 			t.Errorf("%s: %s; want the six flows of worker-0 to fail, and no others", kind, c)
 		}
 	}

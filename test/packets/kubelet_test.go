@@ -13,12 +13,14 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/cnoctl/cnoctl/test/lab"
 )
 
 // runKubelets runs each pod's command on its node, with this machine's programs for an image, until the pod is deleted.
-func (l *lab) runKubelets(ctx context.Context) {
+func (l *cluster) runKubelets(ctx context.Context) {
 	kills := map[string]context.CancelFunc{}
-	repeat(100*time.Millisecond, ctx.Done(), func() bool {
+	lab.Repeat(100*time.Millisecond, ctx.Done(), func() bool {
 		var pods corev1.PodList
 		if err := l.Client.List(ctx, &pods); err != nil {
 			return true // the test has ended, or will see that nothing answers
@@ -45,7 +47,7 @@ func (l *lab) runKubelets(ctx context.Context) {
 }
 
 // podNetwork returns the network that a pod runs in, and how to take it down.
-func (l *lab) podNetwork(pod *corev1.Pod) (*endpoint, func() error, error) {
+func (l *cluster) podNetwork(pod *corev1.Pod) (*plugged, func() error, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	n := l.nodes[pod.Spec.NodeName]
@@ -56,14 +58,14 @@ func (l *lab) podNetwork(pod *corev1.Pod) (*endpoint, func() error, error) {
 	case pod.Spec.HostNetwork:
 		return host, func() error { return nil }, nil
 	}
-	own, err := plugIn(host.namespace, n.pod.accepts, "eth0", n.nextPodAddress(), n.pod.sizes)
+	own, err := plugIn(host.Namespace, n.pod.Accepts, "eth0", n.nextPodAddress(), n.pod.Sizes)
 	if err != nil {
 		return nil, nil, err
 	}
 	return own, own.Close, nil
 }
 
-func (l *lab) runPod(ctx context.Context, pod *corev1.Pod) (err error) {
+func (l *cluster) runPod(ctx context.Context, pod *corev1.Pod) (err error) {
 	network, release, err := l.podNetwork(pod)
 	if err != nil {
 		return err
@@ -84,11 +86,11 @@ func (l *lab) runPod(ctx context.Context, pod *corev1.Pod) (err error) {
 		cmd.Env = append(cmd.Env, variable.Name+"="+variable.Value)
 	}
 	cmd.Stderr = os.Stderr
-	if err := network.do(cmd.Start); err != nil {
+	if err := network.Do(cmd.Start); err != nil {
 		return err
 	}
 	report := func(phase corev1.PodPhase, state corev1.ContainerState) error {
-		pod.Status.Phase, pod.Status.PodIP, pod.Status.HostIP = phase, network.address.String(), l.nodes[pod.Spec.NodeName].address().String()
+		pod.Status.Phase, pod.Status.PodIP, pod.Status.HostIP = phase, network.Address.String(), l.nodes[pod.Spec.NodeName].address().String()
 		pod.Status.PodIPs, pod.Status.HostIPs = nil, nil
 		pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: container.Name, Image: container.Image, State: state}}
 		return l.Client.Status().Update(ctx, pod)

@@ -10,68 +10,32 @@ package packets_test
 import (
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
-	"syscall"
 	"testing"
 
 	"github.com/vishvananda/netlink"
 
 	h "github.com/cnoctl/cnoctl/test/harness"
+	"github.com/cnoctl/cnoctl/test/lab"
 )
-
-// isolatedName is the name under which the test program runs once it is in its own namespaces.
-const isolatedName = "packet-lab"
 
 var suite h.Suite
 
 func TestMain(m *testing.M) {
-	if os.Args[0] != isolatedName {
-		os.Exit(isolate())
-	}
+	lab.Isolate()
 	if err := checkMachine(); err != nil {
-		os.Exit(cannotRun(err))
+		lab.CannotRun(err)
 	}
 	suite.Main(m)
 }
 
-// isolate runs this program again as the first process of new user, network and process namespaces.
-// It can then reach no interface of the host's, and whatever it starts ends with it.
-func isolate() int {
-	cmd := &exec.Cmd{
-		Path: "/proc/self/exe", Args: append([]string{isolatedName}, os.Args[1:]...), Stdout: os.Stdout, Stderr: os.Stderr,
-		SysProcAttr: &syscall.SysProcAttr{
-			Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET | syscall.CLONE_NEWPID,
-			UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
-			GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
-			Pdeathsig:   syscall.SIGKILL,
-		},
-	}
-	if err := cmd.Start(); err != nil {
-		return cannotRun(fmt.Errorf("this user may not make user, network and process namespaces (see the sysctls "+
-			"user.max_user_namespaces and kernel.apparmor_restrict_unprivileged_userns, or a container's seccomp profile): %w", err))
-	}
-	if cmd.Wait() != nil {
-		return 1
-	}
-	return 0
-}
-
-func cannotRun(why error) int {
-	fmt.Fprintln(os.Stderr, "The packet lab cannot run here:", why)
-	return 1
-}
-
-// checkMachine brings up loopback, for the API server, and tries all else that the lab needs.
+// checkMachine tries all that the lab needs.
 func checkMachine() error {
-	if err := netlink.LinkSetUp(&netlink.Device{LinkAttrs: netlink.LinkAttrs{Name: "lo"}}); err != nil {
-		return fmt.Errorf("this user has no CAP_NET_ADMIN in a namespace of their own: %w", err)
-	}
 	var errs []error
 	for _, link := range []netlink.Link{
-		&netlink.Bridge{LinkAttrs: attributes("trial", 1500)},
-		&netlink.Veth{LinkAttrs: attributes("trial", 1500), PeerName: "peer", PeerTxQLen: -1},
-		&netlink.Vxlan{LinkAttrs: attributes("trial", 1500), VxlanId: 1},
+		&netlink.Bridge{LinkAttrs: lab.Attributes("trial", 1500)},
+		&netlink.Veth{LinkAttrs: lab.Attributes("trial", 1500), PeerName: "peer", PeerTxQLen: -1},
+		&netlink.Vxlan{LinkAttrs: lab.Attributes("trial", 1500), VxlanId: 1},
 	} {
 		if err := netlink.LinkAdd(link); err != nil {
 			errs = append(errs, fmt.Errorf("the kernel offers no %s link: %w", link.Type(), err))

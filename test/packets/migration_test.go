@@ -12,9 +12,10 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/sandbox"
 	h "github.com/cnoctl/cnoctl/test/harness"
+	"github.com/cnoctl/cnoctl/test/lab"
 )
 
-func (l *lab) migrate(flags string) h.Result {
+func (l *cluster) migrate(flags string) h.Result {
 	l.t.Helper()
 	// The lab's hosts have no NetworkManager, which alone can say what they will boot with.
 	const unprovable = " --skip-proof lasting-mtu"
@@ -24,16 +25,16 @@ func (l *lab) migrate(flags string) h.Result {
 func TestAMigrationLosesNoPacket(t *testing.T) {
 	l := newLab(t, h.Options{})
 	l.underTraffic("down", func() { l.migrate("--to 1300").Expect(0) }).
-		expectNoLoss(t, "pods", sizes{1400, 1400}, sizes{1400, 1300}, sizes{1300, 1300})
+		ExpectNoLoss(t, "pods", lab.Steady(1400), lab.Migrating(1400, 1300), lab.Steady(1300))
 	l.expectSizes(1300, 1500)
 
 	l.underTraffic("up", func() { l.migrate("--to 1400 --check").Expect(0, "1500 (from the probes on every node)") }).
-		expectNoLoss(t, "pods", sizes{1300, 1300}, sizes{1400, 1300}, sizes{1400, 1400})
+		ExpectNoLoss(t, "pods", lab.Steady(1300), lab.Migrating(1400, 1300), lab.Steady(1400))
 	l.expectSizes(1400, 1500)
 
-	jumbo := l.underTraffic("hardware increase", func() { l.migrate("--to 8900 --machine-mtu 9000 --interface " + uplink).Expect(0) })
-	jumbo.expectNoLoss(t, "pods", sizes{1400, 1400}, sizes{8900, 1400}, sizes{8900, 8900})
-	jumbo.expectNoLoss(t, "hosts", sizes{1500, 1500}, sizes{9000, 1500}, sizes{9000, 9000})
+	jumbo := l.underTraffic("hardware increase", func() { l.migrate("--to 8900 --machine-mtu 9000 --interface " + lab.Uplink).Expect(0) })
+	jumbo.ExpectNoLoss(t, "pods", lab.Steady(1400), lab.Migrating(8900, 1400), lab.Steady(8900))
+	jumbo.ExpectNoLoss(t, "hosts", lab.Steady(1500), lab.Migrating(9000, 1500), lab.Steady(9000))
 	l.expectSizes(8900, 9000)
 	l.check(0).expectEverywhere(t, 8900, 9000)
 }
@@ -41,7 +42,7 @@ func TestAMigrationLosesNoPacket(t *testing.T) {
 func TestAMigrationBesideStockLosesNoPacket(t *testing.T) {
 	l := newLab(t, h.Options{Cluster: sandbox.Options{StockModel: true}})
 	l.underTraffic("down, beside stock", func() { l.migrate("--to 1300 --check").Expect(0, "passed") }).
-		expectNoLoss(t, "pods", sizes{1400, 1400}, sizes{1400, 1300}, sizes{1300, 1300})
+		ExpectNoLoss(t, "pods", lab.Steady(1400), lab.Migrating(1400, 1300), lab.Steady(1300))
 	l.expectSizes(1300, 1500)
 }
 
@@ -51,7 +52,7 @@ func TestAnAbortLosesNoPacket(t *testing.T) {
 	carried := l.underTraffic("abort", func() {
 		// The round cannot end while this node waits, still on the old MTU.
 		l.HoldNode(last, sandbox.StageDrained)
-		l.migrate("--to 8900 --machine-mtu 9000 --interface " + uplink + " --wait=false").Expect(0)
+		l.migrate("--to 8900 --machine-mtu 9000 --interface " + lab.Uplink + " --wait=false").Expect(0)
 		l.AwaitStage(last, sandbox.StageDrained)
 		l.Eventually("the master is prepared", func() bool { return l.Machines()["master-0"].Migrating })
 		abort := l.start("abort", "--yes")
@@ -59,8 +60,8 @@ func TestAnAbortLosesNoPacket(t *testing.T) {
 		l.ReleaseNode(last)
 		abort.Wait().Expect(0, "Aborted")
 	})
-	carried.expectNoLoss(t, "pods", sizes{1400, 1400}, sizes{8900, 1400})
-	carried.expectNoLoss(t, "hosts", sizes{1500, 1500}, sizes{9000, 1500})
+	carried.ExpectNoLoss(t, "pods", lab.Steady(1400), lab.Migrating(8900, 1400))
+	carried.ExpectNoLoss(t, "hosts", lab.Steady(1500), lab.Migrating(9000, 1500))
 	l.expectSizes(1400, 1500)
 }
 
@@ -79,8 +80,8 @@ func TestRebootingStraightIntoANewMTULosesPackets(t *testing.T) {
 		}
 	})
 	l.expectSizes(1300, 1500)
-	oldToNew := carried[meeting{"pods", sizes{1400, 1400}, sizes{1300, 1300}}]
-	if oldToNew.sent == 0 || oldToNew.lost != oldToNew.sent || carried.total().lost != oldToNew.lost {
+	oldToNew := carried[lab.Meeting{Between: "pods", From: lab.Steady(1400), To: lab.Steady(1300)}]
+	if oldToNew.Sent == 0 || oldToNew.Lost != oldToNew.Sent || carried.Total().Lost != oldToNew.Lost {
 		t.Errorf("old pods to new: %s; want all of these lost, and no others", oldToNew)
 	}
 }

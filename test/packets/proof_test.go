@@ -7,13 +7,14 @@ import (
 	"testing"
 
 	h "github.com/cnoctl/cnoctl/test/harness"
+	"github.com/cnoctl/cnoctl/test/lab"
 )
 
 func TestAJumboMigrationOverANarrowSwitchPortStopsWhileItCanBeAborted(t *testing.T) {
 	l := newLab(t, h.Options{})
 	l.setPortMTU("worker-1", 1500)
 	carried := l.underTraffic("jumbo over a narrow port, aborted", func() {
-		l.migrate("--to 8900 --machine-mtu 9000 --interface " + uplink + " --wait=false").Expect(0)
+		l.migrate("--to 8900 --machine-mtu 9000 --interface " + lab.Uplink + " --wait=false").Expect(0)
 		l.Eventually("the hosts have their new files", func() bool { return l.Checkpoint().Step == 3 })
 		l.Eventually("a proof has failed", func() bool { return l.Checkpoint().Blocked.Cause == "ProofFailed" })
 		blocked := l.Checkpoint()
@@ -25,7 +26,7 @@ func TestAJumboMigrationOverANarrowSwitchPortStopsWhileItCanBeAborted(t *testing
 		}
 		l.run("abort", "--yes").Expect(0, "Aborted")
 	})
-	carried.expectNoLoss(t, "pods", sizes{1400, 1400}, sizes{8900, 1400})
-	carried.expectNoLoss(t, "hosts", sizes{1500, 1500}, sizes{9000, 1500})
+	carried.ExpectNoLoss(t, "pods", lab.Steady(1400), lab.Migrating(8900, 1400))
+	carried.ExpectNoLoss(t, "hosts", lab.Steady(1500), lab.Migrating(9000, 1500))
 	l.expectSizes(1400, 1500)
 }

@@ -1,12 +1,11 @@
-//go:build packets && linux
+//go:build linux
 
-package packets_test
+package lab
 
 import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"path"
 	"regexp"
 	"strconv"
@@ -14,13 +13,12 @@ import (
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	"github.com/vincent-petithory/dataurl"
-	"gopkg.in/gcfg.v1"
-	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 const (
-	uplink = "ens3"
+	// Uplink is every host's interface to the fabric.
+	Uplink = "ens3"
 	// dhcpMTU is the uplink's with no other setting.
 	dhcpMTU = 1500
 )
@@ -52,16 +50,16 @@ func number(pattern *regexp.Regexp, text string) (n int) {
 	return n
 }
 
-// bootHost does what NetworkManager and then the MCO's mtu-migration.service do with a rendered config.
+// BootHost does what NetworkManager and then the MCO's mtu-migration.service do with a rendered config.
 // That unit keeps the MTU it first saw on disk, in original, until a boot without it.
-func bootHost(ctx context.Context, api client.Reader, config string, original *int) (sizes, error) {
+func BootHost(ctx context.Context, api client.Reader, config string, original *int) (Sizes, error) {
 	var rendered mcfgv1.MachineConfig
 	if err := api.Get(ctx, client.ObjectKey{Name: config}, &rendered); err != nil {
-		return sizes{}, err
+		return Sizes{}, err
 	}
 	var disk ignition
 	if err := json.Unmarshal(rendered.Spec.Config.Raw, &disk); err != nil {
-		return sizes{}, err
+		return Sizes{}, err
 	}
 	mtu := dhcpMTU
 	for _, file := range disk.Storage.Files {
@@ -70,42 +68,20 @@ func bootHost(ctx context.Context, api client.Reader, config string, original *i
 		}
 		contents, err := dataurl.DecodeString(file.Contents.Source)
 		if err != nil {
-			return sizes{}, err
+			return Sizes{}, err
 		}
-		if text := string(contents.Data); strings.Contains(text, "\nmatch-device=interface-name:"+uplink+"\n") {
+		if text := string(contents.Data); strings.Contains(text, "\nmatch-device=interface-name:"+Uplink+"\n") {
 			mtu = cmp.Or(number(ethernetMTU, text), mtu)
 		}
 	}
 	for _, unit := range disk.Systemd.Units {
 		if target := number(targetMTU, unit.Contents); unit.Name == "mtu-migration.service" && unit.Enabled && target != 0 {
 			if *original = cmp.Or(*original, mtu); *original == target {
-				return sizes{mtu, mtu}, nil
+				return Steady(mtu), nil
 			}
-			return sizes{accepts: max(*original, target), sends: min(*original, target)}, nil
+			return Migrating(*original, target), nil
 		}
 	}
 	*original = 0
-	return sizes{mtu, mtu}, nil
-}
-
-// startPlugin reads ovnkube.conf with the library that OVN-Kubernetes uses, and exits where it would.
-func startPlugin(ctx context.Context, api client.Reader, host sizes) (sizes, error) {
-	var cm corev1.ConfigMap
-	if err := api.Get(ctx, client.ObjectKey{Namespace: "openshift-ovn-kubernetes", Name: "ovnkube-config"}, &cm); err != nil {
-		return sizes{}, err
-	}
-	var conf struct {
-		Default struct {
-			MTU      int `gcfg:"mtu"`
-			Routable int `gcfg:"routable-mtu"`
-		}
-	}
-	if err := gcfg.FatalOnly(gcfg.ReadStringInto(&conf, cm.Data["ovnkube.conf"])); err != nil {
-		return sizes{}, err
-	}
-	const geneveHeaders = 58
-	if conf.Default.MTU+geneveHeaders > host.accepts {
-		return sizes{}, errors.New("OVN-Kubernetes would exit: the host's MTU is too small for the overlay's")
-	}
-	return sizes{accepts: conf.Default.MTU, sends: cmp.Or(conf.Default.Routable, conf.Default.MTU)}, nil
+	return Steady(mtu), nil
 }

@@ -1,6 +1,6 @@
-//go:build packets && linux
+//go:build linux
 
-package packets_test
+package lab
 
 import (
 	"errors"
@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	udpHeaders = 28
+	udp4Headers, udp6Headers = 28, 48
 	// burst packets go out each tick, and chunk bytes each TCP tick. A flow makes its first however soon it is stopped.
 	burst, udpTick = 5, 10 * time.Millisecond
 	chunk, tcpTick = 64 << 10, 50 * time.Millisecond
@@ -24,8 +24,8 @@ const (
 	bootTime = 10 * time.Second
 )
 
-// repeat does work at once, and then every tick until it is stopped or work says no.
-func repeat(tick time.Duration, stop <-chan struct{}, work func() bool) {
+// Repeat does work at once, and then every tick until it is stopped or work says no.
+func Repeat(tick time.Duration, stop <-chan struct{}, work func() bool) {
 	for work() {
 		select {
 		case <-stop:
@@ -35,25 +35,25 @@ func repeat(tick time.Duration, stop <-chan struct{}, work func() bool) {
 	}
 }
 
-// sendDatagrams sends the largest packets that the sender's kernel allows, with DF set, and counts those that arrive.
-func sendDatagrams(from, to *endpoint, stop <-chan struct{}) (c counts, err error) {
+// SendDatagrams sends the largest packets that the sender's kernel allows, with DF set, and counts those that arrive.
+func SendDatagrams(from, to *Endpoint, stop <-chan struct{}) (c Counts, err error) {
 	var in, out *net.UDPConn
-	if err := to.do(func() (err error) { in, err = net.ListenUDP("udp4", &net.UDPAddr{IP: to.address}); return err }); err != nil {
+	if err := to.Do(func() (err error) { in, err = net.ListenUDP("udp", &net.UDPAddr{IP: to.Address}); return err }); err != nil {
 		return c, err
 	}
 	defer func() { err = errors.Join(err, in.Close()) }()
-	if err := from.do(func() (err error) { out, err = net.DialUDP("udp4", nil, in.LocalAddr().(*net.UDPAddr)); return err }); err != nil {
+	if err := from.Do(func() (err error) { out, err = net.DialUDP("udp", nil, in.LocalAddr().(*net.UDPAddr)); return err }); err != nil {
 		return c, err
 	}
 	defer func() { err = errors.Join(err, out.Close()) }()
-	mtu, err := forbidFragments(out)
+	mtu, err := forbidFragments(out, from.isIPv6())
 	if err != nil {
 		return c, err
 	}
-	if mtu != from.sends {
-		return c, fmt.Errorf("the kernel would send %d bytes, but the node booted to send %d", mtu, from.sends)
+	if from.Sends != 0 && mtu != from.Sends {
+		return c, fmt.Errorf("the kernel would send %d bytes, but the node booted to send %d", mtu, from.Sends)
 	}
-	packet, buffer := make([]byte, mtu-udpHeaders), make([]byte, fabricMTU)
+	packet, buffer := make([]byte, mtu-from.udpHeaders()), make([]byte, FabricMTU)
 	// receive returns the size of the next packet, or 0 if none comes in time.
 	receive := func(patience time.Duration) int {
 		_ = in.SetReadDeadline(time.Now().Add(patience)) // fails only once closed
@@ -68,15 +68,15 @@ func sendDatagrams(from, to *endpoint, stop <-chan struct{}) (c counts, err erro
 	}
 	// A packet counts as lost until it arrives, however late.
 	collect := func(patience time.Duration) {
-		for n := -1; n != 0 && c.lost > 0; {
+		for n := -1; n != 0 && c.Lost > 0; {
 			if n = receive(patience); n == len(packet) {
-				c.lost--
+				c.Lost--
 			}
 		}
 	}
-	repeat(udpTick, stop, func() bool {
+	Repeat(udpTick, stop, func() bool {
 		for range burst {
-			c.sent, c.lost = c.sent+1, c.lost+1
+			c.Sent, c.Lost = c.Sent+1, c.Lost+1
 			_, _ = out.Write(packet) // one that the kernel refuses is lost too
 		}
 		collect(udpTick)
@@ -89,29 +89,40 @@ func sendDatagrams(from, to *endpoint, stop <-chan struct{}) (c counts, err erro
 	return c, nil
 }
 
+func (e *Endpoint) udpHeaders() int {
+	if e.isIPv6() {
+		return udp6Headers
+	}
+	return udp4Headers
+}
+
 // forbidFragments sets DF on a connected socket, and returns the MTU of its route.
-func forbidFragments(conn *net.UDPConn) (mtu int, err error) {
+func forbidFragments(conn *net.UDPConn, ipv6 bool) (mtu int, err error) {
+	level, discover, always, routeMTU := unix.IPPROTO_IP, unix.IP_MTU_DISCOVER, unix.IP_PMTUDISC_DO, unix.IP_MTU
+	if ipv6 {
+		level, discover, always, routeMTU = unix.IPPROTO_IPV6, unix.IPV6_MTU_DISCOVER, unix.IPV6_PMTUDISC_DO, unix.IPV6_MTU
+	}
 	raw, err := conn.SyscallConn()
 	if err != nil {
 		return 0, err
 	}
 	var setErr, getErr error
 	err = raw.Control(func(fd uintptr) {
-		setErr = unix.SetsockoptInt(int(fd), unix.IPPROTO_IP, unix.IP_MTU_DISCOVER, unix.IP_PMTUDISC_DO)
-		mtu, getErr = unix.GetsockoptInt(int(fd), unix.IPPROTO_IP, unix.IP_MTU)
+		setErr = unix.SetsockoptInt(int(fd), level, discover, always)
+		mtu, getErr = unix.GetsockoptInt(int(fd), level, routeMTU)
 	})
 	return mtu, errors.Join(err, setErr, getErr)
 }
 
-// sendStream moves bulk data over one TCP connection, until it is stopped or stalls.
-func sendStream(from, to *endpoint, stop <-chan struct{}) (c counts, err error) {
+// SendStream moves bulk data over one TCP connection, until it is stopped or stalls.
+func SendStream(from, to *Endpoint, stop <-chan struct{}) (c Counts, err error) {
 	var listener net.Listener
 	var out net.Conn
-	if err := to.do(func() (err error) { listener, err = net.ListenTCP("tcp4", &net.TCPAddr{IP: to.address}); return err }); err != nil {
+	if err := to.Do(func() (err error) { listener, err = net.ListenTCP("tcp", &net.TCPAddr{IP: to.Address}); return err }); err != nil {
 		return c, err
 	}
 	defer func() { err = errors.Join(err, listener.Close()) }()
-	if err := from.do(func() (err error) { out, err = net.DialTimeout("tcp4", listener.Addr().String(), bootTime); return err }); err != nil {
+	if err := from.Do(func() (err error) { out, err = net.DialTimeout("tcp", listener.Addr().String(), bootTime); return err }); err != nil {
 		return c, err
 	}
 	defer func() { err = errors.Join(err, reset(out)) }()
@@ -121,17 +132,17 @@ func sendStream(from, to *endpoint, stop <-chan struct{}) (c counts, err error) 
 	}
 	defer func() { err = errors.Join(err, in.Close()) }()
 	data, written := make([]byte, chunk), make(chan error)
-	repeat(tcpTick, stop, func() bool {
+	Repeat(tcpTick, stop, func() bool {
 		deadline := time.Now().Add(stall)
 		err = errors.Join(in.SetDeadline(deadline), out.SetDeadline(deadline))
 		go func() { _, err := out.Write(data); written <- err }()
 		n, readErr := io.CopyN(io.Discard, in, chunk)
-		c.tcpBytes += int(n)
+		c.TCPBytes += int(n)
 		err = errors.Join(err, readErr, <-written)
 		return err == nil
 	})
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		c.stalls, err = 1, nil
+		c.Stalls, err = 1, nil
 	}
 	return c, err
 }
