@@ -93,11 +93,20 @@ func (e *Endpoint) Configure(device string, gateway net.IP) error {
 	if gateway != nil {
 		route = &netlink.Route{Dst: everywhere, Gw: gateway, Flags: int(netlink.FLAG_ONLINK)}
 	}
+	return e.configure(device, netlink.NewIPNet(e.Address).Mask, route)
+}
+
+// JoinSubnet is Configure for an endpoint that reaches its own subnet and nothing else.
+func (e *Endpoint) JoinSubnet(device string, mask net.IPMask) error {
+	return e.configure(device, mask, &netlink.Route{Dst: &net.IPNet{IP: e.Address.Mask(mask), Mask: mask}, Scope: netlink.SCOPE_LINK})
+}
+
+func (e *Endpoint) configure(device string, mask net.IPMask, route *netlink.Route) error {
 	if e.Sends != e.Accepts {
 		route.MTU = e.Sends
 	}
 	// Without NODAD, an IPv6 address could not be used for a second or two.
-	address := &netlink.Addr{IPNet: netlink.NewIPNet(e.Address), Flags: unix.IFA_F_NODAD}
+	address := &netlink.Addr{IPNet: &net.IPNet{IP: e.Address, Mask: mask}, Flags: unix.IFA_F_NODAD | unix.IFA_F_NOPREFIXROUTE}
 	var link netlink.Link
 	return e.Do(
 		func() (err error) { link, err = netlink.LinkByName(device); return err },

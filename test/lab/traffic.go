@@ -22,6 +22,9 @@ type pair struct {
 // Traffic knows which nodes are up, and can keep flows going between every two of them.
 // Its zero value is ready, and any goroutine may use it.
 type Traffic struct {
+	// Pace is read at the start of During.
+	Pace Pace
+
 	mu    sync.Mutex
 	up    map[string]Ends
 	pairs []*pair
@@ -32,6 +35,7 @@ type Traffic struct {
 // run is one spell of traffic.
 type run struct {
 	t     testing.TB
+	pace  Pace
 	mu    sync.Mutex
 	tally Tally
 }
@@ -62,7 +66,7 @@ func (tr *Traffic) Leave(node string) {
 // During keeps packets flowing for as long as something takes, and logs what became of them.
 func (tr *Traffic) During(t testing.TB, what string, during func()) Tally {
 	t.Helper()
-	r := &run{t: t, tally: Tally{}}
+	r := &run{t: t, pace: tr.Pace, tally: Tally{}}
 	func() {
 		tr.begin(r)
 		defer tr.end()
@@ -118,7 +122,7 @@ func (tr *Traffic) disconnect(ends func(*pair) bool) {
 
 func (r *run) start(p *pair, between string, from, to *Endpoint) {
 	kind := Meeting{between, from.Sizes, to.Sizes}
-	for _, flow := range []func(from, to *Endpoint, stop <-chan struct{}) (Counts, error){SendDatagrams, SendStream} {
+	for _, flow := range []func(from, to *Endpoint, stop <-chan struct{}) (Counts, error){r.pace.SendDatagrams, r.pace.SendStream} {
 		p.flows.Go(func() {
 			carried, err := flow(from, to, p.stop)
 			if err != nil {
