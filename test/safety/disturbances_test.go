@@ -139,13 +139,17 @@ func informerLags(s *storm, e *event) func() {
 
 // secondRunner has no regard for the Lease, as when the first has lost it and does not know yet.
 func secondRunner(s *storm, e *event) func() {
-	if s.rival == nil || s.rival.dead {
-		s.rival = s.startRunner("rival")
+	rival := s.rival
+	if rival == nil || rival.dead {
+		rival = s.startRunner("rival")
 	}
+	// A process makes one pass at a time, so an event in the middle of this one's gets a runner of its own.
+	s.rival = nil
 	for range min(e.lasts, 60) {
-		_ = s.rival.pass(s.ctx) // losing a race is its lot
+		_ = rival.pass(s.ctx) // losing a race is its lot
 		s.moveOn()
 	}
+	s.rival = rival
 	return nil
 }
 
