@@ -46,10 +46,15 @@ test-networkmanager: ## Run the host script against a real NetworkManager; needs
 	packages="$$(hack/networkmanager.sh)" && go test -vet=off -tags networkmanager -count 1 -v \
 		-run 'NetworkManagerBoots|ProfilesOfBrEx|ProbePasses' ./internal/checks/hostcheck -packages "$$packages"
 
-test-safety: ## Crash and disturb workflows for longer than make test does; SEED, SCHEDULES and BLUNDERS vary it
-	go test -vet=off -count 1 -timeout 2h -v ./test/safety -skip Careless -exhaustive -rapid.seed $(or $(SEED),1) -rapid.checks $(or $(SCHEDULES),1000)
-	go test -vet=off -count 1 -timeout 2h -v ./test/safety -run Careless -rapid.seed $(or $(SEED),1) -rapid.checks $(or $(BLUNDERS),300)
-	$(WITH_SERVERS) go test -vet=off -count 1 ./test/daytwo -run SampledWrites -kills 20 -kill-seed $(or $(SEED),1)
+# SCHEDULES, WINDOWS and BLUNDERS say how many random schedules of each sort run in each mode, and SEED which.
+SAFETY = go test -vet=off -count 1 -timeout 2h -v ./test/safety -rapid.seed $(or $(SEED),1)
+
+test-safety: ## Crash and disturb workflows for longer than make test does
+	$(SAFETY) -skip 'AnySchedule|WindowOrTurn|Careless' -exhaustive
+	$(SAFETY) -run AnySchedule -rapid.checks $(or $(SCHEDULES),1000)
+	$(SAFETY) -run WindowOrTurn -rapid.checks $(or $(WINDOWS),200)
+	$(SAFETY) -run Careless -rapid.checks $(or $(BLUNDERS),300)
+	$(WITH_SERVERS) go test -vet=off -count 1 -v ./test/daytwo -run SampledWrites -kills 20 -kill-seed $(or $(SEED),1)
 
 demo: build ## Watch a simulated cluster install its network and migrate it
 	bin/cnoctl demo
