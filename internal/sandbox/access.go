@@ -26,6 +26,16 @@ func (s *Server) ConfigFor(user string, groups ...string) (*rest.Config, error) 
 	return added.Config(), nil
 }
 
+// TrustClients has the server also accept the client certificates that an authority signs. It notices within moments.
+func (s *Server) TrustClients(authorityPEM []byte) error {
+	file, err := os.OpenFile(s.plane.APIServer.Configure().Get("client-ca-file").Get(nil)[0], os.O_APPEND|os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(authorityPEM)
+	return errors.Join(err, file.Close())
+}
+
 // KubeconfigFor is ConfigFor as a file, which lasts until Stop. It returns the path.
 func (s *Server) KubeconfigFor(user string, groups ...string) (string, error) {
 	config, err := s.ConfigFor(user, groups...)

@@ -75,6 +75,7 @@ func seedCluster(ctx context.Context, live, cached client.Client, clk clock.Pass
 		HostMTU: spec.HostMTU, Hosts: opts.Hosts, Hosted: spec.Hosted, ModelessIPsec: !r.HasIPsecModes(),
 	})
 	env := sim.Env{Client: cached, Clock: clk, Board: sim.NewBoard(), Delays: opts.Delays.Scaled(cmp.Or(opts.RebootTime, time.Second))}
+	env.Kubelets = opts.Kubelets
 	loops := []*sim.Loop{oracle.Observer(env, ledger)}
 	if !opts.Hosted {
 		loops = append(loops, mco.Operator(env), mco.Drain(env))
@@ -82,9 +83,11 @@ func seedCluster(ctx context.Context, live, cached client.Client, clk clock.Pass
 	if !opts.Hosted && !opts.NoMachineControllers {
 		loops = append(loops, mco.Template(env, spec.Templates), mco.Render(env), mco.NodeController(env))
 	}
-	loops = append(loops, mco.Daemon(env, ledger), workloads.Loop(env, ledger), workloads.Plugin(env, ledger))
+	loops = append(loops, mco.Daemon(env, ledger))
 	kubelets := probes.New(env, ledger)
-	loops = append(loops, kubelets.Loop())
+	if opts.Kubelets == nil {
+		loops = append(loops, workloads.Loop(env, ledger), workloads.Plugin(env, ledger), kubelets.Loop())
+	}
 	env.Board.Set(func(s *sim.Switches) { s.Held[sim.HopPods] = opts.PodsNeverStart })
 	cluster := &Cluster{Client: live, clock: clk, board: env.Board, ledger: ledger, kubelets: kubelets, loops: loops}
 	if opts.StockModel {

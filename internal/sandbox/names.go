@@ -15,6 +15,8 @@ type (
 	Stage = sim.Stage
 	// Delays says how long each simulated thing takes.
 	Delays = sim.Delays
+	// Kubelets stands for nodes that run real pods.
+	Kubelets = sim.Kubelets
 	// Boot is one reboot.
 	Boot = oracle.Boot
 	// Machine is what a node booted with.

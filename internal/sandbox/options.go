@@ -51,6 +51,8 @@ type Options struct {
 	// PodsNeverStart leaves the pods that measure nodes Pending, until HopPods is released.
 	// Otherwise they are answered from the hidden truth.
 	PodsNeverStart bool
+	// Kubelets, if set, run real pods. Nothing then simulates a workload, a pod or a node's return to Ready.
+	Kubelets Kubelets
 	// ClusterConfig replaces the spec of Network.config.openshift.io/cluster.
 	ClusterConfig *configv1.NetworkSpec
 	// OperatorConfig, if given, becomes Network.operator.openshift.io/cluster.

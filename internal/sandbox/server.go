@@ -10,9 +10,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -42,6 +44,8 @@ type ServerOptions struct {
 	Plain bool
 	// Flags are further flags of kube-apiserver, by name.
 	Flags map[string]string
+	// Address is where kube-apiserver listens. By default that is a free port on loopback.
+	Address netip.AddrPort
 }
 
 // Server is a kube-apiserver and its etcd, on loopback, with RBAC.
@@ -91,7 +95,7 @@ func (s *Server) start(ctx context.Context, opts ServerOptions) error {
 	}
 	var crds []*apiextensionsv1.CustomResourceDefinition
 	var group errgroup.Group
-	group.Go(func() error { return s.startPlane(binaries, opts.Flags) })
+	group.Go(func() error { return s.startPlane(binaries, opts) })
 	group.Go(func() (err error) {
 		if opts.Plain {
 			return nil
@@ -142,7 +146,7 @@ func (s *Server) prepareFiles(dir string) (path string, err error) {
 
 // startPlane uses envtest's ControlPlane and not its Environment, which
 // USE_EXISTING_CLUSTER would point at the user's cluster.
-func (s *Server) startPlane(binaries Binaries, flags map[string]string) error {
+func (s *Server) startPlane(binaries Binaries, opts ServerOptions) error {
 	s.plane.Etcd = &envtest.Etcd{
 		Path: binaries.Etcd, DataDir: filepath.Join(s.scratch, "etcd"), StartTimeout: startTimeout, StopTimeout: stopTimeout,
 	}
@@ -161,7 +165,10 @@ func (s *Server) startPlane(binaries Binaries, flags map[string]string) error {
 		Set("enable-priority-and-fairness", "false").
 		// Without this, an open watch holds up shutdown for a minute.
 		Set("shutdown-watch-termination-grace-period", "1s")
-	for name, value := range flags {
+	if address := opts.Address; address.IsValid() {
+		s.plane.APIServer.ListenAddr = envtest.ListenAddr{Address: address.Addr().String(), Port: strconv.Itoa(int(address.Port()))}
+	}
+	for name, value := range opts.Flags {
 		s.plane.APIServer.Configure().Set(name, value)
 	}
 	s.onStop(s.stopPlane)

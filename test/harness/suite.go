@@ -7,6 +7,7 @@ package harness
 import (
 	"context"
 	"fmt"
+	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -26,6 +27,8 @@ import (
 type Suite struct {
 	// ServerFlags are further flags of the next API server to start.
 	ServerFlags map[string]string
+	// ServerAddress, if set, is where it listens.
+	ServerAddress netip.AddrPort
 
 	server *sandbox.Server
 	built  []string
@@ -46,7 +49,9 @@ func (s *Suite) Main(m *testing.M) {
 func (s *Suite) Server(t testing.TB) *sandbox.Server {
 	t.Helper()
 	if s.server == nil {
-		server, err := sandbox.StartServer(context.Background(), sandbox.ServerOptions{Assets: os.Getenv("KUBEBUILDER_ASSETS"), Log: os.Stderr, Flags: s.ServerFlags})
+		server, err := sandbox.StartServer(context.Background(), sandbox.ServerOptions{
+			Assets: os.Getenv("KUBEBUILDER_ASSETS"), Log: os.Stderr, Flags: s.ServerFlags, Address: s.ServerAddress,
+		})
 		Must(t, err)
 		s.server = server
 	}

@@ -33,6 +33,12 @@ func serveDrain(ctx context.Context, env sim.Env, pass *sim.Pass, node *corev1.N
 	if draining && (pass.BlockedDrain[node.Name] || !pass.Due(node.Name, env.Delays.Drain)) {
 		return nil
 	}
+	if draining && env.Kubelets != nil {
+		if evicted, err := env.Kubelets.Evict(ctx, node.Name); !evicted {
+			pass.Reached(pass.Now.Add(env.Delays.Drain))
+			return err
+		}
+	}
 	return patchNode(ctx, env.Client, node, func(n *corev1.Node) {
 		n.Spec.Unschedulable, n.Annotations[LastAppliedDrain] = draining, request
 	})

@@ -122,6 +122,9 @@ func (d *daemon) whileDown(ctx context.Context, pass *sim.Pass, node *corev1.Nod
 }
 
 func (d *daemon) postStatus(ctx context.Context, node *corev1.Node, up bool) error {
+	if d.Kubelets != nil {
+		return nil // they post their own
+	}
 	changed := node.DeepCopy()
 	sim.SetUp(changed, up, d.Clock.Now())
 	if up && d.ledger.Faults()[node.Name] != "" {

@@ -87,6 +87,9 @@ func completeNodes(ctx context.Context, c client.Client) error {
 	}
 	address := netip.MustParseAddr("198.18.0.0")
 	for _, node := range nodes.Items {
+		if node.Status.NodeInfo.KubeletVersion != "" {
+			continue // it has a kubelet
+		}
 		address = address.Next()
 		patch := client.MergeFrom(node.DeepCopy())
 		node.Labels["beta.kubernetes.io/os"] = node.Labels[corev1.LabelOSStable]

@@ -17,6 +17,14 @@ type Env struct {
 	Clock  clock.PassiveClock
 	Delays Delays
 	Board  *Board
+	// Kubelets is nil unless the nodes run real pods.
+	Kubelets Kubelets
+}
+
+// Kubelets stands for nodes that run real pods, and report their own status.
+type Kubelets interface {
+	// Evict starts or goes on with the drain of a node, and reports whether it is done.
+	Evict(ctx context.Context, node string) (bool, error)
 }
 
 // Watch names a kind whose changes give a loop work.
