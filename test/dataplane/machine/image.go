@@ -53,6 +53,7 @@ func makeImage(dir string, layers []string) error {
 			return WriteFile(dir+"/etc/hosts", []byte("127.0.0.1 localhost\n::1 localhost\n"), 0o644)
 		},
 		func() error { return WriteFile(dir+"/etc/os-release", []byte("ID=lab\n"), 0o644) },
+		func() error { return WriteFile(dir+"/etc/resolv.conf", nil, 0o644) },
 		func() error { return WriteFile(dir+"/usr/local/sbin/nft", []byte(nftWrapper), 0o755) },
 		func() error {
 			// The links are relative, so that they lead nowhere outside a root that is being built.
