@@ -14,6 +14,10 @@ const (
 )
 
 func TestInvalidSpecsNameTheValueAndWhatIsRight(t *testing.T) {
+	const (
+		hybridV4   = "hybridOverlayConfig: {hybridClusterNetwork: [{cidr: 10.132.0.0/14, hostPrefix: 23}]}"
+		hybridCIDR = ovnPath + "hybridOverlayConfig.hybridClusterNetwork[0].cidr"
+	)
 	runJudgements(t, hosts1500(), []judgement{
 		{name: "every fault in one run", verdict: invalid,
 			spec: ovn("mtu: 100, genevePort: 0") + "serviceNetwork: [nonsense]\nadditionalNetworks: [{name: a, type: Vlan}]",
@@ -30,6 +34,11 @@ func TestInvalidSpecsNameTheValueAndWhatIsRight(t *testing.T) {
 		{name: "hybrid over a set subnet", verdict: invalid,
 			spec:   ovn("v4InternalSubnet: 10.4.0.0/16, hybridOverlayConfig: {hybridClusterNetwork: [{cidr: 10.4.0.0/14}]}"),
 			errors: one(ovnPath + "hybridOverlayConfig.hybridClusterNetwork[0].cidr: v4InternalSubnet")},
+		{name: "hybrid network in a dual-stack cluster", spec: dual + ovn(hybridV4), verdict: invalid, errors: one(hybridCIDR + ": are IPv4 and IPv6")},
+		{name: "a second family beside a running hybrid network", applied: ovn(hybridV4), spec: dual + ovn(hybridV4), verdict: invalid,
+			errors: one(hybridCIDR + ": single-stack")},
+		{name: "hybrid network of the other family", spec: ovn(`hybridOverlayConfig: {hybridClusterNetwork: [{cidr: "fd05::/48", hostPrefix: 64}]}`),
+			verdict: invalid, errors: one(hybridCIDR + ": is IPv6 and the cluster networks are IPv4")},
 		{name: "misspelt argument", spec: calico + "kubeProxyConfig: {proxyArguments: {proxy_mode: [ipvs]}}", verdict: invalid,
 			errors: one("spec.kubeProxyConfig.proxyArguments[proxy_mode]: did you mean proxy-mode?")},
 		{name: "control characters stay text", spec: calico + `kubeProxyConfig: {proxyArguments: {"a\n\e": [b]}}`, verdict: invalid,

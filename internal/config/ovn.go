@@ -63,6 +63,11 @@ func (v *validation) checkHybrid(hybrid *operv1.HybridOverlayConfig, p pools, su
 			"%q is not a CIDR; give an address and a mask length, such as 10.132.0.0/14", network.text)
 		return
 	}
+	if own := familyOf(network.prefix); p.families != 0 && own != p.families {
+		v.refuseIfNew(identity{"hybrid family", network.text, p.families.String()}, network.field,
+			"%q is %s and the cluster networks are %s, so OVN-Kubernetes would not start; a hybrid network needs a single-stack cluster of its own family",
+			network.text, own, p.families)
+	}
 	taken := p.all()
 	for _, subnet := range subnets {
 		if subnet.explicit {

@@ -38,7 +38,7 @@ func Spec(types ...operv1.NetworkType) *rapid.Generator[*operv1.NetworkSpec] {
 		hasIPv4 := drawPools(t, spec)
 		switch spec.DefaultNetwork.Type {
 		case operv1.NetworkTypeOVNKubernetes:
-			spec.DefaultNetwork.OVNKubernetesConfig = drawOVN(t, hasIPv4)
+			spec.DefaultNetwork.OVNKubernetesConfig = drawOVN(t, hasIPv4, len(spec.ServiceNetwork) > 1)
 			spec.DeployKubeProxy = optional(t, "deployKubeProxy", rapid.Bool())
 		case operv1.NetworkTypeOpenShiftSDN:
 			spec.DefaultNetwork.OpenShiftSDNConfig = drawSDN(t)
@@ -91,7 +91,7 @@ func drawPools(t *rapid.T, spec *operv1.NetworkSpec) (hasIPv4 bool) {
 	return hasIPv4
 }
 
-func drawOVN(t *rapid.T, hasIPv4 bool) *operv1.OVNKubernetesConfig {
+func drawOVN(t *rapid.T, hasIPv4, dualStack bool) *operv1.OVNKubernetesConfig {
 	if rapid.IntRange(0, 4).Draw(t, "ovnBlock") == 0 {
 		return nil
 	}
@@ -116,7 +116,7 @@ func drawOVN(t *rapid.T, hasIPv4 bool) *operv1.OVNKubernetesConfig {
 	if hasIPv4 && rapid.Bool().Draw(t, "subnets") {
 		ovn.IPv4 = &operv1.IPv4OVNKubernetesConfig{InternalJoinSubnet: "100.65.0.0/16", InternalTransitSwitchSubnet: oneOf(t, "transit", "", "100.89.0.0/16")}
 	}
-	if hasIPv4 && rapid.Bool().Draw(t, "hybrid") {
+	if hasIPv4 && !dualStack && rapid.Bool().Draw(t, "hybrid") {
 		ovn.HybridOverlayConfig = &operv1.HybridOverlayConfig{
 			HybridClusterNetwork:   []operv1.ClusterNetworkEntry{{CIDR: "10.64.0.0/14", HostPrefix: 23}},
 			HybridOverlayVXLANPort: optional(t, "hybridPort", rapid.Uint32Range(1, 65535)),
