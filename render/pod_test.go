@@ -45,10 +45,11 @@ func newPod(t *testing.T, all rendered, container string) *fakePod {
 		}
 	}
 
-	for _, name := range strings.Fields(`ovn-controller ovn-northd ovn-nbctl ovn-sbctl ovn-appctl ovs-appctl ovs-vsctl
+	for _, name := range strings.Fields(`ovn-controller ovn-northd ovn-nbctl ovn-sbctl ovn-appctl ovs-appctl
 		chroot sysctl kubectl pgrep sleep tail /usr/share/ovn/scripts/ovn-ctl /usr/libexec/platform-python`) {
 		p.fake(name, "")
 	}
+	p.fake("ovs-vsctl", `[[ $* != *br-exists* ]]`)
 	p.fake("ip", `[[ $1 != link ]]`)
 	p.fake("nft", `[[ $1 != -f ]] || cat >"$SCRIPT_ROOT/nft-input"`)
 	p.fakeOVNKube("--cluster-manager-v4-transit-subnet value", "--cluster-manager-v6-transit-subnet value", "--conntrack-zone value")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -47,9 +48,9 @@ func (s *Server) takeInventory(ctx context.Context) (err error) {
 		return err
 	}
 	// Nothing here would finish deleting a namespace; the others are the API server's bookkeeping.
-	kept := []string{"namespaces", "apiservices", "ipaddresses", "servicecidrs"}
+	kept := []string{"namespaces", "apiservices", "ipaddresses", "servicecidrs", "prioritylevelconfigurations"}
 	for resource := range resources {
-		if !slices.Contains(kept, resource.Resource) && resource.Group != "flowcontrol.apiserver.k8s.io" {
+		if !slices.Contains(kept, resource.Resource) {
 			s.own.resources = append(s.own.resources, resource)
 		}
 	}
@@ -142,7 +143,7 @@ func (inv *inventory) leftovers(ctx context.Context, resources []schema.GroupVer
 
 func madeByAPIServer(obj *metav1.PartialObjectMetadata) bool {
 	return len(obj.ManagedFields) > 0 && !slices.ContainsFunc(obj.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
-		return entry.Manager != "kube-apiserver"
+		return entry.Manager != "kube-apiserver" && !strings.HasPrefix(entry.Manager, "api-priority-and-fairness-")
 	})
 }
 

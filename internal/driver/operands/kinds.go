@@ -15,6 +15,8 @@ func Kinds() []schema.GroupVersionKind {
 	return slices.Concat(
 		// A webhook that fails closed goes before its server.
 		apply.V1Kinds("admissionregistration.k8s.io", "ValidatingWebhookConfiguration"),
+		apply.V1Kinds("admissionregistration.k8s.io", "ValidatingAdmissionPolicyBinding", "ValidatingAdmissionPolicy"),
+		apply.V1Kinds("flowcontrol.apiserver.k8s.io", "FlowSchema"),
 		apply.V1Kinds("k8s.cni.cncf.io", "NetworkAttachmentDefinition"),
 		apply.V1Kinds("monitoring.coreos.com", "ServiceMonitor", "PrometheusRule"),
 		apply.V1Kinds("apps", "DaemonSet", "Deployment"),

@@ -72,14 +72,16 @@ func source(in operand.Input) []operand.Object {
 func target(in operand.Input) []operand.Object {
 	const name = names.CheckTarget
 	account := operand.Account{Namespace: namespace, Name: name}
-	daemonSet := workload(in, name, account, operand.Container{
+	pods := workload(in, name, account, operand.Container{
 		Name:    name + "-container",
 		Image:   in.Images.CheckTarget,
 		Command: []string{program, "check-target", "--listen", fmt.Sprintf(":%d", targetPort)},
 		CPU:     "10m", Memory: "15Mi",
 		Ports:     []corev1.ContainerPort{operand.TCPPort("http", targetPort)},
 		Readiness: &corev1.Probe{ProbeHandler: corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt32(targetPort)}}},
-	}).DaemonSet()
+	})
+	pods.Avoid = []string{operand.DPUHost, operand.DPU}
+	daemonSet := pods.DaemonSet()
 	daemonSet.Spec.Template.Spec.PriorityClassName = priority
 	placement := in.Diagnostics.TargetPlacement
 	confine(daemonSet, &daemonSet.Spec.Template, placement.NodeSelector, placement.Tolerations)

@@ -62,6 +62,7 @@ func daemonSet(in operand.Input, scripts *corev1.ConfigMap) operand.Object {
 		App:            "ovn-ipsec",
 		ServiceAccount: names.OVNNodeServiceAccount,
 		Version:        in.ReleaseVersion,
+		Avoid:          []string{operand.DPUHost},
 		ReadAtStart:    []map[string]string{scripts.Data},
 		InitContainers: []operand.Container{{
 			Name:    "ovn-keys",
@@ -95,12 +96,5 @@ func daemonSet(in operand.Input, scripts *corev1.ConfigMap) operand.Object {
 	pod := &ds.Spec.Template.Spec
 	pod.HostPID = true
 	pod.TerminationGracePeriodSeconds = new(int64(10))
-	pod.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
-		RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
-			MatchExpressions: []corev1.NodeSelectorRequirement{{
-				Key: "network.operator.openshift.io/dpu-host", Operator: corev1.NodeSelectorOpDoesNotExist,
-			}},
-		}}},
-	}}
 	return ds
 }

@@ -39,6 +39,7 @@ func Objects(in operand.Input) ([]operand.Object, error) {
 		ServiceAccount: account.Name,
 		Version:        in.ReleaseVersion,
 		PodNetwork:     true, NonCritical: true,
+		Avoid:          []string{operand.DPUHost, operand.DPU},
 		MaxUnavailable: "33%",
 		Containers:     append([]operand.Container{daemon}, metrics.Sidecars(in)...),
 	}.DaemonSet()

@@ -26,6 +26,8 @@ type Workload struct {
 	PodNetwork bool
 	// NonCritical says that the network works without the pods, so nothing waits for them.
 	NonCritical bool
+	// Avoid keeps the pods off the nodes that have one of these labels.
+	Avoid []string
 	// MaxUnavailable is the share of a DaemonSet that is replaced at a time; 10% if empty.
 	MaxUnavailable string
 	// State is recorded on the workload and on its pods, so a change rolls them.
@@ -131,6 +133,7 @@ func (w Workload) template() corev1.PodTemplateSpec {
 	if w.PodNetwork {
 		pod.HostNetwork, pod.DNSPolicy = false, corev1.DNSClusterFirst
 	}
+	pod.Affinity = avoiding(w.Avoid)
 	for _, c := range w.InitContainers {
 		pod.InitContainers = append(pod.InitContainers, c.build())
 		pod.Volumes = addVolumes(pod.Volumes, c.Mounts)
@@ -142,6 +145,27 @@ func (w Workload) template() corev1.PodTemplateSpec {
 	labels := map[string]string{"app": w.App, "component": "network", "type": "infra", "openshift.io/component": "network"}
 	maps.Copy(labels, w.Selector)
 	return corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Annotations: annotations, Labels: labels}, Spec: pod}
+}
+
+// Labels of the two nodes that a machine with a data processing unit appears as.
+const (
+	// DPUHost runs the workloads, and has no Open vSwitch.
+	DPUHost = "network.operator.openshift.io/dpu-host"
+	// DPU runs the host's network, under an operator of its own.
+	DPU = "network.operator.openshift.io/dpu"
+)
+
+func avoiding(labels []string) *corev1.Affinity {
+	if len(labels) == 0 {
+		return nil
+	}
+	var term corev1.NodeSelectorTerm
+	for _, label := range labels {
+		term.MatchExpressions = append(term.MatchExpressions, corev1.NodeSelectorRequirement{Key: label, Operator: corev1.NodeSelectorOpDoesNotExist})
+	}
+	return &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
+		RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{term}},
+	}}
 }
 
 // RunAsNobody has a pod run as an unprivileged user in a namespace that assigns none.

@@ -48,6 +48,7 @@ func (n network) node(conf iniFile) ([]operand.Object, error) {
 		App:            names.OVNNode,
 		ServiceAccount: names.OVNNodeServiceAccount,
 		Version:        n.ReleaseVersion,
+		Avoid:          []string{operand.DPUHost, operand.DPU},
 		State:          n.state(),
 		ReadAtStart: []map[string]string{
 			scripts.Data,
