@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build test test-stock test-dashboard test-packets test-networkmanager test-safety demo lint bench dist docs clean
+.PHONY: help build test test-stock test-dashboard test-packets test-networkmanager test-safety demo lint bench dist docs schemas clean
 
 VERSION ?= $(shell git describe --always --dirty 2>/dev/null)
 LDFLAGS = -X github.com/cnoctl/cnoctl/internal/release/version.stamp=$(VERSION)
@@ -75,6 +75,9 @@ dist: ## Build the release archives and their checksums into dist/
 
 docs: ## Regenerate the generated docs and manifests
 	go test $$(grep -rl --include='*_test.go' internal/testutil/golden . | xargs -n1 dirname | sort -u) -run Generated -update
+
+schemas: ## Regenerate the schemas of the operands' kinds from their Go types
+	cd hack/schemas && go run . ../../render/internal/schemas/generated
 
 clean: ## Remove what the build made
 	rm -rf bin dist _output

@@ -127,13 +127,22 @@ func TestTheOperatorMayApplyEveryKindThatIsRendered(t *testing.T) {
 	for _, c := range renderedCases(t) {
 		all = append(all, objects(t, c.Spec, facts(identityOn))...)
 	}
+	rules := access.Operator()
 	for _, o := range all {
 		verbs := "get list watch create patch update delete"
 		if o.GetKind() == "CustomResourceDefinition" {
 			verbs = "get list watch create"
+			plural, group, _ := strings.Cut(o.GetName(), ".")
+			mayPatch := func(rule access.Rule) bool { return rule.Name == o.GetName() && slices.Contains(rule.Verbs, "patch") }
+			mayList := func(rule access.Rule) bool {
+				return rule.Group == group && rule.Resource == plural && slices.Contains(rule.Verbs, "list")
+			}
+			if !slices.ContainsFunc(rules, mayPatch) || !slices.ContainsFunc(rules, mayList) {
+				t.Fatalf("access.Operator cannot give %s its schema", o.GetName())
+			}
 		}
 		resource, _ := meta.UnsafeGuessKindToResource(o.GroupVersionKind())
-		if !slices.ContainsFunc(access.Operator(), func(rule access.Rule) bool {
+		if !slices.ContainsFunc(rules, func(rule access.Rule) bool {
 			return rule.Group == resource.Group && strings.ReplaceAll(rule.Resource, "-", "") == resource.Resource &&
 				strings.HasPrefix(strings.Join(rule.Verbs, " "), verbs)
 		}) {

@@ -37,7 +37,8 @@ import (
 // Annotations under networkoperator.openshift.io/ say how to apply an object:
 // create-only (leave it alone once it exists), create-wait (neither apply nor
 // delete it), ignore-errors (its CRD may be missing) and non-critical (report
-// its failure, but wait for nothing). Never delete a CRD.
+// its failure, but wait for nothing). Never delete a CRD: it holds
+// users' objects.
 func Objects(spec *operv1.NetworkSpec, facts Facts) ([]*unstructured.Unstructured, error) {
 	operands := []struct {
 		name    string

@@ -28,7 +28,7 @@ func TestObjectsMatchTheGoldenFile(t *testing.T) {
 				must(t, unstructured.SetNestedField(o.Object, "...", "data", file))
 			}
 		}
-		text, err := yaml.Marshal(o.Object)
+		text, err := yaml.Marshal(withoutSchemas(o).Object)
 		must(t, err)
 		got.WriteString("---\n" + string(text))
 	}
@@ -40,6 +40,17 @@ func TestObjectsMatchTheGoldenFile(t *testing.T) {
 	if diff := udiff.Unified(path, "rendered", string(want), got.String()); diff != "" {
 		t.Errorf("if this change is intended, run with -update:\n%s", diff)
 	}
+}
+
+// withoutSchemas copies an object, less what is reviewed in its own files and tested on an API server.
+func withoutSchemas(o *unstructured.Unstructured) *unstructured.Unstructured {
+	o = o.DeepCopy()
+	field, _, _ := unstructured.NestedFieldNoCopy(o.Object, "spec", "versions")
+	versions, _ := field.([]any)
+	for _, version := range versions {
+		delete(version.(map[string]any), "schema")
+	}
+	return o
 }
 
 func TestRenderingIsRepeatableAndLeavesItsInputAlone(t *testing.T) {
@@ -59,7 +70,7 @@ func TestObjectsHoldNoEmptyOrServerFields(t *testing.T) {
 	noise := regexp.MustCompile(`"\w+":(null|\{\})|"(status|creationTimestamp)":`)
 	meant := regexp.MustCompile(`"podSelector":\{\}|"subresources":\{"status":\{\}\}`)
 	for _, o := range objects(t, everything(t), facts(onAzure)) {
-		text, err := o.DeepCopy().MarshalJSON()
+		text, err := withoutSchemas(o).MarshalJSON()
 		must(t, err)
 		if found := noise.Find(meant.ReplaceAll(text, nil)); found != nil {
 			t.Errorf("%s %s has %s", o.GetKind(), o.GetName(), found)
@@ -71,7 +82,7 @@ func TestEachObjectFollowsWhatItNeeds(t *testing.T) {
 	all := objects(t, everything(t), facts(onAzure))
 	for i, o := range all {
 		before := all[:i]
-		if ns := o.GetNamespace(); ns != "" {
+		if ns := o.GetNamespace(); ns != "" && !has(o, names.NonCriticalAnnotation) {
 			before.ofKind("Namespace").named(t, ns)
 		}
 		if len(rendered{o}.workloads()) == 0 {

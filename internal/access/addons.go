@@ -46,6 +46,7 @@ func addonKinds() []Rule {
 	return slices.Concat(
 		on(readVerbs, api.Group, api.Plural),
 		on("patch", api.Group, api.Plural+"/status"),
+		schemaRules(addonCRDs),
 		on(ownVerbs, "admissionregistration.k8s.io", "mutatingwebhookconfigurations"),
 		on(ownVerbs, "security.openshift.io", "securitycontextconstraints"),
 		[]Rule{{Verbs: verbs("get"), Group: leaseGroup, Resource: "leases", Name: names.AddonsLease}},

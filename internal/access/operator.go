@@ -83,9 +83,11 @@ func operandRules() []Rule {
 		// The operands' roles grant what the operator itself has no use for.
 		on(ownVerbs+" escalate bind", rbacv1.GroupName, "roles", "clusterroles"),
 		on(ownVerbs, rbacv1.GroupName, "rolebindings", "clusterrolebindings"),
-		on(ownVerbs, "admissionregistration.k8s.io", "validatingwebhookconfigurations"),
-		// A CRD holds users' objects, so it is never changed or deleted.
+		on(ownVerbs, "admissionregistration.k8s.io", "validatingwebhookconfigurations", "validatingadmissionpolicies", "validatingadmissionpolicybindings"),
+		on(ownVerbs, "flowcontrol.apiserver.k8s.io", "flowschemas"),
+		// A CRD holds users' objects, so it is never deleted.
 		on(readVerbs+" create", "apiextensions.k8s.io", "customresourcedefinitions"),
+		schemaRules(networkCRDs),
 		on(ownVerbs, machineGroup, "machineconfigs"),
 		on(ownVerbs, "k8s.cni.cncf.io", "network-attachment-definitions"),
 		on(ownVerbs, "network.openshift.io", "clusternetworks", "netnamespaces"),

@@ -135,6 +135,8 @@ func (p *pass) converge(ctx context.Context) error {
 		if !p.Client.Platform.OpenShift {
 			p.fault.Next = strings.Replace(p.fault.Next, "oc ", "kubectl ", 1)
 		}
+	case len(p.report.Misfits) > 0:
+		p.fault = p.report.MisfitMark()
 	}
 	return nil
 }

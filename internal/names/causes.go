@@ -45,6 +45,7 @@ const (
 	CausePoolPaused        = "PoolPaused"        // someone else paused a pool
 	CauseNodeUnavailable   = "NodeUnavailable"   // cordoned or NotReady, and not for an update
 	CausePodNetworkDown    = "PodNetworkDown"    // a node rebooted for an MTU migration, and the plugin does not start
+	CausePluginRestarted   = "PluginRestarted"   // ovnkube restarted in an MTU migration, on a node that has yet to reboot
 	CauseDrainBlocked      = "DrainBlocked"      // a drain is overdue
 	CauseNodeInNoPool      = "NodeInNoPool"      // the MCO will never update a Linux node
 	CauseConfigNotSelected = "ConfigNotSelected" // a pool selects no config with the change
@@ -65,6 +66,7 @@ const (
 	CauseNoOperatorConfig      = "NoOperatorConfig"
 	CauseReconcileFailed       = "ReconcileFailed"
 	CauseMachineConfig         = "MachineConfig"
+	CauseInvalidStoredObjects  = "InvalidStoredObjects"
 )
 
 // Causes for which one of its small controllers fails.

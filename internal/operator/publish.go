@@ -96,6 +96,9 @@ func (p *pass) snapshot() status.Snapshot {
 		s.Updating = "Job mtu-prober to report the host MTU"
 	}
 	p.degrade(p.faults.First())
+	if p.report != nil {
+		p.degrade(p.report.MisfitMark())
+	}
 	s.Fault = p.fault
 	return s
 }

@@ -52,10 +52,6 @@ spec:
   scope: Cluster
   versions:
   - name: v1
-    schema:
-      openAPIV3Schema:
-        type: object
-        x-kubernetes-preserve-unknown-fields: true
     served: true
     storage: true
 ---
@@ -74,10 +70,6 @@ spec:
   scope: Namespaced
   versions:
   - name: v1
-    schema:
-      openAPIV3Schema:
-        type: object
-        x-kubernetes-preserve-unknown-fields: true
     served: true
     storage: true
     subresources:
@@ -98,10 +90,6 @@ spec:
   scope: Namespaced
   versions:
   - name: v1
-    schema:
-      openAPIV3Schema:
-        type: object
-        x-kubernetes-preserve-unknown-fields: true
     served: true
     storage: true
     subresources:
@@ -122,10 +110,6 @@ spec:
   scope: Namespaced
   versions:
   - name: v1
-    schema:
-      openAPIV3Schema:
-        type: object
-        x-kubernetes-preserve-unknown-fields: true
     served: true
     storage: true
     subresources:
@@ -148,10 +132,6 @@ spec:
   scope: Cluster
   versions:
   - name: v1
-    schema:
-      openAPIV3Schema:
-        type: object
-        x-kubernetes-preserve-unknown-fields: true
     served: true
     storage: true
     subresources:
@@ -172,10 +152,6 @@ spec:
   scope: Namespaced
   versions:
   - name: v1
-    schema:
-      openAPIV3Schema:
-        type: object
-        x-kubernetes-preserve-unknown-fields: true
     served: true
     storage: true
     subresources:
@@ -196,10 +172,6 @@ spec:
   scope: Cluster
   versions:
   - name: v1
-    schema:
-      openAPIV3Schema:
-        type: object
-        x-kubernetes-preserve-unknown-fields: true
     served: true
     storage: true
     subresources:
@@ -729,6 +701,123 @@ subjects:
 - kind: ServiceAccount
   name: ovn-kubernetes-control-plane
   namespace: openshift-ovn-kubernetes
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+  name: openshift-ovn-kubernetes-udn-editor
+rules:
+- apiGroups:
+  - k8s.ovn.org
+  resources:
+  - userdefinednetworks
+  verbs:
+  - create
+  - update
+  - patch
+  - delete
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+  name: openshift-ovn-kubernetes-udn-viewer
+rules:
+- apiGroups:
+  - k8s.ovn.org
+  resources:
+  - userdefinednetworks
+  verbs:
+  - get
+  - list
+  - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-cluster-reader: "true"
+  name: openshift-ovn-kubernetes-cluster-reader
+rules:
+- apiGroups:
+  - k8s.ovn.org
+  resources:
+  - egressfirewalls
+  - egressips
+  - egressqoses
+  - egressservices
+  - adminpolicybasedexternalroutes
+  - userdefinednetworks
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - policy.networking.k8s.io
+  resources:
+  - adminnetworkpolicies
+  - baselineadminnetworkpolicies
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - network.operator.openshift.io
+  resources:
+  - egressrouters
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - k8s.cni.cncf.io
+  resources:
+  - network-attachment-definitions
+  verbs:
+  - get
+  - list
+  - watch
+---
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: FlowSchema
+metadata:
+  annotations:
+    networkoperator.openshift.io/ignore-errors: "true"
+  name: openshift-ovn-kubernetes
+spec:
+  distinguisherMethod:
+    type: ByUser
+  matchingPrecedence: 500
+  priorityLevelConfiguration:
+    name: system
+  rules:
+  - nonResourceRules:
+    - nonResourceURLs:
+      - '*'
+      verbs:
+      - '*'
+    resourceRules:
+    - apiGroups:
+      - '*'
+      clusterScope: true
+      namespaces:
+      - '*'
+      resources:
+      - '*'
+      verbs:
+      - '*'
+    subjects:
+    - kind: ServiceAccount
+      serviceAccount:
+        name: ovn-kubernetes-control-plane
+        namespace: openshift-ovn-kubernetes
+    - kind: ServiceAccount
+      serviceAccount:
+        name: ovn-kubernetes-node
+        namespace: openshift-ovn-kubernetes
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -1550,7 +1639,7 @@ spec:
     metadata:
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        cnoctl.io/config-hash: 1c50d76e83433f8eab2593514973f584467c8ac0736c48155539c06801f9a18a
+        cnoctl.io/config-hash: cba3ef7a98d8ef02b96aeb65e785e55956e95ad65aac3d552fc51b1afe21e47f
         networkoperator.openshift.io/cluster-network-cidr: 10.128.0.0/14
         networkoperator.openshift.io/hybrid-overlay-status: disabled
         networkoperator.openshift.io/ip-family-mode: single-stack
@@ -1561,6 +1650,15 @@ spec:
         openshift.io/component: network
         type: infra
     spec:
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+            - matchExpressions:
+              - key: network.operator.openshift.io/dpu-host
+                operator: DoesNotExist
+              - key: network.operator.openshift.io/dpu
+                operator: DoesNotExist
       containers:
       - args:
         - --syslog-method=null

@@ -52,7 +52,7 @@ var layers = [][]string{
 
 	// Kubernetes clients, which know nothing of plans.
 	{"internal/kube/apply", "internal/access"},
-	{"internal/kube", "internal/kube/login", "internal/kube/workload"},
+	{"internal/kube", "internal/kube/crdschema", "internal/kube/login", "internal/kube/workload"},
 
 	// Pure code: releases, planning, rendering and configuration.
 	{"internal/release", "internal/release/objectdiff", "internal/release/support", "internal/config/configfile"},

@@ -58,6 +58,11 @@ func (a *Applier) All(
 
 // ensureAndReport ensures one object, and adds a workload's progress to the report.
 func (a *Applier) ensureAndReport(ctx context.Context, obj *unstructured.Unstructured, replace bool, report *Report) error {
+	if obj.GetKind() == CRDKind {
+		misfits, err := a.ensureCRD(ctx, obj)
+		report.Misfits = append(report.Misfits, misfits...)
+		return err
+	}
 	applied, err := a.ensure(ctx, obj, replace)
 	if err != nil {
 		return err

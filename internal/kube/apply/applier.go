@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -30,8 +29,7 @@ type Applier struct {
 	synced      map[schema.GroupVersionKind]func() bool
 	absentUntil map[schema.GroupVersionKind]time.Time
 	written     map[Ref]write
-	crds        sets.Set[string]
-	crdsUntil   time.Time
+	crds        definitions
 	stuck       stuckFinder
 }
 
@@ -58,6 +56,7 @@ func New(live client.Client, now func() time.Time, owner Owner) *Applier {
 		synced:      map[schema.GroupVersionKind]func() bool{},
 		absentUntil: map[schema.GroupVersionKind]time.Time{},
 		written:     map[Ref]write{},
+		crds:        definitions{final: map[string]bool{}},
 	}
 }
 

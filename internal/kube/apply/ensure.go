@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// CRDKind is created if absent, and never updated or pruned.
+	// CRDKind is created if absent, and never pruned.
 	CRDKind = "CustomResourceDefinition"
 	// recheckAfter is how long the list of CRDs and the absence of a kind are cached. No watch covers either.
 	recheckAfter = time.Minute
@@ -32,11 +32,8 @@ func (a *Applier) ensure(
 ) (*unstructured.Unstructured, error) {
 	key, kind := RefOf(wanted), wanted.GroupVersionKind()
 	optional := Annotated(wanted, names.IgnoreErrorsAnnotation)
-	switch {
-	case Annotated(wanted, names.CreateWaitAnnotation), optional && a.absent(kind):
+	if Annotated(wanted, names.CreateWaitAnnotation) || optional && a.absent(kind) {
 		return nil, nil
-	case key.Kind == CRDKind:
-		return nil, a.ensureCRD(ctx, wanted)
 	}
 	live, err := a.Read(ctx, kind, key.ObjectKey)
 	if optional && kube.Absent(err) {
@@ -79,33 +76,6 @@ func (a *Applier) apply(ctx context.Context, wanted *unstructured.Unstructured) 
 	a.written[RefOf(wanted)] = write{HashOf(wanted), applied.GetResourceVersion()}
 	logWrite(ctx, "applied object", RefOf(wanted))
 	return applied, nil
-}
-
-// ensureCRD creates a CRD only if it is absent: ours are minimal, and whoever owns the kind has the full schema.
-func (a *Applier) ensureCRD(ctx context.Context, wanted *unstructured.Unstructured) error {
-	if a.now().After(a.crdsUntil) {
-		list := &metav1.PartialObjectMetadataList{}
-		list.SetGroupVersionKind(wanted.GroupVersionKind().GroupVersion().WithKind(CRDKind + "List"))
-		if err := a.live.List(ctx, list); err != nil {
-			return err
-		}
-		a.crds, a.crdsUntil = sets.New[string](), a.now().Add(recheckAfter)
-		for i := range list.Items {
-			a.crds.Insert(list.Items[i].Name)
-		}
-	}
-	if a.crds.Has(wanted.GetName()) {
-		return nil
-	}
-	err := a.live.Create(ctx, wanted.DeepCopy(), client.FieldOwner(a.owner.FieldManager))
-	if client.IgnoreAlreadyExists(err) != nil {
-		return err
-	}
-	if err == nil {
-		logWrite(ctx, "created CRD", RefOf(wanted))
-	}
-	a.crds.Insert(wanted.GetName())
-	return nil
 }
 
 // takeFields makes us the owner of what an earlier operator or a GitOps tool wrote.

@@ -47,7 +47,12 @@ func blank(kind schema.GroupVersionKind) *unstructured.Unstructured {
 
 // Stamp marks a rendered object as ours, with a digest of its content.
 func Stamp(obj *unstructured.Unstructured, label client.MatchingLabels) error {
-	content, err := json.Marshal(obj.Object)
+	var digested any = obj.Object
+	if obj.GetKind() == CRDKind {
+		// A schema is costly to encode at every rendering, and no CRD is applied for a change in it.
+		digested = obj.Object["metadata"]
+	}
+	content, err := json.Marshal(digested)
 	if err != nil {
 		return fmt.Errorf("encoding %s: %w", RefOf(obj), err)
 	}

@@ -6,6 +6,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -42,6 +43,9 @@ func InApplyOrder(objects []Object) ([]*unstructured.Unstructured, error) {
 	manifests := make([]*unstructured.Unstructured, 0, len(objects))
 	for _, object := range objects {
 		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+		if crd, is := object.(*apiextensionsv1.CustomResourceDefinition); is && err == nil {
+			err = addSchema(fields, crd.Spec.Names.Kind)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("convert %s: %w", object.GetName(), err)
 		}

@@ -61,7 +61,8 @@ func (n network) defaultSettings() []setting {
 }
 
 // mtuSettings has a migrating pod accept the larger MTU and send the smaller,
-// so that it can talk to pods on either side of the change.
+// so that it can talk to pods on either side of the change. ovnkube caps only the
+// routes through the gateway, so within a node a pod sends the larger.
 func (n network) mtuSettings() []setting {
 	if m := config.MTUMigration(n.Spec); m != nil && m.Network != nil {
 		if from, to := m.Network.From, m.Network.To; from != nil && to != nil {
