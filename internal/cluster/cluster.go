@@ -69,3 +69,8 @@ func (c *Cluster) ActingOn(view *View) *Cluster {
 	acting.Live = kube.Fenced(c.Live, func(ctx context.Context) error { return view.Records.CheckFresh(ctx) })
 	return &acting
 }
+
+// RestartedWithoutReboot returns the nodes on which ovnkube has restarted since a time, and that have not rebooted.
+func (c *Cluster) RestartedWithoutReboot(ctx context.Context, since time.Time) []string {
+	return c.observer.RestartedWithoutReboot(ctx, since, c.Now())
+}

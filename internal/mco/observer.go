@@ -33,8 +33,9 @@ const (
 
 // Observer gathers Snapshots. It is safe for concurrent use.
 type Observer struct {
-	live   client.Reader
-	drains *drainInspector
+	live     client.Reader
+	drains   *drainInspector
+	restarts *restartInspector
 	// memo holds the digests of the last Snapshot. A stored map is never changed.
 	memo  atomic.Pointer[map[string]*config]
 	nodes atomic.Int64
@@ -44,6 +45,7 @@ type Observer struct {
 // which must not be a cache: they are too large to keep.
 func NewObserver(live client.Reader) *Observer {
 	o := &Observer{live: live, drains: &drainInspector{live: live, now: time.Now, recent: map[string]drainLookup{}}}
+	o.restarts = &restartInspector{live: live}
 	o.memo.Store(&map[string]*config{})
 	return o
 }

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cnoctl/cnoctl/internal/sandbox/mco"
+	"github.com/cnoctl/cnoctl/internal/sandbox/oracle"
 	"github.com/cnoctl/cnoctl/internal/sandbox/seed"
 	"github.com/cnoctl/cnoctl/internal/sandbox/sim"
 	"github.com/cnoctl/cnoctl/internal/sandbox/workloads"
@@ -142,6 +144,34 @@ func (c *Cluster) EndCrashLoop(ctx context.Context, namespace, workload, node st
 		delete(s.Crashing, sim.Pod{Namespace: namespace, Workload: workload, Node: node})
 	})
 	return c.Client.Delete(ctx, workloads.PodOf(namespace, workload, node), client.GracePeriodSeconds(0))
+}
+
+// RestartOVNKube restarts ovnkube on a node, with no reboot. Its Pod object shows that until the node reboots.
+func (c *Cluster) RestartOVNKube(ctx context.Context, node string) error {
+	template, err := c.podTemplate(ctx, client.ObjectKey{Namespace: oracle.OVNNamespace, Name: oracle.OVNNode})
+	if err != nil {
+		return err
+	}
+	booted := time.Unix(0, 0)
+	for _, boot := range c.Boots() {
+		if boot.Node == node {
+			booted = boot.FinishTime
+		}
+	}
+	pod := workloads.PodOf(oracle.OVNNamespace, oracle.OVNNode, node)
+	pod.Labels, pod.Status = template.Labels, workloads.Restarted(booted, c.clock.Now())
+	pod.Spec = corev1.PodSpec{NodeName: node, HostNetwork: true}
+	for _, container := range pod.Status.ContainerStatuses {
+		pod.Spec.Containers = append(pod.Spec.Containers, corev1.Container{Name: container.Name, Image: template.Spec.Containers[0].Image})
+	}
+	status := pod.Status
+	if err := c.Client.Create(ctx, pod); err != nil {
+		return err
+	}
+	reboots := c.Reboots()[node]
+	c.set(func(s *sim.Switches) { s.Restarted[node] = reboots })
+	pod.Status = status
+	return errors.Join(c.Client.Status().Update(ctx, pod), c.ledger.PluginRestarted(ctx, []string{node}))
 }
 
 func (c *Cluster) podTemplate(ctx context.Context, key client.ObjectKey) (*corev1.PodTemplateSpec, error) {

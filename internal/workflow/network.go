@@ -49,7 +49,10 @@ func (n *Network) Advance(ctx context.Context, driver phases.Driver) error {
 		if result.Done && w.Phase == machine.Finalizing {
 			return result, n.CountReboots(ctx, w)
 		}
-		return n.explainSchedule(ctx, w, result)
+		if result, err = n.explainSchedule(ctx, w, result); err != nil {
+			return result, err
+		}
+		return n.reportRestarts(ctx, w, result), nil
 	})
 	if err != nil {
 		return err

@@ -66,6 +66,8 @@ func recordedCauses(marks ...*machine.Mark) (causes []Cause) {
 		case mark == nil:
 		case names.RequestedHold(mark.Cause):
 			causes = append(causes, Cause{*mark, Holds})
+		case mark.Cause == names.CausePluginRestarted:
+			causes = append(causes, Cause{*mark, Warns})
 		default:
 			causes = append(causes, Cause{*mark, Blocks})
 		}

@@ -81,6 +81,14 @@ func (l *Ledger) checkTunnel(h *node) {
 	}
 }
 
+// checkNeighbours requires that the pods which a restarted plugin makes have the interface MTU of those that are there.
+func (l *Ledger) checkNeighbours(h *node) {
+	makesPods := h.Fault == "" && l.network.mtu != MTU{}
+	if old, next := h.Pod.Accepts, l.network.mtu.Accepts; makesPods && old != 0 && old != next {
+		l.violate("packet loss within %s: its pods' interfaces have MTU %d, and those made since OVN-Kubernetes restarted have %d", h.name, old, next)
+	}
+}
+
 // checkPluginStarts is OVN-Kubernetes' own test of the uplink.
 func (l *Ledger) checkPluginStarts(h *node) {
 	h.Fault = ""

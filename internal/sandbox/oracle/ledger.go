@@ -16,7 +16,8 @@ import (
 )
 
 // MTU is the largest packet an endpoint takes (its interface MTU) and the
-// largest it sends (its route MTU).
+// largest it sends (its route MTU). A pod's route to its own node's subnet is
+// never capped, so within a node it sends as much as it accepts.
 type MTU struct{ Accepts, Sends int }
 
 // Disk is what a rendered MachineConfig tells a booting host.
@@ -222,7 +223,7 @@ func (l *Ledger) PluginStarting(ctx context.Context) (bool, error) {
 }
 
 // PluginRestarted records that OVN-Kubernetes restarted on these nodes with no
-// reboot. Running pods keep their MTU, but the plugin checks the host's again.
+// reboot. Running pods keep their MTU, and later ones get that of the present config.
 func (l *Ledger) PluginRestarted(ctx context.Context, nodes []string) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -232,6 +233,7 @@ func (l *Ledger) PluginRestarted(ctx context.Context, nodes []string) error {
 	for _, name := range nodes {
 		if h := l.find(name); h != nil && h.boot == nil {
 			l.checkPluginStarts(h)
+			l.checkNeighbours(h)
 		}
 	}
 	return nil

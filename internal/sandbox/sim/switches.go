@@ -62,6 +62,8 @@ type Switches struct {
 	// JoinsOn gives the rendered config that a new node first boots.
 	JoinsOn  map[string]string
 	Crashing map[Pod]bool
+	// Restarted gives, for a node on which ovnkube was restarted, the reboots that it had had by then.
+	Restarted map[string]int
 	// StuckPods has the nodes on which a pod that measures never starts.
 	StuckPods map[string]bool
 }
@@ -78,7 +80,7 @@ func NewBoard() *Board {
 		Held: map[Hop]bool{}, HeldRender: map[string]bool{}, RenderFault: map[string]string{},
 		HeldNode: map[string]Stage{}, NodeFault: map[string]string{}, BlockedDrain: map[string]bool{},
 		RebootsAsked: map[string]int{}, JoinsOn: map[string]string{}, Crashing: map[Pod]bool{},
-		StuckPods: map[string]bool{},
+		StuckPods: map[string]bool{}, Restarted: map[string]int{},
 	}}
 }
 

@@ -37,6 +37,9 @@ func Plugin(env sim.Env, ledger *oracle.Ledger) *sim.Loop {
 }
 
 func (p *plugin) sync(ctx context.Context, pass *sim.Pass) error {
+	if err := p.forgetRestarts(ctx, pass); err != nil {
+		return err
+	}
 	if len(p.ledger.Faults())+len(p.shown) == 0 {
 		return nil
 	}
@@ -60,6 +63,18 @@ func (p *plugin) sync(ctx context.Context, pass *sim.Pass) error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// forgetRestarts removes the pod that shows a restart, once its node has rebooted.
+func (p *plugin) forgetRestarts(ctx context.Context, pass *sim.Pass) error {
+	for node, reboots := range pass.Restarted {
+		if p.ledger.Reboots()[node] != reboots && !p.shown[node] {
+			if err := p.endCrash(ctx, node); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (p *plugin) postReadiness(ctx context.Context, node *corev1.Node, failing bool, now time.Time) error {
@@ -104,9 +119,18 @@ func (p *plugin) endCrash(ctx context.Context, node string) error {
 	return nil
 }
 
-// PodOf names the Pod object of a workload on a node. One exists only while it crashes.
+// PodOf names the Pod object of a workload on a node. One exists only while it crashes, or shows a restart.
 func PodOf(namespace, workload, node string) *corev1.Pod {
 	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: workload + "-" + node}}
+}
+
+// Restarted is the status of an ovnkube-node pod in which ovnkube alone has just restarted.
+func Restarted(booted, now time.Time) corev1.PodStatus {
+	running := func(name string, since time.Time) corev1.ContainerStatus {
+		state := corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(since)}}
+		return corev1.ContainerStatus{Name: name, Ready: true, State: state}
+	}
+	return corev1.PodStatus{Phase: corev1.PodRunning, ContainerStatuses: []corev1.ContainerStatus{running("nbdb", booted), running(ovnContainer, now)}}
 }
 
 // Crashing is the status of a pod whose container keeps exiting with these last words.
