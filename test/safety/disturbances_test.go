@@ -249,6 +249,7 @@ func nodeLeaves(s *storm, e *event) func() {
 
 func unrelatedEdit(s *storm, e *event) func() {
 	s.edited = true
+	s.observer.othersRestartPods = s.mode == besideStock
 	s.editOVN(fmt.Sprintf(`{"policyAuditConfig":{"rateLimit":%d}}`, 21+e.pick))
 	return nil
 }

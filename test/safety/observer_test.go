@@ -4,6 +4,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/google/go-cmp/cmp"
 	configv1 "github.com/openshift/api/config/v1"
@@ -29,6 +30,8 @@ type observer struct {
 	outage bool
 	// disturbed is set where things besides the workflow reboot nodes and restart pods.
 	disturbed bool
+	// othersRestartPods is set once someone else has made an edit that the stock operator rolls out at once.
+	othersRestartPods bool
 	// ownIPsec names a node whose host support is the administrator's, and so stays.
 	ownIPsec string
 
@@ -112,7 +115,8 @@ func (o *observer) checkMachines() {
 			o.expect(machine.IPsec || !encrypting(o.ovnNode()), "encryption: it is on while %s has no host support", node)
 		}
 	}
-	violations := o.Violations()
+	// Beside stock, anyone's edit can restart ovnkube in a migration, and the workflow can only report that.
+	violations := slices.DeleteFunc(o.Violations(), func(v string) bool { return o.othersRestartPods && strings.HasPrefix(v, "packet loss within ") })
 	o.expect(len(violations) == 0 || o.outage, "invariant: %q", violations)
 }
 
