@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -22,6 +23,8 @@ var controllers = []string{
 }
 
 func (l *Lab) startControllers() {
+	// Another of OpenShift's operators makes this class, and no pod that names it can be created before.
+	h.Must(l.owner, l.Client.Create(l.life, &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: "openshift-user-critical"}, Value: 1e9}))
 	file := func(name string, contents []byte) string {
 		path := filepath.Join(l.scratch, name)
 		h.Must(l.owner, os.WriteFile(path, contents, 0o600))
