@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build test test-stock test-dashboard test-packets test-networkmanager test-safety demo lint bench dist docs schemas clean
+.PHONY: help build test test-stock test-dataplane test-dashboard test-packets test-networkmanager test-safety demo lint bench dist docs schemas clean
 
 VERSION ?= $(shell git describe --always --dirty 2>/dev/null)
 LDFLAGS = -X github.com/cnoctl/cnoctl/internal/release/version.stamp=$(VERSION)
@@ -34,6 +34,14 @@ test-stock: ## Run the scenarios against the stock operator of RELEASE, built in
 	$(WITH_SERVERS) STOCK_DIR='$(abspath $(STOCK_DIR))' RELEASE='$(RELEASE)' LIGHT='$(LIGHT)' \
 		go test -vet=off -tags realstock -p 1 -count 1 -v -timeout 40m -artifacts -outputdir '$(CURDIR)/_output' \
 		-run '$(if $(BENCH),^$$,^TestRealStock/$(RUN))' -bench '$(BENCH)' -benchtime 1x $(addprefix ./test/,$(or $(SUITE),stock daytwo))
+
+# RUN picks scenarios, as in RUN='install|mtu-down'. Those of the stock operator need STOCK_DIR. Logs go to _output/_artifacts.
+test-dataplane: ## Run the real OVN-Kubernetes and Multus, prebuilt in DATAPLANE_DIR, under traffic; needs root on Linux
+	$(if $(filter linux,$(shell go env GOOS)),,$(error the data plane lab needs Linux))
+	$(if $(DATAPLANE_DIR),,$(error set DATAPLANE_DIR to the folder of programs that docs/dataplane.md describes))
+	mkdir -p _output
+	$(WITH_SERVERS) go test -vet=off -tags dataplane -count 1 -v -timeout 90m -artifacts -outputdir '$(CURDIR)/_output' \
+		-run '/($(RUN))' ./test/dataplane -programs '$(abspath $(DATAPLANE_DIR))' -stock '$(abspath $(STOCK_DIR))'
 
 test-dashboard: ## Run the dashboard's queries on the prometheus in PATH, during a migration
 	$(WITH_SERVERS) go test -vet=off -tags prometheus -count 1 ./test/dashboard
