@@ -31,26 +31,28 @@ type scenario struct {
 	run  func(world)
 }
 
-// inTurn runs scenarios on one lab, which the first to be picked installs. One that cannot finish ends the rest.
+// inTurn runs scenarios on one lab, which the first to be picked installs. A network that does not come to rest ends them all.
 func inTurn(t *testing.T, install func(world), scenarios ...scenario) {
 	var w world
 	for _, s := range scenarios {
-		finished := true
+		sound := true
 		t.Run(s.name, func(sub *testing.T) {
-			finished = false
-			if w.Lab == nil {
+			sound = false
+			fresh := w.Lab == nil
+			if fresh {
 				w.Lab = cluster.New(t, cluster.Options{Programs: *programs, Cnoctl: *cnoctl})
 				sub.Logf("not run, for want of their programs: %v", cluster.NotRun)
-				w.T = sub
-				install(w)
 			}
 			w.T = sub
 			defer func() { w.T = t }()
-			s.run(w)
+			if fresh {
+				install(w)
+			}
 			w.AwaitRest()
-			finished = true
+			sound = true
+			s.run(w)
 		})
-		if !finished {
+		if !sound {
 			t.FailNow()
 		}
 	}

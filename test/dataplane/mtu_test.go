@@ -91,7 +91,7 @@ func checkMTU(w world) {
 	})
 
 	// The control, which also shows that the traffic can be lost: a switch port too small for a pod's packet in Geneve.
-	h.Must(w.T, netlink.LinkSetMTU(lab.Named(cluster.Worker), 1300))
+	h.Must(w.T, netlink.LinkSetMTU(lab.Named(cluster.Worker), w.podMTU()))
 	defer func() { h.Must(w.T, netlink.LinkSetMTU(lab.Named(cluster.Worker), lab.FabricMTU)) }()
 	report := check(3)
 	if !slices.ContainsFunc(report.Findings, func(f struct{ Cause string }) bool { return f.Cause == "PathTooSmall" }) {

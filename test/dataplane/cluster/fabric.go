@@ -53,6 +53,8 @@ func (l *Lab) buildFabric() {
 	h.Must(t, netlink.LinkAdd(bridge))
 	t.Cleanup(func() { h.Must(t, netlink.LinkDel(bridge)) })
 	h.Must(t, lab.DisableOffloads(Switch))
+	// This limits only the switch's own connections, so a test can narrow a port and leave the API server in reach.
+	h.Must(t, netlink.LinkSetMTU(bridge, 1300))
 	for _, own := range []netip.Addr{Gateway, gateway6, Outside} {
 		address, err := netlink.ParseAddr(inSubnet(own).String())
 		h.Must(t, err)

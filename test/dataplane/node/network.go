@@ -41,7 +41,8 @@ ip address add "$IPV6" dev br-ex noprefixroute nodad
 ip route add "$SUBNET4" dev br-ex src "${IPV4%/*}" $cap
 ip route add "$SUBNET6" dev br-ex $cap
 ip route add default via "$GATEWAY4" $cap
-ip route add default via "$GATEWAY6" $cap`
+ip route add default via "$GATEWAY6" $cap
+[ "$DATAPATH" != netdev ] || ovs-appctl ovs/route/add "$SUBNET4" br-ex`
 
 func (n *Node) plugIn() error {
 	outside, err := os.Open("/proc/self/ns/net")
@@ -61,6 +62,15 @@ func (n *Node) plugIn() error {
 	return errors.Join(err, cable.JoinBridge())
 }
 
+// switchCommand starts ovs-vswitchd. In userspace that is the datapath, so no busy process may hold it up. And it is told
+// its one route, because it loses tunnel packets while it rereads the kernel's, as it would whenever a pod comes or goes.
+func (d Datapath) switchCommand() []string {
+	if d == Userspace {
+		return []string{"nice", "-n", "-20", "ovs-vswitchd", "--disable-system-route"}
+	}
+	return []string{"ovs-vswitchd"}
+}
+
 func (n *Node) startOpenVSwitch() error {
 	c := n.config
 	variables := []string{
@@ -77,8 +87,7 @@ func (n *Node) startOpenVSwitch() error {
 		daemon []string
 	}{
 		{databaseScript, []string{"ovsdb-server", "/etc/openvswitch/conf.db", "--remote=punix:/run/openvswitch/db.sock"}},
-		// In userspace the switch is the datapath, which no busy process may hold up.
-		{forgetScript, []string{"nice", "-n", "-20", "ovs-vswitchd"}},
+		{forgetScript, c.Datapath.switchCommand()},
 		{bridgeScript, nil},
 	} {
 		if _, err := n.Host.Run(append(variables, "sh", "-c", stage.script)...); err != nil {
