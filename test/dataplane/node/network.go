@@ -42,7 +42,11 @@ ip route add "$SUBNET4" dev br-ex src "${IPV4%/*}" $cap
 ip route add "$SUBNET6" dev br-ex $cap
 ip route add default via "$GATEWAY4" $cap
 ip route add default via "$GATEWAY6" $cap
-[ "$DATAPATH" != netdev ] || ovs-appctl ovs/route/add "$SUBNET4" br-ex`
+if [ "$DATAPATH" = netdev ]; then
+  ovs-appctl ovs/route/add "$SUBNET4" br-ex
+  # A tunnel's own address must be in the table of local routes.
+  ovs-appctl ovs/route/add "${IPV4%/*}/32" br-ex table=255
+fi`
 
 func (n *Node) plugIn() error {
 	outside, err := os.Open("/proc/self/ns/net")
@@ -63,7 +67,7 @@ func (n *Node) plugIn() error {
 }
 
 // switchCommand starts ovs-vswitchd. In userspace that is the datapath, so no busy process may hold it up. And it is told
-// its one route, because it loses tunnel packets while it rereads the kernel's, as it would whenever a pod comes or goes.
+// its routes, because it loses tunnel packets while it rereads the kernel's, as it would whenever a pod comes or goes.
 func (d Datapath) switchCommand() []string {
 	if d == Userspace {
 		return []string{"nice", "-n", "-20", "ovs-vswitchd", "--disable-system-route"}
