@@ -27,6 +27,10 @@ func carriesTraffic(w world) {
 	w.expectQuiet("as installed")
 	w.awaitReach("the outside", w.serveOutside(80), true)
 	h.Equal(w.T, "the tunnels' ports", w.tunnelPorts(), []uint16{6081})
+	// northd is unprivileged and does not mount Open vSwitch's sockets, so it must have CRI-O's capabilities and not see them.
+	northd := "/proc/" + strings.TrimSpace(w.OnHost(cluster.Worker, "pgrep", "--oldest", "--exact", "ovn-northd"))
+	h.Contains(w.T, w.OnHost(cluster.Worker, "cat", northd+"/status"), "CapEff:\t00000000000005fb")
+	h.Equal(w.T, "what northd has in /run", strings.Fields(w.OnHost(cluster.Worker, "ls", northd+"/root/run")), []string{"ovn", "secrets"})
 	// Each daemon on each node has a certificate of its own, which node identity has approved.
 	var requests certificatesv1.CertificateSigningRequestList
 	h.Must(w.T, w.Client.List(w.T.Context(), &requests))
