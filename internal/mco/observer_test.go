@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"sync"
 	"testing"
@@ -16,10 +17,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/cnoctl/cnoctl/internal/mco"
 	"github.com/cnoctl/cnoctl/internal/mco/mcotest"
+	"github.com/cnoctl/cnoctl/internal/sandbox"
 )
 
 // spy records the reads made through it and can fail one.
@@ -162,9 +163,9 @@ func TestConcurrentObservationsKeepTheirOwnViews(t *testing.T) {
 func TestAPIServerWithoutAnMCOHasNoPools(t *testing.T) {
 	scheme := runtime.NewScheme()
 	must(t, errors.Join(corev1.AddToScheme(scheme), configv1.Install(scheme), mcfgv1.Install(scheme), operatorv1.Install(scheme)))
-	server := &envtest.Environment{UseExistingCluster: new(false)}
-	config, err := server.Start()
+	server, err := sandbox.StartServer(t.Context(), sandbox.ServerOptions{Assets: os.Getenv("KUBEBUILDER_ASSETS"), Plain: true})
 	must(t, err)
+	config := server.Config
 	t.Cleanup(func() { must(t, server.Stop()) })
 	live, err := client.New(config, client.Options{Scheme: scheme})
 	must(t, err)

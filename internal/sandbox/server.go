@@ -25,6 +25,8 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+
+	"github.com/cnoctl/cnoctl/internal/sandbox/tether"
 )
 
 const (
@@ -93,6 +95,9 @@ func (s *Server) start(ctx context.Context, opts ServerOptions) error {
 	if err != nil {
 		return err
 	}
+	if binaries, err = s.tie(binaries); err != nil {
+		return err
+	}
 	var crds []*apiextensionsv1.CustomResourceDefinition
 	var group errgroup.Group
 	group.Go(func() error { return s.startPlane(binaries, opts) })
@@ -142,6 +147,17 @@ func (s *Server) prepareFiles(dir string) (path string, err error) {
 		return "", err
 	}
 	return path, removeOldKubeconfig(path)
+}
+
+// tie makes both servers end with this process even if Stop is never called. envtest
+// starts each in a process group of its own, where not even a terminal's signals reach it.
+func (s *Server) tie(binaries Binaries) (Binaries, error) {
+	tied, err := tether.Tie(s.scratch, binaries.APIServer, binaries.Etcd)
+	if err != nil {
+		return Binaries{}, err
+	}
+	s.onStop(tied.Close)
+	return Binaries{APIServer: tied.Programs[0], Etcd: tied.Programs[1]}, nil
 }
 
 // startPlane uses envtest's ControlPlane and not its Environment, which

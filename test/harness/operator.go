@@ -14,6 +14,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/operator"
 	"github.com/cnoctl/cnoctl/internal/release"
 	"github.com/cnoctl/cnoctl/internal/sandbox"
+	"github.com/cnoctl/cnoctl/internal/sandbox/tether"
 )
 
 // podName is the same at every start, as for a pod whose node reboots.
@@ -55,8 +56,12 @@ func Process(path string, flags ...string) Operator {
 			}
 			return cmd.Process.Signal(syscall.SIGTERM)
 		}
-		// Run reports the context's error only if the program exited with status 0.
-		if err := cmd.Run(); !killed() && !errors.Is(err, context.Canceled) {
+		err := tether.Start(cmd)
+		if err == nil {
+			err = cmd.Wait()
+		}
+		// Wait reports the context's error only if the program exited with status 0.
+		if !killed() && !errors.Is(err, context.Canceled) {
 			return err
 		}
 		return nil

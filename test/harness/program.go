@@ -7,6 +7,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/cnoctl/cnoctl/internal/sandbox/tether"
 )
 
 // Running is a program in a process of its own.
@@ -24,7 +26,7 @@ func Launch(t testing.TB, env []string, path string, args ...string) *Running {
 	r.Interrupt, r.result, r.done = cancel, Result{t: t, args: args}, make(chan struct{})
 	r.cmd.Env, r.cmd.Stdout, r.cmd.Stderr = append(r.cmd.Environ(), env...), &r.Stdout, &r.Stderr
 	r.cmd.Cancel, r.cmd.WaitDelay = func() error { return r.cmd.Process.Signal(syscall.SIGTERM) }, patience
-	Must(t, r.cmd.Start())
+	Must(t, tether.Start(r.cmd))
 	go func() {
 		defer close(r.done)
 		_ = r.cmd.Wait() // the exit code tells

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/cnoctl/cnoctl/internal/sandbox"
+	"github.com/cnoctl/cnoctl/internal/sandbox/tether"
 )
 
 const (
@@ -66,7 +67,7 @@ func Start(ctx context.Context, server *sandbox.Server, opts Options) (*Process,
 	if err == nil {
 		cmd.Stdout = cmp.Or(opts.Log, io.Discard)
 		cmd.Stderr = cmd.Stdout
-		err = cmd.Start()
+		err = tether.Start(cmd)
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("start stock: %w", err), os.RemoveAll(scratch))
