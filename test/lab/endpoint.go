@@ -85,15 +85,23 @@ func (c Cable) Cut() error { return c.From.Do(func() error { return netlink.Link
 // Configure gives a device the endpoint's address, and a default route that sends no more than it should.
 // Without a gateway, every address is a neighbour.
 func (e *Endpoint) Configure(device string, gateway net.IP) error {
+	return e.configure(device, netlink.NewIPNet(e.Address).Mask, e.defaultRoute(gateway))
+}
+
+// AddDefaultRoute makes every address a neighbour of an endpoint that has joined its subnet.
+func (e *Endpoint) AddDefaultRoute(device string) error {
+	return e.addRoute(device, e.defaultRoute(nil))
+}
+
+func (e *Endpoint) defaultRoute(gateway net.IP) *netlink.Route {
 	everywhere := &net.IPNet{IP: net.IPv4zero, Mask: net.CIDRMask(0, 32)}
 	if e.isIPv6() {
 		everywhere = &net.IPNet{IP: net.IPv6zero, Mask: net.CIDRMask(0, 128)}
 	}
-	route := &netlink.Route{Dst: everywhere, Scope: netlink.SCOPE_LINK}
 	if gateway != nil {
-		route = &netlink.Route{Dst: everywhere, Gw: gateway, Flags: int(netlink.FLAG_ONLINK)}
+		return &netlink.Route{Dst: everywhere, Gw: gateway, Flags: int(netlink.FLAG_ONLINK)}
 	}
-	return e.configure(device, netlink.NewIPNet(e.Address).Mask, route)
+	return &netlink.Route{Dst: everywhere, Scope: netlink.SCOPE_LINK}
 }
 
 // JoinSubnet is Configure for an endpoint that reaches its own subnet and nothing else.
@@ -102,17 +110,26 @@ func (e *Endpoint) JoinSubnet(device string, mask net.IPMask) error {
 }
 
 func (e *Endpoint) configure(device string, mask net.IPMask, route *netlink.Route) error {
+	// Without NODAD, an IPv6 address could not be used for a second or two.
+	address := &netlink.Addr{IPNet: &net.IPNet{IP: e.Address, Mask: mask}, Flags: unix.IFA_F_NODAD | unix.IFA_F_NOPREFIXROUTE}
+	if err := e.Do(func() error { return netlink.AddrAdd(Named(device), address) }); err != nil {
+		return err
+	}
+	return e.addRoute(device, route)
+}
+
+func (e *Endpoint) addRoute(device string, route *netlink.Route) error {
 	if e.Sends != e.Accepts {
 		route.MTU = e.Sends
 	}
-	// Without NODAD, an IPv6 address could not be used for a second or two.
-	address := &netlink.Addr{IPNet: &net.IPNet{IP: e.Address, Mask: mask}, Flags: unix.IFA_F_NODAD | unix.IFA_F_NOPREFIXROUTE}
-	var link netlink.Link
-	return e.Do(
-		func() (err error) { link, err = netlink.LinkByName(device); return err },
-		func() error { return netlink.AddrAdd(link, address) },
-		func() error { route.LinkIndex = link.Attrs().Index; return netlink.RouteAdd(route) },
-	)
+	return e.Do(func() error {
+		link, err := netlink.LinkByName(device)
+		if err != nil {
+			return err
+		}
+		route.LinkIndex = link.Attrs().Index
+		return netlink.RouteAdd(route)
+	})
 }
 
 // AddNeighbour tells the endpoint the MAC of an address. Otherwise ARP, having failed while

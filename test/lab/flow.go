@@ -3,6 +3,7 @@
 package lab
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -32,7 +33,7 @@ func (p Pace) SendDatagrams(from, to *Endpoint, stop <-chan struct{}) (c Counts,
 		return c, fmt.Errorf("the kernel would send %d bytes, but the node booted to send %d", path.MTU, from.Sends)
 	}
 	Repeat(p.scale(udpTick), stop, func() bool {
-		path.Send(burst, path.MTU)
+		path.Send(cmp.Or(p.burst, burst), path.MTU)
 		return true
 	})
 	path.Settle()

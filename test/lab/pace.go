@@ -21,6 +21,7 @@ const (
 // Pace is how hard flows push. The zero value suits the kernel's own datapaths.
 type Pace struct {
 	slowness time.Duration
+	burst    int
 	// turns, unless nil, holds a token for each burst or chunk that is on its way.
 	turns chan struct{}
 }
@@ -28,7 +29,7 @@ type Pace struct {
 // UserspacePace suits Open vSwitch's userspace datapath. That reads each link through a socket of
 // 208 KiB, which drops what does not fit while the daemon waits for a processor. Flows that share
 // this pace take turns, so that all they have in flight fits one such socket, even in jumbo frames.
-func UserspacePace() Pace { return Pace{slowness: 5, turns: make(chan struct{}, 2)} }
+func UserspacePace() Pace { return Pace{slowness: 5, burst: 3, turns: make(chan struct{}, 2)} }
 
 // Slower multiplies every tick and timeout.
 func (p Pace) Slower(factor int) Pace {

@@ -3,6 +3,7 @@
 package lab
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"net"
@@ -11,10 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const (
-	udp4Headers, udp6Headers = 28, 48
-	markerSize               = 4
-)
+const udp4Headers, udp6Headers = 28, 48
 
 func (e *Endpoint) udpHeaders() int {
 	if e.isIPv6() {
@@ -50,8 +48,8 @@ func (p Pace) OpenPath(from, to *Endpoint) (*Path, error) {
 	if err != nil {
 		return nil, errors.Join(err, path.in.Close())
 	}
-	if path.MTU, err = forbidFragments(path.out, from.isIPv6()); err == nil {
-		err = path.awaitOpen()
+	if path.MTU, err = forbidFragments(path.out, from.isIPv6()); err == nil && !path.flush(p.scale(bootTime)) {
+		err = errors.New("not even a tiny packet gets through")
 	}
 	if err != nil {
 		return nil, errors.Join(err, path.Close())
@@ -59,56 +57,57 @@ func (p Pace) OpenPath(from, to *Endpoint) (*Path, error) {
 	return path, nil
 }
 
-// awaitOpen backs off, so that its tries cannot fill the queues of a node that is still starting.
-func (p *Path) awaitOpen() error {
-	began := time.Now()
-	for wait := p.pace.scale(udpTick); !p.flush(wait); wait = min(wait*3/2, p.pace.scale(longestTurn)) {
-		if time.Since(began) > p.pace.scale(bootTime) {
-			return errors.New("not even a tiny packet gets through")
-		}
+// Write sends packets of a size, headers included, and waits for nothing.
+func (p *Path) Write(packets, size int) {
+	packet := make([]byte, size-p.headers)
+	for range packets {
+		p.Sent, p.Lost = p.Sent+1, p.Lost+1
+		_, _ = p.out.Write(packet) // one that the kernel refuses is lost too
 	}
-	return nil
 }
 
-// Send sends packets of a size, headers included, and waits until they have arrived or been overtaken.
+// Send is Write in turn with other flows, and waits until the packets have arrived or been overtaken.
 func (p *Path) Send(packets, size int) {
-	packet := make([]byte, size-p.headers)
 	p.pace.inTurn(func() {
-		for range packets {
-			p.Sent, p.Lost = p.Sent+1, p.Lost+1
-			_, _ = p.out.Write(packet) // one that the kernel refuses is lost too
-		}
+		p.Write(packets, size)
 		p.flush(p.pace.scale(longestTurn))
 	})
 }
 
 // Settle waits for stragglers, after which Lost is final.
 func (p *Path) Settle() {
-	// A second marker makes up for a lost one, and for one that overtook a packet on another processor.
-	for range 3 {
-		if p.Lost > 0 {
-			time.Sleep(udpTick)
-			p.flush(p.pace.scale(stall) / 3)
-		}
+	// A marker may overtake a packet that another processor holds.
+	for try := 0; try < 3 && p.Lost > 0 && p.flush(p.pace.scale(stall)); try++ {
+		time.Sleep(udpTick)
 	}
 }
 
-// flush sends a tiny marker, and counts what arrives ahead of it. So loss is told from delay by order, not by a clock.
+// flush sends a tiny marker until it arrives, and counts what comes ahead of it. So loss is told from delay
+// by order, not by a clock. It backs off, so that markers cannot fill the queue of a node that is held up.
 func (p *Path) flush(patience time.Duration) (arrived bool) {
 	p.marker++
 	marker := binary.BigEndian.AppendUint32(nil, p.marker)
-	if _, err := p.out.Write(marker); err != nil {
-		_, _ = p.out.Write(marker) // the first write may only have collected an earlier packet's ICMP error
+	deadline := time.Now().Add(patience)
+	for wait := p.pace.scale(udpTick); time.Now().Before(deadline); wait = min(wait*3/2, p.pace.scale(longestTurn)) {
+		_, _ = p.out.Write(marker) // it is sent again
+		if p.receive(marker, wait) {
+			return true
+		}
 	}
+	return false
+}
+
+// receive counts packets up to a marker, and reports whether that came in time.
+func (p *Path) receive(marker []byte, patience time.Duration) bool {
 	_ = p.in.SetReadDeadline(time.Now().Add(patience)) // fails only once closed
 	for {
 		n, err := p.in.Read(p.buffer)
 		switch {
 		case err != nil:
 			return false
-		case n > markerSize:
+		case n > len(marker):
 			p.Lost--
-		case binary.BigEndian.Uint32(p.buffer) == p.marker:
+		case bytes.Equal(p.buffer[:n], marker):
 			return true
 		}
 	}

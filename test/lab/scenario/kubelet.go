@@ -1,6 +1,6 @@
-//go:build packets && linux
+//go:build linux
 
-package packets_test
+package scenario
 
 import (
 	"context"
@@ -18,11 +18,11 @@ import (
 )
 
 // runKubelets runs each pod's command on its node, with this machine's programs for an image, until the pod is deleted.
-func (l *cluster) runKubelets(ctx context.Context) {
+func (c *cluster) runKubelets(ctx context.Context) {
 	kills := map[string]context.CancelFunc{}
 	lab.Repeat(100*time.Millisecond, ctx.Done(), func() bool {
 		var pods corev1.PodList
-		if err := l.Client.List(ctx, &pods); err != nil {
+		if err := c.Client.List(ctx, &pods); err != nil {
 			return true // the test has ended, or will see that nothing answers
 		}
 		present := map[string]context.CancelFunc{}
@@ -30,9 +30,9 @@ func (l *cluster) runKubelets(ctx context.Context) {
 			if present[pod.Name] = kills[pod.Name]; kills[pod.Name] == nil {
 				var life context.Context
 				life, present[pod.Name] = context.WithCancel(ctx)
-				l.probes.Go(func() {
-					if err := l.runPod(life, &pod); client.IgnoreNotFound(err) != nil && life.Err() == nil {
-						l.t.Errorf("running pod %s: %v", pod.Name, err)
+				c.probes.Go(func() {
+					if err := c.runPod(life, &pod); client.IgnoreNotFound(err) != nil && life.Err() == nil {
+						c.t.Errorf("running pod %s: %v", pod.Name, err)
 					}
 				})
 			}
@@ -47,32 +47,32 @@ func (l *cluster) runKubelets(ctx context.Context) {
 }
 
 // podNetwork returns the network that a pod runs in, and how to take it down.
-func (l *cluster) podNetwork(pod *corev1.Pod) (*plugged, func() error, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	n := l.nodes[pod.Spec.NodeName]
-	host := n.host
+func (c *cluster) podNetwork(pod *corev1.Pod) (*Plugged, func() error, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	n := c.nodes[pod.Spec.NodeName]
 	switch {
-	case host == nil:
+	case n.Pod == nil:
 		return nil, nil, errors.New("its node is down")
 	case pod.Spec.HostNetwork:
-		return host, func() error { return nil }, nil
+		return n.Host, func() error { return nil }, nil
 	}
-	own, err := plugIn(host.Namespace, n.pod.Accepts, "eth0", n.nextPodAddress(), n.pod.Sizes)
-	if err != nil {
-		return nil, nil, err
-	}
-	return own, own.Close, nil
+	own, err := c.rack.AddPod(n, n.Pod.Sizes)
+	return own, func() error {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		return c.rack.RemovePod(n, own)
+	}, err
 }
 
-func (l *cluster) runPod(ctx context.Context, pod *corev1.Pod) (err error) {
-	network, release, err := l.podNetwork(pod)
+func (c *cluster) runPod(ctx context.Context, pod *corev1.Pod) (err error) {
+	network, release, err := c.podNetwork(pod)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, release()) }()
 	container := pod.Spec.Containers[0]
-	messageFile := filepath.Join(l.scratch, pod.Name)
+	messageFile := filepath.Join(c.scratch, pod.Name)
 	cmd := exec.CommandContext(ctx, container.Command[0], container.Command[1:]...)
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH")}
 	for _, variable := range container.Env {
@@ -81,7 +81,7 @@ func (l *cluster) runPod(ctx context.Context, pod *corev1.Pod) (err error) {
 		}
 		// The lab's hosts have no files, so a mount of the host's root is an empty folder.
 		if slices.ContainsFunc(container.VolumeMounts, func(m corev1.VolumeMount) bool { return m.MountPath == variable.Value }) {
-			variable.Value = l.hostRoot
+			variable.Value = c.hostRoot
 		}
 		cmd.Env = append(cmd.Env, variable.Name+"="+variable.Value)
 	}
@@ -90,10 +90,10 @@ func (l *cluster) runPod(ctx context.Context, pod *corev1.Pod) (err error) {
 		return err
 	}
 	report := func(phase corev1.PodPhase, state corev1.ContainerState) error {
-		pod.Status.Phase, pod.Status.PodIP, pod.Status.HostIP = phase, network.Address.String(), l.nodes[pod.Spec.NodeName].address().String()
+		pod.Status.Phase, pod.Status.PodIP, pod.Status.HostIP = phase, network.Address.String(), c.nodes[pod.Spec.NodeName].Address().String()
 		pod.Status.PodIPs, pod.Status.HostIPs = nil, nil
 		pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: container.Name, Image: container.Image, State: state}}
-		return l.Client.Status().Update(ctx, pod)
+		return c.Client.Status().Update(ctx, pod)
 	}
 	started := report(corev1.PodRunning, corev1.ContainerState{Running: &corev1.ContainerStateRunning{}})
 	phase := corev1.PodSucceeded
