@@ -5,6 +5,7 @@ run:
   build-tags:
     - dataplane
     - networkmanager
+    - ovn
     - packets
     - prometheus
     - promtool

@@ -1,0 +1,48 @@
+//go:build ovn && linux
+
+// Package ovn_test is the OVN lab: the packet lab's scenarios over Debian's OVN, with real
+// Geneve on Open vSwitch's userspace datapath.
+package ovn_test
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/cnoctl/cnoctl/test/lab"
+	"github.com/cnoctl/cnoctl/test/lab/scenario"
+)
+
+var packages = flag.String("packages", "", "the folder that hack/ovn.sh prints")
+
+func TestMain(m *testing.M) { scenario.Main(m, prepare) }
+
+func prepare() error {
+	if flag.Parse(); *packages == "" {
+		return errors.New("-packages must name the folder that hack/ovn.sh prints; make test-ovn does that")
+	}
+	tun, err := os.OpenFile("/dev/net/tun", os.O_RDWR, 0)
+	if err != nil {
+		return fmt.Errorf("the userspace datapath needs tap devices: %w", err)
+	}
+	path := filepath.Join(*packages, "bin") + ":" + os.Getenv("PATH")
+	return errors.Join(tun.Close(), os.Setenv("PATH", path))
+}
+
+// inBothFamilies runs a test over IPv4 and over IPv6.
+func inBothFamilies(t *testing.T, test func(scenario.Lab, *testing.T)) {
+	for _, family := range []scenario.Family{scenario.IPv4, scenario.IPv6} {
+		t.Run(string(family), func(t *testing.T) { test(overOVN(family), t) })
+	}
+}
+
+func overOVN(family scenario.Family) scenario.Lab {
+	overhead := map[scenario.Family]int{scenario.IPv4: 58, scenario.IPv6: 78}
+	return scenario.Lab{
+		Family: family, Workers: 2, Pace: lab.UserspacePace(), Overhead: overhead[family], DropsInBatches: true,
+		NewOverlay: func(t *testing.T, nodes []*scenario.Node) scenario.Overlay { return newOVN(t, nodes) },
+	}
+}
