@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build test test-stock test-dataplane test-dashboard test-packets test-networkmanager test-safety demo lint bench dist docs schemas clean
+.PHONY: help build test test-stock test-dataplane test-dashboard test-packets test-ovn test-networkmanager test-safety demo lint bench dist docs schemas clean
 
 VERSION ?= $(shell git describe --always --dirty 2>/dev/null)
 LDFLAGS = -X github.com/cnoctl/cnoctl/internal/release/version.stamp=$(VERSION)
@@ -49,6 +49,10 @@ test-dashboard: ## Run the dashboard's queries on the prometheus in PATH, during
 test-packets: ## Send real packets through migrations; needs Linux with user namespaces, ip, ping and python3
 	$(if $(filter linux,$(shell go env GOOS)),,$(error the packet lab needs Linux))
 	$(WITH_SERVERS) go test -vet=off -tags packets -count 1 -v -run '$(RUN)' ./test/packets
+
+test-ovn: ## Send real packets through migrations over OVN and Geneve; needs Debian 12 with user namespaces, and python3
+	$(if $(filter linux,$(shell go env GOOS)),,$(error the OVN lab needs Linux))
+	packages="$$(hack/ovn.sh)" && $(WITH_SERVERS) go test -vet=off -tags ovn -count 1 -v -timeout 20m -run '$(RUN)' ./test/ovn -packages "$$packages"
 
 test-networkmanager: ## Run the host script against a real NetworkManager; needs Debian 12 with user namespaces
 	packages="$$(hack/networkmanager.sh)" && go test -vet=off -tags networkmanager -count 1 -v \
