@@ -6,6 +6,7 @@ package dataplane_test
 
 import (
 	"flag"
+	"slices"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -82,10 +83,8 @@ func TestOurOperator(t *testing.T) {
 func (w world) podsOf(apps ...string) map[types.UID]corev1.Pod {
 	pods := map[types.UID]corev1.Pod{}
 	for _, pod := range w.Pods() {
-		for _, app := range apps {
-			if pod.Labels["app"] == app {
-				pods[pod.UID] = pod
-			}
+		if slices.Contains(apps, pod.Labels["app"]) && pod.DeletionTimestamp == nil {
+			pods[pod.UID] = pod
 		}
 	}
 	if len(pods) < len(apps) {
@@ -94,10 +93,10 @@ func (w world) podsOf(apps ...string) map[types.UID]corev1.Pod {
 	return pods
 }
 
-// survivors counts the pods that still exist.
+// survivors counts the pods that have not been deleted.
 func (w world) survivors(pods map[types.UID]corev1.Pod) (n int) {
 	for _, pod := range w.Pods() {
-		if _, old := pods[pod.UID]; old {
+		if _, old := pods[pod.UID]; old && pod.DeletionTimestamp == nil {
 			n++
 		}
 	}

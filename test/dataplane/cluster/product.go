@@ -45,12 +45,12 @@ func (l *Lab) AwaitInstalled() {
 	l.AwaitTraffic()
 }
 
-// AwaitRest waits until the operator has nothing under way, and every pod is ready.
+// AwaitRest waits until the operator has nothing under way, and every pod is ready or on its way out.
 func (l *Lab) AwaitRest() {
 	l.T.Helper()
 	l.Await("the network is at rest", 4*time.Minute, func() bool {
 		reported := l.Condition("Available").Status == "True" && l.Condition("Progressing").Status == "False"
-		return reported && !slices.ContainsFunc(l.Pods(), func(pod corev1.Pod) bool { return !isReady(&pod) })
+		return reported && !slices.ContainsFunc(l.Pods(), func(pod corev1.Pod) bool { return pod.DeletionTimestamp == nil && !isReady(&pod) })
 	})
 }
 

@@ -103,9 +103,15 @@ func (spec ContainerSpec) build() []func() error {
 		propagate(dir, unix.MS_UNBINDABLE),
 		bind("/usr", root+"/usr", 0), bind("/proc", root+"/proc", 0), mountKernel(root),
 	}
+	// Nothing is made read-only until every mount has its target.
+	var sealing []func() error
+	if spec.ReadOnlyRoot {
+		// CRI-O leaves these writable.
+		steps = append(steps, mountNew("tmpfs", root+"/tmp", ""), mountNew("tmpfs", root+"/run", ""))
+		sealing = append(sealing, makeReadOnly(root))
+	}
 	mounts := slices.Clone(spec.Mounts)
 	slices.SortStableFunc(mounts, func(a, b Mount) int { return cmp.Compare(depth(a.Target), depth(b.Target)) })
-	var sealing []func() error
 	for _, m := range mounts {
 		target, propagation := filepath.Join(root, m.Target), uintptr(unix.MS_PRIVATE)
 		if m.FollowsHost {
@@ -115,11 +121,6 @@ func (spec ContainerSpec) build() []func() error {
 		if m.ReadOnly {
 			sealing = append(sealing, makeReadOnly(target))
 		}
-	}
-	if spec.ReadOnlyRoot {
-		// CRI-O leaves these writable.
-		steps = slices.Insert(steps, len(steps)-2*len(mounts), mountNew("tmpfs", root+"/tmp", ""), mountNew("tmpfs", root+"/run", ""))
-		sealing = append(sealing, makeReadOnly(root))
 	}
 	return append(append(steps, sealing...), pivot(root))
 }
