@@ -48,13 +48,14 @@ func traces(t *testing.T) (all []string) {
 
 func TestAKilledLabLeavesNothingBehind(t *testing.T) {
 	if *victimLogs != "" {
-		cluster.New(t, cluster.Options{Programs: *programs, Cnoctl: *cnoctl, Logs: *victimLogs}).Operate(nil)
+		// It runs no command, so cnoctl need not be built.
+		cluster.New(t, cluster.Options{Programs: *programs, Cnoctl: "/bin/false", Logs: *victimLogs}).Operate(nil)
 		time.Sleep(time.Hour)
 	}
 	t.Run("killed", func(sub *testing.T) {
 		logs := sub.ArtifactDir()
 		before := traces(sub)
-		inner := h.Launch(sub, nil, "/proc/self/exe", "-test.run", t.Name(), "-victim", logs, "-programs", *programs, "-cnoctl", *cnoctl)
+		inner := h.Launch(sub, nil, "/proc/self/exe", "-test.run", t.Name(), "-victim", logs, "-programs", *programs)
 		if !h.Poll(func() bool { return inner.Ended() || slices.Contains(innerPrograms(sub), "ovn-northd") }) || inner.Ended() {
 			sub.Fatalf("the lab never ran a pod\n%s", fmt.Sprint(&inner.Stdout, &inner.Stderr))
 		}
