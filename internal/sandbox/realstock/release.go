@@ -87,13 +87,12 @@ func completeNodes(ctx context.Context, c client.Client) error {
 	}
 	address := netip.MustParseAddr("198.18.0.0")
 	for _, node := range nodes.Items {
-		if node.Status.NodeInfo.KubeletVersion != "" {
-			continue // it has a kubelet
-		}
 		address = address.Next()
 		patch := client.MergeFrom(node.DeepCopy())
 		node.Labels["beta.kubernetes.io/os"] = node.Labels[corev1.LabelOSStable]
-		node.Status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: address.String()}}
+		if hasKubelet := node.Status.NodeInfo.KubeletVersion != ""; !hasKubelet {
+			node.Status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: address.String()}}
+		}
 		// A node's status subresource takes its labels too.
 		if err := c.Status().Patch(ctx, &node, patch); err != nil {
 			return fmt.Errorf("complete node %s: %w", node.Name, err)
