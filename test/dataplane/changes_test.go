@@ -13,6 +13,8 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/util/cert"
 
 	"github.com/cnoctl/cnoctl/test/dataplane/cluster"
 	h "github.com/cnoctl/cnoctl/test/harness"
@@ -34,8 +36,14 @@ func carriesTraffic(w world) {
 	// Each daemon on each node has a certificate of its own, which node identity has approved.
 	var requests certificatesv1.CertificateSigningRequestList
 	h.Must(w.T, w.Client.List(w.T.Context(), &requests))
-	issued := slices.DeleteFunc(requests.Items, func(r certificatesv1.CertificateSigningRequest) bool { return len(r.Status.Certificate) == 0 })
-	h.Equal(w.T, "certificates issued", len(issued), 2*len(cluster.Nodes))
+	holders := sets.New[string]()
+	for _, request := range requests.Items {
+		if issued, err := cert.ParseCertsPEM(request.Status.Certificate); err == nil {
+			holders.Insert(issued[0].Subject.CommonName)
+		}
+	}
+	h.Equal(w.T, "the holders of certificates", sets.List(holders),
+		[]string{"system:multus:master-0", "system:multus:worker-0", "system:ovn-node:master-0", "system:ovn-node:worker-0"})
 }
 
 func additionalNetwork(w world) {

@@ -15,15 +15,17 @@ import (
 	h "github.com/cnoctl/cnoctl/test/harness"
 )
 
-// crashLoop is the number of restarts, since its node booted, at which a container fails the test.
+// crashLoop is the number of restarts during one wait at which a container fails the test.
+// Some are usual: Multus exits whenever OVN-Kubernetes does.
 const crashLoop = 6
 
 // Await waits until something holds, for a time that Slowness multiplies. A crash loop ends the wait at once.
 func (l *Lab) Await(what string, limit time.Duration, holds func() bool) {
 	l.T.Helper()
 	deadline := time.Now().Add(limit * time.Duration(l.options.Slowness))
+	firstSeen := restartCounts{}
 	for polls := 1; !holds(); polls++ {
-		crashing := polls%10 == 0 && slices.ContainsFunc(l.Pods(), isCrashing)
+		crashing := polls%10 == 0 && slices.ContainsFunc(l.Pods(), firstSeen.isCrashing)
 		if crashing || time.Now().After(deadline) || l.bootFailed.Load() {
 			l.T.Fatalf("never happened: %s\n%s", what, l.describe())
 		}
@@ -43,8 +45,17 @@ func containersOf(pod corev1.Pod) []corev1.ContainerStatus {
 	return slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
 }
 
-func isCrashing(pod corev1.Pod) bool {
-	return slices.ContainsFunc(containersOf(pod), func(c corev1.ContainerStatus) bool { return c.RestartCount >= crashLoop })
+// restartCounts has the count at which each container was first seen, by pod and name.
+type restartCounts map[[2]string]int32
+
+func (first restartCounts) isCrashing(pod corev1.Pod) bool {
+	return slices.ContainsFunc(containersOf(pod), func(c corev1.ContainerStatus) bool {
+		key := [2]string{string(pod.UID), c.Name}
+		if _, seen := first[key]; !seen {
+			first[key] = c.RestartCount
+		}
+		return c.RestartCount-first[key] >= crashLoop
+	})
 }
 
 // describe says what the operator reports, which containers are not ready and why, and what the kubelets last did.
