@@ -20,11 +20,25 @@ type fenced struct {
 	check func(context.Context) error
 }
 
+type fenceKey struct{}
+
+// WithFence returns a context under which a fenced client runs one more check before each write.
+// It is for code that keeps its client from one reading of the cluster to the next.
+func WithFence(ctx context.Context, check func(context.Context) error) context.Context {
+	return context.WithValue(ctx, fenceKey{}, check)
+}
+
 func (f fenced) send(ctx context.Context, dryRun []string, write func() error) error {
-	if !slices.Contains(dryRun, metav1.DryRunAll) {
-		if err := f.check(ctx); err != nil {
+	if slices.Contains(dryRun, metav1.DryRunAll) {
+		return write()
+	}
+	if check, found := ctx.Value(fenceKey{}).(func(context.Context) error); found {
+		if err := check(ctx); err != nil {
 			return err
 		}
+	}
+	if err := f.check(ctx); err != nil {
+		return err
 	}
 	return write()
 }

@@ -103,3 +103,23 @@ func TestAnOperatorThatStallsBetweenItsReadsDoesNotRedoAnAbortedChange(t *testin
 	w.expect(readRecords(w.store).current().ID == aborted, "workflow %s has begun", readRecords(w.store).current().ID)
 	w.expectPhase("Aborted")
 }
+
+func TestAnOperatorThatStallsBeforeItsRepairPutsNoOlderSpecBack(t *testing.T) {
+	t.Parallel()
+	w := installed(t, native, withOVN(1354, operv1.IPsecModeFull))
+	stalled := false
+	w.fault = func(sleeper *process, r memory.Request, send func() error) error {
+		// By now the pass has read the records, in which encryption is on.
+		if r.Kind.Kind == "DaemonSet" {
+			w.fault, w.runner, stalled = nil, nil, true
+			w.cnoctl(setIPsec(operv1.IPsecModeDisabled))
+			w.expectPhase("Succeeded")
+			w.runner = sleeper
+		}
+		return send()
+	}
+	w.act(nil)
+	w.expect(stalled && !encrypting(w.observer.ovnNode()), "stalled: %t; encryption is back on", stalled)
+	w.rest()
+	w.expect(w.condition("Degraded").Status == operv1.ConditionFalse, "the operator is degraded")
+}

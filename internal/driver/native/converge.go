@@ -11,6 +11,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/driver/operands"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/kube/apply"
 	"github.com/cnoctl/cnoctl/internal/names"
 )
@@ -49,7 +50,26 @@ func (d *Driver) applyAll(
 ) (*apply.Report, error) {
 	order := operands.OrderFor(d.live, spec, d.renderer.Release.Version)
 	heldBack := func(key apply.Ref) bool { return order.Holds(key) || d.frozen(spec, d.live[key].Object) }
-	return d.renderer.applier.All(ctx, objects, d.live, heldBack, order.Holds)
+	report, err := d.renderer.applier.All(d.whileCurrent(ctx), objects, d.live, heldBack, order.Holds)
+	if err != nil {
+		return nil, err
+	}
+	if report.Failure != nil || report.Broken != nil {
+		// A write that was held back for an outdated reading is no fault of its operand.
+		if err := d.view.Records.CheckFresh(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return report, nil
+}
+
+// whileCurrent lets operands be written only while the records are as this pass read them. A pass that was
+// held up would otherwise put back an older spec's. An install has no older spec, and is spared the reads.
+func (d *Driver) whileCurrent(ctx context.Context) context.Context {
+	if installing := len(d.live) == 0; installing {
+		return ctx
+	}
+	return kube.WithFence(ctx, d.view.Records.CheckFresh)
 }
 
 // frozen keeps a workload at its old release until an MTU migration has ended:
@@ -96,5 +116,5 @@ func (d *Driver) Repair(ctx context.Context) (*apply.Report, error) {
 	if !report.Healthy() {
 		return report, nil
 	}
-	return report, d.renderer.applier.Prune(ctx, report.Objects, d.stillNeeded)
+	return report, d.renderer.applier.Prune(d.whileCurrent(ctx), report.Objects, d.stillNeeded)
 }

@@ -157,7 +157,7 @@ func (d *Driver) RollOut(ctx context.Context, t phases.Task) (phases.Result, err
 	if !result.Done {
 		return result, nil
 	}
-	return result, d.renderer.applier.Prune(ctx, d.report.Objects, d.stillNeeded)
+	return result, d.renderer.applier.Prune(d.whileCurrent(ctx), d.report.Objects, d.stillNeeded)
 }
 
 // Finalize waits, after a round of reboots, for the network to be up on every node again.
