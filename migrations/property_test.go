@@ -38,6 +38,9 @@ func drawRequest(t *rapid.T) Request {
 		}
 		from, to := applied.DefaultNetwork.OVNKubernetesConfig, desired.DefaultNetwork.OVNKubernetesConfig
 		to.GenevePort, to.HybridOverlayConfig, to.IPv4 = from.GenevePort, from.HybridOverlayConfig, from.IPv4
+		if encryptable := *to.GenevePort == 6081; !encryptable && config.IPsecMode(desired) == full {
+			config.SetIPsecMode(desired, operv1.IPsecModeExternal)
+		}
 	}
 	return req
 }

@@ -32,7 +32,7 @@ func fillDefaults(spec, applied *operv1.NetworkSpec, c Cluster) {
 }
 
 func fillOVN(ovn *operv1.OVNKubernetesConfig) {
-	fillPointer(&ovn.GenevePort, 6081)
+	fillPointer(&ovn.GenevePort, standardGenevePort)
 	audit := ensure(&ovn.PolicyAuditConfig)
 	fillPointer(&audit.RateLimit, 20)
 	fillPointer(&audit.MaxFileSize, 50)

@@ -37,7 +37,7 @@ func NewlyFatal(spec, applied *operv1.NetworkSpec, c Cluster) (faults []Fault) {
 	return faults
 }
 
-// warnOfFatal is for a fault with which an operand does not start.
+// warnOfFatal is for a fault with which an operand does not start, or does not do its job.
 func (r *report) warnOfFatal(id identity, field, format string, args ...any) {
 	r.warn(field, format, args...)
 	r.fatal = append(r.fatal, finding{Fault{field, fmt.Sprintf(format, args...)}, id})

@@ -11,6 +11,8 @@ import (
 const (
 	hybridField = ovnField + ".hybridOverlayConfig"
 	maxPort     = 65535
+
+	standardGenevePort = 6081
 )
 
 func (v *validation) checkOVN(p pools) {
@@ -24,6 +26,7 @@ func (v *validation) checkOVN(p pools) {
 	if ovn.HybridOverlayConfig != nil {
 		v.checkHybrid(ovn.HybridOverlayConfig, p, subnets)
 	}
+	v.warnOfClearTunnels(*ovn.GenevePort)
 	v.warnOfHostPrefixes(p)
 	v.warnOfAuditDestination(ovn.PolicyAuditConfig.Destination)
 }
@@ -31,6 +34,15 @@ func (v *validation) checkOVN(p pools) {
 func (r *report) checkPort(field string, port uint32) {
 	if port < 1 || port > maxPort {
 		r.refuse(field, "%d is not a port; use 1 to %d", port, maxPort)
+	}
+}
+
+// warnOfClearTunnels covers a port that ovs-monitor-ipsec, which knows only the standard one, would not protect.
+func (v *validation) warnOfClearTunnels(port uint32) {
+	if IPsecMode(v.spec) == operv1.IPsecModeFull && port != standardGenevePort {
+		v.warnOfFatal(identity{rule: "IPsec port", value: fmt.Sprint(port)}, ovnField+".genevePort",
+			"Open vSwitch encrypts only port %d, so with IPsec Full the traffic on port %d would still go in the clear; use %[1]d",
+			standardGenevePort, port)
 	}
 }
 

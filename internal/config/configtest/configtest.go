@@ -103,6 +103,9 @@ func drawOVN(t *rapid.T, hasIPv4, dualStack bool) *operv1.OVNKubernetesConfig {
 	modes := []operv1.IPsecMode{"", operv1.IPsecModeDisabled, operv1.IPsecModeExternal, operv1.IPsecModeFull}
 	if mode := optional(t, "ipsec", rapid.SampledFrom(modes)); mode != nil {
 		ovn.IPsecConfig = &operv1.IPsecConfig{Mode: *mode}
+		if encrypts := *mode == "" || *mode == operv1.IPsecModeFull; encrypts {
+			ovn.GenevePort = nil // only the standard port is encrypted
+		}
 	}
 	if viaHost := optional(t, "routingViaHost", rapid.Bool()); viaHost != nil {
 		ovn.GatewayConfig = &operv1.GatewayConfig{
