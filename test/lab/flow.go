@@ -32,11 +32,19 @@ func (p Pace) SendDatagrams(from, to *Endpoint, stop <-chan struct{}) (c Counts,
 	if from.Sends != 0 && path.MTU != from.Sends {
 		return c, fmt.Errorf("the kernel would send %d bytes, but the node booted to send %d", path.MTU, from.Sends)
 	}
+	lastWhole := time.Now()
 	Repeat(p.scale(udpTick), stop, func() bool {
-		path.Send(cmp.Or(p.burst, burst), path.MTU)
+		lost := path.Lost
+		if path.Send(cmp.Or(p.burst, burst), path.MTU); path.Lost <= lost {
+			lastWhole = time.Now()
+		} else {
+			path.Outage = max(path.Outage, time.Since(lastWhole))
+		}
 		return true
 	})
-	path.Settle()
+	if path.Settle(); path.Lost == 0 {
+		path.Outage = 0 // they were only late
+	}
 	return path.Counts, nil
 }
 

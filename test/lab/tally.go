@@ -7,16 +7,19 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 // Counts is what flows carried: full-size UDP packets, and bytes by TCP.
 type Counts struct {
 	Sent, Lost       int
 	TCPBytes, Stalls int
+	// Outage is the longest that any one flow of UDP went on losing packets. A flow sends few meanwhile.
+	Outage time.Duration
 }
 
 func (c Counts) plus(d Counts) Counts {
-	return Counts{c.Sent + d.Sent, c.Lost + d.Lost, c.TCPBytes + d.TCPBytes, c.Stalls + d.Stalls}
+	return Counts{c.Sent + d.Sent, c.Lost + d.Lost, c.TCPBytes + d.TCPBytes, c.Stalls + d.Stalls, max(c.Outage, d.Outage)}
 }
 
 func (c Counts) String() string {
