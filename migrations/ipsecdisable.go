@@ -21,6 +21,8 @@ func disableIPsec(r *route) error {
 			Summary: "Turn encryption off, then remove the IPsec daemons",
 			Spec:    withIPsec(r.current(), operv1.IPsecModeExternal),
 		})
+		r.warn("a node that still encrypts cannot reach one that has stopped, " +
+			"so pods on different nodes can lose touch until the IPsec daemons are gone")
 	}
 	if config.IPsecMode(r.current()) == operv1.IPsecModeExternal && wanted == operv1.IPsecModeDisabled {
 		r.add(IPsecDisable, r.removeHostSupport())

@@ -30,3 +30,18 @@ func TestExternalIPsecNamesThePrerequisitesThatApply(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAPlanThatEndsEncryptionWarnsOfItsOutage(t *testing.T) {
+	modes := []operv1.IPsecMode{operv1.IPsecModeDisabled, operv1.IPsecModeExternal, operv1.IPsecModeFull}
+	for i, from := range modes {
+		for _, to := range modes[:i] {
+			applied, desired := rt.Spec(1354), rt.Spec(1354)
+			config.SetIPsecMode(applied, from)
+			config.SetIPsecMode(desired, to)
+			warnings := strings.Join(rt.Plan(t, migrations.Request{Applied: applied, Desired: desired}).Warnings, "\n")
+			if strings.Contains(warnings, "lose touch") != (from == operv1.IPsecModeFull) {
+				t.Errorf("%s to %s: the warnings are %q", from, to, warnings)
+			}
+		}
+	}
+}
