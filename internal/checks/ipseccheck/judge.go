@@ -49,7 +49,9 @@ func judgeTunnels(findings *nodetask.Findings, node string, state *State) {
 	if state.Expected == 0 {
 		return
 	}
-	const openPorts = "let ESP and UDP ports 500 and 4500 through between nodes, and " + readLog
+	// After a lost exchange, Libreswan takes a minute to try afresh.
+	const openPorts = "if IPsec has only just started there, allow it two minutes; otherwise " +
+		"let ESP and UDP ports 500 and 4500 through between nodes, and " + readLog
 	switch {
 	case state.Up == 0:
 		findings.Add(nodetask.Blocker, AssociationsMissing, "no security association is up", openPorts, node)
