@@ -59,3 +59,18 @@ func TestTheIPsecCheckNamesTheNodeThatFails(t *testing.T) {
 		}
 	}
 }
+
+func TestTheSimulatorEncryptsOnlyTheStandardPort(t *testing.T) {
+	w := newWorld(t)
+	w.start(control.Change{Edit: control.EnableIPsec(operv1.IPsecModeFull)})
+	w.finish()
+	for port, encrypted := range map[int]bool{6081: true, 6082: false} {
+		run := ipseccheck.Survey{Port: port}.Start(w.Cluster.Live)
+		w.must(nodetask.Wait(w.ctx, run, func(nodetask.Progress) { w.simulate() }))
+		for _, node := range run.Measurement().Nodes {
+			if node.State == nil || (*node.State.Clear == 0) != encrypted {
+				t.Errorf("on port %d, %s reports %+v", port, node.Name, node.State)
+			}
+		}
+	}
+}

@@ -129,6 +129,10 @@ func (s scene) statusOf(pod *corev1.Pod) corev1.PodStatus {
 	case "hosts":
 		report = s.hostReport(own, peers, env["SIZE"])
 	case "ipsec":
+		// Open vSwitch's monitor protects no other port.
+		if env["PORT"] != "6081" {
+			own.IPsecFault = oracle.IPsecClear
+		}
 		report = s.ipsecReport(own, peers)
 	}
 	status := *pod.Status.DeepCopy()
