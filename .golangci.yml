@@ -4,6 +4,7 @@ run:
   tests: true
   build-tags:
     - dataplane
+    - guest
     - networkmanager
     - ovn
     - packets
