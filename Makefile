@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build test test-stock test-dataplane test-dashboard test-packets test-ovn test-networkmanager test-safety demo lint bench dist docs schemas clean
+.PHONY: help build test test-stock test-dataplane test-dashboard test-packets test-ovn test-guest test-networkmanager test-safety demo lint bench dist docs schemas clean
 
 VERSION ?= $(shell git describe --always --dirty 2>/dev/null)
 LDFLAGS = -X github.com/cnoctl/cnoctl/internal/release/version.stamp=$(VERSION)
@@ -53,6 +53,13 @@ test-packets: ## Send real packets through migrations; needs Linux with user nam
 test-ovn: ## Send real packets through migrations over OVN and Geneve; needs Debian 12 with user namespaces, and python3
 	$(if $(filter linux,$(shell go env GOOS)),,$(error the OVN lab needs Linux))
 	packages="$$(hack/ovn.sh)" && $(WITH_SERVERS) go test -vet=off -tags ovn -count 1 -v -timeout 20m -run '$(RUN)' ./test/ovn -packages "$$packages"
+
+# The nodes' logs and the captures go to _output/_artifacts.
+test-guest: ## Turn IPsec on and off on the programs in DATAPLANE_DIR, in an emulated guest; needs root and Debian 12
+	$(if $(DATAPLANE_DIR),,$(error set DATAPLANE_DIR to the folder of programs that docs/dataplane.md describes))
+	mkdir -p _output
+	packages="$$(hack/guest.sh)" && $(WITH_SERVERS) go test -vet=off -tags guest -count 1 -v -timeout 90m -artifacts \
+		-outputdir '$(CURDIR)/_output' ./test/guest -programs '$(abspath $(DATAPLANE_DIR))' -packages "$$packages"
 
 test-networkmanager: ## Run the host script against a real NetworkManager; needs Debian 12 with user namespaces
 	packages="$$(hack/networkmanager.sh)" && go test -vet=off -tags networkmanager -count 1 -v \
