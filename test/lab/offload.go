@@ -20,12 +20,13 @@ func DisableOffloads(device string) (err error) {
 	defer func() { err = errors.Join(err, unix.Close(socket)) }()
 	// These are the kernel's ethtool_value and ifreq. Segmentation offload goes with the checksums'.
 	type setting struct{ command, value uint32 }
+	const off = 0
 	for _, command := range []uint32{unix.ETHTOOL_STXCSUM, unix.ETHTOOL_SGRO} {
 		request := struct {
 			name [unix.IFNAMSIZ]byte
 			data *setting
 			_    [16]byte
-		}{data: &setting{command: command}}
+		}{data: &setting{command: command, value: off}}
 		copy(request.name[:], device)
 		if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(socket), unix.SIOCETHTOOL, uintptr(unsafe.Pointer(&request))); errno != 0 {
 			return fmt.Errorf("turning off the offloads of %s: %w", device, errno)

@@ -107,10 +107,11 @@ func TestAnOperatorThatStallsBetweenItsReadsDoesNotRedoAnAbortedChange(t *testin
 func TestAnOperatorThatStallsBeforeItsRepairPutsNoOlderSpecBack(t *testing.T) {
 	t.Parallel()
 	w := installed(t, native, withOVN(1354, operv1.IPsecModeFull))
-	stalled := false
+	hasRead, stalled := false, false
+	w.runner = nil
 	w.fault = func(sleeper *process, r memory.Request, send func() error) error {
-		// By now the pass has read the records, in which encryption is on.
-		if r.Kind.Kind == "DaemonSet" {
+		// The pass stalls once it has read the records, in which encryption is on.
+		if hasRead = hasRead || r.Key.Name == appliedName; hasRead && r.Kind.Kind == "DaemonSet" {
 			w.fault, w.runner, stalled = nil, nil, true
 			w.cnoctl(setIPsec(operv1.IPsecModeDisabled))
 			w.expectPhase("Succeeded")
@@ -119,7 +120,8 @@ func TestAnOperatorThatStallsBeforeItsRepairPutsNoOlderSpecBack(t *testing.T) {
 		return send()
 	}
 	w.act(nil)
-	w.expect(stalled && !encrypting(w.observer.ovnNode()), "stalled: %t; encryption is back on", stalled)
+	w.expect(stalled, "the pass never stalled")
+	w.expect(!encrypting(w.observer.ovnNode()), "encryption is back on")
 	w.rest()
 	w.expect(w.condition("Degraded").Status == operv1.ConditionFalse, "the operator is degraded")
 }
