@@ -21,14 +21,22 @@ type endState struct {
 	Journal, IPsec       []string
 }
 
-// playThrough enables IPsec, which lowers the MTU first, and then forces a change.
+// onAnotherPort is a cluster whose Geneve port IPsec does not cover.
+func onAnotherPort() sandbox.Options {
+	return sandbox.Options{OperatorConfig: &operv1.NetworkSpec{DefaultNetwork: operv1.DefaultNetworkDefinition{
+		Type: operv1.NetworkTypeOVNKubernetes, OVNKubernetesConfig: &operv1.OVNKubernetesConfig{GenevePort: new(uint32(6082))},
+	}}}
+}
+
+// playThrough forces the standard Geneve port, and then enables IPsec, which lowers the MTU first.
 // Run carries out a command whose plan has so many steps.
 func playThrough(t *testing.T, w *h.World, run func(steps int, args ...string)) endState {
-	run(4, "ipsec", "enable", "--yes")
-	w.PatchOVN(`{"genevePort":6082}`)
-	awaitRejection(w, "6082")
+	w.PatchOVN(`{"genevePort":6081}`)
+	awaitRejection(w, "6081")
 	run(1, "force-reset", "--yes")
 	w.AwaitWorkflow("ForceReset", "Succeeded")
+	run(4, "ipsec", "enable", "--yes")
+	w.AwaitWorkflow("IPsecEnable", "Succeeded")
 	return endState{
 		Applied: w.Applied(), Written: w.OperatorConfig().Spec, Published: w.JSON(w.ClusterConfig().Status), OVNConfig: w.OVNConfig(),
 		Templates: w.PodTemplates(), Machines: w.Machines(), Reboots: w.Reboots(), Journal: outcomes(w), IPsec: ipsecObjects(t, w),
@@ -39,11 +47,11 @@ func TestKillingTheOperatorInEveryPhaseChangesNothing(t *testing.T) {
 	program := suite.Program(t, "cluster-network-operator")
 	var unbroken endState
 	t.Run("unbroken", func(t *testing.T) {
-		w := suite.New(t, h.Options{})
+		w := suite.New(t, h.Options{Cluster: onAnotherPort()})
 		unbroken = playThrough(t, w, func(_ int, args ...string) { w.Cnoctl(args...).Expect(exitDone) })
 	})
 	t.Run("killed", func(t *testing.T) {
-		w := suite.New(t, h.Options{Operator: h.Process(program)})
+		w := suite.New(t, h.Options{Cluster: onAnotherPort(), Operator: h.Process(program)})
 		killed := playThrough(t, w, func(steps int, args ...string) { runKillingInEveryPhase(t, w, steps, args) })
 		h.Equal(t, "the end state", killed, unbroken)
 		w.ExpectReboots(3)

@@ -45,9 +45,10 @@ func guardedPod(t *testing.T, w *h.World, node string) {
 
 // clusterNetworks creates two ClusterUserDefinedNetworks: blue has an MTU of its own, and red has none.
 func clusterNetworks(t *testing.T, w *h.World) {
-	for name, layer2 := range map[string]string{"blue": `{"mtu":1300}`, "red": `{}`} {
+	for name, mtu := range map[string]string{"blue": `"mtu":1300,`, "red": ""} {
 		network := h.Decode[*unstructured.Unstructured](t,
-			`{"apiVersion":"k8s.ovn.org/v1","kind":"ClusterUserDefinedNetwork","metadata":{"name":"`+name+`"},"spec":{"network":{"layer2":`+layer2+`}}}`)
+			`{"apiVersion":"k8s.ovn.org/v1","kind":"ClusterUserDefinedNetwork","metadata":{"name":"`+name+`"},"spec":{"namespaceSelector":{},`+
+				`"network":{"topology":"Layer2","layer2":{`+mtu+`"role":"Secondary","subnets":["192.168.50.0/24"]}}}}`)
 		h.Must(t, w.Client.Create(t.Context(), network))
 	}
 }

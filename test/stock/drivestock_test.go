@@ -73,6 +73,8 @@ func TestThePodCarriesChangesThroughWithItsOwnPermissions(t *testing.T) {
 	w.ExpectReboots(3)
 	h.Equal(t, "IPsec", w.ipsec(), w.ipsecOn())
 
+	// Only the standard port can be encrypted.
+	w.Cnoctl("ipsec", "disable", "--keep-host-support", "--yes").Expect(exitDone)
 	forceGenevePort(w)
 	h.Equal(t, "cnoctl's own patches", w.specPatches(w.Writes()), nil)
 	w.Cnoctl("cleanup", "--yes").Expect(exitRefused, "pod runner-0")
