@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build test test-stock test-dataplane test-dashboard test-packets test-ovn test-guest test-networkmanager test-safety demo lint bench dist docs schemas clean
+.PHONY: help build test test-long test-stock test-dataplane test-dashboard test-packets test-ovn test-guest test-networkmanager test-safety demo lint bench dist docs schemas clean
 
 VERSION ?= $(shell git describe --always --dirty 2>/dev/null)
 LDFLAGS = -X github.com/cnoctl/cnoctl/internal/release/version.stamp=$(VERSION)
@@ -20,10 +20,14 @@ build: ## Build the programs into bin/
 
 # Packages that start an API server run one at a time. CI runs the whole of go vet on its own.
 WITH_API_SERVER = ./test/... ./internal/mco ./internal/sandbox ./internal/sandbox/realstock
+LONG = ./test/daytwo ./test/safety ./test/stock
 
-test: ## Run every test; the first run installs kube-apiserver and etcd
+test: ## Run all but the long tests; the first run installs kube-apiserver and etcd
 	$(WITH_SERVERS) go test -vet=off $$(go list ./... | grep -vxF "$$(go list $(WITH_API_SERVER))")
-	$(WITH_SERVERS) go test -vet=off -p 1 -timeout 30m $(WITH_API_SERVER)
+	$(WITH_SERVERS) go test -vet=off -p 1 -timeout 30m $$(go list $(WITH_API_SERVER) | grep -vxF "$$(go list $(LONG))")
+
+test-long: ## Run each kind of change in both modes, the crashes and random schedules, and the stock model
+	$(WITH_SERVERS) go test -vet=off -p 1 -timeout 30m $(LONG)
 
 # SUITE picks stock or daytwo. RUN picks scenarios, as in RUN=force-reset. LIGHT=1 installs the pod network alone.
 # BENCH=. times IPsec beside the bare patch instead. Stock's logs go to _output/_artifacts.
