@@ -21,8 +21,10 @@ const (
 	InitPath = "/tools/init"
 	// SharedPath is where the guest finds Options.Shared.
 	SharedPath = "/mnt/shared"
-	// Tap is the caller's end of the guest's link, and Uplink the guest's.
-	Tap, Uplink = "guest", "eth0"
+	// Tap is the machine's end of the guest's only link.
+	Tap = "guest"
+	// Uplink is the guest's end of it.
+	Uplink = "eth0"
 )
 
 // Random addresses would defeat the emulator's cache of translated code, and the rest of these only cost time.
