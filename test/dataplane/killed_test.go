@@ -18,22 +18,6 @@ import (
 
 var victimLogs = flag.String("victim", "", "be the lab that another one kills, with logs in this folder")
 
-// innerPrograms returns the programs that run in process namespaces below this one.
-func innerPrograms(t *testing.T) (names []string) {
-	own, err := os.Readlink("/proc/self/ns/pid")
-	h.Must(t, err)
-	dirs, err := filepath.Glob("/proc/[0-9]*")
-	h.Must(t, err)
-	for _, dir := range dirs {
-		// Both fail for a process that has ended.
-		namespace, _ := os.Readlink(dir + "/ns/pid")
-		if program, err := os.Readlink(dir + "/exe"); err == nil && namespace != own {
-			names = append(names, filepath.Base(program))
-		}
-	}
-	return names
-}
-
 // traces is where a lab could leave something. A namespace outlives its processes only as a mount.
 func traces(t *testing.T) (all []string) {
 	for _, table := range []string{"/proc/self/mountinfo", "/proc/self/net/if_inet6", "/proc/self/net/route"} {
@@ -56,14 +40,14 @@ func TestAKilledLabLeavesNothingBehind(t *testing.T) {
 		logs := sub.ArtifactDir()
 		before := traces(sub)
 		inner := h.Launch(sub, nil, "/proc/self/exe", "-test.run", t.Name(), "-victim", logs, "-programs", *programs)
-		if !h.Poll(func() bool { return inner.Ended() || slices.Contains(innerPrograms(sub), "ovn-northd") }) || inner.Ended() {
+		if !h.Poll(func() bool { return inner.Ended() || slices.Contains(h.InnerPrograms(sub), "ovn-northd") }) || inner.Ended() {
 			sub.Fatalf("the lab never ran a pod\n%s", fmt.Sprint(&inner.Stdout, &inner.Stderr))
 		}
-		h.Contains(sub, strings.Join(innerPrograms(sub), " "), "etcd", "kube-apiserver", "kube-controller-manager", "ovs-vswitchd")
+		h.Contains(sub, strings.Join(h.InnerPrograms(sub), " "), "etcd", "kube-apiserver", "kube-controller-manager", "ovs-vswitchd")
 
 		inner.Kill()
-		if !h.Poll(func() bool { return len(innerPrograms(sub)) == 0 }) {
-			sub.Errorf("still running: %v", innerPrograms(sub))
+		if !h.Poll(func() bool { return len(h.InnerPrograms(sub)) == 0 }) {
+			sub.Errorf("still running: %v", h.InnerPrograms(sub))
 		}
 		h.Equal(sub, "mounts, links and temporary files", traces(sub), before)
 	})

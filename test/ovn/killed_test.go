@@ -6,7 +6,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -16,22 +15,6 @@ import (
 )
 
 var victim = flag.Bool("victim", false, "be the lab that another one kills")
-
-// innerProcesses returns the names of the processes in process namespaces below this one.
-func innerProcesses(t *testing.T) (names []string) {
-	own, err := os.Readlink("/proc/self/ns/pid")
-	h.Must(t, err)
-	dirs, err := filepath.Glob("/proc/[0-9]*")
-	h.Must(t, err)
-	for _, dir := range dirs {
-		// Both fail for a process that has ended.
-		namespace, _ := os.Readlink(dir + "/ns/pid")
-		if program, err := os.Readlink(dir + "/exe"); err == nil && namespace != own {
-			names = append(names, filepath.Base(program))
-		}
-	}
-	return names
-}
 
 // mountsAndFiles is where a lab could leave something. A namespace outlives its processes only as a mount.
 func mountsAndFiles(t *testing.T) string {
@@ -51,11 +34,11 @@ func TestAKilledLabLeavesNothingBehind(t *testing.T) {
 	before := mountsAndFiles(t)
 	inner := h.Launch(t, nil, "/proc/self/exe", "-test.run", t.Name(), "-victim", "-packages", *packages)
 	inner.AwaitLine("ready")
-	h.Contains(t, strings.Join(innerProcesses(t), " "), "ovs-vswitchd", "ovn-controller", "ovn-northd", "ovsdb-server")
+	h.Contains(t, strings.Join(h.InnerPrograms(t), " "), "ovs-vswitchd", "ovn-controller", "ovn-northd", "ovsdb-server")
 
 	inner.Kill()
-	if !h.Poll(func() bool { return len(innerProcesses(t)) == 0 }) {
-		t.Errorf("still running: %v", innerProcesses(t))
+	if !h.Poll(func() bool { return len(h.InnerPrograms(t)) == 0 }) {
+		t.Errorf("still running: %v", h.InnerPrograms(t))
 	}
 	h.Equal(t, "the mounts and temporary files", mountsAndFiles(t), before)
 }

@@ -15,8 +15,8 @@ import (
 
 const failedInRendering = "2 Rendering: hosts=Passed lasting-mtu=Failed paths=Passed"
 
-// heldBack kills the runner as the step of no return begins, and spoils the hosts before the next one comes.
-func heldBack(t *testing.T, m mode) *world {
+// spoiledAtNoReturn kills the runner as the step of no return begins, and spoils the hosts before the next one comes.
+func spoiledAtNoReturn(t *testing.T, m mode) *world {
 	w := installed(t, m, sandbox.Options{})
 	w.cnoctl(change(jumboFrames("")))
 	w.SetDHCPMTU(9000)
@@ -29,6 +29,12 @@ func heldBack(t *testing.T, m mode) *world {
 	w.until(func() bool { return w.runner.dead })
 	w.fault = nil
 	w.SetDHCPMTU(1500)
+	return w
+}
+
+// heldBack lets the next runner find the hosts spoiled.
+func heldBack(t *testing.T, m mode) *world {
+	w := spoiledAtNoReturn(t, m)
 	w.letPass(time.Hour)
 	w.rest()
 	w.expectProofs(failedInRendering)

@@ -163,19 +163,7 @@ func TestAProofIsFreshWhenTheStepIsWritten(t *testing.T) {
 		"a new node": func(w *world) { must(w.t, w.AddNode(w.ctx, "worker-9", sandbox.NodeOptions{})) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := installed(t, besideStock, sandbox.Options{})
-			w.cnoctl(change(jumboFrames("")))
-			w.SetDHCPMTU(9000)
-			w.fault = func(p *process, _ memory.Request, send func() error) error {
-				err := send()
-				p.dead = readRecords(w.store).current().place() == "2 Rendering"
-				return err
-			}
-			w.act(resumeAt(2))
-			w.until(func() bool { return w.runner.dead })
-
-			w.fault = nil
-			w.SetDHCPMTU(1500)
+			w := spoiledAtNoReturn(t, besideStock)
 			meanwhile(w)
 			w.rest()
 			w.expectProofs("2 Rendering: hosts=Passed lasting-mtu=Failed paths=Passed")

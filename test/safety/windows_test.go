@@ -239,13 +239,7 @@ func TestTheScheduleCanBeChangedOrDropped(t *testing.T) {
 		w.cnoctl(onRunning(func(ctx context.Context, s *control.Session, running *control.Workflow) error {
 			return s.Reschedule(ctx, running.ID, machine.Schedule{Windows: []string{"Fri 12:00-13:00"}})
 		}))
-		w.cnoctl(func(ctx context.Context, s *control.Session) error {
-			p, err := s.ProposeAbort(ctx)
-			must(t, err)
-			must(t, s.ScheduleAbort(ctx, p, true))
-			_, err = s.Abort(ctx, p)
-			return err
-		})
+		w.cnoctl(abortNow(t))
 		k.expectStarts("canary canary")
 		w.expect(w.lastEnding() == "Aborted", "abort --now waits for Friday")
 	})
@@ -284,13 +278,7 @@ func TestAnAbortGivesNoHeldPoolTheChangeThatItUndoes(t *testing.T) {
 	inBothModes(t, func(t *testing.T, m mode) {
 		w := installed(t, m, withOVN(1354, operv1.IPsecModeExternal))
 		k := w.begin(rota{order: []string{"worker"}, holdAfter: []string{"worker"}}, disable)
-		w.cnoctl(func(ctx context.Context, s *control.Session) error {
-			p, err := s.ProposeAbort(ctx)
-			must(t, err)
-			must(t, s.ScheduleAbort(ctx, p, true))
-			_, err = s.Abort(ctx, p)
-			return err
-		})
+		w.cnoctl(abortNow(t))
 		k.expectStarts("worker worker worker worker")
 		w.expect(w.lastEnding() == "Aborted", "abort --now has not ended")
 
@@ -330,4 +318,15 @@ func TestAWindowThatClosesDuringAPassIsNotSleptThrough(t *testing.T) {
 	must(t, pass.EnforceGate(w.ctx, gate.StepUntested))
 	w.letPass(4 * time.Hour)
 	w.expect(pass.NextWindowChange().Before(w.clock.Now()), "the next pass is due at %s", pass.NextWindowChange())
+}
+
+// abortNow is cnoctl abort --now.
+func abortNow(t failer) command {
+	return func(ctx context.Context, s *control.Session) error {
+		p, err := s.ProposeAbort(ctx)
+		must(t, err)
+		must(t, s.ScheduleAbort(ctx, p, true))
+		_, err = s.Abort(ctx, p)
+		return err
+	}
 }
