@@ -73,11 +73,11 @@ test-networkmanager: ## Run the host script against a real NetworkManager; needs
 SAFETY = go test -vet=off -count 1 -timeout 2h -v ./test/safety -rapid.seed $(or $(SEED),1)
 
 test-safety: ## Crash and disturb workflows for longer than make test does
-	$(SAFETY) -skip 'AnySchedule|WindowOrTurn|Careless' -exhaustive
-	$(SAFETY) -run AnySchedule -rapid.checks $(or $(SCHEDULES),1000)
-	$(SAFETY) -run WindowOrTurn -rapid.checks $(or $(WINDOWS),200)
-	$(SAFETY) -run Careless -rapid.checks $(or $(BLUNDERS),300)
 	$(WITH_SERVERS) go test -vet=off -count 1 -v ./test/daytwo -run SampledWrites -kills 20 -kill-seed $(or $(SEED),1)
+	$(SAFETY) -run AnySchedule -rapid.checks $(or $(SCHEDULES),1000)
+	$(SAFETY) -run Careless -rapid.checks $(or $(BLUNDERS),300)
+	$(SAFETY) -run WindowOrTurn -rapid.checks $(or $(WINDOWS),200)
+	$(SAFETY) -skip 'AnySchedule|WindowOrTurn|Careless' -exhaustive
 
 demo: build ## Watch a simulated cluster install its network and migrate it
 	bin/cnoctl demo
