@@ -143,3 +143,14 @@ func standing(pod *corev1.Pod) string {
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// WhyNotRunning is a clause about a pod that is meant to go on running, or nothing if it does.
+func WhyNotRunning(pod *corev1.Pod) string {
+	if fault := faultOf(pod); fault != "" {
+		return fault
+	}
+	if pod.Status.Phase == corev1.PodRunning && stateOf(pod).Waiting == nil && stateOf(pod).Terminated == nil {
+		return ""
+	}
+	return "is " + standing(pod)
+}

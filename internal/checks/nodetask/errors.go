@@ -73,3 +73,6 @@ func unavailableIfRefused(err error) error {
 	}
 	return &UnavailableError{Cause: Denied, Err: err}
 }
+
+// Classify makes a Final error of a request's, if the cluster refused it.
+func Classify(err error) error { return unavailableIfRefused(err) }

@@ -38,6 +38,8 @@ type Job struct {
 	Capabilities []corev1.Capability
 	// HostPath, if set, is a directory of the host's that is mounted read-only, at the same path under HOST.
 	HostPath string
+	// Mounts are directories of the host's that the script finds at their own paths.
+	Mounts []Mount
 
 	// Answered hears the pod's answer. If it returns an error, such as "left an incomplete report", Failed is called.
 	Answered func(Answer) error
@@ -51,6 +53,26 @@ type Job struct {
 	accepted   bool
 	fault      string
 	lacksImage bool
+}
+
+// Mount is a directory of the host's. It is read-only, and must exist, unless it is the script's Own.
+type Mount struct {
+	Name, Path string
+	Own        bool
+	// FollowsHost also shows what the host mounts there after the pod has started.
+	FollowsHost bool
+}
+
+func (m Mount) volume() (corev1.Volume, corev1.VolumeMount) {
+	source := &corev1.HostPathVolumeSource{Path: m.Path, Type: new(corev1.HostPathDirectory)}
+	if m.Own {
+		source.Type = new(corev1.HostPathDirectoryOrCreate)
+	}
+	mount := corev1.VolumeMount{Name: m.Name, MountPath: m.Path, ReadOnly: !m.Own}
+	if m.FollowsHost {
+		mount.MountPropagation = new(corev1.MountPropagationHostToContainer)
+	}
+	return corev1.Volume{Name: m.Name, VolumeSource: corev1.VolumeSource{HostPath: source}}, mount
 }
 
 // PeersEnv is the variable that gives a script the addresses of its peers, which are the map's keys.
@@ -127,21 +149,31 @@ func (r *Run) policy() *networkingv1.NetworkPolicy {
 	}}
 }
 
-// pod has no token and no priority: it can read nothing from the API, and displaces nobody.
 func (r *Run) pod(job *Job) *corev1.Pod {
+	lifetime := r.options.NodeTimeout
+	if job.Hold {
+		lifetime = holdLifetime
+	}
+	spec := PodSpec(job, r.options.Image)
+	spec.ActiveDeadlineSeconds = new(int64(lifetime.Seconds()) + 1)
+	return &corev1.Pod{ObjectMeta: r.meta(job.podName), Spec: spec}
+}
+
+// PodSpec is a job's pod, with no deadline. It has no token and no priority: it can read nothing from the API,
+// and displaces nobody.
+func PodSpec(job *Job, image string) corev1.PodSpec {
 	container := corev1.Container{
-		Name: job.Container, Image: r.options.Image, ImagePullPolicy: corev1.PullIfNotPresent,
+		Name: job.Container, Image: image, ImagePullPolicy: corev1.PullIfNotPresent,
 		Command:                  []string{"sleep", "infinity"},
 		TerminationMessagePath:   corev1.TerminationMessagePathDefault,
 		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
 		SecurityContext: &corev1.SecurityContext{
-			AllowPrivilegeEscalation: new(false), ReadOnlyRootFilesystem: new(true),
+			// Kubernetes holds that SYS_ADMIN implies escalation.
+			AllowPrivilegeEscalation: new(slices.Contains(job.Capabilities, "SYS_ADMIN")), ReadOnlyRootFilesystem: new(true),
 			Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}, Add: job.Capabilities},
 		},
 	}
-	lifetime := holdLifetime
 	if !job.Hold {
-		lifetime = r.options.NodeTimeout
 		container.Command = []string{"bash", "-c", job.Script}
 		container.Env = append(container.Env, job.Env...)
 		container.Env = append(container.Env, corev1.EnvVar{Name: "REPORT", Value: container.TerminationMessagePath})
@@ -150,21 +182,26 @@ func (r *Run) pod(job *Job) *corev1.Pod {
 	}
 	var volumes []corev1.Volume
 	if job.HostPath != "" {
-		source := &corev1.HostPathVolumeSource{Path: job.HostPath, Type: new(corev1.HostPathDirectory)}
-		volumes = []corev1.Volume{{Name: "host", VolumeSource: corev1.VolumeSource{HostPath: source}}}
-		mount := corev1.VolumeMount{Name: "host", MountPath: path.Join(hostMount, job.HostPath), ReadOnly: true}
-		container.VolumeMounts = []corev1.VolumeMount{mount}
+		volume, mount := Mount{Name: "host", Path: job.HostPath}.volume()
+		mount.MountPath = path.Join(hostMount, job.HostPath)
+		volumes, container.VolumeMounts = append(volumes, volume), append(container.VolumeMounts, mount)
 		container.Env = append(container.Env, corev1.EnvVar{Name: "HOST", Value: hostMount})
+	}
+	for _, m := range job.Mounts {
+		volume, mount := m.volume()
+		volumes, container.VolumeMounts = append(volumes, volume), append(container.VolumeMounts, mount)
+	}
+	if len(volumes) > 0 {
 		// SELinux keeps an ordinary container from the host's files.
 		container.SecurityContext.SELinuxOptions = &corev1.SELinuxOptions{Type: "spc_t"}
 	}
-	return &corev1.Pod{ObjectMeta: r.meta(job.podName), Spec: corev1.PodSpec{
+	return corev1.PodSpec{
 		NodeName: job.Node, HostNetwork: job.HostNetwork,
 		Tolerations:   []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
-		RestartPolicy: corev1.RestartPolicyNever, ActiveDeadlineSeconds: new(int64(lifetime.Seconds()) + 1),
+		RestartPolicy: corev1.RestartPolicyNever,
 		// With no grace, a pod on a dead node is deleted too.
 		TerminationGracePeriodSeconds: new(int64(0)),
 		AutomountServiceAccountToken:  new(false), EnableServiceLinks: new(false),
 		Containers: []corev1.Container{container}, Volumes: volumes,
-	}}
+	}
 }
