@@ -41,7 +41,7 @@ func Back(plan Plan, inEffect int, lastIsOver bool, written *operv1.NetworkSpec,
 		return Plan{}, refuse(config.Unsafe, "step 1", "has no earlier configuration to go back to")
 	}
 	// A migration that was begun by hand is undone too.
-	if migration := config.MTUMigration(target); migration != nil && (plan.Kind == MTUMigration || inheritedMigration) {
+	if migration := config.MTUMigration(target); migration != nil && (plan.Kind == MTUMigration || plan.Live() || inheritedMigration) {
 		target.Migration = nil
 		config.SetPodMTU(target, *migration.Network.From)
 	}
@@ -58,8 +58,14 @@ func Back(plan Plan, inEffect int, lastIsOver bool, written *operv1.NetworkSpec,
 	if floor > 0 {
 		r.warn("step %d and those before it stay in effect", floor)
 	}
-	r.undoHostConfig(plan, floor, inEffect)
-	r.undoMigration()
+	if plan.Live() || facts.LiveUnfinished {
+		if err := r.undoLive(plan, inEffect); err != nil {
+			return Plan{}, err
+		}
+	} else {
+		r.undoHostConfig(plan, floor, inEffect)
+		r.undoMigration()
+	}
 	// Someone has set IPsec to Disabled under a plan that never did, so going back installs host support again.
 	supported := func(spec *operv1.NetworkSpec) bool { return config.IPsecMode(spec) != operv1.IPsecModeDisabled }
 	reinstalls := !supported(written) && supported(current) && supported(target) && supported(plan.Goal())
@@ -159,11 +165,7 @@ func (r *route) undoMigration() {
 	}
 	from, spec := *running.Network.From, r.current()
 	hosts := max(*running.Machine.To, from+config.Overhead(spec))
-	back := &operv1.MTUMigration{
-		Network: &operv1.MTUMigrationValues{From: &from, To: &from},
-		Machine: &operv1.MTUMigrationValues{To: &hosts},
-	}
-	spec.Migration = &operv1.NetworkMigration{MTU: back}
+	back := config.MTUMigration(withMigration(spec, from, from, hosts))
 	r.add(MTUMigration, Step{
 		Summary: fmt.Sprintf("Pause the pools, and turn the migration back to MTU %d", from),
 		Spec:    spec,

@@ -30,6 +30,11 @@ func install(r *route) error {
 		r.plan.Unchecked = true
 		r.warn("no applied configuration is recorded, so the check for unsafe changes was skipped")
 	}
+	if r.inheritsLive() {
+		r.keepLiveAsPublished(step.Spec)
+		r.add(Install, step)
+		return nil
+	}
 	r.keepPublishedMigration(step.Spec)
 	r.waitForMigrationChange(&step)
 	if err := r.orderIPsecWithoutRecord(&step); err != nil {

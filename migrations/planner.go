@@ -18,11 +18,13 @@ func changes() []planner {
 	return []planner{
 		install,
 		forceReset,
+		finishLostLive,
 		migrateNetworkType,
 		makeRoomForIPsec,
 		convertStack,
 		expandClusterNetwork,
 		disableIPsec, // frees 46 bytes for the MTU
+		migrateLive,
 		migrateMTU,
 		holdInheritedHostChange,
 		enableIPsec, // needs them
@@ -59,6 +61,8 @@ type route struct {
 	goal *operv1.NetworkSpec
 	// described are the things that the closing update does, where a kind of change has named them.
 	described []string
+	// hostsOfUndone is machine.to in the live change that a way back undoes.
+	hostsOfUndone uint32
 }
 
 func newRoute(req Request) (*route, error) {

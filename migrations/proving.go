@@ -27,7 +27,12 @@ func addProofs(r *route) error {
 		step := &r.plan.Steps[i]
 		step.Proofs = append(step.Proofs, r.proofsOfNoReturn(r.plan.SpecAfter(i), *step)...)
 	}
-	r.last().Proofs = append(r.last().Proofs, r.proofsOfGoal()...)
+	closing := r.last()
+	if closing.Takes(ReleasePools) {
+		// The pods are measured while the MCO is still noticing that the migration has gone.
+		closing = &r.plan.Steps[r.plan.Len()-2]
+	}
+	closing.Proofs = append(closing.Proofs, r.proofsOfGoal()...)
 	return nil
 }
 
@@ -41,7 +46,7 @@ func (r *route) measurable() bool {
 		return false
 	case r.plan.From == nil:
 		// A new cluster has no pods yet. One whose records were lost has, and may be in the middle of a migration.
-		return r.endsMigration() || r.inheritsProofs()
+		return r.endsMigration() || r.inheritsProofs() || r.plan.Live()
 	}
 	return r.plan.From.DefaultNetwork.Type == r.goal.DefaultNetwork.Type
 }
@@ -144,7 +149,7 @@ func (r *route) proofsOfNoReturn(before *operv1.NetworkSpec, step Step) []Proof 
 
 // proofsOfGoal end a plan that changes the size of packets.
 func (r *route) proofsOfGoal() []Proof {
-	if !r.endsMigration() && !r.encrypts() && !r.inheritsProofs() {
+	if !r.endsMigration() && !r.encrypts() && !r.inheritsProofs() && !r.plan.Live() {
 		return nil
 	}
 	proofs := []Proof{{Name: ProveMTU, After: true, HostMTU: r.newHostMTU()}}

@@ -28,6 +28,8 @@ type Request struct {
 	Devices HostDevices
 	// FewestReboots merges rounds of reboots by pausing the pools.
 	FewestReboots bool
+	// Live changes the MTU of running pods in place, with no reboot. It does nothing to a plan that keeps the MTU.
+	Live bool
 	// Prove has the steps ask for measurements of the nodes. It is for a runner that can make them.
 	Prove bool
 	// ProofsLost is set if no record is left to say whether a workflow had proofs still to make.
@@ -47,6 +49,10 @@ type Facts struct {
 	NoMachineConfigOperator bool
 	// Encrypting is set while pod traffic is encrypted, whatever the specs say.
 	Encrypting bool
+	// LiveUnfinished is set if a live change has lost its workflow, so that pods may still be in one of its stages.
+	LiveUnfinished bool
+	// IPsecOnHosts is set if the MachineConfigs for IPsec exist.
+	IPsecOnHosts bool
 	// UserIPsec is set when the administrator's MachineConfigs stand in for ours.
 	UserIPsec bool
 	// ForeignIPsec names other people's MachineConfigs that install the ipsec extension.

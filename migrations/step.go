@@ -58,6 +58,12 @@ type Step struct {
 // Action is one thing that a step does besides changing the spec.
 type Action struct {
 	Kind ActionKind `json:"kind"`
+	// Cap, for SetPods, is the MTU of every route; 0 for none. Link is that of the link; 0 leaves it alone.
+	Cap  uint32 `json:"cap,omitempty"`
+	Link uint32 `json:"link,omitempty"`
+	// MTU, for RestartPlugin, is what ovnkube must accept, and RoutableMTU what it must send if that is less.
+	MTU         uint32 `json:"mtu,omitempty"`
+	RoutableMTU uint32 `json:"routableMTU,omitempty"`
 }
 
 // ActionKind says what an Action does.
@@ -65,6 +71,18 @@ type ActionKind string
 
 // DropRecord deletes applied-cluster. The stock operator accepts an unsafe change in no other way.
 const DropRecord ActionKind = "DropRecord"
+
+// The actions of a live change of the MTU.
+const (
+	// SetPods changes every running pod. The step ends only once a fresh sweep of all nodes finds them so.
+	SetPods ActionKind = "SetPods"
+	// RestartPlugin restarts ovnkube-node, in batches, wherever it runs with other figures.
+	RestartPlugin ActionKind = "RestartPlugin"
+	// HoldPools keeps every pool paused. A Quiet step pauses them as it is written, and any other finds them so.
+	HoldPools ActionKind = "HoldPools"
+	// ReleasePools keeps them paused until each targets a config without the migration, and the step then begins.
+	ReleasePools ActionKind = "ReleasePools"
+)
 
 // Takes reports whether the step has an action of this kind.
 func (s Step) Takes(kind ActionKind) bool {

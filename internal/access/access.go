@@ -142,6 +142,11 @@ func CheckMTU() []Rule {
 	}
 }
 
+// ChangeLive is what it takes, beside Drive, to advance a live change of the MTU: the node task, and restarts of ovnkube-node.
+func ChangeLive() []Rule {
+	return append(CheckMTU(), Rule{Verbs: verbs("list delete"), Resource: "pods", Namespace: names.OVNNamespace})
+}
+
 // Object names what a rule covers, as in "configmaps applied-cluster in namespace x".
 func (r Rule) Object() string {
 	resource, subresource, _ := strings.Cut(r.Resource, "/")

@@ -58,6 +58,14 @@ const (
 	CauseStalled           = "Stalled"           // nothing has moved, for no known reason
 )
 
+// Causes for which a live change of the MTU does not pass a barrier. A silent node is CauseNoAnswer.
+const (
+	CausePodsUnchanged    = "PodsUnchanged"    // the agent cannot bring some pods to the stage
+	CausePluginNotReady   = "PluginNotReady"   // ovnkube-node is not back, or too many are away for another to restart
+	CausePluginUnchanged  = "PluginUnchanged"  // ovnkube-node has restarted, and still has other figures
+	CauseAgentUnavailable = "AgentUnavailable" // the agent's pods are refused, or have no image
+)
+
 // Causes for which our operator is degraded.
 const (
 	CauseUnreadableRecord      = "UnreadableRecord"
