@@ -96,6 +96,19 @@ func TestNorthboundSettingsAreStatedWhetherOnOrOff(t *testing.T) {
 	}
 }
 
+func TestKnownTunnelsMoveToTheGenevePort(t *testing.T) {
+	for port, want := range map[string]string{
+		"6082": "-- set encap first options:dst_port=6082 -- set encap second options:dst_port=6082",
+		"6081": "-- remove encap first options dst_port -- remove encap second options dst_port",
+	} {
+		pod := newPod(t, objects(t, specWith(t, ovn("genevePort: "+port)), facts()), "sbdb")
+		pod.fake("ovn-sbctl", `[[ $* != *" find "* ]] || printf 'first\n\nsecond\n'`)
+		if !pod.succeeds(pod.container.Lifecycle.PostStart.Exec.Command).called("ovn-sbctl", want) {
+			t.Errorf("port %s: no %q in %q", port, want, pod.calls("ovn-sbctl"))
+		}
+	}
+}
+
 func TestADatabaseThatDoesNotAnswerFailsItsHookAndProbe(t *testing.T) {
 	pod := newPod(t, objects(t, specWith(t), facts()), "sbdb")
 	pod.fake("ovn-sbctl", "exit 1")

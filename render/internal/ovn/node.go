@@ -154,7 +154,11 @@ func (n network) northbound() operand.Container {
 	return c
 }
 
-func (n network) southbound() operand.Container { return n.database("sb", southboundProbeMillis) }
+func (n network) southbound() operand.Container {
+	c := n.database("sb", southboundProbeMillis)
+	c.Env["GENEVE_PORT"] = decimal(*n.ovn.GenevePort)
+	return c
+}
 
 func (n network) encrypts() bool { return config.IPsecMode(n.Spec) == operv1.IPsecModeFull }
 

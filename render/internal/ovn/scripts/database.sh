@@ -6,6 +6,7 @@ source "${BASH_SOURCE[0]%/*}/common.sh" || exit
 db=$1
 base=$root/var/run/ovn/ovn${db}_db
 ovn_ctl=$root/usr/share/ovn/scripts/ovn-ctl
+standard_geneve_port=6081
 
 stop() {
   "$ovn_ctl" "stop_${db}_ovsdb"
@@ -26,8 +27,29 @@ run() {
 configure() {
   retry 60 2 "ovn-${db}ctl" -t 5 "--inactivity-probe=$INACTIVITY_PROBE" set-connection "punix:$base.sock" ||
     die "the $db database did not accept its connection settings"
-  [[ $db == nb ]] || return 0
+  if [[ $db == nb ]]; then
+    configure_northbound
+  else
+    retry 20 2 move_tunnels || die "the sb database did not accept the Geneve port"
+  fi
+}
 
+# ovnkube gives a tunnel its port only when it first hears of the other node, and the database outlives the pod.
+# Like ovnkube, this leaves the standard port unsaid.
+move_tunnels() {
+  local tunnels tunnel edits=()
+  tunnels=$(ovn-sbctl -t 5 --bare --columns=_uuid find encap type=geneve) || return
+  for tunnel in $tunnels; do
+    if [[ $GENEVE_PORT == "$standard_geneve_port" ]]; then
+      edits+=(-- remove encap "$tunnel" options dst_port)
+    else
+      edits+=(-- set encap "$tunnel" "options:dst_port=$GENEVE_PORT")
+    fi
+  done
+  ((${#edits[@]} == 0)) || ovn-sbctl -t 5 "${edits[@]}"
+}
+
+configure_northbound() {
   local conntrack=(remove nb_global . options use_ct_inv_match)
   if [[ $ALLOW_INVALID_CONNTRACK == true ]]; then
     conntrack=(set nb_global . options:use_ct_inv_match=false)
