@@ -147,6 +147,11 @@ func ChangeLive() []Rule {
 	return append(CheckMTU(), Rule{Verbs: verbs("list delete"), Resource: "pods", Namespace: names.OVNNamespace})
 }
 
+// ExpireProbes is what it takes to have Kubernetes remove the pods of a node task that was killed. A task runs without it.
+func ExpireProbes() []Rule {
+	return []Rule{{Verbs: verbs("create patch deletecollection"), Group: "batch", Resource: "jobs", Namespace: names.Namespace}}
+}
+
 // Object names what a rule covers, as in "configmaps applied-cluster in namespace x".
 func (r Rule) Object() string {
 	resource, subresource, _ := strings.Cut(r.Resource, "/")

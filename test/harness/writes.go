@@ -36,11 +36,12 @@ func (w Write) To(ending string) bool { return w.Took() && strings.HasSuffix(w.P
 // Has reports whether the body holds a text.
 func (w Write) Has(text string) bool { return strings.Contains(string(w.Body), text) }
 
-// OfProbes reports whether the write makes or removes the pods that measure nodes, or their network policy.
+// OfProbes reports whether the write makes or removes the pods that measure nodes, their network policy or their Job.
 func (w Write) OfProbes() bool {
 	const own = "/namespaces/" + Namespace
 	ofKind := strings.Contains(w.Path, own+"/pods") || strings.Contains(w.Path, own+"/networkpolicies")
-	return ofKind && (w.Verb == http.MethodDelete || w.Has("cnoctl.io/node-task"))
+	ofJob := strings.Contains(w.Path, own+"/jobs") && (w.Verb == http.MethodDelete || strings.Contains(w.Path, "-check-") || w.Has("-check-"))
+	return ofJob || ofKind && (w.Verb == http.MethodDelete || w.Has("cnoctl.io/node-task"))
 }
 
 // Stored returns the workflow that the write put in the checkpoint, or at the head of the journal.

@@ -225,7 +225,7 @@ func withoutEvents(s *memory.Store) map[string]map[string]any {
 func withoutProbes(s *memory.Store) map[string]map[string]any {
 	objects := withoutEvents(s)
 	maps.DeleteFunc(objects, func(name string, _ map[string]any) bool {
-		ofProbes := strings.HasPrefix(name, "Pod ") || strings.HasPrefix(name, "NetworkPolicy")
+		ofProbes := strings.HasPrefix(name, "Pod ") || strings.HasPrefix(name, "NetworkPolicy") || strings.HasPrefix(name, "Job")
 		return ofProbes && strings.Contains(name, "-check-")
 	})
 	return objects

@@ -19,10 +19,10 @@ import (
 	"github.com/cnoctl/cnoctl/internal/sandbox/memory"
 )
 
-// makesProbes reports whether a request creates or removes the pods of a proof, or their network policy.
+// makesProbes reports whether a request creates or removes the pods of a proof, their network policy or their Job.
 func makesProbes(r memory.Request) bool {
 	ofProbes := r.Key.Name == "" || strings.Contains(r.Key.Name, "-check-")
-	return r.Writes() && ofProbes && (r.Kind.Kind == "Pod" || r.Kind.Kind == "NetworkPolicy")
+	return r.Writes() && ofProbes && (r.Kind.Kind == "Pod" || r.Kind.Kind == "NetworkPolicy" || r.Kind.Kind == "Job")
 }
 
 func (w *world) probes() int {

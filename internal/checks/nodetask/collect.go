@@ -70,7 +70,7 @@ func (r *Run) observe(ctx context.Context, now time.Time) (own map[string]*corev
 		return nil, 0, unavailableIfRefused(err)
 	}
 	if policy == nil {
-		return nil, 0, &BrokenError{"another check began, and removed this one's pods"}
+		return nil, 0, &BrokenError{"this check's pods were removed: another check began, or this one stood still for minutes"}
 	}
 	own = map[string]*corev1.Pod{}
 	for i := range list.Items {

@@ -134,7 +134,7 @@ func (r *Run) meta(name string) metav1.ObjectMeta {
 	if r.task.RunLabel != "" {
 		labels[r.task.RunLabel] = r.id
 	}
-	return metav1.ObjectMeta{Namespace: names.Namespace, Name: name, Labels: labels}
+	return metav1.ObjectMeta{Namespace: names.Namespace, Name: name, Labels: labels, OwnerReferences: r.expiry.owners()}
 }
 
 // policy lets a run's pods reach each other in a namespace that denies everything. It also marks the run as alive.

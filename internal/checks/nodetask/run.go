@@ -2,6 +2,7 @@
 //
 // A Run never blocks and starts no goroutine: each Step creates, collects and deletes what it can. It lives only
 // in memory. After a crash, its owner's next Run removes the old pods by their labels and begins again.
+// If none comes, they expire.
 package nodetask
 
 import (
@@ -76,6 +77,8 @@ type Run struct {
 
 	// wrote is true once anything may have been created, and begun once the run's policy exists.
 	wrote, begun bool
+	// expiry is nil where the run may not make one.
+	expiry *expiry
 	// round holds the present jobs, and roundsBegun counts the task's rounds that have been called.
 	round       []*Job
 	roundsBegun int
@@ -145,7 +148,10 @@ func (r *Run) Close(ctx context.Context) error {
 func (r *Run) advance(ctx context.Context) error {
 	room := 0
 	if r.begun {
-		var err error
+		err := r.renewExpiry(ctx)
+		if err != nil {
+			return err
+		}
 		if room, err = r.collect(ctx); err != nil {
 			return err
 		}
@@ -185,6 +191,10 @@ func (r *Run) begin(ctx context.Context) error {
 	}
 	if err := Sweep(ctx, r.api, r.options.Owner); err != nil {
 		return unavailableIfRefused(fmt.Errorf("removing an earlier check's pods: %w", err))
+	}
+	r.expiry = nil
+	if err := r.startExpiry(ctx); err != nil {
+		return err
 	}
 	if err := r.create(ctx, r.policy()); err != nil {
 		return unavailableIfRefused(fmt.Errorf("creating the probes' network policy: %w", err))

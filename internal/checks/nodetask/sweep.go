@@ -3,8 +3,10 @@ package nodetask
 import (
 	"context"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -43,12 +45,17 @@ func SweepAll(ctx context.Context, api client.Writer) error {
 	return Sweep(ctx, api, Workflow)
 }
 
-// remove takes the policy last, so that it marks a run with anything left.
+// remove takes the policy after the pods, so that it marks a run with any left. The Job goes last, and by itself if need be.
 func remove(ctx context.Context, api client.Writer, which client.DeleteAllOfOption) error {
 	for _, kind := range []client.Object{&corev1.Pod{}, &networkingv1.NetworkPolicy{}} {
 		if err := api.DeleteAllOf(ctx, kind, client.InNamespace(names.Namespace), which); err != nil {
 			return err
 		}
+	}
+	// A Job's default would be to wait for the garbage collector.
+	atOnce := client.PropagationPolicy(metav1.DeletePropagationBackground)
+	if err := api.DeleteAllOf(ctx, &batchv1.Job{}, client.InNamespace(names.Namespace), which, atOnce); !refused(err) {
+		return err
 	}
 	return nil
 }

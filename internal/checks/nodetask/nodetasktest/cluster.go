@@ -9,10 +9,12 @@ import (
 	"testing"
 	"time"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/apimachinery/pkg/util/uuid"
 	clienttesting "k8s.io/client-go/testing"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
@@ -65,6 +67,7 @@ func (c *Cluster) Options(owner nodetask.Owner) nodetask.Options {
 // Create stamps and counts what it makes.
 func (c *Cluster) Create(ctx context.Context, obj client.Object, options ...client.CreateOption) error {
 	obj.SetCreationTimestamp(metav1.NewTime(c.Time))
+	obj.SetUID(uuid.NewUUID())
 	if err := c.WithWatch.Create(ctx, obj, options...); err != nil {
 		return err
 	}
@@ -81,11 +84,18 @@ func (c *Cluster) Pods() []corev1.Pod {
 	return pods.Items
 }
 
-// Left counts the pods and policies.
+// Jobs returns all that exist.
+func (c *Cluster) Jobs() []batchv1.Job {
+	var jobs batchv1.JobList
+	c.must(c.List(context.Background(), &jobs))
+	return jobs.Items
+}
+
+// Left counts the pods, policies and Jobs.
 func (c *Cluster) Left() int {
 	var policies networkingv1.NetworkPolicyList
 	c.must(c.List(context.Background(), &policies))
-	return len(c.Pods()) + len(policies.Items)
+	return len(c.Pods()) + len(policies.Items) + len(c.Jobs())
 }
 
 // Tick lets one poll interval pass.
@@ -106,7 +116,7 @@ func (c *Cluster) Finish(run nodetask.Stepper) error {
 		progress, err := run.Step(c.t.Context())
 		if progress.Finished || nodetask.Final(err) {
 			if left := c.Left(); left > 0 {
-				c.t.Errorf("%d pods and policies are left", left)
+				c.t.Errorf("%d pods, policies and Jobs are left", left)
 			}
 			return err
 		}
