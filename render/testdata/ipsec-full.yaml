@@ -1639,7 +1639,7 @@ spec:
     metadata:
       annotations:
         cluster-autoscaler.kubernetes.io/enable-ds-eviction: "false"
-        cnoctl.io/config-hash: cba3ef7a98d8ef02b96aeb65e785e55956e95ad65aac3d552fc51b1afe21e47f
+        cnoctl.io/config-hash: 3000fb4f5870f1a1c47c12ac25690f14f998b6aedfdf3f857221df7cc06225b8
         networkoperator.openshift.io/cluster-network-cidr: 10.128.0.0/14
         networkoperator.openshift.io/hybrid-overlay-status: disabled
         networkoperator.openshift.io/ip-family-mode: single-stack
@@ -1851,6 +1851,8 @@ spec:
             fieldRef:
               apiVersion: v1
               fieldPath: metadata.name
+        - name: GENEVE_PORT
+          value: "6081"
         - name: INACTIVITY_PROBE
           value: "180000"
         image: example.test/ovn:1
