@@ -29,6 +29,10 @@ type (
 	HostSetup = host.Setup
 	// Truth is all that is hidden about one node.
 	Truth = oracle.Truth
+	// Endpoint is a pod's interface, or a node's management port.
+	Endpoint = oracle.Endpoint
+	// Exposure is a time in which new pods could lose packets before the pod agent reached them.
+	Exposure = oracle.Exposure
 	// IPsecFault is a way in which IPsec fails on a node.
 	IPsecFault = oracle.IPsecFault
 	// Write is a request that went through a proxy.

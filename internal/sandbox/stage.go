@@ -128,7 +128,7 @@ func (c *Cluster) CrashLoop(ctx context.Context, namespace, workload, node strin
 	container := template.Spec.Containers[0]
 	pod.Labels = template.Labels
 	pod.Spec = corev1.PodSpec{NodeName: node, Containers: []corev1.Container{{Name: container.Name, Image: container.Image}}}
-	if err := c.Client.Create(ctx, pod); err != nil {
+	if err := c.Client.Create(ctx, pod); client.IgnoreAlreadyExists(err) != nil {
 		return err
 	}
 	c.set(func(s *sim.Switches) {
@@ -165,7 +165,7 @@ func (c *Cluster) RestartOVNKube(ctx context.Context, node string) error {
 		pod.Spec.Containers = append(pod.Spec.Containers, corev1.Container{Name: container.Name, Image: template.Spec.Containers[0].Image})
 	}
 	status := pod.Status
-	if err := c.Client.Create(ctx, pod); err != nil {
+	if err := c.Client.Create(ctx, pod); client.IgnoreAlreadyExists(err) != nil {
 		return err
 	}
 	reboots := c.Reboots()[node]

@@ -3,6 +3,7 @@ package oracle
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/cnoctl/cnoctl/internal/sandbox/host"
 )
@@ -36,6 +37,17 @@ type Truth struct {
 	// Encrypts is true if it has been told to and has the daemons.
 	Encrypts   bool
 	IPsecFault IPsecFault
+	// Plugin is what its plugin last read, and so what a new pod gets.
+	Plugin MTU
+	// Endpoints are its management port and its pods.
+	Endpoints []Endpoint
+	// Stage is what the pod agent has stored there, and Watched is true while its watcher runs.
+	Stage   AgentStage
+	Watched bool
+	// Reboots counts those that it has begun.
+	Reboots int
+	// Tunnel is what the tunnel adds to a pod's packet on the wire.
+	Tunnel int
 }
 
 func (l *Ledger) equipmentOf(name, pool string) host.Host {
@@ -57,6 +69,7 @@ func (l *Ledger) Truths() map[string]Truth {
 			Machine: h.Machine, Network: h.network, Running: h.boot == nil, PortMTU: h.portMTU(),
 			Lasting:  h.equipment.Boot(host.Disk{Settings: h.disk.Settings}, host.Saved{}).Accepts(),
 			Encrypts: l.network.encrypted && hasDaemons, IPsecFault: h.ipsecFault,
+			Plugin: h.plugin, Endpoints: slices.Clone(h.endpoints), Stage: h.stage, Watched: h.watched, Reboots: h.reboots, Tunnel: l.network.tunnel,
 		}
 	}
 	return truths

@@ -1,6 +1,11 @@
 package oracle
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
 
 const ipsecOverhead = 46
 
@@ -12,7 +17,7 @@ func (l *Ledger) violate(format string, args ...any) {
 }
 
 func (l *Ledger) check() {
-	l.checkPeers("pods", func(h *node) MTU { return h.Pod })
+	l.checkPeers("pods", func(h *node) MTU { return h.between })
 	l.checkPeers("hosts", func(h *node) MTU { return h.Host })
 	l.checkSwitch()
 	for _, h := range l.hosts {
@@ -71,21 +76,44 @@ func (l *Ledger) checkTunnel(h *node) {
 	if h.Pod == (MTU{}) {
 		return
 	}
-	switch size := h.Pod.Sends + l.network.overhead; {
+	switch size := h.between.Sends + l.network.overhead; {
 	case size > h.Host.Sends:
 		l.violate("packet loss in the tunnel: pods on %s send %d bytes, plus %d of overhead, but the host sends %d",
-			h.name, h.Pod.Sends, l.network.overhead, h.Host.Sends)
+			h.name, h.between.Sends, l.network.overhead, h.Host.Sends)
 	case l.network.encrypted && size+ipsecOverhead > h.Host.Sends:
 		l.violate("encryption is on while pods on %s lack the %d bytes it needs: they send %d and the host sends %d",
-			h.name, ipsecOverhead, h.Pod.Sends, h.Host.Sends)
+			h.name, ipsecOverhead, h.between.Sends, h.Host.Sends)
 	}
 }
 
-// checkNeighbours requires that the pods which a restarted plugin makes have the interface MTU of those that are there.
+// checkNeighbours requires that no endpoint sends more by its link route than another of its node accepts.
+// The one excuse is for a sender that was made in a stage of the agent's, and that the agent has yet to reach.
 func (l *Ledger) checkNeighbours(h *node) {
-	makesPods := h.Fault == "" && l.network.mtu != MTU{}
-	if old, next := h.Pod.Accepts, l.network.mtu.Accepts; makesPods && old != 0 && old != next {
-		l.violate("packet loss within %s: its pods' interfaces have MTU %d, and those made since OVN-Kubernetes restarted have %d", h.name, old, next)
+	receiver := slices.MinFunc(h.endpoints, func(a, b Endpoint) int { return cmp.Compare(a.Link, b.Link) })
+	excused := false
+	for _, sender := range h.endpoints {
+		switch size := sender.sendsBy(sender.LinkRoute); {
+		case size <= receiver.Link:
+		case !sender.Awaiting.IsZero():
+			excused = true
+		default:
+			l.violate("packet loss within %s: %s sends %d bytes but %s accepts %d", h.name, sender.Name, size, receiver.Name, receiver.Link)
+			return
+		}
+	}
+	l.noteExposure(h, excused)
+}
+
+// checkBatch requires that whoever deletes ovnkube-node's pods keeps to its DaemonSet's limit.
+func (l *Ledger) checkBatch(maxUnavailable int) {
+	var restarting []string
+	for _, h := range l.hosts {
+		if h.restarting && h.boot == nil {
+			restarting = append(restarting, h.name)
+		}
+	}
+	if len(restarting) > maxUnavailable {
+		l.violate("too many restarts: ovnkube-node is down on %s, and its maxUnavailable is %d", strings.Join(restarting, ", "), maxUnavailable)
 	}
 }
 

@@ -16,8 +16,7 @@ import (
 )
 
 // MTU is the largest packet an endpoint takes (its interface MTU) and the
-// largest it sends (its route MTU). A pod's route to its own node's subnet is
-// never capped, so within a node it sends as much as it accepts.
+// largest it sends to another node (its route MTU).
 type MTU struct{ Accepts, Sends int }
 
 // Disk is what a rendered MachineConfig tells a booting host.
@@ -36,7 +35,7 @@ type Machine struct {
 	Migrating bool
 	MigrateTo int
 	IPsec     bool
-	// Pod is zero until there is a pod network.
+	// Pod is the least that its pods accept and the most that they send; zero until there is a pod network.
 	Host, Pod MTU
 	// Fault is the message with which OVN-Kubernetes keeps exiting there, or empty.
 	Fault string
@@ -64,6 +63,7 @@ type node struct {
 	network   host.Network
 	// ipsecFault is IPsecSound unless a test has staged another.
 	ipsecFault IPsecFault
+	overlay
 }
 
 // Options are the facts of a cluster that no API object changes.
@@ -95,6 +95,10 @@ type Ledger struct {
 	hardware Hardware
 	// dhcpMTU, unless zero, is what every DHCP server has been changed to offer.
 	dhcpMTU int
+
+	agentHasRun   bool
+	exposures     []Exposure
+	lastPodChange time.Time
 }
 
 // NewLedger returns an empty ledger. The reader must not be a cache: a booting
@@ -122,12 +126,8 @@ func (l *Ledger) refresh(ctx context.Context) error {
 	}
 	l.network = network
 	for _, h := range l.hosts {
-		switch {
-		case h.boot != nil:
-		case h.Pod == MTU{}:
+		if h.boot == nil && (h.Pod == MTU{} || h.Fault != "") {
 			l.startPlugin(h)
-		case h.Fault != "":
-			l.checkPluginStarts(h)
 		}
 	}
 	return nil
@@ -179,6 +179,8 @@ func (l *Ledger) Down(name string) {
 		h.reboots++
 		h.boot = &Boot{Node: name, Start: l.sequence, StartTime: l.clock.Now()}
 		l.boots = append(l.boots, h.boot)
+		l.noteExposure(h, false)
+		h.agent = agent{}
 		if l.hardware != nil {
 			l.hardware.PowerOff(name)
 		}
@@ -232,15 +234,25 @@ func (l *Ledger) PluginRestarted(ctx context.Context, nodes []string) error {
 	}
 	for _, name := range nodes {
 		if h := l.find(name); h != nil && h.boot == nil {
-			l.checkPluginStarts(h)
-			l.checkNeighbours(h)
+			l.startPlugin(h)
 		}
 	}
+	l.check()
 	return nil
 }
 
+// PluginDeleted records that someone has deleted a node's ovnkube-node pod. No pod can start there until PluginRestarted.
+func (l *Ledger) PluginDeleted(name string, maxUnavailable int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if h := l.find(name); h != nil && h.boot == nil {
+		h.restarting = true
+		l.checkBatch(maxUnavailable)
+	}
+}
+
 func (h *node) start(disk Disk) {
-	h.disk = disk
+	h.disk, h.overlay = disk, overlay{}
 	h.Machine = Machine{Config: disk.Config, Migrating: disk.Migrating, MigrateTo: disk.MigrateTo, IPsec: disk.IPsec}
 	h.run(h.equipment.Boot(disk.Disk, h.saved))
 }
@@ -249,11 +261,11 @@ func (h *node) run(network host.Network) {
 	h.network, h.Host = network, MTU{Accepts: network.Accepts(), Sends: network.Sends()}
 }
 
-// startPlugin leaves a node with no pod network if the plugin exits.
+// startPlugin leaves the node's pod network as it is, or absent, if the plugin exits.
 func (l *Ledger) startPlugin(h *node) {
 	l.checkPluginStarts(h)
-	if h.Fault == "" {
-		h.Pod = l.network.mtu
+	if h.Fault == "" && l.network.mtu != (MTU{}) {
+		l.runPlugin(h, l.network.mtu)
 	}
 }
 

@@ -30,6 +30,8 @@ const (
 	containerizedIPsec = "ovn-ipsec-containerized"
 	// ovnDefaultMTU is what ovnkube uses when its file names none.
 	ovnDefaultMTU = 1400
+
+	geneveOverIPv4, geneveOverIPv6, vxlan = 58, 78, 50
 )
 
 // podNetwork is what a plugin starting now would read.
@@ -37,7 +39,9 @@ type podNetwork struct {
 	mtu MTU
 	// overhead is the room the tunnel needs; header is what OVN-Kubernetes tests for.
 	overhead, header int
-	encrypted        bool
+	// tunnel is what the tunnel really adds.
+	tunnel    int
+	encrypted bool
 	// containerized is true while IPsec's daemons have pods for hosts that lack them.
 	containerized bool
 }
@@ -105,10 +109,15 @@ func parseOVNConfig(text string) podNetwork {
 	mtu := cmp.Or(INIInt(text, isDefault, "mtu"), ovnDefaultMTU)
 	network := podNetwork{
 		mtu:      MTU{Accepts: mtu, Sends: cmp.Or(INIInt(text, isDefault, "routable-mtu"), mtu)},
-		overhead: 100, header: 58,
+		overhead: 100, header: geneveOverIPv4, tunnel: geneveOverIPv4,
 	}
-	if strings.Contains(iniValue(text, isDefault, "cluster-subnets"), ":") {
-		network.header = 78
+	subnets := iniValue(text, isDefault, "cluster-subnets")
+	if strings.Contains(subnets, ":") {
+		network.header = geneveOverIPv6
+	}
+	// The tunnel runs between the nodes' addresses of the primary family.
+	if primary, _, _ := strings.Cut(subnets, ","); strings.Contains(primary, ":") {
+		network.tunnel = geneveOverIPv6
 	}
 	return network
 }
@@ -134,7 +143,7 @@ func readSDN(ctx context.Context, c client.Reader) (podNetwork, error) {
 		return podNetwork{}, fmt.Errorf("read mtu.yaml of sdn-config-mtu-migration: %w", err)
 	}
 	mtu := cmp.Or(override.MTU, int(*cluster.MTU))
-	return podNetwork{mtu: MTU{Accepts: mtu, Sends: cmp.Or(override.Routable, mtu)}, overhead: 50}, nil
+	return podNetwork{mtu: MTU{Accepts: mtu, Sends: cmp.Or(override.Routable, mtu)}, overhead: vxlan, tunnel: vxlan}, nil
 }
 
 func get(ctx context.Context, c client.Reader, namespace, name string, into client.Object) (bool, error) {

@@ -1,4 +1,4 @@
-// Package probes stands in for the kubelets under the pods with which cnoctl measures nodes.
+// Package probes stands in for the kubelets under the pods with which cnoctl measures nodes, and those of its pod agent.
 // It answers from the hidden truth, and says so in every answer.
 package probes
 
@@ -12,6 +12,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cnoctl/cnoctl/internal/sandbox/oracle"
@@ -28,6 +29,9 @@ type Kubelets struct {
 	// numbered gives each node its pods' address, by its place here.
 	numbered []string
 	mostPods atomic.Int64
+	// processes are those of the pod agent, by pod. anyWatched is set while some node may have a watcher.
+	processes  map[types.UID]process
+	anyWatched bool
 }
 
 // New returns kubelets that have seen no pod.
@@ -38,7 +42,7 @@ func (k *Kubelets) Loop() *sim.Loop {
 	return sim.NewLoop(k.env, sim.HopPods, sim.On(&corev1.Pod{}, &corev1.Node{}), k.sync)
 }
 
-// MostPods returns the largest number of those pods that a pass has seen.
+// MostPods returns the largest number of those pods that a pass has seen, watchers apart.
 func (k *Kubelets) MostPods() int { return int(k.mostPods.Load()) }
 
 // scene is the cluster as the pods of one pass find it.
@@ -57,20 +61,30 @@ func (k *Kubelets) sync(ctx context.Context, pass *sim.Pass) error {
 		return err
 	}
 	var alive int64
-	var pending []*corev1.Pod
+	var pending, agents []*corev1.Pod
 	for i := range list.Items {
-		if pod := &list.Items[i]; isTask(pod) {
+		pod := &list.Items[i]
+		if isTask(pod) && !isWatcher(pod) {
 			alive++
-			if len(pod.Status.ContainerStatuses) == 0 && !pass.StuckPods[pod.Spec.NodeName] {
-				pending = append(pending, pod.DeepCopy())
+		}
+		switch {
+		case isAgent(pod):
+			if !hasEnded(pod) {
+				agents = append(agents, pod)
 			}
+		case isTask(pod) && len(pod.Status.ContainerStatuses) == 0 && !pass.StuckPods[pod.Spec.NodeName]:
+			pending = append(pending, pod.DeepCopy())
 		}
 	}
 	k.mostPods.Store(max(alive, k.mostPods.Load()))
-	if len(pending) == 0 {
-		return nil
+	var errs []error
+	if len(agents) > 0 || k.anyWatched {
+		errs = append(errs, k.runAgents(ctx, pass, agents))
 	}
-	return k.start(ctx, pass, pending)
+	if len(pending) > 0 {
+		errs = append(errs, k.start(ctx, pass, pending))
+	}
+	return errors.Join(errs...)
 }
 
 func (k *Kubelets) start(ctx context.Context, pass *sim.Pass, pods []*corev1.Pod) error {
@@ -117,10 +131,7 @@ func (k *Kubelets) podAddress(node string) string {
 // statusOf has a pod end with its report. One that makes none keeps running.
 func (s scene) statusOf(pod *corev1.Pod) corev1.PodStatus {
 	container, own := pod.Spec.Containers[0], s.truths[pod.Spec.NodeName]
-	env := map[string]string{}
-	for _, variable := range container.Env {
-		env[variable.Name] = variable.Value
-	}
+	env := environment(pod)
 	peers := strings.Fields(env["PEERS"])
 	var report []string
 	switch container.Name {
@@ -145,6 +156,14 @@ func (s scene) statusOf(pod *corev1.Pod) corev1.PodStatus {
 	}
 	status.ContainerStatuses = []corev1.ContainerStatus{{Name: container.Name, Image: container.Image, State: state}}
 	return status
+}
+
+func environment(pod *corev1.Pod) map[string]string {
+	env := map[string]string{}
+	for _, variable := range pod.Spec.Containers[0].Env {
+		env[variable.Name] = variable.Value
+	}
+	return env
 }
 
 // at returns the node that answers at an address. With none, it is one that accepts nothing.

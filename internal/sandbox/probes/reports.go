@@ -13,8 +13,6 @@ import (
 )
 
 const (
-	// geneveHeaders is what the tunnel adds to a pod's packet.
-	geneveHeaders = 58
 	// packetsEach is how many packets pass between two nodes while a pod watches.
 	packetsEach = 10
 	// mostMissing keeps a report within a termination message.
@@ -22,8 +20,9 @@ const (
 	certificateLife = 5 * 365 * 24 * time.Hour
 )
 
+// mtuReport goes by each plugin's config, since the probes are new pods. They cannot see an old pod that has another MTU.
 func (s scene) mtuReport(own oracle.Truth, peers []string, onHost bool) []string {
-	device, sizes := "eth0", own.Pod
+	device, sizes := "eth0", own.Plugin
 	if onHost {
 		device, sizes = host.Bridge, oracle.MTU{Accepts: own.Network.Bridge().MTU, Sends: own.Host.Sends}
 	}
@@ -32,7 +31,7 @@ func (s scene) mtuReport(own oracle.Truth, peers []string, onHost bool) []string
 		to := s.at(peer)
 		size := min(own.Host.Sends, carries(own, to))
 		if !onHost {
-			size = max(0, min(size-geneveHeaders, own.Pod.Sends, to.Pod.Accepts))
+			size = max(0, min(size-own.Tunnel, own.Plugin.Sends, to.Plugin.Accepts))
 		}
 		lines = append(lines, fmt.Sprintf("path %s %d %d", peer, sizes.Sends, size))
 	}

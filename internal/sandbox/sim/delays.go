@@ -29,6 +29,12 @@ type Delays struct {
 	Workloads time.Duration
 	// PodStart is how long a new pod takes to become ready.
 	PodStart time.Duration
+	// PluginRestart is how long ovnkube-node takes to be ready again once its pod is deleted; PodStart by default.
+	PluginRestart time.Duration
+	// Agent is from the creation of a pod agent's pod to the end of its sweep, or the start of its watching.
+	Agent time.Duration
+	// Watcher is how long the pod agent's watcher takes to reach a new pod.
+	Watcher time.Duration
 
 	// StockPass is the length of one pass of the stock operator.
 	StockPass time.Duration
@@ -60,6 +66,9 @@ func (d Delays) Scaled(reboot time.Duration) Delays {
 		DrainTimeout:   cmp.Or(d.DrainTimeout, 12*reboot),
 		Workloads:      cmp.Or(d.Workloads, reboot/5),
 		PodStart:       cmp.Or(d.PodStart, reboot/5),
+		PluginRestart:  cmp.Or(d.PluginRestart, d.PodStart, reboot/5),
+		Agent:          cmp.Or(d.Agent, 5*second),
+		Watcher:        cmp.Or(d.Watcher, second/2),
 
 		StockPass:  cmp.Or(d.StockPass, 27*second),
 		StockGrace: cmp.Or(d.StockGrace, 120*second),

@@ -66,6 +66,8 @@ type Switches struct {
 	Restarted map[string]int
 	// StuckPods has the nodes on which a pod that measures never starts.
 	StuckPods map[string]bool
+	// AgentKills counts the times that the pod agent's processes were killed on each node.
+	AgentKills map[string]int
 }
 
 // Board guards the switches.
@@ -80,7 +82,7 @@ func NewBoard() *Board {
 		Held: map[Hop]bool{}, HeldRender: map[string]bool{}, RenderFault: map[string]string{},
 		HeldNode: map[string]Stage{}, NodeFault: map[string]string{}, BlockedDrain: map[string]bool{},
 		RebootsAsked: map[string]int{}, JoinsOn: map[string]string{}, Crashing: map[Pod]bool{},
-		StuckPods: map[string]bool{}, Restarted: map[string]int{},
+		StuckPods: map[string]bool{}, Restarted: map[string]int{}, AgentKills: map[string]int{},
 	}}
 }
 

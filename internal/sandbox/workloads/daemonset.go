@@ -28,6 +28,14 @@ func (c *controller) syncDaemonSet(ctx context.Context, pass *sim.Pass, ds *apps
 		budget = budgetOf(len(slots), strategy.RollingUpdate.MaxUnavailable, strategy.RollingUpdate.MaxSurge)
 	}
 	r.aimAt(ds.Generation, &ds.Spec.Template)
+	isOVNNode := ds.Namespace == oracle.OVNNamespace && ds.Name == oracle.OVNNode
+	var objects *pluginPods
+	if isOVNNode && c.ledger.AgentHasRun() {
+		objects = &pluginPods{controller: c, pass: pass, ds: ds, rollout: r, slots: slots}
+		if err := objects.replaceDeleted(ctx, max(budget, 1)); err != nil {
+			return err
+		}
+	}
 	t, pods := r.advance(pass, slots, budget), int32(len(slots))
 	// A plugin's first pods are not ready before they have read its config. OpenShiftSDN's
 	// is of a kind that no loop can watch, since it may not be served yet.
@@ -37,8 +45,13 @@ func (c *controller) syncDaemonSet(ctx context.Context, pass *sim.Pass, ds *apps
 			return err
 		}
 	}
-	if ds.Namespace == oracle.OVNNamespace && ds.Name == oracle.OVNNode && len(t.restarted) > 0 {
+	if isOVNNode && len(t.restarted) > 0 {
 		if err := c.ledger.PluginRestarted(ctx, t.restarted); err != nil {
+			return err
+		}
+	}
+	if objects != nil {
+		if err := objects.show(ctx); err != nil {
 			return err
 		}
 	}

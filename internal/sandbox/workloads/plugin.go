@@ -15,8 +15,9 @@ import (
 )
 
 const (
-	ovnContainer = "ovnkube-controller"
-	ovnExit      = "failed to run ovnkube: failed to start default node network controller: "
+	ovnContainer      = "ovnkube-controller"
+	databaseContainer = "nbdb"
+	ovnExit           = "failed to run ovnkube: failed to start default node network controller: "
 )
 
 type plugin struct {
@@ -67,6 +68,10 @@ func (p *plugin) sync(ctx context.Context, pass *sim.Pass) error {
 
 // forgetRestarts removes the pod that shows a restart, once its node has rebooted.
 func (p *plugin) forgetRestarts(ctx context.Context, pass *sim.Pass) error {
+	// From then on, every node has a pod that shows its last start.
+	if p.ledger.AgentHasRun() {
+		return nil
+	}
 	for node, reboots := range pass.Restarted {
 		if p.ledger.Reboots()[node] != reboots && !p.shown[node] {
 			if err := p.endCrash(ctx, node); err != nil {
@@ -119,7 +124,7 @@ func (p *plugin) endCrash(ctx context.Context, node string) error {
 	return nil
 }
 
-// PodOf names the Pod object of a workload on a node. One exists only while it crashes, or shows a restart.
+// PodOf names the Pod object of a workload on a node. Most exist only while they crash, or show a restart.
 func PodOf(namespace, workload, node string) *corev1.Pod {
 	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: workload + "-" + node}}
 }
@@ -130,7 +135,10 @@ func Restarted(booted, now time.Time) corev1.PodStatus {
 		state := corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(since)}}
 		return corev1.ContainerStatus{Name: name, Ready: true, State: state}
 	}
-	return corev1.PodStatus{Phase: corev1.PodRunning, ContainerStatuses: []corev1.ContainerStatus{running("nbdb", booted), running(ovnContainer, now)}}
+	return corev1.PodStatus{
+		Phase: corev1.PodRunning, Conditions: sim.PodReadiness(true, now),
+		ContainerStatuses: []corev1.ContainerStatus{running(databaseContainer, booted), running(ovnContainer, now)},
+	}
 }
 
 // Crashing is the status of a pod whose container keeps exiting with these last words.

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/cnoctl/cnoctl/internal/sandbox/sim"
@@ -38,6 +39,10 @@ type slot struct {
 type pod struct {
 	revision int
 	readyAt  time.Time
+	// object is the UID of its Pod, if it has one.
+	object types.UID
+	// starting is set on a plugin's pod that replaces a deleted one, until it has read its config.
+	starting bool
 }
 
 type tally struct {

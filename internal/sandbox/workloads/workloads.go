@@ -1,5 +1,5 @@
 // Package workloads simulates the DaemonSet and Deployment controllers and the
-// kubelets under them. It writes status only; the pods exist in its memory.
+// kubelets under them. The pods exist in its memory; only ovnkube-node's can have objects too.
 package workloads
 
 import (
@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"sync/atomic"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -21,12 +22,15 @@ type controller struct {
 	ledger *oracle.Ledger
 	// rollouts are this pass's, and before the last one's; deleted workloads drop out.
 	rollouts, before map[string]*rollout
+	// showsPluginPods is set once ovnkube-node's pods have objects.
+	showsPluginPods atomic.Bool
 }
 
 // Loop keeps the status of every DaemonSet and Deployment.
 func Loop(env sim.Env, ledger *oracle.Ledger) *sim.Loop {
 	c := &controller{Env: env, ledger: ledger}
 	watches := append(sim.On(&appsv1.DaemonSet{}, &appsv1.Deployment{}), sim.Watch{Kind: &corev1.Node{}, Matters: movesPods})
+	watches = append(watches, sim.Watch{Kind: &corev1.Pod{}, Matters: c.concernsPluginPods})
 	return sim.NewLoop(env, sim.HopWorkloads, watches, c.sync)
 }
 
