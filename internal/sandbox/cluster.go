@@ -88,6 +88,9 @@ func seedCluster(ctx context.Context, live, cached client.Client, clk clock.Pass
 	if opts.Kubelets == nil {
 		loops = append(loops, workloads.Loop(env, ledger), workloads.Plugin(env, ledger), kubelets.Loop())
 	}
+	if opts.Kubelets != nil || opts.PodsNeverStart {
+		loops = append(loops, probes.RealAgents(env, ledger))
+	}
 	env.Board.Set(func(s *sim.Switches) { s.Held[sim.HopPods] = opts.PodsNeverStart })
 	cluster := &Cluster{Client: live, clock: clk, board: env.Board, ledger: ledger, kubelets: kubelets, loops: loops}
 	if opts.StockModel {

@@ -14,7 +14,7 @@ func (c *Cluster) StartPod(node string) (bool, error) {
 	return c.ledger.StartPod(node)
 }
 
-// StopPod ends the oldest of a node's pods. It reports false if the node is down, or has only one.
+// StopPod ends a node's oldest pod but one. It reports false if the node is down, or has only one.
 func (c *Cluster) StopPod(node string) (bool, error) { return c.ledger.StopPod(node) }
 
 // KillAgents ends the pod agent's processes that are on a node now, as the kernel does for want of memory.

@@ -27,6 +27,9 @@ func (w *world) startTask(container, node string, env ...corev1.EnvVar) string {
 			{Name: container, Image: "ovn", Env: env},
 		}},
 	}
+	if container == "watch" {
+		pod.Spec.RestartPolicy = corev1.RestartPolicyAlways
+	}
 	must(w.t, w.Client.Create(w.ctx, pod))
 	return pod.Name
 }
@@ -104,7 +107,7 @@ func TestAFallByHandWithTheAgentLosesNothing(t *testing.T) {
 		expectReport := func(got, want string) {
 			w.expect(got == "simulated\n"+want, "%s: the report is %q, want %q", name, got, want)
 		}
-		expectReport(w.sweep("1", 1300, 0), "pods 2\nchanged 3\nplugin 1400 0")
+		expectReport(w.sweep("1", 1300, 0), "pods 2\nchanged 3\nplugin 1400 1400")
 		w.rollPlugins(1400, 1300)
 		expectReport(w.sweep("2", 1300, 0), "pods 2\nchanged 0\nplugin 1400 1300")
 		w.rollPlugins(1300, 0)
@@ -163,15 +166,30 @@ func TestANewPodIsExcusedUntilAWatcherReachesIt(t *testing.T) {
 
 func TestAWatcherDiesWhenKilledAndWithItsNode(t *testing.T) {
 	w := inMemory(t, small())
+	w.sweep("1", 1300, 0)
+	pod := w.watch("worker-0")
 	for _, end := range []func(string){w.KillAgents, w.Reboot} {
-		w.sweep("1", 1300, 0)
-		pod := w.watch("worker-0")
 		w.expect(w.Truths()["worker-0"].Watched, "the watcher is not at work")
 		end("worker-0")
-		w.awaitPhase(pod, corev1.PodFailed)
+		w.until("the watcher has ended", func() bool { return !sim.PodIsReady(get[corev1.Pod](w, agentNamespace, pod)) })
 		w.expect(!w.Truths()["worker-0"].Watched, "the watcher is still at work")
+		w.until("its kubelet has started it again", func() bool { return w.Truths()["worker-0"].Watched })
 	}
 	w.expect(w.Truths()["worker-0"].Stage.ID == "", "the stage has outlived a reboot")
+}
+
+func TestTheModelFollowsTheConfigWhileARealAgentWorks(t *testing.T) {
+	opts := small()
+	opts.PodsNeverStart = true
+	w := inMemory(t, opts)
+	watcher := w.startTask("watch", "worker-0")
+	w.rollPlugins(1300, 0)
+	must(t, w.Client.Delete(w.ctx, get[corev1.Pod](w, agentNamespace, watcher)))
+	w.settle()
+	w.expectMTUs(plain(1500), plain(1300))
+	w.expectNoViolation()
+	w.rollPlugins(1200, 0)
+	w.expect(w.violated("packet loss within"), "with the agent gone, the violations are %q", w.Violations())
 }
 
 func TestTheTunnelTakesTwentyBytesMoreOverIPv6(t *testing.T) {

@@ -50,6 +50,15 @@ func loadImage(ctx context.Context, c client.Reader, name string) (*image, error
 	return &image{Disk: disk, rebootSpec: mc.Spec, rebootIgnition: ign}, nil
 }
 
+// Migrates reports whether a rendered config has the unit of an MTU migration.
+func Migrates(ctx context.Context, c client.Reader, name string) (bool, error) {
+	image, err := loadImage(ctx, c, name)
+	if err != nil {
+		return false, err
+	}
+	return image.Migrating, nil
+}
+
 func appliesLive(f file) bool {
 	return strings.HasPrefix(f.Path, "/etc/nmstate/openshift/") ||
 		slices.Contains([]string{"/var/lib/kubelet/config.json", "/etc/containers/registries.conf", "/etc/containers/policy.json"}, f.Path)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -52,8 +53,11 @@ func (o operator) copyNetwork(ctx context.Context, pass *sim.Pass, pools []mcfgv
 		return nil
 	}
 	delay := o.Delays.Operator
-	if stalled(pools) {
+	switch {
+	case stalled(pools):
 		delay = o.Delays.OperatorStall
+	case slices.ContainsFunc(pools, func(p mcfgv1.MachineConfigPool) bool { return p.Name == master && p.Spec.Paused }):
+		delay = o.Delays.OperatorPaused
 	}
 	if !pass.Due("copy", delay) {
 		return nil

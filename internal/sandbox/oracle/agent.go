@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"context"
 	"slices"
 	"time"
 )
@@ -15,7 +16,8 @@ type AgentStage struct {
 	Last bool
 }
 
-func (s AgentStage) asksAnything() bool { return s.Cap != 0 || s.Link != 0 }
+// asksAnything reports whether a watcher has anything to do to a new pod.
+func (s AgentStage) asksAnything() bool { return !s.Last && (s.Cap != 0 || s.Link != 0) }
 
 // agent is what the pod agent keeps on a node.
 type agent struct {
@@ -109,6 +111,22 @@ func (l *Ledger) Watch(due func(made time.Time) bool) {
 	if reached {
 		l.check()
 	}
+}
+
+// TrustRealAgent says whether a real pod agent is at work, in a lab. The ledger cannot see what it does,
+// so meanwhile it takes every pod to have the present config, and leaves the judging to the lab's packets.
+func (l *Ledger) TrustRealAgent(ctx context.Context, atWork bool) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !atWork && !l.realAgent {
+		return nil
+	}
+	l.agentHasRun, l.realAgent = true, true
+	if err := l.refresh(ctx); err != nil {
+		return err
+	}
+	l.realAgent = atWork
+	return nil
 }
 
 // AgentHasRun reports whether any node has ever had a sweep or a watcher.

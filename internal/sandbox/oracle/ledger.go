@@ -96,9 +96,9 @@ type Ledger struct {
 	// dhcpMTU, unless zero, is what every DHCP server has been changed to offer.
 	dhcpMTU int
 
-	agentHasRun   bool
-	exposures     []Exposure
-	lastPodChange time.Time
+	agentHasRun, realAgent bool
+	exposures              []Exposure
+	lastPodChange          time.Time
 }
 
 // NewLedger returns an empty ledger. The reader must not be a cache: a booting
@@ -126,7 +126,12 @@ func (l *Ledger) refresh(ctx context.Context) error {
 	}
 	l.network = network
 	for _, h := range l.hosts {
-		if h.boot == nil && (h.Pod == MTU{} || h.Fault != "") {
+		switch {
+		case h.boot != nil:
+		case h.Pod == MTU{} || h.Fault != "":
+			l.startPlugin(h)
+		case l.realAgent && h.plugin != network.mtu:
+			h.endpoints = nil
 			l.startPlugin(h)
 		}
 	}

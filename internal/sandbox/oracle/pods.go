@@ -103,11 +103,11 @@ func (l *Ledger) StartPod(name string) (started bool, err error) {
 	return started, err
 }
 
-// StopPod ends a node's oldest pod, unless that is its last. It reports whether it did.
+// StopPod ends a node's oldest pod but one, so that one always lives through a whole change. It reports whether it did.
 func (l *Ledger) StopPod(name string) (stopped bool, err error) {
 	err = l.with(name, func(h *node) error {
 		if stopped = h.boot == nil && len(h.endpoints) > 2; stopped {
-			h.endpoints = slices.Delete(h.endpoints, 1, 2)
+			h.endpoints = slices.Delete(h.endpoints, 2, 3)
 			l.endpointsChanged(h)
 		}
 		return nil

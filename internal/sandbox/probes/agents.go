@@ -1,6 +1,7 @@
 package probes
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -87,9 +88,13 @@ func (k *Kubelets) runAgent(ctx context.Context, pass *sim.Pass, pod *corev1.Pod
 	switch {
 	case dead && pod.Spec.RestartPolicy == corev1.RestartPolicyNever:
 		return false, k.end(ctx, pod, killed, "")
+	case dead:
+		k.processes[pod.UID] = fresh
+		pass.Reached(fresh.started.Add(k.env.Delays.Agent))
+		return false, k.post(ctx, pod, pod.Status.Phase, corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: killed}})
 	case !known && pass.StuckPods[node]:
 		return false, nil
-	case dead || !known:
+	case !known:
 		p, k.processes[pod.UID] = fresh, fresh
 	}
 	switch {
@@ -97,10 +102,8 @@ func (k *Kubelets) runAgent(ctx context.Context, pass *sim.Pass, pod *corev1.Pod
 		return false, nil
 	case !isWatcher(pod):
 		return false, k.sweep(ctx, pod)
-	case pod.Status.Phase != corev1.PodRunning:
+	case !sim.PodIsReady(pod):
 		return true, k.post(ctx, pod, corev1.PodRunning, corev1.ContainerState{Running: &corev1.ContainerStateRunning{}})
-	case truth.Stage.Last:
-		return false, k.end(ctx, pod, 0, "")
 	}
 	return true, nil
 }
@@ -121,12 +124,12 @@ func (k *Kubelets) sweep(ctx context.Context, pod *corev1.Pod) error {
 }
 
 func sweepReport(stage oracle.AgentStage, swept oracle.Swept) []string {
-	lines := []string{fmt.Sprint("pods ", swept.Pods), fmt.Sprint("changed ", swept.Changed)}
-	if swept.Port.Link != 0 {
-		lines = append(lines, fmt.Sprintf("plugin %d %d", swept.Port.Link, swept.Port.Gateway))
-	}
 	if swept.Stored.ID != stage.ID {
-		lines = append(lines, "wrong stage the node is at the later stage "+swept.Stored.ID)
+		return []string{"pods 0", "changed 0", "wrong node has already been swept for the later stage " + swept.Stored.ID}
+	}
+	lines := []string{fmt.Sprint("pods ", swept.Pods), fmt.Sprint("changed ", swept.Changed)}
+	if port := swept.Port; port.Link != 0 {
+		lines = append(lines, fmt.Sprintf("plugin %d %d", port.Link, cmp.Or(port.Gateway, port.Link)))
 	}
 	return lines
 }

@@ -11,6 +11,8 @@ type Delays struct {
 	Reboot time.Duration
 	// Operator is hop 1, from the network's status to the ControllerConfig.
 	Operator time.Duration
+	// OperatorPaused is hop 1 while the master pool is paused; Operator by default.
+	OperatorPaused time.Duration
 	// OperatorStall is the longest hop 1 waits for masters or a degraded pool.
 	OperatorStall time.Duration
 	// Template is each half of hop 2.
@@ -57,6 +59,7 @@ func (d Delays) Scaled(reboot time.Duration) Delays {
 	return Delays{
 		Reboot:         cmp.Or(d.Reboot, reboot),
 		Operator:       cmp.Or(d.Operator, reboot),
+		OperatorPaused: cmp.Or(d.OperatorPaused, d.Operator, reboot),
 		OperatorStall:  cmp.Or(d.OperatorStall, 100*reboot),
 		Template:       cmp.Or(d.Template, reboot/10),
 		Render:         cmp.Or(d.Render, reboot/2),

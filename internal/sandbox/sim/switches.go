@@ -16,6 +16,7 @@ const (
 	HopWorkloads      Hop = "workloads"
 	HopPlugin         Hop = "plugin"
 	HopPods           Hop = "pods"
+	HopRealAgents     Hop = "real-agents"
 	HopObserver       Hop = "observer"
 	HopStock          Hop = "stock"
 )
