@@ -6,15 +6,10 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	authenticationv1 "k8s.io/api/authentication/v1"
-	authorizationv1 "k8s.io/api/authorization/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/rest"
-	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/cnoctl/cnoctl/internal/cli/control"
@@ -67,18 +62,18 @@ func (p *product) start(name string) *process {
 		}
 		return p.intercept(proc, r, serve)
 	})
-	proc.cluster = cluster.New(asAdmin{live}, p.now)
+	proc.cluster = cluster.New(memory.AsAdmin(live), p.now)
 	return proc
 }
 
 func (p *product) startRunner(name string) *process {
 	proc := p.start(name)
-	cached := informers{reader: p.store.Through(func(r memory.Request, serve func(*memory.Store) error) error {
+	cached := memory.Informers(p.store.Through(func(r memory.Request, serve func(*memory.Store) error) error {
 		if past := proc.lagging[r.Kind.Kind]; past != nil {
 			return serve(past)
 		}
 		return serve(p.store)
-	})}
+	}))
 	proc.cluster.Cached = cached
 	if p.mode == besideStock {
 		proc.pass = proc.underLease(p.following(proc.cluster))
@@ -161,55 +156,4 @@ func (c command) run(ctx context.Context, on *cluster.Cluster) error {
 		return err
 	}
 	return c(ctx, session)
-}
-
-// asAdmin answers the two questions that the API server stores nothing for.
-type asAdmin struct{ client.Client }
-
-func (c asAdmin) Create(ctx context.Context, obj client.Object, opts ...client.CreateOption) error {
-	switch review := obj.(type) {
-	case *authorizationv1.SelfSubjectAccessReview:
-		review.Status.Allowed = true
-	case *authenticationv1.SelfSubjectReview:
-		review.Status.UserInfo.Username = "admin"
-	default:
-		return c.Client.Create(ctx, obj, opts...)
-	}
-	return nil
-}
-
-// informers are a cache as far as a pass reads one. The world does the waking.
-type informers struct {
-	cache.Cache
-	reader client.Reader
-}
-
-func (i informers) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
-	return i.reader.Get(ctx, key, obj, opts...)
-}
-
-func (i informers) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
-	return i.reader.List(ctx, list, opts...)
-}
-
-func (informers) GetInformer(context.Context, client.Object, ...cache.InformerGetOption) (cache.Informer, error) {
-	return silentInformer{}, nil
-}
-
-type silentInformer struct{ cache.Informer }
-
-func (silentInformer) HasSynced() bool { return true }
-
-func (i silentInformer) HasSyncedChecker() toolscache.DoneChecker { return i }
-
-func (silentInformer) Name() string { return "memory" }
-
-func (silentInformer) Done() <-chan struct{} {
-	done := make(chan struct{})
-	close(done)
-	return done
-}
-
-func (silentInformer) AddEventHandler(toolscache.ResourceEventHandler) (toolscache.ResourceEventHandlerRegistration, error) {
-	return nil, nil
 }
