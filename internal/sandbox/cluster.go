@@ -77,6 +77,9 @@ func seedCluster(ctx context.Context, live, cached client.Client, clk clock.Pass
 	env := sim.Env{Client: cached, Clock: clk, Board: sim.NewBoard(), Delays: opts.Delays.Scaled(cmp.Or(opts.RebootTime, time.Second))}
 	env.Kubelets = opts.Kubelets
 	loops := []*sim.Loop{oracle.Observer(env, ledger)}
+	if opts.Kubelets != nil || opts.PodsNeverStart {
+		loops = append(loops, probes.RealAgents(env, ledger))
+	}
 	if !opts.Hosted {
 		loops = append(loops, mco.Operator(env), mco.Drain(env))
 	}
@@ -87,9 +90,6 @@ func seedCluster(ctx context.Context, live, cached client.Client, clk clock.Pass
 	kubelets := probes.New(env, ledger)
 	if opts.Kubelets == nil {
 		loops = append(loops, workloads.Loop(env, ledger), workloads.Plugin(env, ledger), kubelets.Loop())
-	}
-	if opts.Kubelets != nil || opts.PodsNeverStart {
-		loops = append(loops, probes.RealAgents(env, ledger))
 	}
 	env.Board.Set(func(s *sim.Switches) { s.Held[sim.HopPods] = opts.PodsNeverStart })
 	cluster := &Cluster{Client: live, clock: clk, board: env.Board, ledger: ledger, kubelets: kubelets, loops: loops}

@@ -190,6 +190,9 @@ func (w *World) ExpectPodMTU(want int) {
 			w.t.Errorf("%s runs %+v, want pod MTU %d and no migration", node, machine, want)
 		}
 	}
+	if left := w.LeftBehind(want); len(left) > 0 {
+		w.t.Errorf("these do not have MTU %d, or are capped: %q", want, left)
+	}
 	if status := w.ClusterConfig().Status; status.ClusterNetworkMTU != want || status.Migration != nil {
 		w.t.Errorf("the cluster config publishes %+v, want MTU %d and no migration", status, want)
 	}

@@ -97,8 +97,8 @@ func (d *daemon) admit(ctx context.Context, pass *sim.Pass, nodes []*corev1.Node
 }
 
 func (d *daemon) powerOff(ctx context.Context, pass *sim.Pass, node *corev1.Node, m *machine) error {
-	m.downSince = d.Clock.Now()
 	d.ledger.Down(node.Name)
+	m.downSince = d.Clock.Now()
 	pass.Reached(m.downSince.Add(d.Delays.Reboot))
 	return d.postStatus(ctx, node, false)
 }
