@@ -5,6 +5,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/mco"
 	"github.com/cnoctl/cnoctl/machine"
+	"github.com/cnoctl/cnoctl/migrations"
 )
 
 // readMachines reads the machines, from the cache or from the API server.
@@ -17,6 +18,9 @@ type machineCheck func(context.Context, readMachines) (Result, error)
 func (s scope) waitForMachines(ctx context.Context) (Result, error) {
 	if s.Step().ManualReboot {
 		return s.waitForManualReboots(ctx)
+	}
+	if s.Step().Takes(migrations.SetPods) {
+		return s.machines.SetPods(ctx, s.Workflow)
 	}
 	return s.finished(ctx, s.machines.Machines)
 }

@@ -89,6 +89,9 @@ type fleet interface {
 	// ProveBefore and ProveAfter carry the step's proofs on, and note each result in the workflow.
 	ProveBefore(context.Context, *machine.Record[migrations.Plan]) (Result, error)
 	ProveAfter(context.Context, *machine.Record[migrations.Plan]) (Result, error)
+	// AdmitAgent is done if the cluster would take the pods of a live change, and SetPods once the step's barrier is passed.
+	AdmitAgent(context.Context) (Result, error)
+	SetPods(context.Context, *machine.Record[migrations.Plan]) (Result, error)
 	NoteBoots(ctx context.Context, token string) error
 	NotRebooted(ctx context.Context, token string) ([]string, error)
 	ForgetBoots(context.Context) error

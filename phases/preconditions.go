@@ -6,12 +6,18 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/mco"
 	"github.com/cnoctl/cnoctl/machine"
+	"github.com/cnoctl/cnoctl/migrations"
 )
+
+const awaitedRest = "the nodes that are being updated to finish"
 
 // HoldsPools reports whether the task's step may have the pools paused just now: from its
 // start until they target it or, if it leaves the reboots to the next step, to its end.
 func (t Task) HoldsPools() bool {
 	step := t.Step()
+	if step.Takes(migrations.HoldPools) {
+		return true
+	}
 	if t.targets().IsZero() {
 		return false
 	}
@@ -45,6 +51,9 @@ func (s scope) sent() bool {
 // preconditions is done when the machines are ready for the step to take effect.
 func (s scope) preconditions(ctx context.Context, read readMachines) (Result, error) {
 	step := s.Step()
+	if s.dropsHeldMigration() {
+		return s.migrationRendered(ctx, read)
+	}
 	if step.Requires.IsZero() && !step.Quiet {
 		return Result{Done: true}, nil
 	}
@@ -72,7 +81,11 @@ func (s scope) poolsQuiet(ctx context.Context, snapshot *mco.Snapshot) (Result, 
 	if conversionUnderWay {
 		return Result{Done: true}, nil
 	}
-	quiet := resultOf(snapshot.Quiet(s.wait()))
+	judge := snapshot.Quiet
+	if s.Step().Takes(migrations.SetPods) {
+		judge = snapshot.Idle
+	}
+	quiet := resultOf(judge(s.wait()))
 	mayHavePausedPools := s.Workflow.Phase.StepBegun() && s.HoldsPools()
 	if quiet.Done || !mayHavePausedPools {
 		return quiet, nil
@@ -90,11 +103,14 @@ func (s scope) poolsQuiet(ctx context.Context, snapshot *mco.Snapshot) (Result, 
 
 // atRest is done when no node is in the middle of an update.
 func (s scope) atRest(ctx context.Context, read readMachines) (Result, error) {
+	if s.Step().Takes(migrations.SetPods) {
+		return s.noNodeUpdating(ctx, read)
+	}
 	snapshot, err := read(ctx)
 	if err != nil {
 		return Result{}, err
 	}
 	updatesNodes := func(pool mco.PoolProgress) bool { return len(pool.Active) > 0 }
 	busy := slices.ContainsFunc(snapshot.Progress(s.Step().Machines), updatesNodes)
-	return Result{Done: !busy, Message: "the nodes that are being updated to finish"}, nil
+	return Result{Done: !busy, Message: awaitedRest}, nil
 }

@@ -28,7 +28,7 @@ func (s scope) inEffect(ctx context.Context) (bool, error) {
 	if hosts := s.Step().Hosts; hosts != nil && s.Accepted() {
 		return s.machines.HasHostConfig(ctx, *hosts)
 	}
-	return s.Accepted(), nil
+	return s.Accepted() && !s.setsPodsAlone(), nil
 }
 
 // prepare confirms the preconditions, then does what must precede the change of spec.

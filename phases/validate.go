@@ -12,13 +12,19 @@ import (
 // validate judges the step against the cluster as it is now. The plan may be
 // hours old, and another release may have made it.
 func (s scope) validate(ctx context.Context) (Result, error) {
+	step := s.Step()
+	// This precedes a pause between steps, so that whoever resumes has been told what the pools would then do.
+	if step.Takes(migrations.ReleasePools) {
+		if result, err := s.confirmed(ctx, s.releasable); err != nil || !result.Done {
+			return result, err
+		}
+	}
 	if wait := s.awaitsPerson(); wait != nil {
 		return *wait, nil
 	}
-	step := s.Step()
 	// Whoever ends a migration that we were about to finish may have done so too early.
 	adoptsMigration := s.Workflow.Step == 1 && step.Requires.MTUMigration != nil
-	if s.Accepted() && !adoptsMigration {
+	if s.Accepted() && !adoptsMigration && !s.setsPodsAlone() {
 		return Result{Done: true}, nil
 	}
 	before := s.Before()
@@ -38,6 +44,11 @@ func (s scope) validate(ctx context.Context) (Result, error) {
 	}
 	if !window.Done {
 		return window, nil
+	}
+	if s.beginsLiveChange() {
+		if admitted, err := s.machines.AdmitAgent(ctx); err != nil || !admitted.Done {
+			return admitted, err
+		}
 	}
 	return s.awaitPreconditions(ctx, func(ctx context.Context) (Result, error) {
 		return s.preconditions(ctx, s.machines.Machines)

@@ -125,8 +125,8 @@ func degraded(s Snapshot) operv1.OperatorCondition {
 }
 
 func upgradeable(s Snapshot) operv1.OperatorCondition {
-	rebootsNodes := s.acting() && s.Workflow.Plan.RebootsPerNode > 0
-	if s.Migrating || rebootsNodes {
+	changesNodes := s.acting() && (s.Workflow.Plan.RebootsPerNode > 0 || s.Workflow.Plan.Live())
+	if s.Migrating || changesNodes {
 		return condition(operv1.OperatorStatusTypeUpgradeable, false, "MigrationInProgress",
 			"A network migration is under way; let it finish first")
 	}

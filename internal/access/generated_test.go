@@ -31,6 +31,7 @@ func TestGeneratedPermissionsPage(t *testing.T) {
 		{"For `cleanup`, on top of reading and starting", Cleanup()},
 		{"For [proofs](proofs.md) beside the stock operator, for `check mtu`, `check hosts`, `check ipsec` and `migrate mtu --check`, and for `cleanup` to see what a killed one left, on top of reading", CheckMTU()},
 		{"Optional: to have Kubernetes [remove the pods](check-mtu.md#the-pods) of a check or proof that was killed", ExpireProbes()},
+		{"To advance a change with `--live` beside the stock operator, on top of advancing any other", ChangeLive()},
 		{"To see [add-ons](addons.md) and plan them; without this, `status` and `history` leave them out", ReadAddons()},
 		{"To change add-ons, on top of seeing them", EditAddons()},
 		{"To pause and resume a workflow of the add-ons, on top of seeing them", PauseAddons()},
@@ -47,7 +48,7 @@ func TestGeneratedPermissionsPage(t *testing.T) {
 func TestGeneratedRunnerRoles(t *testing.T) {
 	const name = "cnoctl-runner"
 	subject := rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: "cnoctl", Name: name}
-	expectManifest(t, "drive-stock", roles(name, subject, slices.Concat(Read(), Inspect(), Submit(), Drive(), HoldUpgrades(), ForceReset(), CheckMTU(), ExpireProbes(), metricsRules())))
+	expectManifest(t, "drive-stock", roles(name, subject, slices.Concat(Read(), Inspect(), Submit(), Drive(), HoldUpgrades(), ForceReset(), ChangeLive(), ExpireProbes(), metricsRules())))
 }
 
 func TestGeneratedOperatorRoles(t *testing.T) { expectManifest(t, "operator", OperatorObjects()) }

@@ -63,7 +63,8 @@ func configRules() []Rule {
 		on(readVerbs, machineGroup, "controllerconfigs"),
 		on(readVerbs+" patch", machineGroup, "machineconfigpools"),
 		on(readVerbs, "", "nodes"),
-		on("get list", "", "pods"),
+		// A live change restarts ovnkube-node, whose namespace does not exist yet when these are granted.
+		on("get list delete", "", "pods"),
 		on("list", "policy", "poddisruptionbudgets"),
 		on("list", "k8s.ovn.org", "userdefinednetworks", "clusteruserdefinednetworks"),
 		on("list", "nmstate.io", "nodenetworkstates"),

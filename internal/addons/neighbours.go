@@ -149,6 +149,9 @@ func migrationIn(records *store.NetworkRecords) *machine.Mark {
 	if w := records.Running(); w != nil && w.Approved && w.Plan.RebootsPerNode > 0 {
 		return migrationMark(fmt.Sprintf("network workflow %s (%s) is rebooting the nodes", w.ID, w.Kind))
 	}
+	if w := records.Running(); w != nil && w.Approved && w.Plan.Live() {
+		return migrationMark(fmt.Sprintf("network workflow %s (%s) is changing the pods' MTU", w.ID, w.Kind))
+	}
 	if config.Migrating(records.Applied) {
 		return migrationMark("the network's spec.migration is set")
 	}

@@ -2,6 +2,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/mco"
 	"github.com/cnoctl/cnoctl/internal/mco/machines"
+	"github.com/cnoctl/cnoctl/internal/workflow/live"
 	"github.com/cnoctl/cnoctl/internal/workflow/proofs"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 )
@@ -24,18 +26,23 @@ type Cluster struct {
 	Now    func() time.Time
 	// Prover holds the survey that this process has under way, if it is the runner.
 	Prover *proofs.Prover
+	// Changer likewise holds the stage of a live change.
+	Changer *live.Changer
 
 	observer *mco.Observer
 	skew     *skew
 }
 
 // New returns a Cluster over a client that does not cache.
-func New(live client.Client, now func() time.Time) *Cluster {
-	live = kube.Fenced(live, kube.CheckLease)
-	c := &Cluster{Live: live, Cached: live, Store: store.NewStore(live), Now: now, observer: mco.NewObserver(live), skew: &skew{}}
-	c.Store.FindReader, c.Prover = c.findReader, proofs.NewProver(live, now)
+func New(api client.Client, now func() time.Time) *Cluster {
+	api = kube.Fenced(api, kube.CheckLease)
+	c := &Cluster{Live: api, Cached: api, Store: store.NewStore(api), Now: now, observer: mco.NewObserver(api), skew: &skew{}}
+	c.Store.FindReader, c.Prover, c.Changer = c.findReader, proofs.NewProver(api, now), live.NewChanger(api, now)
 	return c
 }
+
+// NextLook is how soon a runner should make its next pass for the sake of pods that no watch shows; 0 if it need not.
+func (c *Cluster) NextLook() time.Duration { return cmp.Or(c.Prover.NextLook(), c.Changer.NextLook()) }
 
 // MachineClient reaches the machines over this connection.
 func (c *Cluster) MachineClient() machines.Client {

@@ -37,7 +37,11 @@ func (c *Cluster) Facts(ctx context.Context, v *View) (migrations.Facts, error) 
 		Encrypting:   node != nil && node.Annotations[names.IPsecEnabledAnnotation] == "true",
 		UserIPsec:    machines.UserIPsec(),
 		ForeignIPsec: machines.ForeignIPsec(),
+		IPsecOnHosts: machines.HasMachineConfig(names.IPsecWorkerMachineConfig) || machines.UserIPsec(),
 		Now:          c.Now(),
+	}
+	if facts.LiveUnfinished, err = c.LiveUnfinished(ctx, v); err != nil {
+		return migrations.Facts{}, err
 	}
 	facts.Roles, facts.Devices = machines.Roles(), migrations.HostDevices{}
 	for _, role := range machines.HostMTURoles() {

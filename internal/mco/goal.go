@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	configv1 "github.com/openshift/api/config/v1"
+	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/cnoctl/cnoctl/migrations"
@@ -113,6 +114,18 @@ func (s *Snapshot) satisfying(all []requirement) configTest {
 		}
 		return !slices.ContainsFunc(all, func(r requirement) bool { return !r.in(p)(c) })
 	}
+}
+
+// Carrying is what machines show of a migration; of nil, that they have none.
+func Carrying(migration *operv1.MTUMigration) migrations.Machines {
+	if migration == nil {
+		return migrations.Machines{NoMTUMigration: true}
+	}
+	network := ptr.Deref(migration.Network, operv1.MTUMigrationValues{})
+	hosts := ptr.Deref(migration.Machine, operv1.MTUMigrationValues{})
+	return migrations.Machines{MTUMigration: &migrations.MTUNumbers{
+		NetworkTo: ptr.Deref(network.To, 0), MachineTo: ptr.Deref(hosts.To, 0), MachineFrom: ptr.Deref(hosts.From, 0),
+	}}
 }
 
 // migrationWith is the unit that the templates make of these numbers.

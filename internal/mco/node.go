@@ -56,7 +56,7 @@ func readNode(n *corev1.Node) node {
 		switch {
 		case c.Type == corev1.NodeReady:
 			out.ready, out.readyChanged = c.Status == corev1.ConditionTrue, c.LastTransitionTime.Time
-			out.noPodNetwork = lacksPodNetwork(c)
+			out.noPodNetwork = LacksPodNetwork(c)
 		case isPressure(c.Type) && c.Status != corev1.ConditionFalse:
 			out.pressure = c.Type
 		}
@@ -133,7 +133,7 @@ func trimmed(n *corev1.Node) *corev1.Node {
 	for _, c := range n.Status.Conditions {
 		if c.Type == corev1.NodeReady || isPressure(c.Type) {
 			kept := corev1.NodeCondition{Type: c.Type, Status: c.Status, LastTransitionTime: c.LastTransitionTime}
-			if lacksPodNetwork(c) {
+			if LacksPodNetwork(c) {
 				kept.Message = noPodNetwork
 			}
 			out.Status.Conditions = append(out.Status.Conditions, kept)

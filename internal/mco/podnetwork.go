@@ -13,7 +13,8 @@ import (
 // noPodNetwork is in the message of a kubelet that runs, and is NotReady because the network plugin does not.
 const noPodNetwork = "NetworkReady=false"
 
-func lacksPodNetwork(c corev1.NodeCondition) bool {
+// LacksPodNetwork reports whether a condition shows a kubelet that runs, and waits for the network plugin.
+func LacksPodNetwork(c corev1.NodeCondition) bool {
 	return c.Type == corev1.NodeReady && c.Status == corev1.ConditionFalse && strings.Contains(c.Message, noPodNetwork)
 }
 

@@ -10,7 +10,8 @@ import (
 
 // withLostProofs gives an install the proofs that a workflow whose record was lost still owes. Lost may be nil.
 func withLostProofs(plan migrations.Plan, lost *store.Workflow) migrations.Plan {
-	if !plan.Unchecked || lost == nil || !store.ClosedAsOrphan(lost) {
+	// A plan that finishes a live change has those proofs already.
+	if !plan.Unchecked || plan.Live() || lost == nil || !store.ClosedAsOrphan(lost) {
 		return plan
 	}
 	plan.Steps = slices.Clone(plan.Steps)

@@ -105,7 +105,7 @@ func (p *pass) nextPass() time.Duration {
 	if p.view.Records.Running() != nil {
 		again = runningResync
 	}
-	if poll := p.cluster.Prover.NextLook(); poll != 0 {
+	if poll := p.cluster.NextLook(); poll != 0 {
 		again = poll
 	}
 	if look := p.renderer.NextLook(); !look.IsZero() {

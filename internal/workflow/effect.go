@@ -13,8 +13,11 @@ import (
 // Replaceable reports whether a newer change may end a running workflow. One
 // that reboots nodes or has several steps must finish, or the order is lost.
 func Replaceable(w *store.Workflow) bool {
-	return !w.Approved || w.Plan.Len() == 1 && w.Plan.Steps[0].Machines.IsZero()
+	return !w.Approved || w.Plan.Len() == 1 && w.Plan.Steps[0].Machines.IsZero() && !w.Plan.Live()
 }
+
+// Migrates reports whether a plan takes the nodes through a change in order, by rebooting them or live.
+func Migrates(plan migrations.Plan) bool { return plan.RebootsPerNode > 0 || plan.Live() }
 
 // TookEffect reports whether a workflow has changed the applied spec.
 func TookEffect(w *store.Workflow) bool {

@@ -43,7 +43,8 @@ func (n *Network) explainWait(ctx context.Context, result phases.Result) (phases
 func (n *Network) admitStep(ctx context.Context, driver phases.Driver, w *store.Workflow) (phases.Result, error) {
 	task := phases.Task{Workflow: w, Applied: n.view.Records.Applied}
 	step := task.Step()
-	alreadyApplied := task.Accepted() && step.Hosts == nil
+	beginsLiveChange := step.Takes(migrations.SetPods) && step.Quiet
+	alreadyApplied := task.Accepted() && step.Hosts == nil && !beginsLiveChange
 	repairs := task.Before() == nil || step.AllowsAll()
 	if alreadyApplied || repairs {
 		return phases.Result{Done: true}, nil
@@ -64,7 +65,7 @@ type remoteDriver interface {
 }
 
 func (n *Network) firstBlocker(ctx context.Context, driver phases.Driver, w *store.Workflow) (*machine.Mark, error) {
-	if w.Step > 1 || w.Plan.RebootsPerNode > 0 {
+	if w.Step > 1 || Migrates(w.Plan) {
 		orphaned, err := n.OrphanedPause(ctx)
 		if err != nil {
 			return nil, err

@@ -57,7 +57,10 @@ func (n *Network) Advance(ctx context.Context, driver phases.Driver) error {
 	if err != nil {
 		return err
 	}
-	return n.cluster.Prover.EndPass(ctx, n.view.Records.Current)
+	if err := n.cluster.Prover.EndPass(ctx, n.view.Records.Current); err != nil {
+		return err
+	}
+	return n.cluster.Changer.EndPass(ctx, n.liveAccess(), n.view.Records.Running())
 }
 
 // RunPhase runs the phase that a workflow is in, and saves nothing.

@@ -20,7 +20,8 @@ import (
 // when it starts, and caps no pod's route to its own subnet, so such neighbours lose each other's large packets.
 func (n *Network) reportRestarts(ctx context.Context, w *store.Workflow, result phases.Result) phases.Result {
 	since, changed := linkMTUChangedAt(w)
-	if !changed || result.Done || result.Failed {
+	// A live change makes such restarts itself, with every route capped.
+	if !changed || w.Plan.Live() || result.Done || result.Failed {
 		return result
 	}
 	nodes := n.cluster.RestartedWithoutReboot(ctx, since)

@@ -18,7 +18,10 @@ func (n *Network) upgradeInTheWay(ctx context.Context, driver phases.Driver, w *
 	_, besideStock := driver.(remoteDriver)
 	// No upgrade can finish while the cluster is between two network plugins.
 	changesPlugin := slices.ContainsFunc(w.Plan.Steps, func(step migrations.Step) bool { return step.ManualReboot })
-	if !besideStock || changesPlugin || w.Step == 1 || w.Plan.RebootsPerNode == 0 {
+	// Nor can one while a live change has the pools paused.
+	step := w.Plan.Steps[w.Step-1]
+	holdsPools := step.Takes(migrations.HoldPools) && !step.Quiet
+	if !besideStock || changesPlugin || holdsPools || w.Step == 1 || !Migrates(w.Plan) {
 		return nil, nil
 	}
 	return preflight.Upgrade(ctx, n.cluster)

@@ -40,7 +40,7 @@ var layers = [][]string{
 	{"internal/workflow"},
 	{"internal/checks/preflight"},
 	{"internal/cluster", "internal/workflow/gate"},
-	{"internal/workflow/proofs"},
+	{"internal/workflow/proofs", "internal/workflow/live"},
 	{"internal/workflow/store", "internal/workflow/store/storetest", "internal/mco/machines"},
 	{"phases", "status"},
 	{"internal/mco", "internal/mco/mcotest"},

@@ -78,7 +78,9 @@ func (d *Driver) frozen(spec *operv1.NetworkSpec, live *unstructured.Unstructure
 	w := d.view.Records.Running()
 	// The last step's spec has no migration any more, but its nodes have yet to reboot.
 	endingMigration := w != nil && w.Approved && w.Plan.Steps[w.Step-1].Machines.NoMTUMigration
-	migrating := config.MTUMigration(spec) != nil || endingMigration
+	// A rollout would restart ovnkube-node on top of a live change's own batches.
+	changingLive := w != nil && w.Approved && w.Plan.Live()
+	migrating := config.MTUMigration(spec) != nil || endingMigration || changingLive
 	return migrating && live.GetAnnotations()[names.VersionAnnotation] != d.renderer.Release.Version
 }
 

@@ -58,7 +58,7 @@ func Drive(
 			windowChange, err := pass(ctx, c, hooks.Metrics)
 			// A pass that fails, or is cut short, may still have opened a window.
 			mayHaveWindows = !windowChange.IsZero() || err != nil && mayHaveWindows
-			if look := c.Prover.NextLook(); look != 0 {
+			if look := c.NextLook(); look != 0 {
 				poll.Reset(look)
 			} else if !windowChange.IsZero() {
 				poll.Reset(windowChange.Sub(c.Now()))
@@ -74,11 +74,11 @@ func Drive(
 	})
 }
 
-// stopProving removes the pods of a proof that an interrupt has cut short.
+// stopProving removes the pods of a proof or a sweep that an interrupt has cut short.
 func stopProving(ctx context.Context, c *cluster.Cluster) {
 	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer stop()
-	_ = c.Prover.Stop(ctx) // the next runner removes whatever is left
+	_ = errors.Join(c.Prover.Stop(ctx), c.Changer.Stop(ctx)) // the next runner removes whatever is left
 }
 
 func watchOperands(ctx context.Context, c *cluster.Cluster, config *rest.Config, changed *kube.Signal) error {

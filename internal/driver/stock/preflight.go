@@ -5,6 +5,7 @@ import (
 
 	operv1 "github.com/openshift/api/operator/v1"
 
+	"github.com/cnoctl/cnoctl/internal/workflow"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
 )
@@ -20,7 +21,7 @@ func (d *Driver) Obstacles(ctx context.Context, plan migrations.Plan) ([]machine
 	degraded := d.view.Condition(operv1.OperatorStatusTypeDegraded)
 	specRefused := degraded.Reason == invalidOperatorConfig
 	tolerated := ""
-	if specRefused || plan.RebootsPerNode == 0 {
+	if specRefused || !workflow.Migrates(plan) {
 		tolerated = degraded.Message
 	}
 	fault, err := d.fault(ctx, plan.SpecAfter(min(1, plan.Len())), tolerated)

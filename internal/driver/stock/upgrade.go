@@ -27,7 +27,7 @@ const managedByLabel = "app.kubernetes.io/managed-by"
 
 // WantsUpgradeHold reports whether a workflow is a reason not to start a cluster upgrade.
 func WantsUpgradeHold(w *store.Workflow) bool {
-	return w != nil && w.Approved && !w.Phase.Ended() && w.Plan.RebootsPerNode > 0
+	return w != nil && w.Approved && !w.Phase.Ended() && workflow.Migrates(w.Plan)
 }
 
 // HoldsUpgrades reports whether the hold is in force.
@@ -85,10 +85,14 @@ func placeUpgradeHold(ctx context.Context, c *cluster.Cluster, hold *configv1.Cl
 // holdConditions are otherwise those of a healthy operator, so that the hold raises no alarm.
 func holdConditions(w *store.Workflow) []operv1.OperatorCondition {
 	conditions := status.OperatorConditions(status.Snapshot{Available: true, Migrating: true})
+	does := "reboots the nodes"
+	if w.Plan.RebootsPerNode == 0 {
+		does = "changes the pods' MTU"
+	}
 	for i := range conditions {
 		if conditions[i].Type == operv1.OperatorStatusTypeUpgradeable {
 			conditions[i].Message = fmt.Sprintf(
-				"Network workflow %s (%s) reboots the nodes; let it finish first. See: cnoctl status", w.ID, w.Kind)
+				"Network workflow %s (%s) %s; let it finish first. See: cnoctl status", w.ID, w.Kind, does)
 		}
 	}
 	return conditions

@@ -38,6 +38,9 @@ func Check(plan migrations.Plan, cluster Cluster) *Refusal {
 	if refusal := CheckRelease(cluster); refusal != nil {
 		return refusal
 	}
+	if limit := liveLimit(); plan.Live() && limit.appliesTo(cluster) {
+		return limit.refusal(cluster)
+	}
 	for i, step := range plan.Steps {
 		before := plan.SpecAfter(i)
 		if before == nil {

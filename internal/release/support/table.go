@@ -59,6 +59,11 @@ func changes() []change {
 	}
 }
 
+// liveLimit stands apart, since no pair of specs shows that a change is live.
+func liveLimit() limit {
+	return limit{releases: before(14), why: "sets its routers' MTU from ovnkube-master, which a live change does not restart"}
+}
+
 func migratesMTU(_, after *operv1.NetworkSpec) bool { return config.MTUMigration(after) != nil }
 
 func changesIPsec(before, after *operv1.NetworkSpec) bool {

@@ -80,7 +80,7 @@ func poolOf(in Input, object *mcfgv1.MachineConfigPool) Pool {
 
 func agrees(in Input, object *mcfgv1.MachineConfigPool) bool {
 	pool := poolOf(in, object)
-	return actionFor(Decide(in, pool), pool) == leave && !takesBack(in, pool)
+	return actionFor(Decide(in, pool), pool) == leave && !takesBack(in, pool) && !retakesForLive(in, pool)
 }
 
 // allRunFreely reports whether no pool carries our mark, and none would be paused whatever its state.

@@ -78,6 +78,8 @@ func Decide(in Input, pool Pool) Reason {
 	switch {
 	case pool.Paused && !pool.Marked:
 		return PausedByOthers
+	case heldLive(w):
+		return AwaitingTarget
 	case pool.Paused && pool.Orphaned:
 		return RecordLost
 	case w == nil:

@@ -15,6 +15,9 @@ func Owed(lost *workflow, spec *operv1.NetworkSpec) (owed []migrations.Proof) {
 	if last == 0 || !config.Equivalent(spec, lost.Plan.Goal()) {
 		return nil
 	}
+	if lost.Plan.Steps[last-1].Takes(migrations.ReleasePools) {
+		last--
+	}
 	for _, proof := range lost.Plan.Steps[last-1].Proofs {
 		if proof.After && resultOf(lost, last, proof).Outcome != machine.ProofSkipped {
 			owed = append(owed, proof)

@@ -21,5 +21,9 @@ func (r *NetworkRecords) Lost(id string) bool {
 	}
 	// An entry that cannot be read says no more than a missing one.
 	w, err := r.Find(id)
-	return err != nil || w == nil || ClosedAsOrphan(w)
+	if err != nil || w == nil {
+		return true
+	}
+	// Pools that a live change has paused may target its migration, whatever ended it.
+	return ClosedAsOrphan(w) || w.Phase == machine.Superseded && w.Plan.Live()
 }

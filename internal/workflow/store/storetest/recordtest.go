@@ -60,7 +60,11 @@ func Plan(t testing.TB, req migrations.Request) migrations.Plan {
 // At returns an approved workflow from Spec(1400) to a spec, advanced to a step and phase.
 func At(t testing.TB, to *operv1.NetworkSpec, step int, phase machine.Phase) *machine.Record[migrations.Plan] {
 	t.Helper()
-	plan := Plan(t, migrations.Request{Applied: Spec(1400), Desired: to})
+	return advanced(t, Plan(t, migrations.Request{Applied: Spec(1400), Desired: to}), step, phase)
+}
+
+func advanced(t testing.TB, plan migrations.Plan, step int, phase machine.Phase) *machine.Record[migrations.Plan] {
+	t.Helper()
 	w := machine.New("1-abcdef", string(plan.Kind), plan, Now())
 	w.Approved = true
 	for w.Step != step || w.Phase != phase {

@@ -1,0 +1,25 @@
+package mco
+
+// Idle reports whether the pools can be paused for a live change: none is degraded or paused by anyone else, and
+// every member is on its target. Unlike Quiet it lets a node be cordoned or down, since none is to be drained.
+func (s *Snapshot) Idle(w Wait) Verdict {
+	if !s.HasPools() {
+		return waiting("a machine config pool with machines", noPools())
+	}
+	pending := filter(s.pools, func(p *pool) bool {
+		busy := p.degradation() != nil || w.pausedByOthers(p) || p.count(p.onTarget) < len(p.members)
+		return busy && !w.leftToOthers(p)
+	})
+	if len(pending) > 0 {
+		return s.settling(pending, w)
+	}
+	return Verdict{Done: true}
+}
+
+// Behind names the pools in which the MCO would pick a node as soon as our pause is lifted.
+func (s *Snapshot) Behind(w Wait) []string {
+	return poolNames(filter(s.pools, func(p *pool) bool {
+		awaitsTurn := func(n *node) bool { return n.desired != "" && n.desired != p.target() }
+		return !w.pausedByOthers(p) && p.count(awaitsTurn) > 0
+	}))
+}
