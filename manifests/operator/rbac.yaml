@@ -129,6 +129,7 @@ rules:
   verbs:
   - get
   - list
+  - delete
 - apiGroups:
   - policy
   resources:
