@@ -269,16 +269,20 @@ func (r *route) undoLive(plan Plan, inEffect int) error {
 	finishesLostChange := r.Facts.LiveUnfinished || first >= inEffect && plan.Steps[first].Takes(HoldPools)
 	holding := finishesLostChange || slices.ContainsFunc(taken, func(step Step) bool { return step.Takes(HoldPools) })
 	running, now, wanted := config.MTUMigration(r.current()), config.PodMTU(r.current()), config.PodMTU(r.goal)
+	// The step that drops a migration may never be accepted, so the way back must start with one of its own.
+	dropped := config.MTUMigration(plan.SpecAfter(max(inEffect-1, 0)))
 	switch {
 	case !holding && len(taken) > 0:
 		r.liftUnpublished(taken)
 	case !holding:
 	case running != nil:
 		r.turnBackLive(running)
-	case now == wanted:
-		r.settleLive()
+	case now != wanted:
+		return r.reverseLive(dropped != nil)
+	case dropped != nil:
+		r.turnBackLive(dropped)
 	default:
-		return r.reverseLive(config.MTUMigration(plan.SpecAfter(inEffect-1)) != nil)
+		r.settleLive()
 	}
 	return nil
 }
@@ -306,12 +310,12 @@ func (r *route) liftUnpublished(taken []Step) {
 	c.stage("Lift the caps from every pod's routes", c.current(), 0, 0)
 }
 
-// reverseLive is a whole change in the other direction, with the pools still paused. If the step that drops the
-// migration is the one under way, the caps are in place, and the way back must not rest on that step being accepted.
-func (r *route) reverseLive(dropUnderWay bool) error {
+// reverseLive is a whole change in the other direction, with the pools still paused. Right after the step that
+// drops the migration, the caps are still in place.
+func (r *route) reverseLive(justDropped bool) error {
 	c := r.liveChange(config.PodMTU(r.current()), config.PodMTU(r.goal))
 	c.holding = true
-	if !dropUnderWay {
+	if !justDropped {
 		c.prepare()
 	}
 	hosts, err := r.hostMTUForLive()

@@ -271,3 +271,23 @@ func TestALiveChangeIsFinishedAfterItsRecordsAreLost(t *testing.T) {
 		}
 	})
 }
+
+func TestWhatFinishesALostChangeCanBeAbortedToo(t *testing.T) {
+	atEveryStage(t, func(t *testing.T, req Request, plan Plan, n int, _ bool, pods *podStates) {
+		if !setsPods(plan.Steps[n-1]) || plan.RebootsPerNode > 0 {
+			return
+		}
+		for _, goal := range []*operv1.NetworkSpec{plan.Goal(), plan.From} {
+			next := mustPlan(t, request(plan.SpecAfter(n), goal, liveLost, live))
+			for taken := range next.Len() + 1 {
+				back, err := Back(next, taken, false, next.Goal(), req.Facts)
+				if err != nil {
+					t.Fatal(err)
+				}
+				again := *pods
+				again.walk(t, next, taken, false)
+				again.expectSettles(t, back, config.PodMTU(back.Goal()))
+			}
+		}
+	})
+}

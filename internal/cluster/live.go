@@ -16,10 +16,12 @@ func (c *Cluster) LiveUnfinished(ctx context.Context, v *View) (bool, error) {
 	records := v.Records
 	if w := records.Current; w != nil {
 		abandoned := records.Orphaned() || w.Phase == machine.Superseded
+		// A workflow that has yet to begin has made no watcher, so any that there are belong to a lost one.
+		begun := w.Step > 1 || w.Phase.StepTookEffect() || w.Aborting()
 		switch {
 		case abandoned && live.CutShort(w):
 			return true, nil
-		case !abandoned && !w.Phase.Ended() && w.Plan.Live():
+		case !abandoned && !w.Phase.Ended() && begun && w.Plan.Live():
 			return false, nil
 		}
 	}
