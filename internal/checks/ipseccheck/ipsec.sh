@@ -1,9 +1,10 @@
 #!/bin/bash
 # Describes the encryption of this host's Geneve tunnels, on UDP port PORT, to the addresses in PEERS. It changes
-# nothing, but pings the addresses in NUDGE. It writes to the file REPORT:
+# nothing, but pings the addresses in NUDGE, which lie behind the peers in NUDGED. It writes to the file REPORT:
 #
 #   associations UP EXPECTED
 #   missing ADDRESS
+#   unanswered ADDRESS
 #   unprotected COUNT
 #   esp SENT RECEIVED
 #   clear COUNT|unknown
@@ -61,13 +62,14 @@ unprotected() {
 		}'
 }
 
-# compare BEFORE AFTER prints the lines associations, missing and esp. A new key's association counts from zero.
+# compare BEFORE AFTER prints the lines missing, unanswered, associations and esp. A new key's association counts
+# from zero. Only a peer that was pinged owes an answer.
 compare() {
-	printf '%s\nafter\n%s\n' "$1" "$2" | awk -v peers="$PEERS" '
+	printf '%s\nafter\n%s\n' "$1" "$2" | awk -v peers="$PEERS" -v nudged="$NUDGED" '
 		$1 == "after" { after = 1 }
 		NF != 5 { next }
 		!after { before[$1, $2, $3] = $4; next }
-		{ rise[$1] += $4 - before[$1, $2, $3] }
+		{ packets = $4 - before[$1, $2, $3]; rise[$1] += packets; rise[$1, $2] += packets }
 		$5 { has[$1, $2] = 1 }
 		END {
 			count = split(peers, list, " ")
@@ -75,6 +77,9 @@ compare() {
 				own = has["in", list[i]] + has["out", list[i]]
 				up += own
 				if (own < 2 && ++missing <= 20) print "missing", list[i]
+			}
+			for (i = split(nudged, list, " "); i > 0; i--) {
+				if (rise["out", list[i]] && !rise["in", list[i]]) print "unanswered", list[i]
 			}
 			printf "associations %d %d\nesp %.0f %.0f\n", up, 2 * count, rise["out"], rise["in"]
 		}'
@@ -117,7 +122,7 @@ survey() {
 		after=$(associations)
 		figures=$(compare "$before" "$after")
 		# Only counters that stand still are worth a longer watch.
-		[[ -n $after && $clear =~ ^(0|unknown)$ && $figures =~ esp\ (0\ [0-9]+|[0-9]+\ 0)$ ]] || break
+		[[ -n $after && $clear =~ ^(0|unknown)$ && $figures =~ unanswered|esp\ (0\ [0-9]+|[0-9]+\ 0)$ ]] || break
 	done
 	count=$(unprotected)
 	expiry=$(certificate)

@@ -52,6 +52,7 @@ func judgeTunnels(findings *nodetask.Findings, node string, state *State) {
 	// After a lost exchange, Libreswan takes a minute to try afresh.
 	const openPorts = "if IPsec has only just started there, allow it two minutes; otherwise " +
 		"let ESP and UDP ports 500 and 4500 through between nodes, and " + readLog
+	const openESP = "let ESP, which is IP protocol 50, through between nodes"
 	switch {
 	case state.Up == 0:
 		findings.Add(nodetask.Blocker, AssociationsMissing, "no security association is up", openPorts, node)
@@ -62,8 +63,13 @@ func judgeTunnels(findings *nodetask.Findings, node string, state *State) {
 	case state.Sent == 0:
 		findings.Add(nodetask.Blocker, NoESPTraffic, "no ESP packet was sent", readLog, node)
 	case state.Received == 0:
-		findings.Add(nodetask.Blocker, NoESPTraffic, "ESP packets were sent, but none arrived",
-			"let ESP, which is IP protocol 50, through between nodes", node)
+		findings.Add(nodetask.Blocker, NoESPTraffic, "ESP packets were sent, but none arrived", openESP, node)
+	case len(state.Unanswered) > 0:
+		// The sums hide a node whose own ESP is dropped as it leaves, and a firewall between two groups of nodes.
+		for _, peer := range state.Unanswered {
+			findings.Add(nodetask.Blocker, NoESPTraffic, "pings were sent through ESP to "+peer+", but no ESP packet came back",
+				openESP+", and ICMP echo to ovn-k8s-mp0", node)
+		}
 	}
 	switch {
 	case state.Clear != nil && *state.Clear > 0:

@@ -24,6 +24,7 @@ func TestEachWayOfNotBeingEncryptedIsAFinding(t *testing.T) {
 		"off":            {func(s *State) { s.Up, s.Sent, s.Unprotected = 0, 0, 2 }, "blocker AssociationsMissing, blocker ClearGeneve"},
 		"nothing sent":   {func(s *State) { s.Sent = 0 }, "blocker NoESPTraffic"},
 		"ESP filtered":   {func(s *State) { s.Received = 0 }, "blocker NoESPTraffic"},
+		"one peer mute":  {func(s *State) { s.Unanswered = []string{"b"} }, "blocker NoESPTraffic"},
 		"a clear packet": {func(s *State) { s.Clear = new(1) }, "blocker ClearGeneve"},
 		"no capture":     {func(s *State) { s.Clear = nil }, "warning NotCaptured"},
 		"no certificate": {func(s *State) { s.CertificateExpires = time.Time{} }, "blocker NoCertificate"},

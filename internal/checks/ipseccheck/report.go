@@ -47,6 +47,8 @@ type State struct {
 	// Sent and Received count ESP packets.
 	Sent     int `json:"sent"`
 	Received int `json:"received"`
+	// Unanswered names the nodes that were pinged through ESP, and from which no ESP packet arrived.
+	Unanswered []string `json:"-"`
 	// Clear counts the Geneve packets that left unencrypted, up to 100. It is nil if none could be captured.
 	Clear *int `json:"clear,omitempty"`
 	// CertificateExpires is zero if the node has no certificate.
@@ -78,6 +80,9 @@ func (s *State) read(word string, rest []string, peers map[string]string) bool {
 		return readCounts(rest, &s.Up, &s.Expected)
 	case "missing":
 		s.Missing = append(s.Missing, peers[value])
+		return peers[value] != ""
+	case "unanswered":
+		s.Unanswered = append(s.Unanswered, peers[value])
 		return peers[value] != ""
 	case "unprotected":
 		return readCounts(rest, &s.Unprotected)

@@ -19,7 +19,8 @@ import (
 // This ip prints keys even when told not to.
 var standIns = map[string]string{
 	"ip": `case "$*" in
-		"-s xfrm state list nokeys") if [ -e "$HOST/asked" ]; then cat "$HOST/after"; else touch "$HOST/asked"; cat "$HOST/before"; fi ;;
+		"-s xfrm state list nokeys") if [ -e "$HOST/asked" ]; then cat "$HOST/after"; else touch "$HOST/asked"; cat "$HOST/before"; exit; fi
+			if [ -e "$HOST/later" ]; then mv "$HOST/later" "$HOST/after"; fi ;;
 		"xfrm policy list") cat "$HOST/policies" ;;
 		"-o route get "*) echo "$4 dev br-ex src 10.0.0.1 uid 0 \\    cache" ;;
 		*) exit 1 ;;
@@ -116,6 +117,13 @@ func TestTheScriptCountsWhatTheKernelHolds(t *testing.T) {
 		"idle":           {map[string]string{"after": before}, "4/4 [] unprotected 0, esp 0 0, clear 0"},
 		"new keys":       {map[string]string{"after": tunnel(four, 0x30, 3, 4) + tunnel(six, 0x20, 5, 5)}, "4/4 [] unprotected 0, esp 3 4, clear 0"},
 		"old beside new": {map[string]string{"after": before + tunnel(four, 0x30, 3, 4)}, "4/4 [] unprotected 0, esp 3 4, clear 0"},
+		"a pinged peer is mute": {map[string]string{"after": tunnel(four, 0x10, 110, 200) + tunnel(six, 0x20, 6, 7)},
+			"4/4 [] unprotected 0, esp 11 2, clear 0, unanswered [four]"},
+		"one way to a peer that was not pinged": {map[string]string{"after": tunnel(four, 0x10, 110, 220) + tunnel(six, 0x20, 6, 5)},
+			"4/4 [] unprotected 0, esp 11 20, clear 0"},
+		"a late answer": {map[string]string{
+			"after": tunnel(four, 0x10, 110, 200) + tunnel(six, 0x20, 6, 7), "later": tunnel(four, 0x10, 120, 201) + tunnel(six, 0x20, 6, 7),
+		}, "4/4 [] unprotected 0, esp 21 3, clear 0"},
 		"half a tunnel": {map[string]string{
 			"after": tunnel(four, 0x10, 101, 201) + association(own, six, "dport", 0x20, 5) + association(six, own, "sport", 0x23, 0),
 		}, "3/4 [six] unprotected 0, esp 1 1, clear 0"},
@@ -140,6 +148,9 @@ func TestTheScriptCountsWhatTheKernelHolds(t *testing.T) {
 			inClear = fmt.Sprint(*s.Clear)
 		}
 		got := fmt.Sprintf("%d/%d %v unprotected %d, esp %d %d, clear %s", s.Up, s.Expected, s.Missing, s.Unprotected, s.Sent, s.Received, inClear)
+		if len(s.Unanswered) > 0 {
+			got += fmt.Sprint(", unanswered ", s.Unanswered)
+		}
 		if got != tc.want || !s.CertificateExpires.IsZero() {
 			t.Errorf("%s: got %s, want %s; the certificate expires %s", name, got, tc.want, s.CertificateExpires)
 		}

@@ -93,11 +93,11 @@ func (r *Run) jobs(nodes nodetask.Nodes, port int) (jobs []*nodetask.Job) {
 
 func (r *Run) job(node *Node, others []endpoint, port int) *nodetask.Job {
 	peers := map[string]string{}
-	var nudge []string
+	var ports, tunnelEnds []string
 	for _, other := range others {
 		peers[other.address] = other.node
-		if other.managementPort != "" && len(nudge) < nudged {
-			nudge = append(nudge, other.managementPort)
+		if other.managementPort != "" && len(ports) < nudged {
+			ports, tunnelEnds = append(ports, other.managementPort), append(tunnelEnds, other.address)
 		}
 	}
 	return &nodetask.Job{
@@ -105,7 +105,8 @@ func (r *Run) job(node *Node, others []endpoint, port int) *nodetask.Job {
 		Env: []corev1.EnvVar{
 			nodetask.PeersEnv(peers),
 			{Name: "PORT", Value: strconv.Itoa(port)},
-			{Name: "NUDGE", Value: strings.Join(nudge, " ")},
+			{Name: "NUDGE", Value: strings.Join(ports, " ")},
+			{Name: "NUDGED", Value: strings.Join(tunnelEnds, " ")},
 		},
 		HostNetwork: true, HostPath: "/var/lib/openvswitch",
 		// The kernel lists security associations only to NET_ADMIN. tcpdump sets its user as it starts,
