@@ -39,7 +39,7 @@ func Judge(expected Expected, m Measurement) Report {
 		}
 	}
 	j.AddWindows(m.Coverage, "check the MTU there by hand")
-	if len(m.Nodes) == 1 {
+	if len(m.Nodes) == 1 && !m.Partial {
 		// A single node has no tunnel, but its pods' packets still leave through the host.
 		j.Overhead = 0
 	}

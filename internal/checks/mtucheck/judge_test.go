@@ -105,6 +105,16 @@ func TestTheOddNodeIsNamedOnce(t *testing.T) {
 	}
 }
 
+func TestOneNodeOfSeveralNeedsRoomForTheTunnel(t *testing.T) {
+	m := sound(1)
+	m.Partial = true
+	resize(m, hostLayer, 0, 1400, 1400)
+	report := Judge(Expected{PodMTU: 1400, PodRouteMTU: 1400, Overhead: 100}, m)
+	if len(report.Findings) != 1 || report.Findings[0].Cause != hostTooSmall {
+		t.Errorf("got %v", report.Findings)
+	}
+}
+
 func TestOnlyAWholeReportIsAMeasurement(t *testing.T) {
 	peers := map[string]string{"fd00::1": "a"}
 	got, err := parse(nodetask.ReadReport("interface br-ex 9000 1500\npath fd00::1 1500 1404\n").Lines, peers)
