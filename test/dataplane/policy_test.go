@@ -5,10 +5,14 @@ package dataplane_test
 import (
 	"fmt"
 	"net/netip"
+	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/cnoctl/cnoctl/test/dataplane/cluster"
@@ -33,14 +37,42 @@ func (w world) with(manifest string, during func()) {
 }
 
 // expectToBlock checks that an object closes one server and not another, and only while it exists.
-func (w world) expectToBlock(manifest string, closed, open netip.AddrPort) {
+// Its status must meanwhile hold what each node has reported, all at once.
+func (w world) expectToBlock(manifest string, closed, open netip.AddrPort, reports ...string) {
 	w.T.Helper()
 	w.awaitReach("before", closed, true)
 	w.with(manifest, func() {
 		w.awaitReach("denied", closed, false)
 		w.awaitReach("not denied", open, true)
+		w.Await(fmt.Sprintf("the status holds %q", reports), 30*time.Second, func() bool {
+			held := w.reportsIn(w.object(manifest))
+			return !slices.ContainsFunc(reports, func(report string) bool { return !slices.Contains(held, report) })
+		})
 	})
 	w.awaitReach("afterwards", closed, true)
+}
+
+// reportsIn returns the messages of an object's status, and the types of its true conditions.
+func (w world) reportsIn(object *unstructured.Unstructured) []string {
+	h.Must(w.T, w.Client.Get(w.T.Context(), client.ObjectKeyFromObject(object), object))
+	status := h.Decode[struct {
+		Messages   []string
+		Conditions []metav1.Condition
+	}](w.T, w.JSON(object.Object["status"]))
+	reports := status.Messages
+	for _, condition := range status.Conditions {
+		if condition.Status == metav1.ConditionTrue {
+			reports = append(reports, condition.Type)
+		}
+	}
+	return reports
+}
+
+func fromEachNode(format string) (reports []string) {
+	for _, node := range cluster.Nodes {
+		reports = append(reports, fmt.Sprintf(format, node))
+	}
+	return reports
 }
 
 func service(w world) {
@@ -74,7 +106,7 @@ func adminNetworkPolicy(w world) {
 	closed, open := w.serveInPod(8080), w.serveInPod(8081)
 	w.losslessly("an AdminNetworkPolicy, with a protocol and without", func() {
 		for _, port := range []string{"{protocol: TCP, port: 8080}", "{port: 8080}"} {
-			w.expectToBlock(fmt.Sprintf(manifest, port), closed, open)
+			w.expectToBlock(fmt.Sprintf(manifest, port), closed, open, fromEachNode("Ready-In-Zone-%s")...)
 		}
 	})
 }
@@ -84,7 +116,7 @@ func egressFirewall(w world) {
   spec: {egress: [{type: Deny, to: {cidrSelector: %s/32}, ports: [{protocol: TCP, port: %s}]}]}}`
 	closed, open := w.serveOutside(80), w.serveOutside(81)
 	w.losslessly("an EgressFirewall", func() {
-		w.expectToBlock(fmt.Sprintf(manifest, cluster.Outside, `80`), closed, open)
+		w.expectToBlock(fmt.Sprintf(manifest, cluster.Outside, `80`), closed, open, fromEachNode("%s: EgressFirewall Rules applied")...)
 		// Once stored, this one would keep every ovnkube-node from starting.
 		if err := w.Client.Create(w.T.Context(), w.object(fmt.Sprintf(manifest, cluster.Outside, `"80"`))); !apierrors.IsInvalid(err) {
 			w.T.Fatalf("a port in quotes was answered with %v, want a refusal", err)
