@@ -1,6 +1,7 @@
 package crdschema
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -46,5 +47,25 @@ func TestFaultsAreWhatWouldBePrunedOrRefused(t *testing.T) {
 		if len(faults) != min(1, len(want)) || !strings.Contains(strings.Join(faults, ""), want) {
 			t.Errorf("%s: got %q, want %q", object, faults, want)
 		}
+	}
+}
+
+func TestALosslessSchemaLetsAnImmutableFieldBeCorrected(t *testing.T) {
+	var root props
+	if err := yaml.UnmarshalStrict([]byte(`{type: object, properties: {spec: {type: object, properties: {
+  network: {type: object, x-kubernetes-validations: [{rule: self == oldSelf}, {rule: has(self.role)}]}}}}}`), &root); err != nil {
+		t.Fatal(err)
+	}
+	rulesOf := func(s *props) (rules []string) {
+		for _, validation := range s.Properties["spec"].Properties["network"].XValidations {
+			rules = append(rules, validation.Rule)
+		}
+		return rules
+	}
+	if got := rulesOf(Lossless(&root)); !slices.Equal(got, []string{"has(self.role)"}) {
+		t.Errorf("the lossless schema has %q", got)
+	}
+	if got := rulesOf(&root); !slices.Equal(got, []string{"self == oldSelf", "has(self.role)"}) {
+		t.Errorf("the final schema is left with %q", got)
 	}
 }

@@ -3,6 +3,7 @@ package crdschema
 
 import (
 	"slices"
+	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/utils/ptr"
@@ -20,6 +21,7 @@ func KeepsEverything(crd *apiextensionsv1.CustomResourceDefinition) bool {
 func keepsUnknown(s *props) bool { return ptr.Deref(s.XPreserveUnknownFields, false) }
 
 // Lossless returns a schema that defaults and validates as the given one does, and prunes no field.
+// It has no rule against changing a field, since that would keep a stored object from being corrected.
 func Lossless(root *props) *props {
 	lossless := root.DeepCopy()
 	keepAll(lossless)
@@ -30,11 +32,16 @@ func Lossless(root *props) *props {
 	return lossless
 }
 
+func restrictsChange(rule apiextensionsv1.ValidationRule) bool {
+	return strings.Contains(rule.Rule, "oldSelf")
+}
+
 // keepAll marks scalars too, since an object may be stored in the place of one.
 func keepAll(s *props) {
 	if !s.XIntOrString {
 		s.XPreserveUnknownFields = new(true)
 	}
+	s.XValidations = slices.DeleteFunc(s.XValidations, restrictsChange)
 	for name, property := range s.Properties {
 		keepAll(&property)
 		s.Properties[name] = property
