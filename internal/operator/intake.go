@@ -94,16 +94,19 @@ func (p *pass) begin(ctx context.Context, plan migrations.Plan, refusal *migrati
 	} else if !plan.NeedsApproval {
 		w.Approve("")
 	}
-	if plan.Unchecked && plan.Len() > 1 && mayHaveHeldSteps(p.view.Records.Current) {
+	if plan.Unchecked && plan.Len() > 1 && mayHaveHeldSteps(p.view.Records.Current, plan) {
 		w.PauseBetweenSteps()
 	}
 	return p.runner.Replace(ctx, w)
 }
 
 // mayHaveHeldSteps reports whether the workflow whose record was lost may have waited for a person between its steps.
-// It is nil if the journal was lost too.
-func mayHaveHeldSteps(lost *store.Workflow) bool {
-	return lost == nil || store.ClosedAsOrphan(lost) && lost.PauseAfterStep
+// It is nil if the journal was lost too. A mere doubt is then no reason to leave pods capped and pools paused.
+func mayHaveHeldSteps(lost *store.Workflow, plan migrations.Plan) bool {
+	if lost == nil {
+		return !plan.Live() || plan.RebootsPerNode > 0
+	}
+	return store.ClosedAsOrphan(lost) && lost.PauseAfterStep
 }
 
 // checkSpecIsCurrent returns store.ErrStale if the user's spec has changed since the pass read it. The spec is
