@@ -62,6 +62,8 @@ func Inspect() []Rule {
 		{Verbs: list, Group: "k8s.cni.cncf.io", Resource: "network-attachment-definitions"},
 		{Verbs: list, Group: "k8s.ovn.org", Resource: "userdefinednetworks"},
 		{Verbs: list, Group: "k8s.ovn.org", Resource: "clusteruserdefinednetworks"},
+		{Verbs: list, Group: "kubevirt.io", Resource: "virtualmachineinstances"},
+		{Verbs: list, Group: "node.k8s.io", Resource: "runtimeclasses"},
 		{Verbs: list, Group: "nmstate.io", Resource: "nodenetworkconfigurationpolicies"},
 		{Verbs: list, Group: "autoscaling.openshift.io", Resource: "machineautoscalers"},
 		{Verbs: list, Group: "machine.openshift.io", Resource: "machinehealthchecks"},

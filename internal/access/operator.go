@@ -67,6 +67,8 @@ func configRules() []Rule {
 		on("get list delete", "", "pods"),
 		on("list", "policy", "poddisruptionbudgets"),
 		on("list", "k8s.ovn.org", "userdefinednetworks", "clusteruserdefinednetworks"),
+		on("list", "kubevirt.io", "virtualmachineinstances"),
+		on("list", "node.k8s.io", "runtimeclasses"),
 		on("list", "nmstate.io", "nodenetworkstates"),
 		on("create patch", "", "events"),
 		on("create patch", "events.k8s.io", "events"),

@@ -105,6 +105,7 @@ const (
 	CauseSecondaryNetwork   = "SecondaryNetwork"   // an MTU migration leaves an attachment as it is
 	CauseUserDefinedNetwork = "UserDefinedNetwork" // a user-defined network has an MTU of its own
 	CauseWindowsNodes       = "WindowsNodes"       // the MCO does not manage some nodes
+	CauseGuests             = "Guests"             // a live change does not reach into virtual machines
 	CauseGitOpsOwner        = "GitOpsOwner"        // another tool may write our edits back
 	CauseHostMTUUnknown     = "HostMTUUnknown"     // nothing shows the hosts' MTU
 	CauseHostMTUOld         = "HostMTUOld"         // the reading is too old to justify an increase

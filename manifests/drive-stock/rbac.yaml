@@ -146,6 +146,18 @@ rules:
   verbs:
   - list
 - apiGroups:
+  - kubevirt.io
+  resources:
+  - virtualmachineinstances
+  verbs:
+  - list
+- apiGroups:
+  - node.k8s.io
+  resources:
+  - runtimeclasses
+  verbs:
+  - list
+- apiGroups:
   - nmstate.io
   resources:
   - nodenetworkconfigurationpolicies

@@ -149,6 +149,18 @@ rules:
   verbs:
   - list
 - apiGroups:
+  - kubevirt.io
+  resources:
+  - virtualmachineinstances
+  verbs:
+  - list
+- apiGroups:
+  - node.k8s.io
+  resources:
+  - runtimeclasses
+  verbs:
+  - list
+- apiGroups:
   - nmstate.io
   resources:
   - nodenetworkstates

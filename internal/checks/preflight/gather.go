@@ -75,6 +75,11 @@ type Facts struct {
 	// Clashes are the new ranges that the hosts use, and UnderMasquerade the networks that depend on a masquerade subnet which is to move.
 	Clashes         []Clash
 	UnderMasquerade []string
+	// Live is the change that is made to running pods, if there is one, and the rest is what it cannot reach.
+	Live                                   LiveChange
+	NotReady, Offloading, WindowsUnreached []string
+	Guests                                 Guests
+	DefinedNetworks, AttachedNetworks      []OVNNetwork
 	// Forbidden names the resources that the user may not list.
 	Forbidden []string
 }
@@ -91,7 +96,7 @@ type gatherer struct {
 // Gather reads the facts in a scope. It writes nothing.
 func Gather(ctx context.Context, c *cluster.Cluster, view *cluster.View, machines *mco.Snapshot, scope Scope) (Facts, error) {
 	g := &gatherer{
-		Facts: Facts{Now: c.Now(), IgnoreBudgets: scope.IgnoreBudgets},
+		Facts: Facts{Now: c.Now(), IgnoreBudgets: scope.IgnoreBudgets, Live: liveChangeOf(scope.Plan)},
 		scope: scope, doings: doingsOf(scope.Plan), cluster: c, view: view, machines: machines,
 	}
 	if len(scope.Fields) > 0 {
@@ -102,6 +107,8 @@ func Gather(ctx context.Context, c *cluster.Cluster, view *cluster.View, machine
 	err := readWanted(ctx, []part{
 		{scope.Reboots, g.forReboots},
 		{scope.MigratesMTU, g.forMigration},
+		{g.Live.made() && !scope.Reboots, g.forPausing},
+		{g.Live.made(), g.forReach},
 		{scope.Unplanned, g.forPlanning},
 		{g.doings.needsIPsec(), g.forIPsec},
 		{g.doings.leavesSDN, g.forLeavingSDN},
@@ -134,6 +141,20 @@ func readWanted(ctx context.Context, parts []part) error {
 
 func (g *gatherer) forReboots(ctx context.Context) error {
 	g.Machines = g.machines.Obstacles(mco.Wait{Now: g.Now, Left: g.scope.Left})
+	if err := g.readVersion(ctx); err != nil {
+		return err
+	}
+	// With a single control plane node the MCO drains nothing, not even added workers.
+	if g.view.Infrastructure.ControlPlaneTopology == configv1.SingleReplicaTopologyMode {
+		return nil
+	}
+	var list policyv1.PodDisruptionBudgetList
+	err := g.list(ctx, "poddisruptionbudgets.policy", &list)
+	g.Budgets = list.Items
+	return err
+}
+
+func (g *gatherer) readVersion(ctx context.Context) error {
 	version, err := kube.Find[configv1.ClusterVersion](ctx, g.cluster.Live, "", "version")
 	if err != nil {
 		return fmt.Errorf("reading the cluster version: %w", err)
@@ -141,14 +162,7 @@ func (g *gatherer) forReboots(ctx context.Context) error {
 	if version != nil {
 		g.Version = version.Status
 	}
-	// With a single control plane node the MCO drains nothing, not even added workers.
-	if g.view.Infrastructure.ControlPlaneTopology == configv1.SingleReplicaTopologyMode {
-		return nil
-	}
-	var list policyv1.PodDisruptionBudgetList
-	err = g.list(ctx, "poddisruptionbudgets.policy", &list)
-	g.Budgets = list.Items
-	return err
+	return nil
 }
 
 func (g *gatherer) rebootExemption(ctx context.Context) error {
@@ -206,10 +220,12 @@ func (g *gatherer) namespaces(ctx context.Context) error {
 }
 
 // list reads a resource that the cluster need not have, and the user need not be allowed.
-func (g *gatherer) list(ctx context.Context, resource string, list client.ObjectList) error {
-	switch err := g.cluster.Live.List(ctx, list); {
+func (g *gatherer) list(ctx context.Context, resource string, list client.ObjectList, options ...client.ListOption) error {
+	switch err := g.cluster.Live.List(ctx, list, options...); {
 	case apierrors.IsForbidden(err):
-		g.Forbidden = append(g.Forbidden, resource)
+		if !slices.Contains(g.Forbidden, resource) {
+			g.Forbidden = append(g.Forbidden, resource)
+		}
 	case err != nil && !kube.Absent(err):
 		return fmt.Errorf("listing %s: %w", resource, err)
 	}

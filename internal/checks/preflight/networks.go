@@ -11,12 +11,17 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-const ovnGroup = "k8s.ovn.org"
+const (
+	ovnGroup           = "k8s.ovn.org"
+	attachmentVersion  = "k8s.cni.cncf.io/v1"
+	attachmentList     = "NetworkAttachmentDefinitionList"
+	attachmentResource = "network-attachment-definitions.k8s.cni.cncf.io"
+)
 
 // attachments leaves out those that OVN-Kubernetes generates for user-defined networks.
 func (g *gatherer) attachments(ctx context.Context) error {
-	list := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "k8s.cni.cncf.io/v1", Kind: "NetworkAttachmentDefinitionList"}}
-	err := g.list(ctx, "network-attachment-definitions.k8s.cni.cncf.io", list)
+	list := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: attachmentVersion, Kind: attachmentList}}
+	err := g.list(ctx, attachmentResource, list)
 	for i := range list.Items {
 		if item := &list.Items[i]; !slices.ContainsFunc(item.OwnerReferences, isUserDefinedNetwork) {
 			g.Attachments = append(g.Attachments, path.Join(item.Namespace, item.Name))

@@ -73,8 +73,8 @@ func (r Report) Of(severity Severity) []Finding {
 func Judge(f Facts) Report {
 	var all Report
 	for _, check := range []func(Facts) []Finding{
-		permissions, operator, upgrade, unknownRelease, machines, budgets, underWay, hostMTU,
-		ranges, ipsecHosts, infrastructure, leavingSDN, secondaryNetworks, windowsNodes, gitOps, namespaces, notChecked,
+		permissions, operator, upgrade, unknownRelease, machines, unreachableNodes, budgets, underWay, hostMTU,
+		ranges, ipsecHosts, infrastructure, leavingSDN, secondaryNetworks, windowsNodes, outOfReach, gitOps, namespaces, notChecked,
 	} {
 		all.Findings = append(all.Findings, check(f)...)
 	}

@@ -26,11 +26,14 @@ func GatherForStep(ctx context.Context, c *cluster.Cluster, view *cluster.View, 
 		plan = migrations.Plan{From: w.Plan.SpecAfter(w.Step - 1), Steps: w.Plan.Steps[w.Step-1 : w.Step]}
 	}
 	g := &gatherer{
-		Facts: Facts{Now: c.Now(), IgnoreBudgets: ignoresBudgets(w)},
+		Facts: Facts{Now: c.Now(), IgnoreBudgets: ignoresBudgets(w), Live: liveChangeOf(w.Plan)},
 		scope: Scope{Plan: plan, Left: w.Schedule.Left}, doings: doingsOf(plan), cluster: c, view: view,
 	}
 	startsReboots := first && plan.RebootsPerNode > 0
-	if startsReboots || g.doings.needsIPsec() {
+	// Reboots may come first, and take so long that a guest or a network has appeared since the first step.
+	answersForLive := first && g.Live.made() && !EndsLostLiveChange(plan)
+	startsLive := answersForLive || beginsLiveChange(w.Plan.Steps[w.Step-1])
+	if startsReboots || answersForLive || g.doings.needsIPsec() {
 		var err error
 		if g.machines, err = c.Machines(ctx); err != nil {
 			return Facts{}, err
@@ -39,6 +42,8 @@ func GatherForStep(ctx context.Context, c *cluster.Cluster, view *cluster.View, 
 	err := readWanted(ctx, []part{
 		{first, func(ctx context.Context) error { return g.forSupport(ctx, native) }},
 		{startsReboots && !g.rebootsHaveBegun(), g.forReboots},
+		{answersForLive && !startsReboots, g.forPausing},
+		{startsLive, g.forReach},
 		{slices.ContainsFunc(plan.Steps, changesMigration), g.rebootExemption},
 		{g.doings.needsIPsec(), g.forIPsec},
 		{first, g.forRanges},
