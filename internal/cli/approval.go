@@ -82,6 +82,12 @@ func (a *app) present(ctx context.Context, session *control.Session, proposal *c
 		plan.Ticket = cmp.Or(plan.Ticket, proposal.Running.Ticket)
 	}
 	plan.Pace(proposal)
+	if plan.Live, err = session.LivePace(ctx, proposal.Plan); err != nil {
+		return plan, err
+	}
+	if flags.offersLive {
+		plan.IfLive = session.IfLive(ctx, proposal)
+	}
 	if a.WantsMarkdown() {
 		plan.Briefing, err = session.Brief(ctx, proposal)
 	}
@@ -140,6 +146,7 @@ func (f *changeFlags) adopt(change control.Change) error {
 	f.pauseAfterStep = f.pauseAfterStep || change.PauseAfterStep
 	f.fewestReboots = f.fewestReboots || change.FewestReboots
 	f.ignoreBudgets = f.ignoreBudgets || change.IgnoreBudgets
+	f.live = change.Live
 	f.hostMTU, f.ticket = cmp.Or(f.hostMTU, command.MTUFlag(change.HostMTU)), cmp.Or(f.ticket, ticketFlag(change.Ticket))
 	asked := f.schedule.over(change.Schedule)
 	f.schedule.order, f.schedule.holdAfter, f.schedule.windows = asked.Order, asked.HoldAfter, asked.Windows

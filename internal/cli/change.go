@@ -26,9 +26,11 @@ type changeFlags struct {
 	hostMTU                       command.MTUFlag
 	pauseAfterStep, fewestReboots bool
 	ignoreBudgets                 bool
-	skipProofs                    proofNames
-	schedule                      scheduleFlags
-	alerts                        alertFlags
+	// offersLive is set for a command that has the flag --live.
+	live, offersLive bool
+	skipProofs       proofNames
+	schedule         scheduleFlags
+	alerts           alertFlags
 	// pending is set once a plan has turned out to change something.
 	pending bool
 	ticket  ticketFlag
@@ -61,10 +63,15 @@ func (f *changeFlags) addStepwiseTo(cmd *cobra.Command) {
 		"go without this proof, on record in your name; repeats; one of "+strings.Join(knownProofs(), ", "))
 }
 
+func (f *changeFlags) addLiveTo(cmd *cobra.Command, usage string) {
+	f.offersLive = true
+	cmd.Flags().BoolVar(&f.live, "live", false, usage+", which OpenShift does not document")
+}
+
 // into returns the change with what the flags add to it.
 func (f *changeFlags) into(change control.Change) control.Change {
 	change.Schedule, change.Ticket = f.schedule.over(change.Schedule), string(f.ticket)
-	change.IgnoreBudgets, change.SkipProofs = f.ignoreBudgets, f.skipProofs
+	change.IgnoreBudgets, change.SkipProofs, change.Live = f.ignoreBudgets, f.skipProofs, f.live
 	change.HostMTU, change.PauseAfterStep, change.FewestReboots = uint32(f.hostMTU), f.pauseAfterStep, f.fewestReboots
 	return change
 }
@@ -98,11 +105,14 @@ type changeResult struct {
 
 // change shows a change's plan, asks, submits it and follows it.
 func (a *app) change(ctx context.Context, change control.Change, flags *changeFlags) error {
+	change = flags.into(change)
+	if err := change.CheckLive(); err != nil {
+		return err
+	}
 	session, err := a.openFor(ctx, change, flags)
 	if err != nil {
 		return err
 	}
-	change = flags.into(change)
 	if err := a.checkBefore(ctx, session, &change, flags); err != nil {
 		return err
 	}
@@ -169,6 +179,9 @@ func (a *app) carryOut(ctx context.Context, session *control.Session, proposal *
 	a.offerCheck(flags)
 	if flags.dryRun {
 		return a.Result(changeResult{Plan: plan, Workflow: control.WorkflowOf(workflow)}, printDryRun)
+	}
+	if err := session.AuthorizeLive(ctx, proposal.Plan); err != nil {
+		return err
 	}
 	if workflow == nil {
 		if err := a.confirm(ctx, flags); err != nil {

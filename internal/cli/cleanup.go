@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/terminal"
 )
 
@@ -44,6 +45,13 @@ func (a *app) cleanup(ctx context.Context, flags *changeFlags) error {
 	for _, trace := range traces {
 		result.Traces = append(result.Traces, trace.What)
 		terminal.Line(a.Prose(), "  %s", trace.What)
+	}
+	capped, err := session.LiveUnfinished(ctx)
+	if err != nil {
+		return err
+	}
+	if capped {
+		terminal.Line(a.Prose(), "Warning: this removes the only sign that %s", control.LiveUnfinishedNote)
 	}
 	if flags.dryRun {
 		return a.Result(result, printDryRun)

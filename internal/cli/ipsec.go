@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"errors"
+
 	operv1 "github.com/openshift/api/operator/v1"
 	"github.com/spf13/cobra"
 
@@ -16,16 +18,24 @@ func (a *app) ipsecCommand() *cobra.Command {
 
 func (a *app) ipsecEnableCommand() *cobra.Command {
 	mode := command.Choice{Value: "full", Options: []string{"full", "external"}}
-	cmd := a.editCommand(&cobra.Command{
+	var flags changeFlags
+	cmd := a.editCommandWith(&flags, &cobra.Command{
 		Use:   "enable",
 		Short: "Encrypt traffic between pods",
 		Long: `Install IPsec support on every host, and only then turn encryption on. If the
-MTU has no room for IPsec's 46 bytes, it is lowered first.
+MTU has no room for IPsec's 46 bytes, it is lowered first, in two more rounds of
+reboots or, with --live, in none.
 
 --mode external installs host support alone. Tunnels of your own also need
 routingViaHost: true (cnoctl migrate gateway --to local) and the NMState operator.
 It never turns encryption off: for that, use cnoctl ipsec disable --keep-host-support.`,
-		Example: "  cnoctl ipsec enable --dry-run\n  cnoctl ipsec enable --mode external",
+		Example: "  cnoctl ipsec enable --dry-run\n  cnoctl ipsec enable --live\n  cnoctl ipsec enable --mode external",
+		PreRunE: func(*cobra.Command, []string) error {
+			if flags.live && mode.Value == "external" {
+				return errors.New("--live is for the MTU, which --mode external leaves as it is; host support always takes a reboot")
+			}
+			return nil
+		},
 	}, func() control.Change {
 		wanted := operv1.IPsecModeFull
 		if mode.Value == "external" {
@@ -34,18 +44,27 @@ It never turns encryption off: for that, use cnoctl ipsec disable --keep-host-su
 		return control.Change{Edit: control.EnableIPsec(wanted)}
 	})
 	cmd.Flags().Var(&mode, "mode", "full encrypts pod traffic; external only lets hosts run tunnels of their own")
+	flags.addLiveTo(cmd, "lower the MTU of the running pods, with no reboot for that")
 	return cmd
 }
 
 func (a *app) ipsecDisableCommand() *cobra.Command {
 	var restoreMTU, keepHostSupport bool
-	cmd := a.editCommand(&cobra.Command{
+	var flags changeFlags
+	cmd := a.editCommandWith(&flags, &cobra.Command{
 		Use:   "disable",
 		Short: "Stop encrypting, and remove IPsec from the hosts",
 		Long: `Turn encryption off on every node, then remove the daemons, then host support.
 The MTU stays as it is unless you ask. --restore-mtu acts only while encryption is
 on; later, raise the MTU with cnoctl migrate mtu.`,
-		Example: "  cnoctl ipsec disable\n  cnoctl ipsec disable --restore-mtu\n  cnoctl ipsec disable --keep-host-support",
+		Example: "  cnoctl ipsec disable\n  cnoctl ipsec disable --restore-mtu\n  cnoctl ipsec disable --restore-mtu --live\n" +
+			"  cnoctl ipsec disable --keep-host-support",
+		PreRunE: func(*cobra.Command, []string) error {
+			if flags.live && !restoreMTU {
+				return errors.New("--live needs --restore-mtu; to stop encrypting with no reboot, pass --keep-host-support")
+			}
+			return nil
+		},
 	}, func() control.Change {
 		wanted := operv1.IPsecModeDisabled
 		if keepHostSupport {
@@ -56,6 +75,7 @@ on; later, raise the MTU with cnoctl migrate mtu.`,
 	cmd.Flags().BoolVar(&keepHostSupport, "keep-host-support", false,
 		"only stop encrypting pod traffic, with no reboot; hosts can still run tunnels of their own")
 	cmd.Flags().BoolVar(&restoreMTU, "restore-mtu", false,
-		"also raise the pod MTU by the 46 bytes that encryption took, in two more rounds of reboots")
+		"also raise the pod MTU by the 46 bytes that encryption took, in two more rounds of reboots unless --live")
+	flags.addLiveTo(cmd, "with --restore-mtu, raise the MTU of the running pods, with no reboot for that")
 	return cmd
 }

@@ -34,17 +34,22 @@ func (a *app) migrateMTUCommand() *cobra.Command {
 	var to, machineMTU command.MTUFlag
 	var interfaces interfaceFlag
 	var checks mtuChecks
-	cmd := a.editCommandWith(&changeFlags{checks: &checks}, &cobra.Command{
+	flags := changeFlags{checks: &checks}
+	cmd := a.editCommandWith(&flags, &cobra.Command{
 		Use:   "mtu --to N",
 		Short: "Change the pod MTU, and the hosts' if asked",
 		Long: `Change the pod MTU in two rounds of reboots. After the first, every node accepts
 the larger MTU and sends the smaller, so no two nodes ever disagree.
+
+With --live the running pods are changed in the same order, and no node reboots
+or is drained. ovnkube-node restarts twice on each node.
 
 With --machine-mtu the hosts' MTU changes too, and must be made permanent between
 the rounds: by a MachineConfig if you pass --interface, which is a third round,
 or else by you, through DHCP or the hosts' profiles, while the workflow waits.
 Before the plan, a short-lived pod on each node reads the devices under br-ex.`,
 		Example: "  cnoctl migrate mtu --to 1354 --dry-run\n  cnoctl migrate mtu --to 1354 --check\n" +
+			"  cnoctl migrate mtu --to 1354 --live\n" +
 			"  cnoctl migrate mtu --to 8900 --machine-mtu 9000 --interface auto\n" +
 			"  cnoctl migrate mtu --to 8900 --machine-mtu 9000 --interface bond0 --interface master=eno1",
 		PreRunE: func(*cobra.Command, []string) error {
@@ -62,6 +67,7 @@ Before the plan, a short-lived pod on each node reads the devices under br-ex.`,
 		}
 	})
 	checks.addTo(cmd)
+	flags.addLiveTo(cmd, "change the running pods, with no reboot")
 	cmd.Flags().Var(&to, "to", "the new pod MTU")
 	cmd.Flags().Var(&machineMTU, "machine-mtu", "the new MTU of the hosts")
 	cmd.Flags().Var(&interfaces, "interface",

@@ -12,6 +12,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/terminal"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
+	"github.com/cnoctl/cnoctl/migrations"
 )
 
 func (a *app) resumeCommand() *cobra.Command {
@@ -21,9 +22,9 @@ func (a *app) resumeCommand() *cobra.Command {
 		Short: "Pick up the workflow that is under way",
 		Long: `Pick up the workflow that is under way, because it is paused, waits for your
 confirmation or has lost its runner, and follow it to its end. A proof that has
-failed is made again. If an MTU migration was started by hand instead, offer to
-finish it. --pool-order, --hold-after and --window replace that part of the
-workflow's schedule, and an empty value clears it.`,
+failed is made again. If an MTU migration was started by hand instead, or a live
+change has lost its record, offer to finish it. --pool-order, --hold-after and
+--window replace that part of the workflow's schedule, and an empty value clears it.`,
 		Example: "  cnoctl resume\n  cnoctl resume --pool gpu\n  cnoctl resume --window 'Sat-Sun 08:00-20:00 Europe/Berlin'",
 		Args:    cobra.NoArgs,
 	})
@@ -35,11 +36,18 @@ func (a *app) resume(ctx context.Context, session *control.Session, flags *chang
 	if err := prepareFor(ctx, session, control.Change{}, flags); err != nil {
 		return err
 	}
+	st, err := session.Status(ctx)
+	if err != nil {
+		return err
+	}
+	// The plan that ends such a change takes its paused pools over.
+	if st.LiveUnfinished && st.Network.MTU != 0 {
+		return a.change(ctx, control.Change{Edit: control.SetPodMTU(st.Network.MTU)}, flags)
+	}
 	if err := a.releaseOrphanedPools(ctx, session, flags); err != nil {
 		return err
 	}
-	st, err := session.Status(ctx)
-	if err != nil {
+	if st, err = session.Status(ctx); err != nil {
 		return err
 	}
 	running := st.Workflow != nil && !control.Ended(st)
@@ -116,6 +124,13 @@ func (a *app) unblock(ctx context.Context, session *control.Session, w *store.Wo
 	}
 	if duty := w.Plan.Steps[w.Step-1].Confirm; duty != "" {
 		terminal.Line(a.Prose(), "Step %d needs you to %s. Going ahead confirms that you have.", w.Step, duty)
+		if err := a.confirm(ctx, flags); err != nil {
+			return err
+		}
+	}
+	if w.Plan.Steps[w.Step-1].Takes(migrations.ReleasePools) && w.Blocked.Cause == names.CauseAwaitingConfirmation {
+		terminal.Line(a.Prose(), "Step %d waits for you: %s.", w.Step, w.Blocked.Message)
+		terminal.Line(a.Prose(), "Going ahead unpauses the pools.")
 		if err := a.confirm(ctx, flags); err != nil {
 			return err
 		}

@@ -143,6 +143,8 @@ func unattended(wf *control.Workflow) string {
 	step := w.Plan.Steps[w.Step-1]
 	inRound := step.Reboots && !step.ManualReboot && w.Phase.StepBegun()
 	switch {
+	case control.InLiveStep(w):
+		return "The pods and the pools stay as they are, and nothing goes on until you run: cnoctl resume"
 	case !inRound || w.Paused != nil:
 		return "The workflow holds its place, and " + noStep
 	case w.Blocked != nil && names.RequestedHold(w.Blocked.Cause):

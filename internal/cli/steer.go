@@ -117,6 +117,9 @@ func (a *app) steer(
 	if flags.dryRun {
 		return a.Result(changeResult{Plan: plan, Workflow: control.WorkflowOf(proposal.Running)}, printDryRun)
 	}
+	if err := session.AuthorizeLive(ctx, proposal.Plan); err != nil {
+		return err
+	}
 	if err := a.confirm(ctx, flags); err != nil {
 		return err
 	}
@@ -184,7 +187,8 @@ func (a *app) pauseCommand() *cobra.Command {
 		Use:   "pause",
 		Short: "Let no further node or step start",
 		Long: `Pause the running workflow, and the machine config pools that are not paused already.
-A node that is being updated finishes. This is always safe, so it does not ask.`,
+A node that is being updated finishes. In a live change no further ovnkube-node
+restarts, and the pods keep their caps. This is always safe, so it does not ask.`,
 		Example: "  cnoctl pause\n  cnoctl pause --pool gpu --reason 'training run'\n  cnoctl resume",
 		Args:    cobra.NoArgs,
 	})

@@ -53,6 +53,9 @@ func TestABadCommandLineIsAUsageError(t *testing.T) {
 		"ipsec enable --out x --dry-run=false": "changes nothing",
 		"ipsec enable --ticket=":               "must not be empty",
 		"ipsec enable --ticket=a\x1b":          "plain text",
+		"ipsec disable --live":                 "needs --restore-mtu",
+		"ipsec enable --mode external --live":  "always takes a reboot",
+		"migrate gateway --to local --live":    "--live",
 		"history 1 2":                          "at most 1",
 		"sandbox":                              `"dir" not set`,
 	} {

@@ -36,7 +36,7 @@ func (s *Session) proposeAbort(ctx context.Context) (*Proposal, error) {
 	case view.Records.Orphaned():
 		return &Proposal{Plan: w.Plan, Running: w}, nil
 	case w == nil && config.MTUMigration(view.Records.Applied) == nil:
-		return nil, nil
+		return nil, s.checkNoCapsLeft(ctx, view)
 	case w == nil:
 		w = machine.New("", "", byHand(view), s.Cluster.Now())
 	}

@@ -9,6 +9,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/terminal"
 	"github.com/cnoctl/cnoctl/migrations"
 )
@@ -42,8 +43,12 @@ func (s *Session) Brief(ctx context.Context, p *Proposal) (*Briefing, error) {
 	}
 	drains := view.Infrastructure.ControlPlaneTopology != configv1.SingleReplicaTopologyMode
 	briefing := &Briefing{Workloads: workloadsNotice(p.Plan, drains), Passed: p.passed, PauseAfterStep: p.change.PauseAfterStep}
+	machines, err := s.Cluster.Machines(ctx)
+	if err != nil {
+		return nil, err
+	}
 	for i := range p.Plan.Steps {
-		commands, err := equivalentCommands(p.Plan, i, p.Pools)
+		commands, err := equivalentCommands(p.Plan, i, machines.Sizes())
 		if err != nil {
 			return nil, err
 		}
@@ -73,6 +78,9 @@ func costOfGoingBack(plan migrations.Plan, step int, facts migrations.Facts) (st
 		cost = fmt.Sprintf("abort takes %s and at most %s per node",
 			terminal.Count(back.Len(), "step"), terminal.Count(back.RebootsPerNode, "reboot"))
 	}
+	if restarts := restartsPerNode(back); restarts > 0 {
+		cost += fmt.Sprintf(", and restarts %s at most %s on each node", names.OVNNode, terminal.Count(restarts, "time"))
+	}
 	for i, earlier := range slices.Backward(plan.Steps[:step]) {
 		if earlier.NoReturn != "" {
 			return fmt.Sprintf("%s; step %d and those before it stay in effect", cost, i+1), nil
@@ -101,7 +109,10 @@ func workloadsNotice(plan migrations.Plan, drains bool) (notices []string) {
 	if slices.ContainsFunc(plan.Steps, migrations.Step.AllowsAll) {
 		notices = append(notices, "The change is forced past the check for unsafe changes. Expect an outage.")
 	}
-	if plan.Len() > 0 {
+	if plan.Live() {
+		notices = append(notices, liveNotices(plan)...)
+	}
+	if slices.ContainsFunc(plan.Steps, func(step migrations.Step) bool { return !liveStep(step) }) {
 		notices = append(notices, "The network's own pods restart where their settings change, which can briefly interrupt traffic on a node.")
 	}
 	if plan.From == nil {

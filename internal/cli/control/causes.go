@@ -77,12 +77,16 @@ func recordedCauses(marks ...*machine.Mark) (causes []Cause) {
 
 // addPresentCauses adds what the cluster shows now to the one cause that the record has room for.
 func (s *Session) addPresentCauses(ctx context.Context, wf *Workflow, machines *mco.Snapshot) error {
-	if wf == nil || wf.Phase.Ended() || wf.RebootsPerNode == 0 {
+	if wf == nil || wf.Phase.Ended() || !workflow.Migrates(wf.Record.Plan) {
 		return nil
 	}
 	w := wf.Record
-	wait := mco.Wait{Since: w.PhaseSince, Now: s.Cluster.Now(), Left: w.Schedule.Left}
-	blocking, slowing := machines.Troubles(workflow.MachineGoal(w), wait)
+	var blocking, slowing []mco.Block
+	// In a live change no pool is meant to reach its target.
+	if !InLiveStep(w) {
+		wait := mco.Wait{Since: w.PhaseSince, Now: s.Cluster.Now(), Left: w.Schedule.Left}
+		blocking, slowing = machines.Troubles(workflow.MachineGoal(w), wait)
+	}
 	for _, block := range blocking {
 		wf.addCause(machine.Mark{Cause: block.Cause, Message: block.Message, Next: block.Next}, Blocks)
 	}

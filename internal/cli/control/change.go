@@ -27,6 +27,8 @@ type Change struct {
 	DryRun bool
 	// PauseAfterStep holds each later step until it is resumed. FewestReboots merges rounds by pausing pools.
 	PauseAfterStep, FewestReboots bool
+	// Live changes the MTU of running pods, where otherwise the nodes would reboot for it.
+	Live bool
 	// Steers is set for a command that pauses pools itself.
 	Steers bool
 	// Force lifts the check for unsafe changes.

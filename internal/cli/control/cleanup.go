@@ -44,7 +44,11 @@ func (s *Session) Traces(ctx context.Context) ([]driver.Trace, error) {
 		return nil, err
 	}
 	probes, err := s.probeTraces(ctx)
-	return append(traces, probes...), err
+	if err != nil {
+		return nil, err
+	}
+	watchers, err := s.watcherTraces(ctx)
+	return slices.Concat(traces, probes, watchers), err
 }
 
 // Cleanup removes every trace of cnoctl.

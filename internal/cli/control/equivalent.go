@@ -34,6 +34,9 @@ func equivalentCommands(plan migrations.Plan, i int, pools []schedule.Pool) ([]s
 	if err != nil {
 		return nil, err
 	}
+	if liveStep(step) {
+		return liveCommands(plan, i, pools, patches), nil
+	}
 	commands = append(commands, patches...)
 	if step.Takes(migrations.DropRecord) {
 		commands = append(commands, "oc -n "+names.Namespace+" delete configmap "+names.AppliedConfigMap)

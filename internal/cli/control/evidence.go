@@ -9,6 +9,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/terminal"
+	"github.com/cnoctl/cnoctl/internal/workflow"
 	"github.com/cnoctl/cnoctl/internal/workflow/proofs"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
@@ -20,11 +21,11 @@ func (s *Session) noteAction(w interface{ Note(machine.LogEntry) }, action machi
 	w.Note(machine.LogEntry{At: s.Cluster.Now(), Action: action, By: user, Detail: s.Reason})
 }
 
-// noteConsent opens the log of a workflow that the user has submitted. A change with neither
-// a ticket nor reboots needs none, and so stays in a format that every release reads.
+// noteConsent opens the log of a workflow that the user has submitted. A change with no ticket,
+// no reboots and no live step needs none, and so stays in a format that every release reads.
 func (s *Session) noteConsent(w *store.Workflow, change Change, user string) {
 	w.Ticket = change.Ticket
-	if w.Ticket == "" && w.Plan.RebootsPerNode == 0 && change.MadeFor == nil {
+	if w.Ticket == "" && !workflow.Migrates(w.Plan) && change.MadeFor == nil {
 		return
 	}
 	var terms []string

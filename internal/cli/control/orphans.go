@@ -3,15 +3,12 @@ package control
 import (
 	"context"
 
-	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/client-go/util/retry"
-	"k8s.io/utils/ptr"
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/mco"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
-	"github.com/cnoctl/cnoctl/migrations"
 )
 
 // OrphanedPools names the pools that stay paused because the record of their workflow was lost.
@@ -44,6 +41,9 @@ func (s *Session) ReleaseOrphanedPools(ctx context.Context) error {
 // checkOrphansMayRun stands in for the lost workflow's own wait: pools that were paused for a merged round or
 // an abort may run only once they target the MTU migration, or the end of it, that the operator is asked for.
 func (s *Session) checkOrphansMayRun(ctx context.Context, view *cluster.View) error {
+	if err := s.checkNoLiveMigrationStands(ctx, view); err != nil {
+		return err
+	}
 	orphans, err := s.runner(view).OrphanedPools(ctx)
 	if err != nil {
 		return err
@@ -62,22 +62,10 @@ func (s *Session) checkOrphansMayRun(ctx context.Context, view *cluster.View) er
 	if err != nil {
 		return err
 	}
-	verdict := machines.Targeted(migrationOf(config.MTUMigration(asked)), mco.Wait{Now: s.Cluster.Now(), Since: s.Cluster.Now()})
+	verdict := machines.Targeted(mco.Carrying(config.MTUMigration(asked)), mco.Wait{Now: s.Cluster.Now(), Since: s.Cluster.Now()})
 	if !verdict.Done {
 		return refused("nodes would boot half of a change, so the pools stay paused; wait for %s, then run the command again",
 			verdict.Message)
 	}
 	return nil
-}
-
-// migrationOf is what machines show of a migration; of nil, that they have none.
-func migrationOf(migration *operv1.MTUMigration) migrations.Machines {
-	if migration == nil {
-		return migrations.Machines{NoMTUMigration: true}
-	}
-	network := ptr.Deref(migration.Network, operv1.MTUMigrationValues{})
-	hosts := ptr.Deref(migration.Machine, operv1.MTUMigrationValues{})
-	return migrations.Machines{MTUMigration: &migrations.MTUNumbers{
-		NetworkTo: ptr.Deref(network.To, 0), MachineTo: ptr.Deref(hosts.To, 0), MachineFrom: ptr.Deref(hosts.From, 0),
-	}}
 }

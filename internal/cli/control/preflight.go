@@ -15,6 +15,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/mco"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/release/support"
+	"github.com/cnoctl/cnoctl/internal/workflow"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
@@ -40,7 +41,7 @@ func (s *Session) preflight(ctx context.Context, p *Proposal, machines *mco.Snap
 	if err := s.checkFormat(ctx, p, &facts); err != nil {
 		return err
 	}
-	if p.Plan.RebootsPerNode > 0 && !p.change.EvenIfMigrating {
+	if workflow.Migrates(p.Plan) && !p.change.EvenIfMigrating && !preflight.EndsLostLiveChange(p.Plan) {
 		if err := s.noteOrphanedPause(ctx, p.view, &facts); err != nil {
 			return err
 		}

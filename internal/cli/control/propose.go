@@ -53,6 +53,9 @@ type Proposal struct {
 }
 
 func (s *Session) propose(ctx context.Context, change Change) (*Proposal, error) {
+	if err := change.CheckLive(); err != nil {
+		return nil, err
+	}
 	view, err := s.read(ctx)
 	if err != nil {
 		return nil, err
@@ -149,7 +152,7 @@ func (p *Proposal) meetRunning() (bool, error) {
 			"follow it with cnoctl status --watch, or go back with cnoctl abort", w.ID, status.Describe(w))
 	case workflow.Join:
 		p.join(w)
-		return true, nil
+		return true, p.checkJoinedLive()
 	}
 	return false, nil
 }
@@ -191,7 +194,7 @@ func (s *Session) plan(ctx context.Context, p *Proposal) error {
 	}
 	p.Plan, err = s.planWithHosts(ctx, change, migrations.Request{
 		Applied: records.Applied, Desired: p.desired, Written: written, Facts: facts, Overruled: overruled,
-		Force: change.Force, Hosts: change.Hosts, FewestReboots: change.FewestReboots,
+		Force: change.Force, Hosts: change.Hosts, FewestReboots: change.FewestReboots, Live: change.Live,
 	})
 	if err != nil {
 		return err

@@ -43,6 +43,7 @@ func (s *Session) Save(ctx context.Context, p *Proposal) (*networkchange.Network
 		Options: networkchange.Options{
 			PauseAfterStep: change.PauseAfterStep, FewestReboots: change.FewestReboots, IgnoreBudgets: change.IgnoreBudgets,
 			HostMTU: change.HostMTU, SkipProofs: change.SkipProofs, Force: change.Force, EvenIfMigrating: change.EvenIfMigrating,
+			Live: change.Live,
 		},
 		MadeFor: &networkchange.MadeFor{Cluster: *cluster, Plan: plan},
 	}

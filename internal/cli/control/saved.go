@@ -30,7 +30,7 @@ func (c Change) with(spec *networkchange.Spec) Change {
 	}
 	options := spec.Options
 	c.PauseAfterStep, c.FewestReboots, c.IgnoreBudgets = options.PauseAfterStep, options.FewestReboots, options.IgnoreBudgets
-	c.HostMTU, c.SkipProofs = options.HostMTU, options.SkipProofs
+	c.HostMTU, c.SkipProofs, c.Live = options.HostMTU, options.SkipProofs, options.Live
 	c.Force, c.EvenIfMigrating = options.Force, options.EvenIfMigrating
 	return c
 }

@@ -148,6 +148,8 @@ func (w *world) document(change control.Change) string {
 	w.must(err)
 	plan.Schedule = p.Timetable
 	plan.Pace(p)
+	plan.Live, err = w.LivePace(w.ctx, p.Plan)
+	w.must(err)
 	plan.Cluster, err = w.Identify(w.ctx)
 	w.must(err)
 	plan.Briefing, err = w.Brief(w.ctx, p)

@@ -36,8 +36,10 @@ type Status struct {
 	Pools    []mco.PoolProgress `json:"pools"`
 	// Degraded is the operator's own complaint.
 	Degraded string `json:"degraded,omitempty"`
-	// UpgradesHeld says whether minor upgrades are held back. It is set while a workflow reboots nodes beside stock.
+	// UpgradesHeld says whether minor upgrades are held back. It is set while a workflow reboots nodes, or changes running pods, beside stock.
 	UpgradesHeld *bool `json:"upgradesHeld,omitempty"`
+	// LiveUnfinished is set if a live change of the MTU has lost its workflow.
+	LiveUnfinished bool `json:"liveUnfinished,omitempty"`
 	// Addons is set if the cluster has, or has had, a NetworkAddonsConfig.
 	Addons *Addons `json:"addons,omitempty"`
 	// Notes are the other things that a person should know.
@@ -172,12 +174,16 @@ func (s *Session) statusOf(ctx context.Context, id string) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
+	liveUnfinished, err := s.liveUnfinished(ctx, view)
+	if err != nil {
+		return nil, err
+	}
 	pools := append([]mco.PoolProgress{}, machines.Progress(workflow.MachineGoal(w))...)
 	st := &Status{
 		Runner: runner, Degraded: view.DegradedMessage(),
 		Operator: operator.Mode, OperatorRunning: operator.Alive, Network: networkOf(view.Records.Applied),
-		Workflow: WorkflowOf(asOfNow(w, pools)), Pools: pools,
-		Notes:     s.notes(view, operator, runner, machines),
+		Workflow: WorkflowOf(asOfNow(w, pools)), Pools: pools, LiveUnfinished: liveUnfinished,
+		Notes:     s.notes(view, operator, runner, machines, liveUnfinished),
 		announced: w != view.Records.Current || w != nil && view.Condition(status.WorkflowComplete).Reason == string(w.Phase),
 	}
 	if w != nil {
@@ -191,7 +197,7 @@ func (s *Session) statusOf(ctx context.Context, id string) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	if orphaned != nil {
+	if orphaned != nil && !liveUnfinished {
 		st.Notes = append(st.Notes, orphaned.Message+"; carry on with: "+orphaned.Next)
 	}
 	return st, s.addPlugin(ctx, st, view)
@@ -216,13 +222,18 @@ func networkOf(applied *operv1.NetworkSpec) Network {
 
 const liveMigrationNote = "the network operator is migrating the cluster to another network plugin, live"
 
-func (s *Session) notes(view *cluster.View, operator cluster.Operator, runner string, machines *mco.Snapshot) (notes []string) {
+func (s *Session) notes(
+	view *cluster.View, operator cluster.Operator, runner string, machines *mco.Snapshot, liveUnfinished bool,
+) (notes []string) {
 	records := view.Records
 	if !operator.Alive {
 		notes = append(notes, "the network operator is not running, and nothing moves until it is back")
 	}
 	if view.Unmanaged() {
 		notes = append(notes, cluster.UnmanagedMark().Message)
+	}
+	if liveUnfinished {
+		return append(notes, LiveUnfinishedNote)
 	}
 	if records.Running() != nil {
 		return append(notes, s.backend.Notes(view, runner)...)

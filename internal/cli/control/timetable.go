@@ -142,6 +142,9 @@ func scheduleNotes(s machine.Schedule, plan migrations.Plan, release string, mod
 	if slices.ContainsFunc(plan.Steps, func(step migrations.Step) bool { return step.ManualReboot }) {
 		notes = append(notes, "the schedule does not govern the reboots that you make by hand")
 	}
+	if len(s.Windows) > 0 && plan.Live() {
+		notes = append(notes, "a live step too starts only within a window, and until the next the pods keep their caps")
+	}
 	if len(s.Windows) > 0 && mode == cluster.Stock {
 		notes = append(notes, "only a live runner opens and closes a window, and one that is killed leaves it open; "+
 			"install the in-cluster runner, so that this does not rest on your terminal")

@@ -30,6 +30,9 @@ import (
 // never is a delay that no test waits out, and horizon the longest that one does.
 const never, horizon = 10000 * time.Hour, time.Hour
 
+// passLimit is more passes than any workflow here needs.
+const passLimit = 200
+
 // world is a simulated stock cluster in memory, with pods of MTU 1400. Nothing moves in it unless a test says so.
 type world struct {
 	*control.Session
@@ -137,7 +140,7 @@ func (w *world) start(change control.Change) string {
 // finish runs the workflow to its end.
 func (w *world) finish() machine.Phase {
 	w.t.Helper()
-	for range 30 {
+	for range passLimit {
 		w.pass()
 		if phase := w.workflow().Phase; phase.Ended() {
 			return phase

@@ -34,6 +34,9 @@ type Plan struct {
 	// Pools are those that reboot, and RebootSeconds is how long that takes with every window open.
 	Pools         []schedule.Pool `json:"pools,omitempty"`
 	RebootSeconds int64           `json:"rebootSeconds,omitempty"`
+	// Live is set for a plan that changes running pods, and IfLive for one that would with --live.
+	Live   *control.LivePace        `json:"live,omitempty"`
+	IfLive *control.LiveAlternative `json:"ifLive,omitempty"`
 	// Briefing is set for a plan that is to be a document.
 	Briefing *control.Briefing `json:"-"`
 
@@ -57,6 +60,8 @@ type Step struct {
 	Confirm  string  `json:"confirm,omitempty"`
 	NoReturn bool    `json:"noReturn,omitempty"`
 	Proofs   []Proof `json:"proofs,omitempty"`
+	// Actions are what the step does besides changing the spec.
+	Actions []migrations.ActionKind `json:"actions,omitempty"`
 }
 
 // PlanOf presents a plan.
@@ -79,6 +84,9 @@ func PlanOf(plan migrations.Plan) (Plan, error) {
 			Summary: step.Summary, Reboots: step.Reboots, Changes: changes, MachineConfigs: step.MachineConfigs,
 			ManualReboot: step.ManualReboot, Confirm: step.Confirm, NoReturn: step.NoReturn != "", Proofs: proofsOf(step),
 		})
+		for _, action := range step.Actions {
+			shown.Steps[i].Actions = append(shown.Steps[i].Actions, action.Kind)
+		}
 	}
 	return shown, nil
 }
@@ -108,6 +116,7 @@ func (p Plan) Print(w io.Writer, nodes int, now time.Time) {
 		step.printProofs(w, true)
 	}
 	p.printPace(w)
+	p.printLive(w)
 	p.printChanges(w)
 	p.printObjects(w)
 	if len(p.Forced) > 0 {

@@ -22,6 +22,7 @@ func (p Plan) Markdown(w io.Writer) {
 	if p.forecast != nil {
 		rows = append(rows, []string{"Reboots take", p.duration()}, []string{"Finishes", p.finish()})
 	}
+	rows = append(rows, p.liveRows()...)
 	if p.HostMTU.Value != 0 {
 		rows = append(rows, []string{"Host MTU", p.HostMTU.String()})
 	}
@@ -162,6 +163,7 @@ func (p Plan) stepFacts(i int) (facts []string) {
 	default:
 		facts = append(facts, "No node reboots.")
 	}
+	facts = append(facts, liveFacts(step.Actions)...)
 	if p.passesNoReturn(i) {
 		facts = append(facts, "This is the point of no return: once it has begun, abort cannot undo it.")
 	}

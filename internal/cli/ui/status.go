@@ -44,7 +44,10 @@ func PrintStatus(w io.Writer, st *control.Status, now time.Time) {
 	}
 	label := "Pools:"
 	lines := poolLines(st.Pools, false)
-	if countsAreOld(st) {
+	switch {
+	case st.LiveUnfinished || st.Workflow != nil && control.InLiveStep(st.Workflow.Record):
+		lines = heldPoolLines(st.Pools)
+	case countsAreOld(st):
 		lines = idlePoolLines(st.Pools)
 	}
 	for _, line := range lines {

@@ -62,6 +62,7 @@ type Schedule struct {
 type Options struct {
 	PauseAfterStep  bool     `json:"pauseAfterStep,omitempty"`
 	FewestReboots   bool     `json:"fewestReboots,omitempty"`
+	Live            bool     `json:"live,omitempty"`
 	IgnoreBudgets   bool     `json:"ignoreBudgets,omitempty"`
 	HostMTU         uint32   `json:"hostMTU,omitempty"`
 	SkipProofs      []string `json:"skipProofs,omitempty"`

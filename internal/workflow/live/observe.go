@@ -110,11 +110,11 @@ func readPlugins(ctx context.Context, api client.Reader, nodes int) (pods []core
 	if err := api.List(ctx, &list, client.InNamespace(names.OVNNamespace), client.MatchingLabels{"app": names.OVNNode}); err != nil {
 		return nil, 0, fmt.Errorf("listing the pods of %s: %w", names.OVNNode, err)
 	}
-	return list.Items, maxUnavailable(set, nodes), nil
+	return list.Items, MaxUnavailable(set, nodes), nil
 }
 
-// maxUnavailable rounds a percentage up, as the DaemonSet's own controller does. It is never below one.
-func maxUnavailable(set *appsv1.DaemonSet, nodes int) int {
+// MaxUnavailable is the size of a batch of restarts, and never below one. It rounds a percentage up, as the DaemonSet's controller does.
+func MaxUnavailable(set *appsv1.DaemonSet, nodes int) int {
 	if set == nil || set.Spec.UpdateStrategy.RollingUpdate == nil {
 		return 1
 	}

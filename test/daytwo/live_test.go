@@ -1,0 +1,40 @@
+package daytwo_test
+
+import (
+	"path/filepath"
+	"testing"
+
+	h "github.com/cnoctl/cnoctl/test/harness"
+)
+
+func TestLiveChanges(t *testing.T) {
+	inBothModes(t, h.Options{},
+		scenario{"IPsec makes its room live", func(w world) {
+			w.change("ipsec enable --live", "IPsecEnable", 1)
+			w.expectMTUs(1354, 1500)
+		}},
+		scenario{"and gives it back live", func(w world) {
+			w.change("ipsec disable --restore-mtu --live --host-mtu 1500", "IPsecDisable", 1)
+			w.expectMTUs(1400, 1500)
+		}},
+		scenario{"a saved change", func(w world) {
+			file := filepath.Join(w.t.TempDir(), "change.yaml")
+			w.CnoctlReadOnly("migrate", "mtu", "--to", "1300", "--live", "--out", file).Expect(exitDone)
+			w.change("apply -f "+file, "MTUMigration", 0)
+			w.expectMTUs(1300, 1500)
+		}},
+		scenario{"another MachineConfig waits for consent", func(w world) {
+			reboots := w.rebootsFromNow()
+			w.run(exitUnderWay, "migrate mtu --to 1280 --live --pause-after-step")
+			w.run(exitUnderWay, "resume")
+			h.Must(w.t, w.AddMachineConfig(w.t.Context(), "50-other", "worker"))
+			for w.Checkpoint().Blocked.Cause == "PausedAfterStep" {
+				w.run(exitUnderWay, "resume")
+			}
+			w.Cnoctl("resume").Expect(exitRefused, "no part of this change", "pool worker", "pass --yes")
+			h.Equal(w.t, "paused pools", w.pausedPools(), []string{"master", "worker"})
+			h.Equal(w.t, "reboots", reboots(), map[string]int{"master-0": 0, "worker-0": 0, "worker-1": 0})
+			w.run(exitDone, "resume")
+		}},
+	)
+}
