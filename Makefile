@@ -50,9 +50,11 @@ test-dataplane: ## Run the real OVN-Kubernetes and Multus, prebuilt in DATAPLANE
 test-dashboard: ## Run the dashboard's queries on the prometheus in PATH, during a migration
 	$(WITH_SERVERS) go test -vet=off -tags prometheus -count 1 ./test/dashboard
 
-test-packets: ## Send real packets through migrations; needs Linux with user namespaces, ip, ping and python3
+# BENCH=Sweep times the agent of a live MTU change instead.
+test-packets: ## Send real packets through migrations; needs Debian 12 with user namespaces, and python3
 	$(if $(filter linux,$(shell go env GOOS)),,$(error the packet lab needs Linux))
-	$(WITH_SERVERS) go test -vet=off -tags packets -count 1 -v -run '$(RUN)' ./test/packets
+	packages="$$(hack/ovn.sh)" && $(WITH_SERVERS) go test -vet=off -tags packets -count 1 -v -timeout 20m \
+		-run '$(if $(BENCH),^$$,$(RUN))' -bench '$(BENCH)' -benchtime 3x ./test/packets -packages "$$packages"
 
 test-ovn: ## Send real packets through migrations over OVN and Geneve; needs Debian 12 with user namespaces, and python3
 	$(if $(filter linux,$(shell go env GOOS)),,$(error the OVN lab needs Linux))

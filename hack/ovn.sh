@@ -4,7 +4,7 @@
 set -euo pipefail
 
 packages=(openvswitch-switch openvswitch-common ovn-central ovn-host ovn-common iproute2 iputils-ping)
-programs=(ovsdb-tool ovsdb-server ovs-vswitchd ovs-vsctl ovs-appctl ovn-northd ovn-controller ovn-nbctl ip ping)
+programs=(ovsdb-tool ovsdb-server ovsdb-client ovs-vswitchd ovs-vsctl ovs-appctl ovn-northd ovn-controller ovn-nbctl ip ping)
 
 # The folder is named after its contents, so a changed list unpacks afresh.
 id=$(echo "${packages[*]} ${programs[*]}" | cksum | cut -d' ' -f1)

@@ -23,6 +23,8 @@ func Migrating(from, to int) Sizes { return Sizes{Accepts: max(from, to), Sends:
 type Endpoint struct {
 	Namespace
 	Address net.IP
+	// Node may be left out where each node has one endpoint of a kind.
+	Node string
 	// Sizes names its flows in a Tally. Unless Sends is zero, a flow fails if the kernel disagrees with it.
 	Sizes
 }

@@ -29,7 +29,7 @@ func (p Pace) SendDatagrams(from, to *Endpoint, stop <-chan struct{}) (c Counts,
 		return c, err
 	}
 	defer func() { err = errors.Join(err, path.Close()) }()
-	if from.Sends != 0 && path.MTU != from.Sends {
+	if !p.following && from.Sends != 0 && path.MTU != from.Sends {
 		return c, fmt.Errorf("the kernel would send %d bytes, but the node booted to send %d", path.MTU, from.Sends)
 	}
 	lastWhole := time.Now()
@@ -40,12 +40,15 @@ func (p Pace) SendDatagrams(from, to *Endpoint, stop <-chan struct{}) (c Counts,
 		} else {
 			path.Outage = max(path.Outage, time.Since(lastWhole))
 		}
-		return true
+		if p.following {
+			err = path.followMTU()
+		}
+		return err == nil
 	})
 	if path.Settle(); path.Lost == 0 {
 		path.Outage = 0 // they were only late
 	}
-	return path.Counts, nil
+	return path.Counts, err
 }
 
 // SendStream moves bulk data over one TCP connection, until it is stopped or stalls.

@@ -24,6 +24,14 @@ type Pace struct {
 	burst    int
 	// turns, unless nil, holds a token for each burst or chunk that is on its way.
 	turns chan struct{}
+	// following is true if UDP follows the sender's MTU as that changes.
+	following bool
+}
+
+// Following suits endpoints whose MTU changes under a flow. Each packet is as large as the sender's kernel then allows.
+func (p Pace) Following() Pace {
+	p.following = true
+	return p
 }
 
 // UserspacePace suits Open vSwitch's userspace datapath. That reads each link through a socket of

@@ -61,9 +61,19 @@ func (p Pace) OpenPath(from, to *Endpoint) (*Path, error) {
 func (p *Path) Write(packets, size int) {
 	packet := make([]byte, size-p.headers)
 	for range packets {
-		p.Sent, p.Lost = p.Sent+1, p.Lost+1
-		_, _ = p.out.Write(packet) // one that the kernel refuses is lost too
+		_, err := p.out.Write(packet) // one that the kernel refuses is lost too
+		if p.pace.following && errors.Is(err, unix.EMSGSIZE) {
+			// The MTU has just fallen, and the sender has been told.
+			return
+		}
+		p.Counts = p.plus(Counts{Sent: 1, Lost: 1, Smallest: size, Largest: size})
 	}
+}
+
+// followMTU asks the sender's kernel again, which knows of a change once it has sent anything.
+func (p *Path) followMTU() (err error) {
+	p.MTU, err = forbidFragments(p.out, p.headers == udp6Headers)
+	return err
 }
 
 // Send is Write in turn with other flows, and waits until the packets have arrived or been overtaken.

@@ -3,6 +3,7 @@
 package lab
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,19 +17,28 @@ type Counts struct {
 	TCPBytes, Stalls int
 	// Outage is the longest that any one flow of UDP went on losing packets. A flow sends few meanwhile.
 	Outage time.Duration
+	// Smallest and Largest are the sizes of the UDP packets.
+	Smallest, Largest int
 }
 
 func (c Counts) plus(d Counts) Counts {
-	return Counts{c.Sent + d.Sent, c.Lost + d.Lost, c.TCPBytes + d.TCPBytes, c.Stalls + d.Stalls, max(c.Outage, d.Outage)}
+	return Counts{
+		Sent: c.Sent + d.Sent, Lost: c.Lost + d.Lost, TCPBytes: c.TCPBytes + d.TCPBytes, Stalls: c.Stalls + d.Stalls,
+		Outage:   max(c.Outage, d.Outage),
+		Smallest: min(cmp.Or(c.Smallest, d.Smallest), cmp.Or(d.Smallest, c.Smallest)), Largest: max(c.Largest, d.Largest),
+	}
 }
 
 func (c Counts) String() string {
 	return fmt.Sprintf("%d packets sent, %d lost; %d MB by TCP, %d stalls", c.Sent, c.Lost, c.TCPBytes/1e6, c.Stalls)
 }
 
+// OnOneNode marks the flows between endpoints with the same Node.
+const OnOneNode = " on one node"
+
 // Meeting is a kind of flow, by what its two ends booted with.
 type Meeting struct {
-	// Between is a key of Ends, such as "pods".
+	// Between is a key of Ends, such as "pods", and may end in OnOneNode.
 	Between  string
 	From, To Sizes
 }
@@ -44,6 +54,16 @@ type Tally map[Meeting]Counts
 func (t Tally) Total() (sum Counts) {
 	for _, carried := range t {
 		sum = sum.plus(carried)
+	}
+	return sum
+}
+
+// Between adds up the flows between one sort of endpoints.
+func (t Tally) Between(between string) (sum Counts) {
+	for kind, carried := range t {
+		if kind.Between == between {
+			sum = sum.plus(carried)
+		}
 	}
 	return sum
 }

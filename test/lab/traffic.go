@@ -121,6 +121,9 @@ func (tr *Traffic) disconnect(ends func(*pair) bool) {
 }
 
 func (r *run) start(p *pair, between string, from, to *Endpoint) {
+	if from.Node != "" && from.Node == to.Node {
+		between += OnOneNode
+	}
 	kind := Meeting{between, from.Sizes, to.Sizes}
 	for _, flow := range []func(from, to *Endpoint, stop <-chan struct{}) (Counts, error){r.pace.SendDatagrams, r.pace.SendStream} {
 		p.flows.Go(func() {

@@ -20,14 +20,14 @@ type bench struct {
 	t        *testing.T
 	from, to *scenario.Node
 	// sender is the daemons of from.
-	sender *daemons
+	sender *lab.Daemons
 	// path leads from pod to pod.
 	path *lab.Path
 }
 
 func newBench(t *testing.T, l scenario.Lab, hostMTU, podMTU int) *bench {
 	var o *ovn
-	l.NewOverlay = func(t *testing.T, nodes []*scenario.Node) scenario.Overlay { o = newOVN(t, nodes); return o }
+	l.NewOverlay = func(t testing.TB, nodes []*scenario.Node) scenario.Overlay { o = newOVN(t, nodes); return o }
 	b := &bench{Rack: l.NewRack(t, "from", "to"), t: t}
 	for _, n := range b.Nodes {
 		h.Must(t, b.Start(n, lab.Steady(hostMTU), lab.Steady(podMTU)))
@@ -51,7 +51,7 @@ func (b *bench) lost(packets, size int) int {
 // lostWhileHeldUp is lost for packets that all reach the sender's ovs-vswitchd while it does not run.
 func (b *bench) lostWhileHeldUp(write func()) int {
 	before := b.path.Lost
-	daemon := b.sender.running["ovs-vswitchd"].Process
+	daemon := b.sender.Process("ovs-vswitchd")
 	h.Must(b.t, daemon.Signal(syscall.SIGSTOP))
 	h.Must(b.t, unix.Waitid(unix.P_PID, daemon.Pid, &unix.Siginfo{}, unix.WSTOPPED, nil))
 	write()
@@ -81,8 +81,8 @@ func TestWhereTheUserspaceDatapathItselfLosesPackets(t *testing.T) {
 		const mtu, jumbo = 9000, 8900
 		b := newBench(t, l, mtu, mtu)
 
-		h.Must(t, b.sender.run("ovs-appctl", "revalidator/purge"))
-		h.Must(t, b.sender.run("ovs-appctl", "tnl/neigh/flush"))
+		h.Must(t, b.sender.Run("ovs-appctl", "revalidator/purge"))
+		h.Must(t, b.sender.Run("ovs-appctl", "tnl/neigh/flush"))
 		h.Equal(t, "lost of the first packet to an unknown host, and of the next 5", []int{b.lost(1, jumbo), b.lost(5, jumbo)}, []int{1, 0})
 
 		h.Equal(t, "lost of 8 jumbo frames, the most that flows have in flight", b.lostWhileHeldUp(func() { b.path.Write(8, jumbo) }), 0)

@@ -43,6 +43,9 @@ func overOVN(family scenario.Family) scenario.Lab {
 	overhead := map[scenario.Family]int{scenario.IPv4: 58, scenario.IPv6: 78}
 	return scenario.Lab{
 		Family: family, Workers: 2, Pace: lab.UserspacePace(), Overhead: overhead[family], DropsInBatches: true,
-		NewOverlay: func(t *testing.T, nodes []*scenario.Node) scenario.Overlay { return newOVN(t, nodes) },
+		NewOverlay: func(t testing.TB, nodes []*scenario.Node) scenario.Overlay { return newOVN(t, nodes) },
 	}
 }
+
+// shared is the path of a file in the packages' /usr/share.
+func shared(name string) string { return filepath.Join(*packages, "root/usr/share", name) }

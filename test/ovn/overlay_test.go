@@ -21,30 +21,30 @@ const external, wire = lab.Uplink, "wire"
 
 // ovn gives each node's pods a logical switch, and joins the switches by one distributed router.
 type ovn struct {
-	central *daemons
-	hosts   map[*scenario.Node]*daemons
+	central *lab.Daemons
+	hosts   map[*scenario.Node]*lab.Daemons
 	// warnings are those of all daemons.
 	warnings h.Buffer
 }
 
-func newOVN(t *testing.T, nodes []*scenario.Node) *ovn {
-	o := &ovn{hosts: map[*scenario.Node]*daemons{}}
+func newOVN(t testing.TB, nodes []*scenario.Node) *ovn {
+	o := &ovn{hosts: map[*scenario.Node]*lab.Daemons{}}
 	ns, err := lab.NewNamespace()
 	h.Must(t, err)
-	o.central, err = newDaemons(ns, &o.warnings)
+	o.central, err = lab.NewDaemons(ns, &o.warnings)
 	h.Must(t, err)
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Logf("the daemons' warnings:\n%s", &o.warnings)
 		}
-		h.Must(t, errors.Join(o.central.kill(), ns.Close()))
+		h.Must(t, errors.Join(o.central.Kill(), ns.Close()))
 	})
-	h.Must(t, o.central.serve("ovnnb_db", "ovn/ovn-nb.ovsschema"))
-	h.Must(t, o.central.serve("ovnsb_db", "ovn/ovn-sb.ovsschema"))
-	h.Must(t, o.central.run("ovn-nbctl", "init -- lr-add router"))
-	h.Must(t, o.central.start("northd", "ovn-northd"))
+	h.Must(t, o.central.Serve("ovnnb_db", shared("ovn/ovn-nb.ovsschema")))
+	h.Must(t, o.central.Serve("ovnsb_db", shared("ovn/ovn-sb.ovsschema")))
+	h.Must(t, o.central.Run("ovn-nbctl", "init -- lr-add router"))
+	h.Must(t, o.central.Start("northd", "ovn-northd"))
 	for _, n := range nodes {
-		h.Must(t, o.central.run("ovn-nbctl", `ls-add %[1]s
+		h.Must(t, o.central.Run("ovn-nbctl", `ls-add %[1]s
 			-- lrp-add router to-%[1]s %[2]s %[3]s
 			-- lsp-add %[1]s from-%[1]s -- lsp-set-type from-%[1]s router -- lsp-set-addresses from-%[1]s router
 			-- lsp-set-options from-%[1]s router-port=to-%[1]s`,
@@ -55,21 +55,21 @@ func newOVN(t *testing.T, nodes []*scenario.Node) *ovn {
 
 // StartHost starts from an empty database, so nothing of the last boot can survive.
 func (o *ovn) StartHost(n *scenario.Node, configure func(device string) error) error {
-	d, err := newDaemons(n.Host.Namespace, &o.warnings)
+	d, err := lab.NewDaemons(n.Host.Namespace, &o.warnings)
 	if err != nil {
 		return err
 	}
 	o.hosts[n] = d
-	if err := errors.Join(n.Host.Do(deafenUplink), d.serve("db", "openvswitch/vswitch.ovsschema")); err != nil {
+	if err := errors.Join(n.Host.Do(deafenUplink), d.Serve("db", shared("openvswitch/vswitch.ovsschema"))); err != nil {
 		return err
 	}
-	err = d.run("ovs-vsctl", `--no-wait init
+	err = d.Run("ovs-vsctl", `--no-wait init
 		-- set Open_vSwitch . external_ids:system-id=%[1]s external_ids:hostname=%[1]s external_ids:ovn-remote=unix:%[2]s
 			external_ids:ovn-encap-type=geneve external_ids:ovn-encap-ip="%[3]s" external_ids:ovn-bridge-datapath-type=netdev
 		-- add-br br-int -- set Bridge br-int datapath_type=netdev fail_mode=secure
 		-- add-br %[4]s -- set Bridge %[4]s datapath_type=netdev other_config:hwaddr="%[5]s"
 		-- set Interface %[4]s mtu_request=%[6]d -- add-port %[4]s %[7]s`,
-		n.Name, o.central.socket("ovnsb_db"), n.Address(), external, lab.MACOf(n.Address()), n.Host.Accepts, wire)
+		n.Name, o.central.Socket("ovnsb_db"), n.Address(), external, lab.MACOf(n.Address()), n.Host.Accepts, wire)
 	if err != nil {
 		return err
 	}
@@ -78,21 +78,21 @@ func (o *ovn) StartHost(n *scenario.Node, configure func(device string) error) e
 		// Left to follow the kernel's routes, it empties its copy of them whenever any link comes, goes or
 		// changes, and may drop the tunnel's packets until it has read them again. So it is told its one route.
 		func() error {
-			return d.start("ovs-vswitchd", "ovs-vswitchd", "--disable-system", "--disable-system-route")
+			return d.Start("ovs-vswitchd", "ovs-vswitchd", "--disable-system", "--disable-system-route")
 		},
 		// This waits until the bridges exist.
-		func() error { return d.run("ovs-vsctl", "set Open_vSwitch . external_ids:booted=true") },
+		func() error { return d.Run("ovs-vsctl", "set Open_vSwitch . external_ids:booted=true") },
 		func() error { return lab.SetUp(external) },
 		func() error { return configure(external) },
-		func() error { return d.addRoute(subnet, external) },
-		func() error { return d.start("ovn-controller", "ovn-controller") },
+		func() error { return addRoute(d, subnet, external) },
+		func() error { return d.Start("ovn-controller", "ovn-controller") },
 	)
 }
 
 // addRoute tries until ovs-vswitchd has learnt of the bridge's address, without which it refuses.
-func (d *daemons) addRoute(subnet *net.IPNet, bridge string) (err error) {
+func addRoute(d *lab.Daemons, subnet *net.IPNet, bridge string) (err error) {
 	h.Poll(func() bool {
-		err = d.run("ovs-appctl", "ovs/route/add %s %s", subnet, bridge)
+		err = d.Run("ovs-appctl", "ovs/route/add %s %s", subnet, bridge)
 		return err == nil
 	})
 	return err
@@ -117,7 +117,7 @@ func (o *ovn) StopHost(n *scenario.Node) error {
 		return nil
 	}
 	delete(o.hosts, n)
-	return d.kill()
+	return d.Kill()
 }
 
 func logicalPort(n *scenario.Node, pod *scenario.Plugged) string {
@@ -132,21 +132,21 @@ func (o *ovn) AddPod(n *scenario.Node, pod *scenario.Plugged) error {
 		func() error { return pod.Configure(device, n.Gateway()) },
 		func() error { return pod.AddNeighbour(device, n.Gateway()) },
 		func() error {
-			return o.central.run("ovn-nbctl", `lsp-add %s %s -- set Logical_Switch_Port %[2]s addresses="%s\u0020%s"`,
+			return o.central.Run("ovn-nbctl", `lsp-add %s %s -- set Logical_Switch_Port %[2]s addresses="%s\u0020%s"`,
 				n.Name, logical, lab.MACOf(pod.Address), pod.Address)
 		},
 		func() error {
-			return o.hosts[n].run("ovs-vsctl", "add-port br-int %s -- set Interface %[1]s external_ids:iface-id=%s", port, logical)
+			return o.hosts[n].Run("ovs-vsctl", "add-port br-int %s -- set Interface %[1]s external_ids:iface-id=%s", port, logical)
 		},
 		func() error {
-			return o.hosts[n].run("ovs-vsctl", "wait-until Interface %s external_ids:ovn-installed=true", port)
+			return o.hosts[n].Run("ovs-vsctl", "wait-until Interface %s external_ids:ovn-installed=true", port)
 		},
 	)
 }
 
 func (o *ovn) RemovePod(n *scenario.Node, pod *scenario.Plugged) error {
 	return errors.Join(
-		o.hosts[n].run("ovs-vsctl", "del-port br-int %s", pod.Cable.Port),
-		o.central.run("ovn-nbctl", "lsp-del %s", logicalPort(n, pod)),
+		o.hosts[n].Run("ovs-vsctl", "del-port br-int %s", pod.Cable.Port),
+		o.central.Run("ovn-nbctl", "lsp-del %s", logicalPort(n, pod)),
 	)
 }

@@ -5,7 +5,10 @@ package packets_test
 
 import (
 	"errors"
+	"flag"
 	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/vishvananda/netlink"
@@ -14,7 +17,18 @@ import (
 	"github.com/cnoctl/cnoctl/test/lab/scenario"
 )
 
-func TestMain(m *testing.M) { scenario.Main(m, checkKernel) }
+var packages = flag.String("packages", "", "the folder that hack/ovn.sh prints")
+
+func TestMain(m *testing.M) { scenario.Main(m, prepare) }
+
+func prepare() error {
+	if flag.Parse(); *packages == "" {
+		return errors.New("-packages must name the folder that hack/ovn.sh prints; make test-packets does that")
+	}
+	// The machine's own ip comes first, since each of the packages' programs starts through a script.
+	path := os.Getenv("PATH") + ":/usr/sbin:/sbin:" + filepath.Join(*packages, "bin")
+	return errors.Join(os.Setenv("PATH", path), checkKernel())
+}
 
 func checkKernel() error {
 	var errs []error

@@ -18,7 +18,7 @@ import (
 // vxlan joins a bridge on each host to all others.
 type vxlan struct{ nodes []*scenario.Node }
 
-func newVXLAN(_ *testing.T, nodes []*scenario.Node) scenario.Overlay { return vxlan{nodes} }
+func newVXLAN(_ testing.TB, nodes []*scenario.Node) scenario.Overlay { return vxlan{nodes} }
 
 func (v vxlan) StartHost(n *scenario.Node, configure func(device string) error) error {
 	// The tunnel itself limits nothing: only the pods' and the hosts' sizes count.

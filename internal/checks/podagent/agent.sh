@@ -14,12 +14,16 @@
 # A pod is a port that ovnkube has given to Open vSwitch for the default network. By then the pod has its
 # addresses and routes, and before then it can send nothing.
 set -euo pipefail
-shopt -s inherit_errexit
+shopt -s inherit_errexit extglob
 set -o noglob
 export LC_ALL=C
 PATH=$PATH:/usr/sbin:/sbin
 
 readonly state=/run/cnoctl database=unix:/run/openvswitch/db.sock management_port=ovn-k8s-mp0
+# A routing protocol's number that nobody has been assigned.
+readonly our_mark='proto 217'
+# Bash keeps long texts in files, and the image is read-only.
+export TMPDIR=$state
 # The kubelet keeps 4096 bytes of a report.
 readonly room_for_faults=3800
 
@@ -43,6 +47,7 @@ load_stage() {
 	[[ ! -s $state/mtu-stage ]] || read -r stage cap link last lowest_cap <"$state/mtu-stage"
 }
 
+# shellcheck disable=SC2153 # these come from the environment
 store_stage() {
 	if ((CAP > 0 && (lowest_cap == 0 || CAP < lowest_cap))); then lowest_cap=$CAP; fi
 	echo "$STAGE $CAP $LINK $LAST $lowest_cap" >"$state/mtu-stage.new"
@@ -77,85 +82,84 @@ read_host_links() {
 	done <<<"$links"
 }
 
-# parse_route LINE sets destination, route_mtu, is_locked, is_ipv6 and route_key. It also sets route and hops,
-# which are the line as ip would take it back, without an MTU.
+# parse_route LINE sets destination, route_mtu, is_locked and route_key. It also sets route, which is the line
+# without its MTU. A full node has thousands of lines, so this uses neither a loop nor a regular expression.
 parse_route() {
-	local words i type='' table=main metric=0 from=''
-	# shellcheck disable=SC2206 # no word is a pattern
-	words=(${1//\\/ })
-	route='' hops='' route_mtu=0 is_locked=false is_ipv6=false
-	[[ $1 != *' pref '* ]] || is_ipv6=true
-	if [[ ${words[0]} != default && ${words[0]} != *[.:]* ]]; then type="${words[0]} " words=("${words[@]:1}"); fi
-	destination=${words[0]}
+	local rest=${1#@(broadcast|multicast|blackhole|unreachable|prohibit|throw) } table=main metric=0
+	route="$1 " destination=${rest%% *} route_mtu=0 is_locked=false
 	if [[ $destination == default ]]; then
-		if $is_ipv6; then destination=::/0; else destination=0.0.0.0/0; fi
+		if [[ $route == *' pref '* ]]; then destination=::/0; else destination=0.0.0.0/0; fi
+		route=${route/default/$destination}
 	fi
-	for ((i = 1; i < ${#words[@]}; i++)); do
-		case ${words[i]} in
-		linkdown | dead | offload | trap | rt_offload | rt_trap) continue ;;
-		mtu)
-			if [[ ${words[++i]} == lock ]]; then is_locked=true i=$((i + 1)); fi
-			route_mtu=${words[i]}
-			continue
-			;;
-		expires) words[i + 1]=${words[i + 1]%sec} ;;
-		table) table=${words[i + 1]} ;;
-		metric) metric=${words[i + 1]} ;;
-		from | tos) from+=${words[i + 1]} ;;
-		esac
-		if [[ -n $hops || ${words[i]} == nexthop ]]; then hops+=" ${words[i]}"; else route+=" ${words[i]}"; fi
-	done
-	route=$type$destination$route route_key="$table $destination $from $metric"
+	if [[ $route == *' mtu '* ]]; then
+		rest=${route#* mtu }
+		[[ $rest != lock\ * ]] || is_locked=true rest=${rest#lock }
+		route_mtu=${rest%% *} route="${route%% mtu *} ${rest#* }"
+	fi
+	[[ $route != *' table '* ]] || rest=${route#* table } table=${rest%% *}
+	[[ $route != *' metric '* ]] || rest=${route#* metric } metric=${rest%% *}
+	route_key="$table $destination $metric"
 }
 
 # plan_route adds to commands what gives the parsed route the stage's cap.
 plan_route() {
-	local setting=''
-	if ((route_mtu > 0 && route_mtu < lowest_cap)); then return; fi
-	if ((cap > 0)); then
-		setting=" mtu $cap"
+	local setting="mtu $cap " hops=''
+	if ((route_mtu > 0 && route_mtu < lowest_cap)); then
+		return
+	elif ((cap == 0)); then
+		((route_mtu > 0)) || return 0
+		setting=''
+	elif [[ $destination == *:* ]]; then
 		# When a link's MTU rises, the kernel raises that of its IPv6 routes too, unless it is locked.
 		# A lock on an IPv4 route would turn off path MTU discovery.
-		if $is_ipv6; then setting=" mtu lock $cap"; fi
+		if ((route_mtu == cap)) && $is_locked; then return; fi
+		setting="mtu lock $cap "
+	elif ((route_mtu == cap)); then
+		return
 	fi
-	if ((route_mtu == cap)) && { ((cap == 0)) || $is_locked || ! $is_ipv6; }; then return; fi
-	commands+="route change $route$setting$hops"$'\n'
+	# ip does not take back all that it prints.
+	route=${route// linkdown / }
+	[[ $route != *' expires '* ]] || route=${route/sec / }
+	[[ $route != *\\* ]] || hops=${route#*\\} route="${route%%\\*} "
+	commands+="route change $route$setting${hops//\\/ }"$'\n'
 	: "${why:=has a route to $destination of MTU $((route_mtu > 0 ? route_mtu : device_mtu))}"
 }
 
 # plan_gateway_route is plan_route for the routes that ovnkube keeps on the management port. Their MTU shows its
-# config, so they get only a cap that changes nothing, marked as static. It holds when a restart raises the link.
+# config, so they get only a cap that changes nothing yet, and a mark. That cap holds when a restart raises the link.
 plan_gateway_route() {
-	local sends=$((route_mtu > 0 && route_mtu < device_mtu ? route_mtu : device_mtu))
-	routable_mtu=$((sends > routable_mtu ? sends : routable_mtu))
-	if [[ $route == *' proto static'* ]]; then
-		((cap == device_mtu)) || route=${route/ proto static/} cap=0 plan_route
-	elif ((route_mtu == 0 && cap == device_mtu)); then
-		route+=' proto static'
+	: "${routable_mtu:=$device_mtu}"
+	if [[ $route == *"$our_mark"* ]]; then
+		((route_mtu == cap)) || route=${route/$our_mark/} cap=0 plan_route
+	elif ((route_mtu > 0 && route_mtu < routable_mtu)); then
+		routable_mtu=$route_mtu
+	elif ((route_mtu == 0 && cap == device_mtu)) && [[ $route != *' proto '* ]]; then
+		route+="$our_mark "
 		plan_route
 	fi
 }
 
 # plan_routes TEXT plans for each route in a listing that leaves by device.
 plan_routes() {
-	local line route hops destination route_mtu route_key is_locked is_ipv6
+	local line route destination route_mtu route_key is_locked is_first IFS=$'\n'
 	local -A listed=()
-	while read -r line; do
-		case $line in '' | [0-9]*': '* | local\ * | anycast\ *) continue ;; esac
+	for line in $1; do
+		case $line in [0-9]*': '* | local\ * | anycast\ *) continue ;; esac
 		parse_route "$line"
 		# Of several routes with one key, the kernel changes the first, whichever was meant.
-		local is_first=${listed[$route_key]:-true}
+		is_first=${listed[$route_key]:-true}
 		listed[$route_key]=false
 		if [[ "$line " != *" dev $device "* ]]; then
 			continue
-		elif [[ $device == "$management_port" && $route_key == main\ * && $route == *' via '* ]]; then
-			plan_gateway_route
+		elif [[ $device == "$management_port" && $route == *' via '* ]]; then
+			# ovnkube writes those of its other table afresh every 30 seconds, so no cap would last.
+			[[ $route_key != main\ * ]] || plan_gateway_route
 		elif $is_first; then
 			plan_route
 		elif [[ $destination != fe80::/64 && $destination != ff00::/8 ]] && ((cap > 0 && (route_mtu == 0 || route_mtu > cap))); then
 			: "${why:=has a second route to $destination with the same metric, which cannot be capped}"
 		fi
-	done <<<"$1"
+	done
 }
 
 # in_pod PORT COMMANDS runs commands of ip's in a pod, and sets listing to its links and routes afterwards.
@@ -176,7 +180,9 @@ plan_pod() {
 	device=${BASH_REMATCH[1]} device_mtu=${BASH_REMATCH[2]}
 	plan_routes "$listing"
 	if ((link > 0 && device_mtu != link)); then
-		commands+="link set dev $device mtu $link"$'\n'
+		# A cap comes before the link, and its lifting afterwards.
+		local set_link="link set dev $device mtu $link"$'\n'
+		if ((cap > 0)); then commands+=$set_link; else commands=$set_link$commands; fi
 		: "${why:=has a link of MTU $device_mtu}"
 	fi
 }
@@ -193,7 +199,7 @@ settle_pod() {
 	[[ -z $why ]] || fault[$1]=$why
 }
 
-# settle_host_ends PORT... follows the pods' own ends. Open vSwitch would undo an MTU other than a port's mtu_request.
+# settle_host_ends PORT... sets the other end of each veth. Open vSwitch would undo an MTU other than a port's mtu_request.
 settle_host_ends() {
 	local port commands='' requests=()
 	((link > 0)) || return 0
@@ -204,13 +210,14 @@ settle_host_ends() {
 		fi
 		if ((host_mtu[$port] != link)); then changed[$port]=1 commands+="link set dev $port mtu $link"$'\n'; fi
 	done
-	((${#requests[@]} == 0)) || ovs-vsctl --db=$database --timeout=20 "${requests[@]}" || true
+	((${#requests[@]} == 0)) || ovs-vsctl --db=$database --timeout=20 --no-wait "${requests[@]}" || true
 	[[ -z $commands ]] || ip -force -batch - <<<"$commands" || true
 }
 
 # settle_pods PORT... passes over a port whose link has gone, which Open vSwitch may list for a while.
 settle_pods() {
 	local port
+	((cap > 0)) || settle_host_ends "$@"
 	for port; do
 		if [[ -v namespace[$port] ]]; then
 			settle_pod "$port"
@@ -218,12 +225,12 @@ settle_pods() {
 			fault[$port]="is not joined by a veth to a namespace in /run/netns"
 		fi
 	done
-	settle_host_ends "$@"
+	((cap == 0)) || settle_host_ends "$@"
 }
 
 plan_management_port() {
 	local routes device=$management_port device_mtu=${host_mtu[$management_port]}
-	commands='' why='' routable_mtu=0
+	commands='' why='' routable_mtu=''
 	# A host may have very many routes, so those of other devices are left out. That would hide whose link-local
 	# and multicast routes come first, and nothing large is sent by them.
 	routes=$(ip -o route show table all dev $device) || fail "the routes of $device cannot be listed"
@@ -272,13 +279,13 @@ report() {
 	echo "pods $pods"
 	echo "changed ${#changed[@]}"
 	# Until ovnkube has given the port its routes, it shows no config.
-	((routable_mtu == 0)) || echo "plugin $plugin_mtu $routable_mtu"
+	[[ -z $routable_mtu ]] || echo "plugin $plugin_mtu $routable_mtu"
 	echo -n "$faults"
 	((left_out == 0)) || echo "wrong $left_out more pods are not in the stage's state"
 }
 
 sweep() {
-	local ports pods=0 plugin_mtu=0 routable_mtu=0 figure='^(0|[1-9][0-9]{1,4})$'
+	local ports pods=0 plugin_mtu=0 routable_mtu='' figure='^(0|[1-9][0-9]{1,4})$'
 	[[ ${STAGE:-} =~ ^[A-Za-z0-9._:-]{1,100}$ && ${CAP:-} =~ $figure && ${LINK:-} =~ $figure && ${LAST:=0} == [01] ]] ||
 		fail "STAGE, CAP, LINK and LAST do not describe a stage"
 	lock --exclusive

@@ -29,10 +29,11 @@ type cluster struct {
 	hostRoot string
 
 	// mu guards the rack and its nodes.
-	mu    sync.Mutex
-	rack  *Rack
-	nodes map[string]*Node
-	// probes are the pods of check mtu that are being run.
+	mu        sync.Mutex
+	rack      *Rack
+	nodes     map[string]*Node
+	admission func(*corev1.Pod) bool
+	// probes are the pods of cnoctl's that are being run.
 	probes sync.WaitGroup
 }
 

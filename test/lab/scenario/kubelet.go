@@ -6,12 +6,11 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cnoctl/cnoctl/test/lab"
@@ -19,24 +18,31 @@ import (
 
 // runKubelets runs each pod's command on its node, with this machine's programs for an image, until the pod is deleted.
 func (c *cluster) runKubelets(ctx context.Context) {
-	kills := map[string]context.CancelFunc{}
+	kills := map[types.UID]context.CancelFunc{}
 	lab.Repeat(100*time.Millisecond, ctx.Done(), func() bool {
 		var pods corev1.PodList
 		if err := c.Client.List(ctx, &pods); err != nil {
 			return true // the test has ended, or will see that nothing answers
 		}
-		present := map[string]context.CancelFunc{}
+		present := map[types.UID]context.CancelFunc{}
 		for _, pod := range pods.Items {
-			if present[pod.Name] = kills[pod.Name]; kills[pod.Name] == nil {
+			if pod.Labels["app"] == "ovnkube-node" {
+				c.followPlugin(ctx, &pod)
+				continue
+			}
+			if !c.admit(&pod) {
+				continue
+			}
+			if present[pod.UID] = kills[pod.UID]; kills[pod.UID] == nil {
 				var life context.Context
-				life, present[pod.Name] = context.WithCancel(ctx)
+				life, present[pod.UID] = context.WithCancel(ctx)
 				c.probes.Go(func() {
 					if err := c.runPod(life, &pod); client.IgnoreNotFound(err) != nil && life.Err() == nil {
 						c.t.Errorf("running pod %s: %v", pod.Name, err)
 					}
 				})
 			}
-			delete(kills, pod.Name)
+			delete(kills, pod.UID)
 		}
 		for _, kill := range kills {
 			kill()
@@ -44,6 +50,37 @@ func (c *cluster) runKubelets(ctx context.Context) {
 		kills = present
 		return true
 	})
+}
+
+// followPlugin restarts a node's plugin once the simulator has replaced its pod.
+func (c *cluster) followPlugin(ctx context.Context, pod *corev1.Pod) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	n := c.nodes[pod.Spec.NodeName]
+	last := n.pluginPod
+	if n.pluginPod = pod.UID; last == "" || last == pod.UID || n.Host == nil {
+		return
+	}
+	sizes, err := lab.StartPlugin(ctx, c.Client, n.Host.Endpoint)
+	if err == nil {
+		err = c.rack.StartPlugin(n, sizes)
+	}
+	if err != nil && ctx.Err() == nil {
+		c.t.Errorf("restarting the plugin of %s: %v", n.Name, err)
+	}
+}
+
+// admit lets a scenario change a pod before it runs, or keep it waiting.
+func (c *cluster) admit(pod *corev1.Pod) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.admission == nil || c.admission(pod)
+}
+
+func (c *cluster) setAdmission(admission func(*corev1.Pod) bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.admission = admission
 }
 
 // podNetwork returns the network that a pod runs in, and how to take it down.
@@ -57,7 +94,7 @@ func (c *cluster) podNetwork(pod *corev1.Pod) (*Plugged, func() error, error) {
 	case pod.Spec.HostNetwork:
 		return n.Host, func() error { return nil }, nil
 	}
-	own, err := c.rack.AddPod(n, n.Pod.Sizes)
+	own, err := c.rack.AddPod(n, n.Plugin)
 	return own, func() error {
 		c.mu.Lock()
 		defer c.mu.Unlock()
@@ -73,18 +110,12 @@ func (c *cluster) runPod(ctx context.Context, pod *corev1.Pod) (err error) {
 	defer func() { err = errors.Join(err, release()) }()
 	container := pod.Spec.Containers[0]
 	messageFile := filepath.Join(c.scratch, pod.Name)
-	cmd := exec.CommandContext(ctx, container.Command[0], container.Command[1:]...)
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH")}
-	for _, variable := range container.Env {
-		if variable.Value == container.TerminationMessagePath {
-			variable.Value = messageFile
-		}
-		// The lab's hosts have no files, so a mount of the host's root is an empty folder.
-		if slices.ContainsFunc(container.VolumeMounts, func(m corev1.VolumeMount) bool { return m.MountPath == variable.Value }) {
-			variable.Value = c.hostRoot
-		}
-		cmd.Env = append(cmd.Env, variable.Name+"="+variable.Value)
+	// Unless the overlay gives them some, the lab's hosts have no files.
+	root := c.hostRoot
+	if live, is := c.rack.overlay.(LiveOverlay); is {
+		root = live.Root(c.nodes[pod.Spec.NodeName])
 	}
+	cmd := Container(ctx, container, root, messageFile)
 	cmd.Stderr = os.Stderr
 	if err := network.Do(cmd.Start); err != nil {
 		return err

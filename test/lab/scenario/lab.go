@@ -21,7 +21,7 @@ type Lab struct {
 	Workers int
 	Pace    lab.Pace
 	// NewOverlay is called once for each rack, whose nodes are down.
-	NewOverlay func(t *testing.T, nodes []*Node) Overlay
+	NewOverlay func(t testing.TB, nodes []*Node) Overlay
 	// Overhead is what the overlay adds to a pod's packet.
 	Overhead int
 	// DropsInBatches says that a packet too large for a link takes others for that link with it.

@@ -6,6 +6,8 @@ import (
 	"net"
 	"strconv"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/cnoctl/cnoctl/test/lab"
 )
 
@@ -37,8 +39,12 @@ type Node struct {
 	Name      string
 	Family    Family
 	Host, Pod *Plugged
+	// Plugin is what the node's new pods get.
+	Plugin lab.Sizes
 
 	number, podsMade byte
+	// pluginPod is the pod of ovnkube-node that was last seen.
+	pluginPod types.UID
 	// originalMTU is on its disk.
 	originalMTU int
 	// portMTU, unless zero, is the most that its switch port carries.
@@ -50,6 +56,20 @@ func (n *Node) Address() net.IP { return n.Family.address(10, 0, 0, n.number) }
 
 // Gateway is the first address of the subnet of the node's pods.
 func (n *Node) Gateway() net.IP { return n.Family.address(10, 128, n.number, 1) }
+
+// Subnet is that of the node's pods.
+func (n *Node) Subnet() *net.IPNet {
+	return &net.IPNet{IP: n.Gateway().Mask(n.Family.Mask()), Mask: n.Family.Mask()}
+}
+
+// ManagementAddress is the last of the subnet, for the host.
+func (n *Node) ManagementAddress() net.IP { return n.Family.address(10, 128, n.number, 254) }
+
+// ClusterNetwork holds every node's subnet.
+func (f Family) ClusterNetwork() *net.IPNet {
+	_, bits := f.Mask().Size()
+	return &net.IPNet{IP: f.address(10, 128, 0, 0), Mask: net.CIDRMask(bits-16, bits)}
+}
 
 func (n *Node) nextPod() (address net.IP, port string) {
 	n.podsMade++

@@ -24,19 +24,28 @@ type Overlay interface {
 	RemovePod(n *Node, pod *Plugged) error
 }
 
+// LiveOverlay leaves on its hosts what the agent of a live MTU change looks for.
+type LiveOverlay interface {
+	Overlay
+	// StartPlugin does what a starting ovnkube does to its management port, by n.Plugin.
+	StartPlugin(n *Node) error
+	// Root is the folder that stands for the host's root.
+	Root(n *Node) string
+}
+
 // Rack is nodes on one switch. It needs no API server. One goroutine at a time may use it.
 type Rack struct {
 	Nodes   []*Node
 	Traffic lab.Traffic
 
-	t       *testing.T
+	t       testing.TB
 	overlay Overlay
 	// fabric holds the bridge that joins the hosts.
 	fabric lab.Namespace
 }
 
 // NewRack makes nodes that are down. It dismantles them when the test ends.
-func (l Lab) NewRack(t *testing.T, names ...string) *Rack {
+func (l Lab) NewRack(t testing.TB, names ...string) *Rack {
 	r := &Rack{t: t, Traffic: lab.Traffic{Pace: l.Pace}}
 	for i, name := range names {
 		r.Nodes = append(r.Nodes, &Node{Name: name, Family: l.Family, number: byte(i + 1)})
@@ -67,10 +76,22 @@ func (r *Rack) Start(n *Node, host, pod lab.Sizes) (err error) {
 	if err := r.overlay.StartHost(n, func(device string) error { return r.configure(n, device) }); err != nil {
 		return fmt.Errorf("building the overlay: %w", err)
 	}
+	if err := r.StartPlugin(n, pod); err != nil {
+		return err
+	}
 	if n.Pod, err = r.AddPod(n, pod); err != nil {
 		return err
 	}
 	r.Traffic.Join(n.Name, lab.Ends{"pods": n.Pod.Endpoint, "hosts": n.Host.Endpoint})
+	return nil
+}
+
+// StartPlugin starts a node's plugin, or starts it again. Running pods are left as they are.
+func (r *Rack) StartPlugin(n *Node, sizes lab.Sizes) error {
+	n.Plugin = sizes
+	if live, is := r.overlay.(LiveOverlay); is {
+		return live.StartPlugin(n)
+	}
 	return nil
 }
 
@@ -90,6 +111,7 @@ func (r *Rack) AddPod(n *Node, sizes lab.Sizes) (*Plugged, error) {
 	address, port := n.nextPod()
 	pod, err := plugIn(lab.Cable{From: n.Host.Namespace, Port: port, PortMTU: sizes.Accepts, Device: "eth0"}, address, sizes)
 	if err == nil {
+		pod.Node = n.Name
 		err = r.overlay.AddPod(n, pod)
 	}
 	if err != nil {
