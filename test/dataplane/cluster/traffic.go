@@ -31,8 +31,8 @@ const (
 	Secondary = "secondary"
 )
 
-// Addresses of the cluster networks that are in no node's subnet.
-var farPod, farPod6 = netip.MustParseAddr("10.131.255.1"), netip.MustParseAddr("fd01:0:0:ffff::1")
+// FarPod and farPod6 are addresses of the cluster networks that are in no node's subnet.
+var FarPod, farPod6 = netip.MustParseAddr("10.131.255.1"), netip.MustParseAddr("fd01:0:0:ffff::1")
 
 func (l *Lab) createTrafficPods() {
 	ctx := l.T.Context()
@@ -115,7 +115,7 @@ func pathsOf(pod *corev1.Pod) map[string]node.Path {
 	paths := map[string]node.Path{}
 	for _, ip := range pod.Status.PodIPs {
 		if address := netip.MustParseAddr(ip.IP); address.Is4() {
-			paths[Pods] = node.Path{From: address, Toward: farPod}
+			paths[Pods] = node.Path{From: address, Toward: FarPod}
 		} else {
 			paths[PodsIPv6] = node.Path{From: address, Toward: farPod6}
 		}
@@ -174,4 +174,21 @@ func (l *Lab) UnderTraffic(what string, during func()) lab.Tally {
 		during()
 		l.AwaitTraffic()
 	})
+}
+
+// UnderChangingTraffic is UnderTraffic for something that changes the MTU of the running pods.
+func (l *Lab) UnderChangingTraffic(what string, during func()) lab.Tally {
+	l.T.Helper()
+	traffic := &l.Local().Traffic
+	usual := traffic.Pace
+	traffic.Pace = usual.Following()
+	defer func() {
+		traffic.Pace = usual
+		// Each pod then joins again, with its new sizes.
+		l.turns.mu.Lock()
+		clear(l.turns.joined)
+		l.turns.mu.Unlock()
+		l.AwaitTraffic()
+	}()
+	return l.UnderTraffic(what, during)
 }
