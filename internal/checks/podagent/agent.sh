@@ -14,7 +14,7 @@
 # A pod is a port that ovnkube has given to Open vSwitch for the default network. By then the pod has its
 # addresses and routes, and before then it can send nothing.
 set -euo pipefail
-shopt -s inherit_errexit extglob
+shopt -s inherit_errexit
 set -o noglob
 export LC_ALL=C
 PATH=$PATH:/usr/sbin:/sbin
@@ -26,6 +26,7 @@ readonly our_mark='proto 217'
 export TMPDIR=$state
 # The kubelet keeps 4096 bytes of a report.
 readonly room_for_faults=3800
+readonly workers=4
 
 # The stored stage. The lowest cap since boot tells the caps from smaller MTUs that pods gave their own routes.
 stage='' cap=0 link=0 last=1 lowest_cap=0
@@ -85,7 +86,8 @@ read_host_links() {
 # parse_route LINE sets destination, route_mtu, is_locked and route_key. It also sets route, which is the line
 # without its MTU. A full node has thousands of lines, so this uses neither a loop nor a regular expression.
 parse_route() {
-	local rest=${1#@(broadcast|multicast|blackhole|unreachable|prohibit|throw) } table=main metric=0
+	local rest=$1 table=main metric=0
+	case $1 in broadcast\ * | multicast\ * | blackhole\ * | unreachable\ * | prohibit\ * | throw\ *) rest=${1#* } ;; esac
 	route="$1 " destination=${rest%% *} route_mtu=0 is_locked=false
 	if [[ $destination == default ]]; then
 		if [[ $route == *' pref '* ]]; then destination=::/0; else destination=0.0.0.0/0; fi
@@ -187,16 +189,26 @@ plan_pod() {
 	fi
 }
 
+# settle_pod PORT prints the port, whether its pod had to be changed, and what is still wrong.
 settle_pod() {
-	local listing commands why
+	local listing commands why had_to_change=false
 	in_pod "$1" ''
 	plan_pod "$1"
 	if [[ -n $commands ]]; then
-		changed[$1]=1
+		had_to_change=true
 		in_pod "$1" "$commands"
 		plan_pod "$1"
 	fi
-	[[ -z $why ]] || fault[$1]=$why
+	echo "$1 $had_to_change $why"
+}
+
+# settle_side_by_side PORT... shares the pods among the workers.
+settle_side_by_side() {
+	local worker i ports=("$@")
+	for ((worker = 0; worker < workers && worker < $#; worker++)); do
+		for ((i = worker; i < $#; i += workers)); do settle_pod "${ports[i]}"; done &
+	done
+	wait
 }
 
 # settle_host_ends PORT... sets the other end of each veth. Open vSwitch would undo an MTU other than a port's mtu_request.
@@ -204,7 +216,6 @@ settle_host_ends() {
 	local port commands='' requests=()
 	((link > 0)) || return 0
 	for port; do
-		[[ -v namespace[$port] ]] || continue
 		if [[ ${mtu_request[$port]:-$link} != "$link" ]]; then
 			changed[$port]=1 requests+=(-- --if-exists set Interface "$port" "mtu_request=$link")
 		fi
@@ -216,16 +227,20 @@ settle_host_ends() {
 
 # settle_pods PORT... passes over a port whose link has gone, which Open vSwitch may list for a while.
 settle_pods() {
-	local port
-	((cap > 0)) || settle_host_ends "$@"
+	local port had_to_change why joined=()
 	for port; do
 		if [[ -v namespace[$port] ]]; then
-			settle_pod "$port"
+			joined+=("$port") fault[$port]="was not reached, since a worker of the agent's failed"
 		elif [[ -v host_mtu[$port] ]]; then
 			fault[$port]="is not joined by a veth to a namespace in /run/netns"
 		fi
 	done
-	((cap == 0)) || settle_host_ends "$@"
+	((cap > 0)) || settle_host_ends "${joined[@]}"
+	while read -r port had_to_change why; do
+		if $had_to_change; then changed[$port]=1; fi
+		if [[ -n $why ]]; then fault[$port]=$why; else unset "fault[$port]"; fi
+	done < <(settle_side_by_side "${joined[@]}")
+	((cap == 0)) || settle_host_ends "${joined[@]}"
 }
 
 plan_management_port() {
