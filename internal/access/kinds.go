@@ -24,7 +24,7 @@ func schemaRules(crds string) []Rule {
 	for name := range strings.FieldsSeq(crds) {
 		resource, group, _ := strings.Cut(name, ".")
 		patches = append(patches, Rule{Verbs: verbs("patch"), Group: "apiextensions.k8s.io", Resource: "customresourcedefinitions", Name: name})
-		lists = append(lists, on("list", group, resource)...)
+		lists = append(lists, on("list create", group, resource)...)
 	}
 	return append(patches, lists...)
 }

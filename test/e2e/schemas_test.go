@@ -23,6 +23,7 @@ import (
 const (
 	firewalls     = "egressfirewalls.k8s.ovn.org"
 	adminPolicies = "adminnetworkpolicies.policy.networking.k8s.io"
+	userNetworks  = "userdefinednetworks.k8s.ovn.org"
 )
 
 func TestTheOperandsKinds(t *testing.T) {
@@ -230,7 +231,7 @@ func schemalessCRDsAreUpgraded(t *testing.T, w *h.World) {
 		changed.Labels, changed.Spec = original.Labels, original.Spec
 		h.Must(t, w.Client.Update(context.Background(), changed))
 	})
-	for _, name := range []string{firewalls, adminPolicies, foreign} {
+	for _, name := range []string{firewalls, adminPolicies, userNetworks, foreign} {
 		released := crd(name)
 		w.Edit(released, func() {
 			released.Annotations["cnoctl.io/hash"] = "of an earlier release"
@@ -247,6 +248,8 @@ func schemalessCRDsAreUpgraded(t *testing.T, w *h.World) {
 		return w.Client.Create(t.Context(), probe, client.DryRunAll) == nil && w.Client.Create(t.Context(), misfit) == nil
 	})
 	h.Must(t, w.Client.Create(t.Context(), policy))
+	breaksRule := custom(t, "UserDefinedNetwork", "mixed", "spec: {topology: Layer3, layer2: {role: Secondary, subnets: [10.1.0.0/16]}}")
+	w.Eventually("the server takes any network", func() bool { return w.Client.Create(t.Context(), breaksRule) == nil })
 	written := w.JSON(misfit.Object["spec"])
 
 	w.StartOperator()
@@ -260,16 +263,18 @@ func schemalessCRDsAreUpgraded(t *testing.T, w *h.World) {
 	w.Patch(misfit, `{"metadata":{"labels":{"written":"again"}}}`)
 	reread(w, t, misfit)
 	h.Equal(t, "the misfit's spec", w.JSON(misfit.Object["spec"]), written)
-	h.Equal(t, "the schema of a kind with no misfit", schemaOf(adminPolicies), strict[adminPolicies])
 	h.Equal(t, "another's CRD is left", crdschema.KeepsEverything(crd(foreign)), true)
 
 	generation := crd(firewalls).Generation
 	w.ReplaceOperator(h.Native)
 	w.AwaitPass()
 	h.Equal(t, "the reason after a restart", w.Condition("Degraded").Reason, "InvalidStoredObjects")
+	h.Contains(t, w.Condition("Degraded").Message, "UserDefinedNetwork default/mixed", "set layer3 if")
+	h.Equal(t, "the schema of a kind with no misfit", schemaOf(adminPolicies), strict[adminPolicies])
 	h.Equal(t, "the CRD's generation", crd(firewalls).Generation, generation)
 
 	w.Patch(misfit, `{"spec":{"egress":[{"type":"Deny","to":{"cidrSelector":"0.0.0.0/0"}}]}}`)
+	h.Must(t, w.Client.Delete(t.Context(), breaksRule))
 	w.ReplaceOperator(h.Native)
 	w.AwaitCondition("Degraded", "False")
 	h.Equal(t, "the schema once the misfit is mended", schemaOf(firewalls), strict[firewalls])

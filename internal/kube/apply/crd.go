@@ -2,7 +2,6 @@ package apply
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -17,8 +16,6 @@ import (
 	"github.com/cnoctl/cnoctl/internal/kube/crdschema"
 	"github.com/cnoctl/cnoctl/internal/names"
 )
-
-const objectsPerPage = 500
 
 // definitions is what the applier last saw of the cluster's CRDs.
 type definitions struct {
@@ -50,11 +47,11 @@ func (a *Applier) ensureCRD(ctx context.Context, wanted *unstructured.Unstructur
 	if misfits, judged := a.crds.misfits[name]; judged {
 		return misfits, nil
 	}
-	misfits, err := a.giveSchema(ctx, wanted)
+	found, err := a.giveSchema(ctx, wanted)
 	if err == nil {
-		a.crds.misfits[name], a.crds.final[name] = misfits, len(misfits) == 0
+		a.crds.misfits[name], a.crds.final[name] = found.misfits, found.allFit()
 	}
-	return misfits, err
+	return found.misfits, err
 }
 
 func (a *Applier) listCRDs(ctx context.Context, kind schema.GroupVersionKind) error {
@@ -88,24 +85,24 @@ func (a *Applier) createCRD(ctx context.Context, wanted *unstructured.Unstructur
 
 // giveSchema replaces a schema that keeps unknown fields. The API server prunes those even as it reads, so while
 // any object does not fit, the new schema keeps them too. That also has the next look, by any process, report it again.
-func (a *Applier) giveSchema(ctx context.Context, rendered *unstructured.Unstructured) ([]Misfit, error) {
+func (a *Applier) giveSchema(ctx context.Context, rendered *unstructured.Unstructured) (verdict, error) {
 	var wanted, live apiextensionsv1.CustomResourceDefinition
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(rendered.Object, &wanted); err != nil {
-		return nil, err
+		return verdict{}, err
 	}
 	if err := a.live.Get(ctx, client.ObjectKeyFromObject(rendered), &live); err != nil {
-		return nil, err
+		return verdict{}, err
 	}
 	if !crdschema.KeepsEverything(&live) || crdschema.KeepsEverything(&wanted) {
-		return nil, nil
+		return verdict{}, nil
 	}
-	misfits, err := a.findMisfits(ctx, &wanted)
+	found, err := a.judgeStored(ctx, &wanted, &live)
 	if err != nil {
-		return nil, err
+		return verdict{}, err
 	}
 	// Every version of a kind that we render has the same schema.
 	next, updated := wanted.Spec.Versions[0].Schema.OpenAPIV3Schema, live.DeepCopy()
-	if len(misfits) > 0 {
+	if !found.allFit() {
 		next = crdschema.Lossless(next)
 	} else {
 		metav1.SetMetaDataAnnotation(&updated.ObjectMeta, names.HashAnnotation, HashOf(rendered))
@@ -114,35 +111,12 @@ func (a *Applier) giveSchema(ctx context.Context, rendered *unstructured.Unstruc
 		version.Schema.OpenAPIV3Schema = next
 	}
 	if equality.Semantic.DeepEqual(updated, &live) {
-		return misfits, nil
+		return found, nil
 	}
 	patch := client.MergeFromWithOptions(&live, client.MergeFromWithOptimisticLock{})
 	if err := a.live.Patch(ctx, updated, patch, client.FieldOwner(a.owner.FieldManager)); err != nil {
-		return nil, err
+		return verdict{}, err
 	}
 	logWrite(ctx, "gave CRD its schema", RefOf(rendered))
-	return misfits, nil
-}
-
-func (a *Applier) findMisfits(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition) (misfits []Misfit, err error) {
-	version := crd.Spec.Versions[0]
-	judge, err := crdschema.NewJudge(version.Schema.OpenAPIV3Schema)
-	if err != nil {
-		return nil, err
-	}
-	for next := ""; ; {
-		page := &unstructured.UnstructuredList{}
-		page.SetGroupVersionKind(schema.GroupVersionKind{Group: crd.Spec.Group, Version: version.Name, Kind: crd.Spec.Names.Kind + "List"})
-		if err := a.live.List(ctx, page, client.Limit(objectsPerPage), client.Continue(next)); err != nil {
-			return nil, fmt.Errorf("listing its objects: %w", err)
-		}
-		for i := range page.Items {
-			if faults := judge.Faults(page.Items[i].Object); len(faults) > 0 {
-				misfits = append(misfits, Misfit{RefOf(&page.Items[i]), faults})
-			}
-		}
-		if next = page.GetContinue(); next == "" {
-			return misfits, nil
-		}
-	}
+	return found, nil
 }

@@ -32,6 +32,18 @@ func Lossless(root *props) *props {
 	return lossless
 }
 
+// HasRules reports whether a schema has a rule in CEL anywhere.
+func HasRules(s *props) bool {
+	for _, property := range s.Properties {
+		if HasRules(&property) {
+			return true
+		}
+	}
+	inItems := s.Items != nil && HasRules(s.Items.Schema)
+	inValues := s.AdditionalProperties != nil && s.AdditionalProperties.Schema != nil && HasRules(s.AdditionalProperties.Schema)
+	return len(s.XValidations) > 0 || inItems || inValues
+}
+
 func restrictsChange(rule apiextensionsv1.ValidationRule) bool {
 	return strings.Contains(rule.Rule, "oldSelf")
 }
