@@ -18,7 +18,7 @@ const (
 		operatorpkis.network.operator.openshift.io podnetworkconnectivitychecks.controlplane.operator.openshift.io`
 )
 
-// schemaRules cover giving these CRDs, and no others, a schema once their objects have been read.
+// schemaRules cover giving these CRDs, and no others, a schema once their objects have been read, and tried in a dry run.
 func schemaRules(crds string) []Rule {
 	var patches, lists []Rule
 	for name := range strings.FieldsSeq(crds) {

@@ -41,12 +41,14 @@ rules:
   - network-attachment-definitions
   verbs:
   - list
+  - create
 - apiGroups:
   - nmstate.io
   resources:
   - nodenetworkconfigurationpolicies
   verbs:
   - list
+  - create
 - apiGroups:
   - admissionregistration.k8s.io
   resources:

@@ -587,138 +587,161 @@ rules:
   - egressips
   verbs:
   - list
+  - create
 - apiGroups:
   - k8s.ovn.org
   resources:
   - egressfirewalls
   verbs:
   - list
+  - create
 - apiGroups:
   - k8s.ovn.org
   resources:
   - egressqoses
   verbs:
   - list
+  - create
 - apiGroups:
   - k8s.ovn.org
   resources:
   - egressservices
   verbs:
   - list
+  - create
 - apiGroups:
   - k8s.ovn.org
   resources:
   - adminpolicybasedexternalroutes
   verbs:
   - list
+  - create
 - apiGroups:
   - k8s.ovn.org
   resources:
   - routeadvertisements
   verbs:
   - list
+  - create
 - apiGroups:
   - k8s.ovn.org
   resources:
   - userdefinednetworks
   verbs:
   - list
+  - create
 - apiGroups:
   - k8s.ovn.org
   resources:
   - clusteruserdefinednetworks
   verbs:
   - list
+  - create
 - apiGroups:
   - policy.networking.k8s.io
   resources:
   - adminnetworkpolicies
   verbs:
   - list
+  - create
 - apiGroups:
   - policy.networking.k8s.io
   resources:
   - baselineadminnetworkpolicies
   verbs:
   - list
+  - create
 - apiGroups:
   - k8s.cni.cncf.io
   resources:
   - ipamclaims
   verbs:
   - list
+  - create
 - apiGroups:
   - k8s.cni.cncf.io
   resources:
   - multi-networkpolicies
   verbs:
   - list
+  - create
 - apiGroups:
   - frrk8s.metallb.io
   resources:
   - frrconfigurations
   verbs:
   - list
+  - create
 - apiGroups:
   - cloud.network.openshift.io
   resources:
   - cloudprivateipconfigs
   verbs:
   - list
+  - create
 - apiGroups:
   - network.openshift.io
   resources:
   - clusternetworks
   verbs:
   - list
+  - create
 - apiGroups:
   - network.openshift.io
   resources:
   - hostsubnets
   verbs:
   - list
+  - create
 - apiGroups:
   - network.openshift.io
   resources:
   - netnamespaces
   verbs:
   - list
+  - create
 - apiGroups:
   - network.openshift.io
   resources:
   - egressnetworkpolicies
   verbs:
   - list
+  - create
 - apiGroups:
   - whereabouts.cni.cncf.io
   resources:
   - ippools
   verbs:
   - list
+  - create
 - apiGroups:
   - whereabouts.cni.cncf.io
   resources:
   - overlappingrangeipreservations
   verbs:
   - list
+  - create
 - apiGroups:
   - whereabouts.cni.cncf.io
   resources:
   - nodeslicepools
   verbs:
   - list
+  - create
 - apiGroups:
   - network.operator.openshift.io
   resources:
   - operatorpkis
   verbs:
   - list
+  - create
 - apiGroups:
   - controlplane.operator.openshift.io
   resources:
   - podnetworkconnectivitychecks
   verbs:
   - list
+  - create
 - apiGroups:
   - machineconfiguration.openshift.io
   resources:
@@ -935,12 +958,14 @@ rules:
   - network-attachment-definitions
   verbs:
   - list
+  - create
 - apiGroups:
   - nmstate.io
   resources:
   - nodenetworkconfigurationpolicies
   verbs:
   - list
+  - create
 - apiGroups:
   - admissionregistration.k8s.io
   resources:
