@@ -71,8 +71,13 @@ func (p *Path) Write(packets, size int) {
 }
 
 // followMTU asks the sender's kernel again, which knows of a change once it has sent anything.
-func (p *Path) followMTU() (err error) {
-	p.MTU, err = forbidFragments(p.out, p.headers == udp6Headers)
+func (p *Path) followMTU() error {
+	// Until then, a socket whose route was replaced gives its family's least MTU.
+	const leastOfIPv6 = 1280
+	mtu, err := forbidFragments(p.out, p.headers == udp6Headers)
+	if mtu > leastOfIPv6 {
+		p.MTU = mtu
+	}
 	return err
 }
 

@@ -44,6 +44,9 @@ type Meeting struct {
 }
 
 func (m Meeting) String() string {
+	if m.From == (Sizes{}) {
+		return m.Between
+	}
 	return fmt.Sprintf("%s %d/%d to %d/%d", m.Between, m.From.Accepts, m.From.Sends, m.To.Accepts, m.To.Sends)
 }
 

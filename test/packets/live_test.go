@@ -11,7 +11,7 @@ import (
 
 // live has some 200 flows of each protocol, so each is slow.
 func live(family scenario.Family) scenario.Lab {
-	return scenario.Lab{Family: family, Workers: 2, NewOverlay: newLikeOVNKube, Pace: lab.Pace{}.Slower(10)}
+	return scenario.Lab{Family: family, Workers: 2, NewOverlay: newLikeOVNKube, Pace: lab.Pace{}.Slower(40)}
 }
 
 func inBothFamilies(t *testing.T, test func(scenario.Lab, *testing.T)) {

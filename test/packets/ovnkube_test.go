@@ -5,6 +5,7 @@ package packets_test
 import (
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -88,7 +89,7 @@ func (o likeOVNKube) StartHost(n *scenario.Node, configureHost func(device strin
 		return err
 	}
 	h := &host{}
-	if h.Daemons, err = lab.NewDaemons(n.Host.Namespace, os.Stderr); err != nil {
+	if h.Daemons, err = lab.NewDaemons(n.Host.Namespace, io.Discard); err != nil {
 		return err
 	}
 	o.hosts[n], h.root = h, filepath.Join(h.Dir, "root")

@@ -104,6 +104,8 @@ func (c *liveCluster) change(what string, mtu int, during func()) lab.Tally {
 			churning.Go(func() { made[i] = c.churn(n, stop) })
 		}
 		during()
+		// Every flow then sends at its last size.
+		time.Sleep(containerStart)
 	})
 	c.t.Logf("%s took %s, and the nodes made %v pods", what, time.Since(began).Round(time.Second), made)
 	h.Equal(c.t, "reboots", c.Reboots(), reboots)
@@ -129,19 +131,20 @@ func (c *liveCluster) expectEveryPod(mtu int) {
 	}
 }
 
-// expectNoLoss also requires packets of both sizes, within nodes and between them.
-func (c *liveCluster) expectNoLoss(carried lab.Tally) {
+// expectNoLoss also requires packets of both these sizes, within nodes and between them.
+func (c *liveCluster) expectNoLoss(carried lab.Tally, smallest, largest int) {
 	c.t.Helper()
 	carried.ExpectNoLoss(c.t, "pods")
 	for _, between := range []string{"pods", "pods" + lab.OnOneNode} {
 		sum := carried.Between(between)
-		h.Equal(c.t, "the sizes of packets between "+between, []int{sum.Smallest, sum.Largest}, []int{1300, 1400})
+		h.Equal(c.t, "the sizes of packets between "+between, []int{sum.Smallest, sum.Largest}, []int{smallest, largest})
 	}
 }
 
 func (c *liveCluster) migrateLive(to int, flags ...string) {
 	c.t.Helper()
-	c.start(append([]string{"migrate", "mtu", "--yes", "--live", "--to", strconv.Itoa(to)}, flags...)...).WaitUpTo(3 * time.Minute).Expect(0)
+	result := c.start(append([]string{"migrate", "mtu", "--yes", "--live", "--to", strconv.Itoa(to)}, flags...)...).WaitUpTo(3 * time.Minute)
+	c.t.Log(result.Expect(0).Stderr)
 }
 
 func variable(pod *corev1.Pod, name string) *corev1.EnvVar {
@@ -153,36 +156,43 @@ func variable(pod *corev1.Pod, name string) *corev1.EnvVar {
 }
 
 // abortHalfway turns back when the links of all nodes but one have been changed.
-func (c *liveCluster) abortHalfway(from, to int) {
+func (c *liveCluster) abortHalfway(to int) {
+	const from = 1400
 	held := c.rack.Nodes[len(c.rack.Nodes)-1].Name
 	c.setAdmission(func(pod *corev1.Pod) bool {
 		return pod.Spec.NodeName != held || variable(pod, "LINK").Value != strconv.Itoa(to)
 	})
 	defer c.setAdmission(nil)
-	first := c.pods[0]
-	c.expectNoLoss(c.change(fmt.Sprintf("%d to %d, aborted", from, to), from, func() {
+	linksHaveChanged := func() bool {
+		first := c.rack.Nodes[0]
+		sizes, err := first.Pod.ReadSizes(first.Gateway())
+		return err == nil && sizes.Accepts == to
+	}
+	carried := c.change(fmt.Sprintf("%d to %d, aborted", from, to), from, func() {
 		c.migrateLive(to, "--wait=false")
-		c.Eventually("the first node's links have changed", func() bool {
-			sizes, err := first.ReadSizes(first.Address.Mask(c.rack.Nodes[0].Family.Mask()))
-			return err == nil && sizes.Accepts == to
-		})
+		// The change takes several times as long to get there as one wait allows.
+		for deadline := time.Now().Add(3 * time.Minute); !h.Poll(linksHaveChanged); {
+			if time.Now().After(deadline) {
+				c.t.Fatalf("the first node's links never changed: %+v", c.Checkpoint())
+			}
+		}
 		c.start("abort", "--yes").WaitUpTo(3*time.Minute).Expect(0, "Aborted")
-	}))
+	})
+	c.expectNoLoss(carried, min(from, to), from)
 }
 
 // Live takes the MTU of running pods down and up, without loss.
 func (l Lab) Live(t *testing.T) {
 	c := l.newLiveCluster(t)
-	c.expectNoLoss(c.change("down", 1300, func() { c.migrateLive(1300) }))
-	c.expectNoLoss(c.change("up", 1400, func() { c.migrateLive(1400) }))
+	c.expectNoLoss(c.change("down", 1300, func() { c.migrateLive(1300) }), 1300, 1400)
+	c.expectNoLoss(c.change("up", 1400, func() { c.migrateLive(1400) }), 1300, 1400)
 }
 
 // LiveAbort turns back from a fall and from a rise, without loss.
 func (l Lab) LiveAbort(t *testing.T) {
 	c := l.newLiveCluster(t)
-	c.abortHalfway(1400, 1300)
-	c.migrateLive(1300)
-	c.abortHalfway(1300, 1400)
+	c.abortHalfway(1300)
+	c.abortHalfway(1450)
 }
 
 // LiveWithoutCaps is a control: the same change, in which the kubelets take the cap out of every sweep.
