@@ -80,7 +80,7 @@ const (
 	RestartPlugin ActionKind = "RestartPlugin"
 	// HoldPools keeps every pool paused. A Quiet step pauses them as it is written, and any other finds them so.
 	HoldPools ActionKind = "HoldPools"
-	// ReleasePools keeps them paused until each targets a config without the migration, and the step then begins.
+	// ReleasePools unpauses them, once each targets a config without the migration.
 	ReleasePools ActionKind = "ReleasePools"
 )
 

@@ -37,6 +37,22 @@ func (s scope) migrationRendered(ctx context.Context, read readMachines) (Result
 	return resultOf(snapshot.Targeted(mco.Carrying(config.MTUMigration(s.Before())), s.wait())), nil
 }
 
+// releasePools checks and unpauses in one go. A runner that was away between the two might miss a new MachineConfig.
+func (s scope) releasePools(ctx context.Context) (Result, error) {
+	result, err := s.confirmed(ctx, s.releasable)
+	if err != nil {
+		return Result{}, err
+	}
+	// A pause between steps comes second, so that whoever resumes has been told what the pools would then do.
+	if wait := s.awaitsPerson(); result.Done && wait != nil {
+		result = *wait
+	}
+	if !result.Done {
+		return result, s.machines.StepWaits(ctx)
+	}
+	return result, s.machines.StepReady(ctx)
+}
+
 // releasable is done once unpausing the pools reboots no node, or a person has been told that it does.
 func (s scope) releasable(ctx context.Context, read readMachines) (Result, error) {
 	snapshot, err := read(ctx)
@@ -46,7 +62,7 @@ func (s scope) releasable(ctx context.Context, read readMachines) (Result, error
 	if verdict := snapshot.Targeted(mco.Carrying(nil), s.wait()); !verdict.Done {
 		return resultOf(verdict), nil
 	}
-	behind := snapshot.Behind(s.wait())
+	behind := snapshot.Behind()
 	if len(behind) == 0 || s.Workflow.Released >= s.Workflow.Step {
 		return Result{Done: true}, nil
 	}

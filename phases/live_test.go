@@ -63,15 +63,24 @@ func TestALiveChangeFollowsTheMCO(t *testing.T) {
 			w.Release(c.step)
 		}
 		task := Task{Workflow: w, Applied: w.Plan.SpecAfter(c.step - 1), Now: rt.Now()}
-		result, err := Run(t.Context(), &fakeDriver{}, noGate{readOnly{fakeMachines: fakeMachines{c.machines, c.machines}}}, task)
+		gate := &fakeGate{readOnly: readOnly{fakeMachines: fakeMachines{c.machines, c.machines}}}
+		result, err := Run(t.Context(), &fakeDriver{}, gate, task)
 		rt.Must(t, err)
-		if verdict(result) != c.want {
-			t.Errorf("%s: got %s (%s)", name, verdict(result), result.Message)
+		if releases := c.step == rt.Releasing && c.want == "done"; verdict(result) != c.want || gate.ready != releases {
+			t.Errorf("%s: got %s (%s), and the pools released: %v", name, verdict(result), result.Message, gate.ready)
 		}
 	}
 }
 
-// noGate lets a step say that it waits.
-type noGate struct{ readOnly }
+// fakeGate notes whether a step has said that it is ready.
+type fakeGate struct {
+	readOnly
+	ready bool
+}
 
-func (noGate) StepWaits(context.Context) error { return nil }
+func (*fakeGate) StepWaits(context.Context) error { return nil }
+
+func (g *fakeGate) StepReady(context.Context) error {
+	g.ready = true
+	return nil
+}

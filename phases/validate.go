@@ -13,11 +13,8 @@ import (
 // hours old, and another release may have made it.
 func (s scope) validate(ctx context.Context) (Result, error) {
 	step := s.Step()
-	// This precedes a pause between steps, so that whoever resumes has been told what the pools would then do.
 	if step.Takes(migrations.ReleasePools) {
-		if result, err := s.confirmed(ctx, s.releasable); err != nil || !result.Done {
-			return result, err
-		}
+		return s.releasePools(ctx)
 	}
 	if wait := s.awaitsPerson(); wait != nil {
 		return *wait, nil

@@ -1,5 +1,7 @@
 package mco
 
+import "github.com/cnoctl/cnoctl/internal/names"
+
 // Idle reports whether the pools can be paused for a live change: none is degraded or paused by anyone else, and
 // every member is on its target. Unlike Quiet it lets a node be cordoned or down, since none is to be drained.
 func (s *Snapshot) Idle(w Wait) Verdict {
@@ -17,9 +19,9 @@ func (s *Snapshot) Idle(w Wait) Verdict {
 }
 
 // Behind names the pools in which the MCO would pick a node as soon as our pause is lifted.
-func (s *Snapshot) Behind(w Wait) []string {
+func (s *Snapshot) Behind() []string {
 	return poolNames(filter(s.pools, func(p *pool) bool {
 		awaitsTurn := func(n *node) bool { return n.desired != "" && n.desired != p.target() }
-		return !w.pausedByOthers(p) && p.count(awaitsTurn) > 0
+		return p.Annotations[names.PausedByAnnotation] != "" && p.count(awaitsTurn) > 0
 	}))
 }

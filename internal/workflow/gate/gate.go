@@ -33,6 +33,7 @@ const (
 	// StepReady means that the step is about to be written.
 	StepReady
 	// StepWaits means that its preconditions do not hold. They may be waiting for nodes, which must then be let run.
+	// For the step that releases a live change's pools, StepReady lets them run and StepWaits does not.
 	StepWaits
 )
 
@@ -78,7 +79,7 @@ func Decide(in Input, pool Pool) Reason {
 	switch {
 	case pool.Paused && !pool.Marked:
 		return PausedByOthers
-	case heldLive(w):
+	case heldLive(in, pool):
 		return AwaitingTarget
 	case pool.Paused && pool.Orphaned:
 		return RecordLost

@@ -1,20 +1,22 @@
 package gate
 
 import (
-	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
 )
 
 // heldLive reports whether a live change needs the pools paused, whatever else is true: they may target its migration.
 // Until the step that publishes it has taken effect, that step pauses them as any other does.
-func heldLive(w *store.Workflow) bool {
+func heldLive(in Input, pool Pool) bool {
+	w := in.Workflow
 	if w == nil || !w.Approved {
 		return false
 	}
 	step := w.Plan.Steps[w.Step-1]
 	if step.Takes(migrations.ReleasePools) {
-		return w.Phase == machine.Validating
+		// A pool without our mark may have been released just before a crash.
+		unreleased := in.Step == StepWaits || in.Step == StepUntested && (pool.Marked || w.Paused != nil)
+		return w.Phase == machine.Validating && unreleased
 	}
 	return step.Takes(migrations.HoldPools) && (!step.Quiet || w.Phase.StepTookEffect())
 }
@@ -24,5 +26,5 @@ func heldLive(w *store.Workflow) bool {
 func retakesForLive(in Input, pool Pool) bool {
 	aboutToPublish := in.Step == StepReady && in.Workflow != nil &&
 		in.Workflow.Plan.Steps[in.Workflow.Step-1].Takes(migrations.HoldPools)
-	return (heldLive(in.Workflow) || aboutToPublish) && pool.Marked && (!pool.Paused || pool.Orphaned)
+	return (heldLive(in, pool) || aboutToPublish) && pool.Marked && (!pool.Paused || pool.Orphaned)
 }

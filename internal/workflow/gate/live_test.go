@@ -44,3 +44,20 @@ func TestALiveChangeTakesOverOnlyOurOwnPauses(t *testing.T) {
 		t.Error("someone else's pause is made ours")
 	}
 }
+
+func TestOnlyAFreshCheckReleasesTheLivePools(t *testing.T) {
+	w, ours := rt.LiveAt(t, rt.Releasing, machine.Validating), Pool{Paused: true, Marked: true}
+	for name, c := range map[string]struct {
+		step StepState
+		pool Pool
+		want Reason
+	}{
+		"before the check":        {StepUntested, ours, AwaitingTarget},
+		"after it":                {StepReady, ours, MayRun},
+		"released before a crash": {StepUntested, Pool{}, MayRun},
+	} {
+		if got := Decide(Input{Workflow: w, Step: c.step}, c.pool); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}

@@ -90,7 +90,7 @@ func (c *Changer) Reach(ctx context.Context, access Access, w *workflow) (phases
 	c.reaching, c.tendedAt = true, c.now()
 	passed, err := c.reach(ctx, access, w)
 	if nodetask.Final(err) {
-		c.refusal, err = err, nil
+		c.refusal, c.standing.stale, err = err, true, nil
 	}
 	switch {
 	case err != nil:
