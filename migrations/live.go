@@ -148,7 +148,10 @@ func (c *liveChange) complete() {
 	c.stage(fmt.Sprintf("Restart ovnkube-node with MTU %d", c.to),
 		withoutMigration(c.current(), c.to), c.lo, c.raisedLink(), Action{Kind: RestartPlugin, MTU: c.to})
 	c.settlePods()
-	c.release()
+	c.add(MTUMigration, Step{
+		Summary: "Unpause the pools once they target a config without the migration",
+		Spec:    c.current(), Actions: []Action{{Kind: ReleasePools}},
+	})
 }
 
 func (c *liveChange) settlePods() {
@@ -156,13 +159,6 @@ func (c *liveChange) settlePods() {
 		c.stage(fmt.Sprintf("Lower every pod's link to MTU %d", c.to), c.current(), c.lo, c.to)
 	}
 	c.stage("Lift the caps from every pod's routes", c.current(), 0, c.to)
-}
-
-func (c *liveChange) release() {
-	c.add(MTUMigration, Step{
-		Summary: "Unpause the pools once they target a config without the migration",
-		Spec:    c.current(), Actions: []Action{{Kind: ReleasePools}},
-	})
 }
 
 func withMigration(spec *operv1.NetworkSpec, from, to, hosts uint32) *operv1.NetworkSpec {
@@ -179,18 +175,15 @@ func withoutMigration(spec *operv1.NetworkSpec, mtu uint32) *operv1.NetworkSpec 
 	return spec
 }
 
-// turnBackLive undoes a migration that is published. The pods come first, and so do not wait for the MCO.
-// Stock drops a migration only on its target, so that is moved back, which gives the plugin its old figures too.
+// turnBackLive undoes a migration that is published. Stock drops one only on its target, so that is moved back first.
+// The plugin restarts only after the drop: it would otherwise go on giving that MTU to the routes of every network.
 func (r *route) turnBackLive(running *operv1.MTUMigration) {
 	from := *running.Network.From
 	c := r.liveChange(*running.Network.To, from)
 	c.holding = true
 	hosts := max(*running.Machine.To, from+config.Overhead(r.current()))
-	c.stage(fmt.Sprintf("Turn the migration back, and restart ovnkube-node with MTU %d", from),
-		withMigration(r.current(), from, from, hosts), c.lo, c.raisedLink(), Action{Kind: RestartPlugin, MTU: from})
-	c.settlePods()
-	c.stage("Drop the migration", withoutMigration(r.current(), from), 0, from)
-	c.release()
+	c.stage(fmt.Sprintf("Turn the migration back to MTU %d", from), withMigration(r.current(), from, from, hosts), c.lo, c.raisedLink())
+	c.complete()
 }
 
 // settleLive brings pods and plugins from any stage to the applied MTU, where no migration is published.

@@ -70,6 +70,22 @@ func TestLinksRiseBeforeThePlugin(t *testing.T) {
 		"1400 release")
 }
 
+// On the turning point, ovnkube would keep a routable MTU, which it gives to pods on smaller networks too.
+func TestTheWayBackRestartsThePluginOnlyOnceTheMigrationIsDropped(t *testing.T) {
+	req := liveRise()
+	plan := mustPlan(t, req)
+	back, err := Back(plan, 3, false, plan.Goal(), req.Facts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	expectStages(t, back,
+		"1300>1300 cap=1300 link=0 held",
+		"1300 cap=1300 link=0 plugin=1300/0 held",
+		"1300 cap=1300 link=1300 held",
+		"1300 cap=0 link=1300 held",
+		"1300 release")
+}
+
 func TestALiveChangeIsProvenBeforeThePoolsAreReleased(t *testing.T) {
 	req := liveRise()
 	req.Prove = true

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	operv1 "github.com/openshift/api/operator/v1"
+
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/mco"
 	"github.com/cnoctl/cnoctl/internal/names"
@@ -34,7 +36,20 @@ func (s scope) migrationRendered(ctx context.Context, read readMachines) (Result
 	if err != nil {
 		return Result{}, err
 	}
+	if undone := s.turnedBack(); undone != nil && snapshot.PoolsTarget(mco.Carrying(undone)) {
+		return Result{Done: true}, nil
+	}
 	return resultOf(snapshot.Targeted(mco.Carrying(config.MTUMigration(s.Before())), s.wait())), nil
+}
+
+// turnedBack returns the migration that the step before has turned back, if it has. No config without a migration
+// lies between the two, so either shows as much, and an abort need not wait for the MCO to notice the second.
+func (t Task) turnedBack() *operv1.MTUMigration {
+	turned := config.MTUMigration(t.Before()).Network
+	if t.Workflow.Step < 2 || *turned.From != *turned.To {
+		return nil
+	}
+	return config.MTUMigration(t.Workflow.Plan.SpecAfter(t.Workflow.Step - 2))
 }
 
 // releasePools checks and unpauses in one go. A runner that was away between the two might miss a new MachineConfig.
@@ -68,8 +83,8 @@ func (s scope) releasable(ctx context.Context, read readMachines) (Result, error
 	}
 	return Result{Message: "your confirmation", Blocked: &machine.Mark{
 		Cause: names.CauseAwaitingConfirmation,
-		Message: "the pods are done, but a MachineConfig that is no part of this change has arrived for " +
-			names.Counted("pool", behind) + "; unpausing the pools lets the MCO roll it out, which may drain and reboot nodes",
+		Message: "the pods are done, but not every node of " + names.Counted("pool", behind) + " runs its target config, as when " +
+			"an unrelated MachineConfig has arrived; unpausing the pools lets the MCO roll that out, which may drain and reboot nodes",
 		Next: "cnoctl resume",
 	}}, nil
 }

@@ -72,6 +72,27 @@ func TestALiveChangeFollowsTheMCO(t *testing.T) {
 	}
 }
 
+func TestAnAbortDoesNotWaitForTheMCOToNoticeItsTurningPoint(t *testing.T) {
+	const noticed, rendered = 2, 3
+	turned := func(c *mcotest.Cluster) { c.Publish(&migrations.MTUNumbers{NetworkTo: 1400, MachineTo: 1500}) }
+	for hops, want := range map[int]string{noticed: "waiting", rendered: "done"} {
+		w := rt.LiveAt(t, rt.Migrating, machine.WaitingForMachines)
+		back, err := migrations.Back(w.Plan, w.Step, false, w.Plan.Goal(), migrations.Facts{})
+		rt.Must(t, err)
+		rt.Must(t, w.TurnBack(back, "", rt.Now()))
+		for w.Step == 1 {
+			rt.Must(t, w.Advance(rt.Now()))
+		}
+		machines := after(hops, turned)
+		gate := &fakeGate{readOnly: readOnly{fakeMachines: fakeMachines{machines, machines}}}
+		result, err := Run(t.Context(), &fakeDriver{}, gate, Task{Workflow: w, Applied: back.SpecAfter(1), Now: rt.Now()})
+		rt.Must(t, err)
+		if verdict(result) != want {
+			t.Errorf("after %d hops: got %s (%s)", hops, verdict(result), result.Message)
+		}
+	}
+}
+
 // fakeGate notes whether a step has said that it is ready.
 type fakeGate struct {
 	readOnly

@@ -1,6 +1,11 @@
 package mco
 
-import "github.com/cnoctl/cnoctl/internal/names"
+import (
+	"slices"
+
+	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/migrations"
+)
 
 // Idle reports whether the pools can be paused for a live change: none is degraded or paused by anyone else, and
 // every member is on its target. Unlike Quiet it lets a node be cordoned or down, since none is to be drained.
@@ -16,6 +21,12 @@ func (s *Snapshot) Idle(w Wait) Verdict {
 		return s.settling(pending, w)
 	}
 	return Verdict{Done: true}
+}
+
+// PoolsTarget is the last hop of Targeted alone. It holds while the goal's source has changed, and the MCO has yet to follow.
+func (s *Snapshot) PoolsTarget(goal migrations.Machines) bool {
+	good := s.satisfying(requirementsOf(goal))
+	return s.HasPools() && !slices.ContainsFunc(s.pools, func(p *pool) bool { return !good(p, p.target()) })
 }
 
 // Behind names the pools in which the MCO would pick a node as soon as our pause is lifted.

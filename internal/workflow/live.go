@@ -2,11 +2,20 @@ package workflow
 
 import (
 	"context"
+	"time"
 
 	"github.com/cnoctl/cnoctl/internal/workflow/live"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/phases"
 )
+
+// Replace dates a live change by the cluster's clock. Nodes order its stages by that date, and a laptop may be minutes off.
+func (n *Network) Replace(ctx context.Context, w *store.Workflow) error {
+	if w.Plan.Live() {
+		w.CreatedAt = n.cluster.ServerNow().UTC().Truncate(time.Millisecond)
+	}
+	return n.Runner.Replace(ctx, w)
+}
 
 func (n *Network) liveAccess() live.Access {
 	return live.Access{Acting: n.cluster.ActingOn(n.view).Live, Cached: n.cluster.Cached}

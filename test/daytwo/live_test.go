@@ -31,7 +31,7 @@ func TestLiveChanges(t *testing.T) {
 			for w.Checkpoint().Blocked.Cause == "PausedAfterStep" {
 				w.run(exitUnderWay, "resume")
 			}
-			w.Cnoctl("resume").Expect(exitRefused, "no part of this change", "pool worker", "pass --yes")
+			w.Cnoctl("resume").Expect(exitRefused, "unrelated MachineConfig", "pool worker", "pass --yes")
 			h.Equal(w.t, "paused pools", w.pausedPools(), []string{"master", "worker"})
 			h.Equal(w.t, "reboots", reboots(), map[string]int{"master-0": 0, "worker-0": 0, "worker-1": 0})
 			w.run(exitDone, "resume")

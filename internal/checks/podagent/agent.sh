@@ -7,6 +7,7 @@
 #   pods N
 #   changed N
 #   plugin MTU ROUTABLE-MTU
+#   routable-at-mtu (only if ovnkube itself has given its routes the full MTU)
 #   wrong WHAT WHY...
 #
 # With ROLE=watch it applies the stored stage to each new pod, and never ends.
@@ -135,6 +136,8 @@ plan_gateway_route() {
 		((route_mtu == cap)) || route=${route/$our_mark/} cap=0 plan_route
 	elif ((route_mtu > 0 && route_mtu < routable_mtu)); then
 		routable_mtu=$route_mtu
+	elif ((route_mtu == device_mtu)) && [[ $route != *' proto '* ]]; then
+		routable_at_mtu=true
 	elif ((route_mtu == 0 && cap == device_mtu)) && [[ $route != *' proto '* ]]; then
 		route+="$our_mark "
 		plan_route
@@ -245,7 +248,7 @@ settle_pods() {
 
 plan_management_port() {
 	local routes device=$management_port device_mtu=${host_mtu[$management_port]}
-	commands='' why='' routable_mtu=''
+	commands='' why='' routable_mtu='' routable_at_mtu=false
 	# A host may have very many routes, so those of other devices are left out. That would hide whose link-local
 	# and multicast routes come first, and nothing large is sent by them.
 	routes=$(ip -o route show table all dev $device) || fail "the routes of $device cannot be listed"
@@ -295,12 +298,13 @@ report() {
 	echo "changed ${#changed[@]}"
 	# Until ovnkube has given the port its routes, it shows no config.
 	[[ -z $routable_mtu ]] || echo "plugin $plugin_mtu $routable_mtu"
+	if $routable_at_mtu; then echo routable-at-mtu; fi
 	echo -n "$faults"
 	((left_out == 0)) || echo "wrong $left_out more pods are not in the stage's state"
 }
 
 sweep() {
-	local ports pods=0 plugin_mtu=0 routable_mtu='' figure='^(0|[1-9][0-9]{1,4})$'
+	local ports pods=0 plugin_mtu=0 routable_mtu='' routable_at_mtu=false figure='^(0|[1-9][0-9]{1,4})$'
 	[[ ${STAGE:-} =~ ^[A-Za-z0-9._:-]{1,100}$ && ${CAP:-} =~ $figure && ${LINK:-} =~ $figure && ${LAST:=0} == [01] ]] ||
 		fail "STAGE, CAP, LINK and LAST do not describe a stage"
 	lock --exclusive

@@ -17,6 +17,8 @@ type Report struct {
 	// PluginMTU is the management port's MTU, and RoutableMTU the most that its gateway routes send, which is
 	// PluginMTU unless they are capped. They show which config ovnkube started with. Both are zero without that port.
 	PluginMTU, RoutableMTU uint32
+	// RoutableAtMTU is set if that config names a routable MTU, although it is no smaller than the MTU.
+	RoutableAtMTU bool
 	// Wrong says what is still not in the stage's state, as in "shop/cart has a link of MTU 1400".
 	// If not all fit the report, the last entry counts the rest.
 	Wrong []string
@@ -35,6 +37,8 @@ func parse(answer nodetask.Answer) (Report, error) {
 			report.Changed, err = strconv.Atoi(rest[0])
 		case word == "plugin" && len(rest) == 2:
 			_, err = fmt.Sscanf(rest[0]+" "+rest[1]+"\n", "%d %d\n", &report.PluginMTU, &report.RoutableMTU)
+		case word == "routable-at-mtu" && len(rest) == 0:
+			report.RoutableAtMTU = true
 		case word == "wrong" && len(rest) > 0:
 			report.Wrong = append(report.Wrong, strings.Join(rest, " "))
 		default:

@@ -130,6 +130,9 @@ func sweepReport(stage oracle.AgentStage, swept oracle.Swept) []string {
 	lines := []string{fmt.Sprint("pods ", swept.Pods), fmt.Sprint("changed ", swept.Changed)}
 	if port := swept.Port; port.Link != 0 {
 		lines = append(lines, fmt.Sprintf("plugin %d %d", port.Link, cmp.Or(port.Gateway, port.Link)))
+		if port.Gateway == port.Link {
+			lines = append(lines, "routable-at-mtu")
+		}
 	}
 	return lines
 }

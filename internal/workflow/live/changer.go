@@ -2,7 +2,6 @@ package live
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -57,26 +56,6 @@ type Changer struct {
 // NewChanger returns a Changer over a client that does not cache.
 func NewChanger(api client.Client, now func() time.Time) *Changer {
 	return &Changer{api: api, now: now}
-}
-
-// Admit fails if the cluster would refuse the agent's pods. A change that has begun needs them even to be undone.
-func (c *Changer) Admit(ctx context.Context) (phases.Result, error) {
-	nodes, err := listLinuxNodes(ctx, c.api)
-	if err != nil || len(nodes) == 0 {
-		return phases.Result{Message: "a Linux node"}, err
-	}
-	image, err := nodetask.Image(ctx, c.api)
-	if err == nil {
-		err = client.IgnoreAlreadyExists(c.api.Create(ctx, podagent.Watcher(nodes[0], image), client.DryRunAll))
-	}
-	err = nodetask.Classify(err)
-	if _, never := errors.AsType[*nodetask.UnavailableError](err); never {
-		return phases.Result{Failed: true, Message: agentUnavailable(err).Blocked.Message}, nil
-	}
-	if nodetask.Final(err) {
-		return agentUnavailable(err), nil
-	}
-	return phases.Result{Done: true}, err
 }
 
 // Reach does what can be done now for the running step's stage, and is done once its barrier is passed.

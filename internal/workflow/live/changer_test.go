@@ -1,11 +1,16 @@
 package live
 
 import (
+	"context"
+	"errors"
 	"strings"
 	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	"github.com/cnoctl/cnoctl/internal/names"
 	rt "github.com/cnoctl/cnoctl/internal/workflow/store/storetest"
@@ -65,6 +70,36 @@ func TestPluginsRestartOnceEachWithinTheBudget(t *testing.T) {
 		if w.restarts() != 4 || w.mostAway != 2 {
 			t.Errorf("life %d: %d restarts, and %d at once; want 4 and 2", life, w.restarts(), w.mostAway)
 		}
+	}
+}
+
+func TestOnlyPluginsWithOtherFiguresRestart(t *testing.T) {
+	w := newWorld(t, 2, rt.Switching)
+	w.config = figures{mtu: 1300}
+	// The second has started on a migration that was turned back.
+	w.hosts["n000"].plugin, w.hosts["n001"].plugin = w.config, figures{1300, 1300}
+	expectDone(t, w.run())
+	if right, turned := w.hosts["n000"].restarts, w.hosts["n001"].restarts; right != 0 || turned != 1 {
+		t.Errorf("they restarted %d and %d times, want 0 and 1", right, turned)
+	}
+}
+
+func TestAChangeThatCouldNotRestartThePluginDoesNotBegin(t *testing.T) {
+	w := newWorld(t, 1, rt.Capping)
+	admitted, err := w.changer.Admit(t.Context())
+	rt.Must(t, err)
+	if !admitted.Done || len(w.Pods()) != 1 {
+		t.Fatalf("got %+v, and %d pods; want the plugin alone", admitted, len(w.Pods()))
+	}
+	w.WithWatch = interceptor.NewClient(w.WithWatch, interceptor.Funcs{
+		Delete: func(context.Context, client.WithWatch, client.Object, ...client.DeleteOption) error {
+			return apierrors.NewForbidden(corev1.Resource("pods"), "", errors.New("a webhook guards it"))
+		},
+	})
+	refused, err := w.changer.Admit(t.Context())
+	rt.Must(t, err)
+	if !refused.Failed || !strings.Contains(refused.Message, "a webhook guards it") {
+		t.Errorf("got %+v", refused)
 	}
 }
 

@@ -60,7 +60,12 @@ type sweep struct {
 	strikes int
 }
 
-func (s sweep) plugin() figures { return figures{s.PluginMTU, s.RoutableMTU} }
+func (s sweep) plugin() figures {
+	if s.RoutableMTU == s.PluginMTU && !s.RoutableAtMTU {
+		return figures{mtu: s.PluginMTU}
+	}
+	return figures{s.PluginMTU, s.RoutableMTU}
+}
 
 // outdate forgets the node's sweep.
 func (n *node) outdate() {

@@ -106,11 +106,17 @@ func readPlugins(ctx context.Context, api client.Reader, nodes int) (pods []core
 	if err != nil {
 		return nil, 0, fmt.Errorf("reading DaemonSet %s: %w", names.OVNNode, err)
 	}
+	pods, err = listPlugins(ctx, api)
+	return pods, MaxUnavailable(set, nodes), err
+}
+
+func listPlugins(ctx context.Context, api client.Reader, options ...client.ListOption) ([]corev1.Pod, error) {
 	var list corev1.PodList
-	if err := api.List(ctx, &list, client.InNamespace(names.OVNNamespace), client.MatchingLabels{"app": names.OVNNode}); err != nil {
-		return nil, 0, fmt.Errorf("listing the pods of %s: %w", names.OVNNode, err)
+	options = append(options, client.InNamespace(names.OVNNamespace), client.MatchingLabels{"app": names.OVNNode})
+	if err := api.List(ctx, &list, options...); err != nil {
+		return nil, fmt.Errorf("listing the pods of %s: %w", names.OVNNode, err)
 	}
-	return list.Items, MaxUnavailable(set, nodes), nil
+	return list.Items, nil
 }
 
 // MaxUnavailable is the size of a batch of restarts, and never below one. It rounds a percentage up, as the DaemonSet's controller does.

@@ -5,11 +5,9 @@
 package live
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/cnoctl/cnoctl/internal/checks/podagent"
-	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
 )
@@ -23,14 +21,14 @@ type stage struct {
 	plugin figures
 }
 
-// figures are what a node's ovnkube accepts and sends.
-type figures struct{ accepts, sends uint32 }
+// figures are those of the config that a node's ovnkube runs. Routable is zero if that names none.
+type figures struct{ mtu, routable uint32 }
 
 func (f figures) String() string {
-	if f.accepts == f.sends {
-		return fmt.Sprintf("MTU %d", f.accepts)
+	if f.routable == 0 {
+		return fmt.Sprintf("MTU %d", f.mtu)
 	}
-	return fmt.Sprintf("MTU %d and routable MTU %d", f.accepts, f.sends)
+	return fmt.Sprintf("MTU %d and routable MTU %d", f.mtu, f.routable)
 }
 
 func (s stage) restarts() bool { return s.plugin != figures{} }
@@ -55,11 +53,10 @@ func stageAt(w *workflow, back bool, n int) stage {
 		case migrations.SetPods:
 			s.Cap, s.Link = action.Cap, action.Link
 		case migrations.RestartPlugin:
-			s.plugin = figures{action.MTU, cmp.Or(action.RoutableMTU, action.MTU)}
+			s.plugin = figures{action.MTU, action.RoutableMTU}
 		}
 	}
-	// The watchers also show that a change is unfinished, so they stay for as long as its migration does.
-	s.Last = s.Cap == 0 && config.MTUMigration(step.Spec) == nil
+	s.Last = s.Cap == 0
 	return s
 }
 

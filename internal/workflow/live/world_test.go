@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"fmt"
 	"testing"
 	"time"
@@ -53,7 +54,7 @@ func newWorld(t *testing.T, nodes, step int) *world {
 	rt.Must(t, w.Create(t.Context(), set))
 	for i := range nodes {
 		name := fmt.Sprintf("n%03d", i)
-		w.hosts[name] = &host{plugin: figures{1400, 1400}}
+		w.hosts[name] = &host{plugin: figures{mtu: 1400}}
 		w.startPlugin(name, true)
 	}
 	w.Time = w.Time.Add(time.Hour)
@@ -91,7 +92,11 @@ func (w *world) kubelet(pod *corev1.Pod) {
 			changed = 1
 		}
 		h.stage, h.sweeps = stage, h.sweeps+1
-		nodetasktest.Report(pod, fmt.Sprintf("pods 1\nchanged %d\nplugin %d %d\n%s", changed, h.plugin.accepts, h.plugin.sends, h.wrong))
+		report := fmt.Sprintf("pods 1\nchanged %d\nplugin %d %d\n", changed, h.plugin.mtu, cmp.Or(h.plugin.routable, h.plugin.mtu))
+		if h.plugin.routable == h.plugin.mtu {
+			report += "routable-at-mtu\n"
+		}
+		nodetasktest.Report(pod, report+h.wrong)
 	}
 }
 
