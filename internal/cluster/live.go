@@ -13,8 +13,8 @@ import (
 // LiveUnfinished reports whether a live change of the MTU has lost its workflow, so that pods may still be capped.
 // Its watchers show that even with both records gone.
 func (c *Cluster) LiveUnfinished(ctx context.Context, v *View) (bool, error) {
-	records := v.Records
-	if w := records.Current; w != nil {
+	if records := v.Records; records != nil && records.Current != nil {
+		w := records.Current
 		abandoned := records.Orphaned() || w.Phase == machine.Superseded
 		// A workflow that has yet to begin has made no watcher, so any that there are belong to a lost one.
 		begun := w.Step > 1 || w.Phase.StepTookEffect() || w.Aborting()
