@@ -16,9 +16,6 @@ type AgentStage struct {
 	Last bool
 }
 
-// asksAnything reports whether a watcher has anything to do to a new pod.
-func (s AgentStage) asksAnything() bool { return !s.Last && (s.Cap != 0 || s.Link != 0) }
-
 // agent is what the pod agent keeps on a node.
 type agent struct {
 	// stage is the file under /run.
@@ -67,7 +64,7 @@ func (l *Ledger) Sweep(name string, stage AgentStage) (swept Swept, err error) {
 // The plugin alone sets the management port's link and gateway routes.
 func (l *Ledger) reach(h *node, i int) (changed int) {
 	e := &h.endpoints[i]
-	e.Awaiting = time.Time{}
+	e.awaiting = time.Time{}
 	before := *e
 	if e.LinkRoute = h.stage.Cap; e.Name != ManagementPort {
 		e.Gateway = h.stage.Cap
@@ -101,7 +98,7 @@ func (l *Ledger) Watch(due func(made time.Time) bool) {
 	reached := false
 	for _, h := range l.hosts {
 		for i, e := range h.endpoints {
-			if h.watched && !e.Awaiting.IsZero() && due(e.Awaiting) {
+			if h.watched && !e.awaiting.IsZero() && due(e.awaiting) {
 				l.reach(h, i)
 				l.endpointsChanged(h)
 				reached = true

@@ -87,14 +87,14 @@ func (l *Ledger) checkTunnel(h *node) {
 }
 
 // checkNeighbours requires that no endpoint sends more by its link route than another of its node accepts.
-// The one excuse is for a sender that was made in a stage of the agent's, and that the agent has yet to reach.
+// The one excuse is for a sender that was made among capped pods, and that the agent has yet to reach.
 func (l *Ledger) checkNeighbours(h *node) {
 	receiver := slices.MinFunc(h.endpoints, func(a, b Endpoint) int { return cmp.Compare(a.Link, b.Link) })
 	excused := false
 	for _, sender := range h.endpoints {
 		switch size := sender.sendsBy(sender.LinkRoute); {
 		case size <= receiver.Link:
-		case !sender.Awaiting.IsZero():
+		case h.stage.Cap != 0 && !sender.awaiting.IsZero():
 			excused = true
 		default:
 			l.violate("packet loss within %s: %s sends %d bytes but %s accepts %d", h.name, sender.Name, size, receiver.Name, receiver.Link)

@@ -270,7 +270,7 @@ func (h *node) run(network host.Network) {
 func (l *Ledger) startPlugin(h *node) {
 	l.checkPluginStarts(h)
 	if h.Fault == "" && l.network.mtu != (MTU{}) {
-		l.runPlugin(h, l.network.mtu)
+		l.runPlugin(h)
 	}
 }
 

@@ -37,6 +37,8 @@ const (
 // podNetwork is what a plugin starting now would read.
 type podNetwork struct {
 	mtu MTU
+	// routable is zero unless the config names an MTU for gateway routes.
+	routable int
 	// overhead is the room the tunnel needs; header is what OVN-Kubernetes tests for.
 	overhead, header int
 	// tunnel is what the tunnel really adds.
@@ -107,8 +109,9 @@ func hasDaemonSet(ctx context.Context, c client.Reader, names ...string) (bool, 
 func parseOVNConfig(text string) podNetwork {
 	isDefault := func(section string) bool { return section == "default" }
 	mtu := cmp.Or(INIInt(text, isDefault, "mtu"), ovnDefaultMTU)
+	routable := INIInt(text, isDefault, "routable-mtu")
 	network := podNetwork{
-		mtu:      MTU{Accepts: mtu, Sends: cmp.Or(INIInt(text, isDefault, "routable-mtu"), mtu)},
+		mtu: MTU{Accepts: mtu, Sends: cmp.Or(routable, mtu)}, routable: routable,
 		overhead: 100, header: geneveOverIPv4, tunnel: geneveOverIPv4,
 	}
 	subnets := iniValue(text, isDefault, "cluster-subnets")
@@ -143,7 +146,7 @@ func readSDN(ctx context.Context, c client.Reader) (podNetwork, error) {
 		return podNetwork{}, fmt.Errorf("read mtu.yaml of sdn-config-mtu-migration: %w", err)
 	}
 	mtu := cmp.Or(override.MTU, int(*cluster.MTU))
-	return podNetwork{mtu: MTU{Accepts: mtu, Sends: cmp.Or(override.Routable, mtu)}, overhead: vxlan, tunnel: vxlan}, nil
+	return podNetwork{mtu: MTU{Accepts: mtu, Sends: cmp.Or(override.Routable, mtu)}, routable: override.Routable, overhead: vxlan, tunnel: vxlan}, nil
 }
 
 func get(ctx context.Context, c client.Reader, namespace, name string, into client.Object) (bool, error) {

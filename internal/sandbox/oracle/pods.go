@@ -20,8 +20,8 @@ type Endpoint struct {
 	// Link is the interface's MTU. LinkRoute is that of the route to the node's own subnet, and
 	// Gateway that of the routes to everything else; each is zero if the route has none.
 	Link, LinkRoute, Gateway int
-	// Awaiting is when the pod was made, if its node had a stage then and the agent has yet to reach it.
-	Awaiting time.Time
+	// awaiting is when the pod was made, if that was in a stage of the agent's and the agent has yet to reach it.
+	awaiting time.Time
 }
 
 func (e Endpoint) sendsBy(route int) int { return min(e.Link, cmp.Or(route, e.Link)) }
@@ -32,8 +32,10 @@ func (e Endpoint) String() string {
 
 // overlay is a node's part of the pod network. A reboot empties it.
 type overlay struct {
-	// plugin is what the node's plugin read when it last started, and restarting is set from its pod's deletion until the next start.
-	plugin     MTU
+	// plugin and routable are what the node's plugin read when it last started.
+	plugin   MTU
+	routable int
+	// restarting is set from the deletion of its pod until it starts again.
 	restarting bool
 	// endpoints are the management port and then the pods, oldest first.
 	endpoints []Endpoint
@@ -45,16 +47,12 @@ type overlay struct {
 
 // configured is what the plugin gives an interface. It never caps the link route.
 func (o *overlay) configured(name string) Endpoint {
-	e := Endpoint{Name: name, Link: o.plugin.Accepts}
-	if o.plugin.Sends != o.plugin.Accepts {
-		e.Gateway = o.plugin.Sends
-	}
-	return e
+	return Endpoint{Name: name, Link: o.plugin.Accepts, Gateway: o.routable}
 }
 
-// runPlugin starts the plugin with a config. The management port follows it, but for its link route. No pod does.
-func (l *Ledger) runPlugin(h *node, config MTU) {
-	h.plugin, h.restarting = config, false
+// runPlugin starts the plugin with the present config. The management port follows it, but for its link route. No pod does.
+func (l *Ledger) runPlugin(h *node) {
+	h.plugin, h.routable, h.restarting = l.network.mtu, l.network.routable, false
 	port := h.configured(ManagementPort)
 	if len(h.endpoints) > 0 {
 		port.LinkRoute = h.endpoints[0].LinkRoute
@@ -71,8 +69,8 @@ func (l *Ledger) runPlugin(h *node, config MTU) {
 func (o *overlay) makePod(now time.Time) {
 	o.made++
 	pod := o.configured(fmt.Sprint("pod-", o.made))
-	if o.stage.asksAnything() {
-		pod.Awaiting = now
+	if o.stage.ID != "" && !o.stage.Last {
+		pod.awaiting = now
 	}
 	o.endpoints = append(o.endpoints, pod)
 }
