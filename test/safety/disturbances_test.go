@@ -219,6 +219,9 @@ func administratorPauses(s *storm, e *event) func() {
 }
 
 func unrelatedConfig(s *storm, e *event) func() {
+	if s.observer.live != nil {
+		s.observer.live.mayPick = true
+	}
 	s.extraReboots++
 	must(s.t, s.AddMachineConfig(s.ctx, fmt.Sprint("50-unrelated-", s.extraReboots), picked(e, []string{"worker", "master"})))
 	return nil
@@ -249,7 +252,7 @@ func nodeLeaves(s *storm, e *event) func() {
 
 func unrelatedEdit(s *storm, e *event) func() {
 	s.edited = true
-	s.observer.othersRestartPods = s.mode == besideStock
+	s.observer.othersRestartPods = s.mode == besideStock && s.observer.live == nil
 	s.editOVN(fmt.Sprintf(`{"policyAuditConfig":{"rateLimit":%d}}`, 21+e.pick))
 	return nil
 }

@@ -34,6 +34,8 @@ type observer struct {
 	othersRestartPods bool
 	// ownIPsec names a node whose host support is the administrator's, and so stays.
 	ownIPsec string
+	// live is nil unless the MTU is to change with no reboot.
+	live *liveChecks
 
 	watching      bool
 	rebootsBefore map[string]int
@@ -73,6 +75,9 @@ func (o *observer) look(who string) {
 	byRunner := who == "runner" || who == "rival"
 	for _, change := range changes {
 		before, after := change[0], change[1]
+		if o.live != nil {
+			o.checkLive(who, before, after)
+		}
 		if after == nil {
 			after = before
 		}
@@ -106,7 +111,7 @@ func (o *observer) look(who string) {
 
 func (o *observer) checkMachines() {
 	// The simulator's own judge must see each write of a pass, and not only the last.
-	if judge := o.loops[slices.IndexFunc(o.loops, func(l *loop) bool { return l.Hop == sim.HopObserver })]; judge.woken {
+	if judge := o.loopOf(sim.HopObserver); judge.woken {
 		judge.woken = false
 		_, err := judge.Step(o.ctx)
 		must(o.t, err)
@@ -207,6 +212,9 @@ func (o *observer) checkIntent(byRunner bool) {
 // checkDone requires that every machine runs the applied spec.
 func (o *observer) checkDone() {
 	want := gistOf(o.seen.applied)
+	if o.live != nil {
+		o.checkNoPodIsLeft()
+	}
 	machines := o.Machines()
 	for _, node := range slices.Sorted(maps.Keys(machines)) {
 		m := machines[node]
@@ -243,6 +251,9 @@ func (o *observer) atRest() {
 		o.expect(diff == "", "early success: this happened afterwards:\n%s", diff)
 	}
 	o.atSuccess = nil
+	if o.live != nil {
+		o.checkLiveAtRest(w)
+	}
 	for _, pool := range o.pools() {
 		held := pool.Annotations[pausedBy] != "" || pool.Spec.Paused && !o.othersPause[pool.Name]
 		o.expect(!held || w.running(), "pause: pool %s is left paused", pool.Name)

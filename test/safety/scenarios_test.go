@@ -49,7 +49,7 @@ var (
 
 const migrationByHand = `{"migration":{"mtu":{"network":{"from":1400,"to":1300},"machine":{"to":1500}}}}`
 
-func scenarios() []scenario { return slices.Concat(changes(), steering()) }
+func scenarios() []scenario { return slices.Concat(changes(), steering(), liveScenarios()) }
 
 func changes() []scenario {
 	sdn := sandbox.DefaultClusterConfig()

@@ -105,11 +105,15 @@ func drawEvent(t *rapid.T, kinds []disturbance) event {
 	return e
 }
 
-func drawSchedule(t *rapid.T) schedule {
-	s := schedule{
-		goal: oneOf(t, goals()...), masters: oneOf(t, 1, 1, 1, 3), workers: oneOf(t, 1, 2, 2, 3, 5), maxUnavailable: oneOf(t, 1, 2, 3),
+func drawCluster(t *rapid.T, g goal) schedule {
+	return schedule{
+		goal: g, masters: oneOf(t, 1, 1, 1, 3), workers: oneOf(t, 1, 2, 2, 3, 5), maxUnavailable: oneOf(t, 1, 2, 3),
 		custom: oneOf(t, nil, nil, map[string]int{"infra": 1}, map[string]int{"infra": 2, "spare": 0}),
 	}
+}
+
+func drawSchedule(t *rapid.T) schedule {
+	s := drawCluster(t, oneOf(t, goals()...))
 	s.events = drawEvents(t, disturbances(), 8)
 	return s
 }
@@ -268,7 +272,14 @@ func (s *storm) passOver() workflow {
 		s.tell("* the administrator does what is asked")
 		switch s.expect(asked < 4+s.holds, "progress: the workflow does not end"); {
 		case !w.Approved:
+			// A bare edit is planned the ordinary way.
+			s.observer.live = nil
 			s.cnoctl(approve)
+		case w.Blocked.Cause == "AwaitingConfirmation" && s.observer.live != nil:
+			s.expect(s.observer.live.mayPick, "progress: nothing unrelated has arrived, and yet: %s", w.Blocked.Message)
+			s.holds++
+			s.expect(s.holds < 4, "progress: the hold keeps coming back")
+			s.cnoctl(resumeAt(w.Step))
 		case w.Paused.Cause != "" || w.Blocked.Cause == "Interrupted" || w.Blocked.Cause == "PausedAfterPool":
 			s.cnoctl(resume)
 		case w.Blocked.Cause == "PoolPaused":

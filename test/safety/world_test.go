@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -60,6 +61,8 @@ type world struct {
 	olderRecords *memory.Store
 	servesOlder  bool
 	story        []string
+	// busy makes pods come and go whenever a Pod or a ConfigMap has changed, which churnDue notes.
+	busy, churnDue bool
 }
 
 // loop is a simulator, which runs when something that it watches changes or a delay of its own ends.
@@ -130,6 +133,10 @@ func (w *world) changed(before, after client.Object) {
 	if after == nil {
 		before, after = nil, before
 	}
+	switch after.(type) {
+	case *corev1.Pod, *corev1.ConfigMap:
+		w.churnDue = w.busy
+	}
 	for _, l := range w.loops {
 		for _, watch := range l.Watches {
 			l.woken = l.woken || reflect.TypeOf(watch.Kind) == reflect.TypeOf(after) && (watch.Matters == nil || watch.Matters(before, after))
@@ -192,7 +199,10 @@ func (w *world) simulate() {
 	w.observer.look("the administrator")
 	for busy, rounds := true, 0; busy; rounds++ {
 		w.expect(rounds < 200, "the simulators never come to rest")
-		busy = false
+		if busy = false; w.churnDue {
+			w.churnDue = false
+			w.churn()
+		}
 		for _, l := range w.loops {
 			if !l.woken && (l.due.IsZero() || l.due.After(w.clock.Now())) {
 				continue
@@ -270,6 +280,10 @@ func (w *world) rest() {
 		w.away, w.woken = false, true
 	}
 	w.observer.atRest()
+}
+
+func (w *world) loopOf(hop sim.Hop) *loop {
+	return w.loops[slices.IndexFunc(w.loops, func(l *loop) bool { return l.Hop == hop })]
 }
 
 func (w *world) patch(obj client.Object, patch string) {
