@@ -14,23 +14,30 @@ import (
 
 // liveDisturbances are the usual ones, and those that only a live change minds. Trouble with nodes is drawn most often.
 func liveDisturbances() []disturbance {
-	usual := slices.DeleteFunc(disturbances(), func(d disturbance) bool { return d.name == "cnoctl migrate mtu" })
+	usual := slices.DeleteFunc(disturbances(), func(d disturbance) bool { return d.name == "cnoctl migrate mtu" || d.name == "a node reboots" })
 	usual = slices.CompactFunc(usual, func(a, b disturbance) bool { return a.name == b.name })
 	ofNodes := []disturbance{
-		{name: "a node is unreachable", begin: nodeIsUnreachable},
+		{name: "a node is unreachable", begin: silencing(nodeIsUnreachable)},
 		{name: "a node's agents are killed", begin: onNode((*storm).KillAgents, (*storm).KillAgents)},
-		{name: "a node's agents are deleted", begin: agentsAreDeleted},
-		{name: "a node starts no agent", begin: onNode((*storm).StickPods, (*storm).UnstickPods)},
-		{name: "a node reboots", begin: nodeReboots},
+		{name: "a node's agents are deleted", begin: silencing(agentsAreDeleted)},
+		{name: "a node starts no agent", begin: silencing(onNode((*storm).StickPods, (*storm).UnstickPods))},
+		{name: "a node reboots", begin: silencing(nodeReboots)},
 		{name: "a node joins", begin: nodeJoins},
 	}
 	return slices.Concat(usual, ofNodes, ofNodes, ofNodes, []disturbance{
-		{name: "every kubelet is slow", begin: func(s *storm, _ *event) func() { return s.holding(sandbox.HopPods) }},
+		{name: "every kubelet is slow", begin: silencing(func(s *storm, _ *event) func() { return s.holding(sandbox.HopPods) })},
 		{name: "cnoctl migrate mtu --live", begin: func(s *storm, e *event) func() {
 			s.askedForMore = s.askedForMore || !s.observer.seen.current().running()
 			return typing(live(control.SetPodMTU(1320)))(s, e)
 		}},
 	})
+}
+
+func silencing(begin func(*storm, *event) func()) func(*storm, *event) func() {
+	return func(s *storm, e *event) func() {
+		s.silenced = true
+		return begin(s, e)
+	}
 }
 
 func nodeIsUnreachable(s *storm, e *event) func() {

@@ -126,7 +126,10 @@ func (p *product) following(c *cluster.Cluster) func(context.Context) error {
 			return nil
 		}
 		err := stock.Pass(ctx, c, nil)
-		attached = err != nil || readRecords(p.store).current().running()
+		if attached = err != nil || readRecords(p.store).current().running(); !attached {
+			// As cnoctl does on its way out, whatever comes of it.
+			_ = errors.Join(c.Prover.Stop(ctx), c.Changer.Stop(ctx))
+		}
 		return err
 	}
 }

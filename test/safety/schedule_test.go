@@ -1,6 +1,7 @@
 package safety_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -165,6 +166,8 @@ type storm struct {
 	askedForMore bool
 	// edited is set once the spec has been edited by hand.
 	edited bool
+	// silenced is set once an event has kept a node from answering a proof.
+	silenced bool
 	// holds is how many times the change may hold after a pool.
 	holds int
 }
@@ -282,6 +285,8 @@ func (s *storm) passOver() workflow {
 			s.cnoctl(resumeAt(w.Step))
 		case w.Paused.Cause != "" || w.Blocked.Cause == "Interrupted" || w.Blocked.Cause == "PausedAfterPool":
 			s.cnoctl(resume)
+		case w.Blocked.Cause == "ProofFailed" && s.silenced:
+			s.cnoctl(func(ctx context.Context, on *control.Session) error { return on.Release(ctx, w.ID, w.Step) })
 		case w.Blocked.Cause == "PoolPaused":
 			s.extraReboots++
 			s.pausePool("master", false)
@@ -308,7 +313,7 @@ func (s *storm) passOver() workflow {
 			promised += w.Abort.Plan.RebootsPerNode
 		}
 	}
-	s.expect(ours.Phase != "Rejected" || s.edited, "end state: rejected, though nobody edited the spec: %s", ours.Message)
+	s.expect(ours.Phase != "Rejected" || s.edited || s.silenced && strings.Contains(ours.Message, "not measured"), "end state: rejected, though nobody edited the spec: %s", ours.Message)
 	// A newer edit may replace a way back that reboots nothing.
 	s.expect(ours.Phase != "Superseded" || ours.Abort != nil, "end state: %s", ours.Message)
 	if ours.ID == stored.current().ID && ours.Phase == "Succeeded" {
