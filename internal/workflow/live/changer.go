@@ -79,7 +79,7 @@ func (c *Changer) Reach(ctx context.Context, access Access, w *workflow) (phases
 	case passed:
 		return phases.Result{Done: true}, nil
 	case c.refusal != nil:
-		return agentUnavailable(c.refusal), nil
+		return agentUnavailable(c.refusal), nil //nolint:nilerr // the mark reports it
 	}
 	return c.waiting, nil
 }
