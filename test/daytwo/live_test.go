@@ -23,10 +23,19 @@ func TestLiveChanges(t *testing.T) {
 			w.change("apply -f "+file, "MTUMigration", 0)
 			w.expectMTUs(1300, 1500)
 		}},
+		scenario{"an abort", func(w world) {
+			expectReboots := w.countReboots()
+			w.run(exitUnderWay, "migrate mtu --to 1280 --live --pause-after-step")
+			w.run(exitUnderWay, "resume")
+			h.Equal(w.t, "the abort", w.run(exitDone, "abort").Workflow.Phase, "Aborted")
+			expectReboots(0)
+			w.expectMTUs(1300, 1500)
+		}},
 		scenario{"another MachineConfig waits for consent", func(w world) {
 			reboots := w.rebootsFromNow()
 			w.run(exitUnderWay, "migrate mtu --to 1280 --live --pause-after-step")
 			w.run(exitUnderWay, "resume")
+			w.Cnoctl("status").Expect(exitDone, "MTU migrating from 1300 to 1280", "worker, 2 nodes, paused")
 			h.Must(w.t, w.AddMachineConfig(w.t.Context(), "50-other", "worker"))
 			for w.Checkpoint().Blocked.Cause == "PausedAfterStep" {
 				w.run(exitUnderWay, "resume")

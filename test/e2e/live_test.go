@@ -61,8 +61,7 @@ func (u *limitedUser) run(args ...string) h.Result {
 	return h.Start(u.t, strings.NewReader(""), append(args, "--kubeconfig", u.proxy.Kubeconfig)...).Wait()
 }
 
-// lowersAndAborts makes one live change, and takes back another from the middle.
-func (u *limitedUser) lowersAndAborts() {
+func (u *limitedUser) lowersTheMTU() {
 	u.run(migrate(1300, "--dry-run")...).Expect(exitDone, "Hint: --live would take no reboot")
 	lowered := u.run(migrate(1300, "--live", "--yes")...)
 	lowered.Expect(exitDone, "6 steps, no reboots", "OpenShift does not document", "Succeeded")
@@ -72,12 +71,6 @@ func (u *limitedUser) lowersAndAborts() {
 		}
 	}
 	u.ExpectPodMTU(1300)
-
-	u.run(migrate(1280, "--live", "--yes", "--pause-after-step")...).Expect(exitUnderWay)
-	u.run("resume").Expect(exitUnderWay)
-	u.run("status").Expect(exitDone, "MTU migrating from 1300 to 1280", "worker, 1 node, paused")
-	u.run("abort", "--yes").Expect(exitDone, "Aborted, and undone")
-	u.ExpectPodMTU(1300)
 	u.ExpectReboots(0)
 	h.Equal(u.t, "a pool is paused", u.Pool("master").Spec.Paused || u.Pool("worker").Spec.Paused, false)
 }
@@ -86,8 +79,8 @@ func TestALiveChangeNeedsOnlyTheDocumentedPermissions(t *testing.T) {
 	cluster := sandbox.Options{Masters: 1, Workers: 1}
 	t.Run("native", func(t *testing.T) {
 		user := newLimitedUser(t, suite.New(t, h.Options{Cluster: cluster}))
-		user.grant(access.Read(), access.Inspect(), access.Submit(), []access.Rule{access.PausePools()})
-		user.lowersAndAborts()
+		user.grant(access.Read(), access.Inspect(), access.Submit())
+		user.lowersTheMTU()
 	})
 	t.Run("stock", func(t *testing.T) {
 		cluster.StockModel, cluster.Delays.StockResync, cluster.Delays.StockLease = true, 24*time.Hour, 24*time.Hour
@@ -101,6 +94,6 @@ func TestALiveChangeNeedsOnlyTheDocumentedPermissions(t *testing.T) {
 		user.run(migrate(1300, "--live", "--yes")...).Expect(exitRefused, "delete on pods in namespace openshift-ovn-kubernetes")
 		h.Equal(t, "the workflow on record", w.Checkpoint().Kind, "")
 		user.grant(access.ChangeLive())
-		user.lowersAndAborts()
+		user.lowersTheMTU()
 	})
 }

@@ -46,7 +46,7 @@ var layers = [][]string{
 	{"internal/mco", "internal/mco/mcotest"},
 
 	// Surveys of the nodes, by pods.
-	{"internal/checks/hostcheck", "internal/checks/ipseccheck", "internal/checks/mtucheck"},
+	{"internal/checks/hostcheck", "internal/checks/ipseccheck", "internal/checks/mtucheck", "internal/checks/podagent"},
 	{"internal/checks/nodetask/nodetasktest"},
 	{"internal/checks/nodetask"},
 
