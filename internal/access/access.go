@@ -53,7 +53,8 @@ func Read() []Rule {
 	}
 }
 
-// Inspect is what the preflight and the search for a held drain use. Without it they say what they could not check.
+// Inspect is what the preflight and the search for a held drain use. Without it they say what they could not check,
+// and a live change that cannot see guests and networks is refused.
 func Inspect() []Rule {
 	list := verbs("list")
 	return []Rule{

@@ -23,7 +23,7 @@ func TestGeneratedPermissionsPage(t *testing.T) {
 		rules []Rule
 	}{
 		{"To read: `status`, `history` and every `--dry-run`", Read()},
-		{"Optional: without one, cnoctl says what it could not check and goes on", Inspect()},
+		{"Optional: without one, cnoctl says what it could not check and goes on, but refuses `--live` if it cannot see guests and networks", Inspect()},
 		{"To start a workflow, on top of reading", Submit()},
 		{"To advance a workflow beside the stock operator, on top of both", Drive()},
 		{"Optional: to [hold cluster upgrades back](stock.md#cluster-upgrades) beside the stock operator", HoldUpgrades()},

@@ -160,13 +160,9 @@ func namespaces(f Facts) []Finding {
 }
 
 func notChecked(f Facts) (found []Finding) {
-	unknown, command := "", "run: cnoctl check cluster"
-	if f.Live.made() {
-		unknown, command = ", so nothing shows that a live change is safe for them", "run this command with --dry-run"
-	}
 	for _, resource := range f.Forbidden {
-		found = append(found, Finding{Warning, NotChecked, resource + " were not checked: you may not list them" + unknown,
-			"have list on them granted in all namespaces, or ask someone who has it to " + command})
+		found = append(found, Finding{Warning, NotChecked, resource + " were not checked: you may not list them",
+			"have list on them granted in all namespaces, or ask someone who has it to run: cnoctl check cluster"})
 	}
 	return found
 }

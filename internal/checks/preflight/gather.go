@@ -80,8 +80,8 @@ type Facts struct {
 	NotReady, Offloading, WindowsUnreached []string
 	Guests                                 Guests
 	DefinedNetworks, AttachedNetworks      []OVNNetwork
-	// Forbidden names the resources that the user may not list.
-	Forbidden []string
+	// Forbidden names the resources that the user may not list, and Unseen those of them that a live change must know.
+	Forbidden, Unseen []string
 }
 
 type gatherer struct {
@@ -223,9 +223,7 @@ func (g *gatherer) namespaces(ctx context.Context) error {
 func (g *gatherer) list(ctx context.Context, resource string, list client.ObjectList, options ...client.ListOption) error {
 	switch err := g.cluster.Live.List(ctx, list, options...); {
 	case apierrors.IsForbidden(err):
-		if !slices.Contains(g.Forbidden, resource) {
-			g.Forbidden = append(g.Forbidden, resource)
-		}
+		g.Forbidden = append(g.Forbidden, resource)
 	case err != nil && !kube.Absent(err):
 		return fmt.Errorf("listing %s: %w", resource, err)
 	}

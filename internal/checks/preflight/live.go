@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -55,7 +56,10 @@ func (g *gatherer) forPausing(ctx context.Context) error {
 
 // forReach reads what has an MTU that a live change cannot set.
 func (g *gatherer) forReach(ctx context.Context) error {
-	return readWanted(ctx, []part{{true, g.unreachableNodes}, {true, g.virtualMachines}, {true, g.kataPods}, {true, g.ovnNetworks}})
+	optional := len(g.Forbidden)
+	err := readWanted(ctx, []part{{true, g.unreachableNodes}, {true, g.virtualMachines}, {true, g.kataPods}, {true, g.ovnNetworks}})
+	g.Forbidden, g.Unseen = g.Forbidden[:optional], slices.Clone(g.Forbidden[optional:])
+	return err
 }
 
 // offloads reports whether a node's pods have hardware in place of a veth, and a DaemonSet other than ovnkube-node.
@@ -113,7 +117,17 @@ func windowsUnreached(f Facts) []Finding {
 		"make the same change there yourself: oc get nodes -l kubernetes.io/os=windows"}}
 }
 
+// unseen refuses, where another change only warns, since nothing later would notice a guest that is cut off.
+func unseen(f Facts) []Finding {
+	if len(f.Unseen) == 0 {
+		return nil
+	}
+	return []Finding{{Blocker, MissingPermission,
+		"nothing shows that a live change would reach every guest and network: listing " + strings.Join(f.Unseen, " and ") + " is forbidden",
+		"have list on them granted in all namespaces, or " + ordinaryWay}}
+}
+
 // outOfReach lists what a live change passes by.
 func outOfReach(f Facts) []Finding {
-	return slices.Concat(guests(f), ovnNetworks(f), windowsUnreached(f))
+	return slices.Concat(unseen(f), guests(f), ovnNetworks(f), windowsUnreached(f))
 }

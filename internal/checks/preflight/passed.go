@@ -17,7 +17,7 @@ func Passed(f Facts, plan migrations.Plan, reboots bool) (passed []string) {
 		{reboots && sawAll, budgets, "no disruption budget would hold a drain up"},
 		{f.Live.made() && !reboots, machines, "no pool is degraded, or paused by someone else"},
 		{f.Live.made(), unreachableNodes, "every Linux node is Ready, and none has a DPU or a smart NIC"},
-		{f.Live.made() && sawAll, outOfReach, "no guest, other OVN network or Windows node is out of a live change's reach"},
+		{f.Live.made(), outOfReach, "no guest, other OVN network or Windows node is out of a live change's reach"},
 		{does.needsIPsec(), ipsecHosts, "every host can take the IPsec packages"},
 		{does.convertsStack(), infrastructure, "the API's addresses suit the new address families"},
 		{len(plan.Edit) > 0, gitOps, "no other tool is known to manage the fields that change"},

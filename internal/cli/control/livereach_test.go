@@ -145,7 +145,7 @@ func TestWhatOnlyHoldsUpADrainDoesNotHoldUpALiveChange(t *testing.T) {
 	w.expectLiveEnding(machine.Succeeded, 1300)
 }
 
-func TestALivePlanSaysWhatItWasNotAllowedToSee(t *testing.T) {
+func TestALiveChangeIsRefusedIfGuestsCannotBeSeen(t *testing.T) {
 	w := newWorld(t)
 	w.before = func(r memory.Request) error {
 		if r.Kind.Group == "kubevirt.io" {
@@ -153,10 +153,9 @@ func TestALivePlanSaysWhatItWasNotAllowedToSee(t *testing.T) {
 		}
 		return nil
 	}
-	text := w.document(liveMTU(1300))
-	w.expectIn(text, "virtualmachineinstances.kubevirt.io were not checked", "nothing shows that a live change is safe")
-	if strings.Contains(text, "no guest") || w.IfLive(w.ctx, w.propose(mtu(1300))) != nil {
-		t.Error("it vouches for guests that it has not seen")
+	w.expectRefusal(w.propose(liveMTU(1300)).Obstacles, "listing virtualmachineinstances.kubevirt.io is forbidden")
+	if ordinary := w.propose(mtu(1300)); ordinary.Obstacles != nil || w.IfLive(w.ctx, ordinary) != nil {
+		t.Error("the ordinary way is refused too, or offers --live")
 	}
 }
 
