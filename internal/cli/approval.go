@@ -82,7 +82,7 @@ func (a *app) present(ctx context.Context, session *control.Session, proposal *c
 		plan.Ticket = cmp.Or(plan.Ticket, proposal.Running.Ticket)
 	}
 	plan.Pace(proposal)
-	if plan.Live, err = session.LivePace(ctx, proposal.Plan); err != nil {
+	if plan.Live, err = session.LivePace(ctx, proposal); err != nil {
 		return plan, err
 	}
 	if flags.offersLive {

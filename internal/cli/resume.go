@@ -12,7 +12,6 @@ import (
 	"github.com/cnoctl/cnoctl/internal/terminal"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
-	"github.com/cnoctl/cnoctl/migrations"
 )
 
 func (a *app) resumeCommand() *cobra.Command {
@@ -128,9 +127,13 @@ func (a *app) unblock(ctx context.Context, session *control.Session, w *store.Wo
 			return err
 		}
 	}
-	if w.Plan.Steps[w.Step-1].Takes(migrations.ReleasePools) && w.Blocked.Cause == names.CauseAwaitingConfirmation {
-		terminal.Line(a.Prose(), "Step %d waits for you: %s.", w.Step, w.Blocked.Message)
-		terminal.Line(a.Prose(), "Going ahead unpauses the pools.")
+	rolling, err := session.PoolsThatWouldRoll(ctx, w)
+	if err != nil {
+		return err
+	}
+	if len(rolling) > 0 {
+		terminal.Line(a.Prose(), "A config that is no part of this change is waiting for %s.", names.Counted("pool", rolling))
+		terminal.Line(a.Prose(), "Going ahead unpauses the pools, and nodes may be drained and reboot.")
 		if err := a.confirm(ctx, flags); err != nil {
 			return err
 		}

@@ -31,16 +31,21 @@ func TestLiveChanges(t *testing.T) {
 			expectReboots(0)
 			w.expectMTUs(1300, 1500)
 		}},
-		scenario{"another MachineConfig waits for consent", func(w world) {
-			reboots := w.rebootsFromNow()
+		scenario{"a MachineConfig that arrives at the last hold", func(w world) {
+			reboots, before := w.rebootsFromNow(), w.Pool("worker").Spec.Configuration.Name
+			// Natively the bare edit waits for approval of its reboots, and the command takes its place.
+			if w.native {
+				w.PatchOVN(`{"mtu":1280}`)
+				w.AwaitWorkflow("MTUMigration", "Pending")
+			}
 			w.run(exitUnderWay, "migrate mtu --to 1280 --live --pause-after-step")
-			w.run(exitUnderWay, "resume")
-			w.Cnoctl("status").Expect(exitDone, "MTU migrating from 1300 to 1280", "worker, 2 nodes, paused")
-			h.Must(w.t, w.AddMachineConfig(w.t.Context(), "50-other", "worker"))
-			for w.Checkpoint().Blocked.Cause == "PausedAfterStep" {
+			for range 4 {
 				w.run(exitUnderWay, "resume")
 			}
-			w.Cnoctl("resume").Expect(exitRefused, "unrelated MachineConfig", "pool worker", "pass --yes")
+			w.Cnoctl("status").Expect(exitDone, "6 of 6", "worker, 2 nodes, paused")
+			h.Must(w.t, w.AddMachineConfig(w.t.Context(), "50-other", "worker"))
+			w.Eventually("the workers target it", func() bool { return w.Pool("worker").Spec.Configuration.Name != before })
+			w.Cnoctl("resume").Expect(exitRefused, "no part of this change is waiting for pool worker", "pass --yes")
 			h.Equal(w.t, "paused pools", w.pausedPools(), []string{"master", "worker"})
 			h.Equal(w.t, "reboots", reboots(), map[string]int{"master-0": 0, "worker-0": 0, "worker-1": 0})
 			w.run(exitDone, "resume")

@@ -79,7 +79,7 @@ func costOfGoingBack(plan migrations.Plan, step int, facts migrations.Facts) (st
 			terminal.Count(back.Len(), "step"), terminal.Count(back.RebootsPerNode, "reboot"))
 	}
 	if restarts := restartsPerNode(back); restarts > 0 {
-		cost += fmt.Sprintf(", and restarts %s at most %s on each node", names.OVNNode, terminal.Count(restarts, "time"))
+		cost += fmt.Sprintf(", and restarts %s at most %s on each node", names.OVNNode, terminal.Times(restarts))
 	}
 	for i, earlier := range slices.Backward(plan.Steps[:step]) {
 		if earlier.NoReturn != "" {

@@ -65,6 +65,19 @@ func (s *Session) AuthorizeLive(ctx context.Context, plan migrations.Plan) error
 	return s.require(ctx, access.ChangeLive())
 }
 
+// PoolsThatWouldRoll names those in which the MCO would update nodes, if a workflow's step is the one that unpauses them.
+// The record cannot say: a MachineConfig may have arrived since a runner last looked.
+func (s *Session) PoolsThatWouldRoll(ctx context.Context, w *store.Workflow) ([]string, error) {
+	if !w.Plan.Steps[w.Step-1].Takes(migrations.ReleasePools) {
+		return nil, nil
+	}
+	machines, err := s.Cluster.FreshMachines(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return machines.Behind(), nil
+}
+
 // LiveAlternative is what a change would take with --live. Its JSON form is promised.
 type LiveAlternative struct {
 	RebootsPerNode int `json:"rebootsPerNode"`
@@ -88,7 +101,7 @@ func (s *Session) IfLive(ctx context.Context, ordinary *Proposal) *LiveAlternati
 	}
 	scope := preflight.Scope{Reboots: p.Plan.RebootsPerNode > 0, IgnoreBudgets: change.IgnoreBudgets}
 	facts, err := s.gather(ctx, p.view, machines, p.Plan, scope)
-	if err != nil || s.checkFormat(ctx, p, &facts) != nil || len(facts.Forbidden) > 0 || !preflight.Judge(facts).Ready {
+	if err != nil || s.checkFormat(ctx, p, &facts) != nil || !preflight.Judge(facts).Ready {
 		return nil
 	}
 	return &LiveAlternative{RebootsPerNode: p.Plan.RebootsPerNode}
@@ -112,8 +125,12 @@ type LivePace struct {
 	Seconds int64 `json:"seconds"`
 }
 
-// LivePace is nil for a plan without a live change.
-func (s *Session) LivePace(ctx context.Context, plan migrations.Plan) (*LivePace, error) {
+// LivePace covers the steps that are left. It is nil if none of them changes running pods.
+func (s *Session) LivePace(ctx context.Context, p *Proposal) (*LivePace, error) {
+	plan := p.Plan
+	if p.Running != nil && plan.Len() > 0 {
+		plan = migrations.Plan{Steps: plan.Steps[p.Running.Step-1:]}
+	}
 	if !plan.Live() {
 		return nil, nil
 	}

@@ -141,12 +141,12 @@ func TestASavedLiveChangeStaysLive(t *testing.T) {
 func TestTheDocumentOfALiveChange(t *testing.T) {
 	w := newWorld(t)
 	text := w.document(liveMTU(1300))
-	w.expectIn(text, "| Plan | 6 steps, no reboots |", "| Restarts | ovnkube-node, 2 times on 3 nodes, 1 at a time |",
-		"| Live steps take | about 4m if a restart takes 30s", "OpenShift does not document",
+	w.expectIn(text, "| Plan | 6 steps, no reboots |", "| Restarts | ovnkube-node, twice per node (3 nodes, 1 at a time) |",
+		"| Live steps take | about 4m at 30s a restart", "OpenShift does not document",
 		"No node reboots, and no workload is evicted", "their connections stay open",
 		`route change $ROUTE mtu 1300`, `link set eth0 mtu 1300`, `route change $ROUTE mtu 0`,
 		`oc patch machineconfigpool worker --type=merge -p '{"spec":{"paused":true}}'`, `{"paused":false}`,
-		"Going back: abort takes 1 step and no reboot.", "and restarts ovnkube-node at most 2 times on each node",
+		"Going back: abort takes 1 step and no reboot.", "and restarts ovnkube-node at most twice on each node",
 		"- no guest, other OVN network or Windows node")
 	for _, untrue := range []string{"no return", "abort is refused", "Reboots take", "disruption budget"} {
 		if strings.Contains(text, untrue) {

@@ -15,7 +15,7 @@ func liveNotices(plan migrations.Plan) []string {
 	notices := []string{"The MTU changes inside running pods. None is restarted for it, and their connections stay open."}
 	if restarts := restartsPerNode(plan); restarts > 0 {
 		notices = append(notices, fmt.Sprintf("%s restarts %s on each node. Running pods keep their network meanwhile, "+
-			"but a new pod on that node waits until it is back.", names.OVNNode, terminal.Count(restarts, "time")))
+			"but a new pod on that node waits until it is back.", names.OVNNode, terminal.Times(restarts)))
 	}
 	return append(notices,
 		"A program that has read its interface's MTU once keeps that figure until it restarts. "+
@@ -64,6 +64,6 @@ func podCommands(step migrations.Step) []string {
 			fmt.Sprintf(`ip link set "$HOST_END" mtu %d`, pods.Link)}
 	}
 	return []string{everywhere,
-		fmt.Sprintf(`ip -n "$NETNS" route change $ROUTE mtu %d    # for each route on eth0, in both families`, pods.Cap),
+		fmt.Sprintf(`ip -n "$NETNS" route change $ROUTE mtu %d    # for each route on eth0, with "mtu lock" in IPv6`, pods.Cap),
 		"# Do the same to the host's link route on ovn-k8s-mp0."}
 }

@@ -148,7 +148,7 @@ func (w *world) document(change control.Change) string {
 	w.must(err)
 	plan.Schedule = p.Timetable
 	plan.Pace(p)
-	plan.Live, err = w.LivePace(w.ctx, p.Plan)
+	plan.Live, err = w.LivePace(w.ctx, p)
 	w.must(err)
 	plan.Cluster, err = w.Identify(w.ctx)
 	w.must(err)

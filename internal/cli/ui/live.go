@@ -27,9 +27,9 @@ func (p Plan) liveRows() (rows [][]string) {
 	wholeMinutes := (pace.Seconds + 59) / 60
 	takes := "about " + seconds(60*wholeMinutes)
 	if pace.RestartsPerNode > 0 {
-		rows = [][]string{{"Restarts", fmt.Sprintf("%s, %s on %s, %d at a time",
-			names.OVNNode, terminal.Count(pace.RestartsPerNode, "time"), terminal.Count(pace.Nodes, "node"), pace.AtOnce)}}
-		takes += fmt.Sprintf(" if a restart takes %s, and up to 30m of waiting for the MCO", control.RestartTime)
+		rows = [][]string{{"Restarts", fmt.Sprintf("%s, %s per node (%s, %d at a time)",
+			names.OVNNode, terminal.Times(pace.RestartsPerNode), terminal.Count(pace.Nodes, "node"), pace.AtOnce)}}
+		takes += fmt.Sprintf(" at %s a restart, and the MCO may add 30m", control.RestartTime)
 	}
 	return append(rows, []string{"Live steps take", takes})
 }

@@ -219,7 +219,10 @@ func (p Plan) printObjects(w io.Writer) {
 		terminal.Table(w, rows)
 	}
 	if len(p.Objects.Restarted) == 0 {
-		terminal.Line(w, "Pods restarted by a rollout: none")
+		// A live change has named its restarts, which are no rollout.
+		if p.Live == nil {
+			terminal.Line(w, "Pods restarted by a rollout: none")
+		}
 		return
 	}
 	terminal.Line(w, "Pods restarted by a rollout:")

@@ -170,9 +170,7 @@ func (p *screenProgress) draw(above, block []string) {
 	}
 	var rows []string
 	for _, line := range block {
-		for row := range slices.Chunk([]rune(terminal.Clean(line)), width-1) {
-			rows = append(rows, string(row))
-		}
+		rows = append(rows, wrap(terminal.Clean(line), width-1)...)
 	}
 	rows = rows[:min(len(rows), height-1)]
 	for _, row := range rows {

@@ -125,3 +125,10 @@ func TestARedrawErasesExactlyTheLastBlock(t *testing.T) {
 		}
 	}
 }
+
+func TestALongLineIsBrokenBetweenWords(t *testing.T) {
+	got := wrap("▸ now restart ovnkube-node on a-node-with-a-long-name", 19)
+	if diff := cmp.Diff([]string{"▸ now restart", "    ovnkube-node on", "    a-node-with-a-l", "    ong-name"}, got); diff != "" {
+		t.Error(diff)
+	}
+}
