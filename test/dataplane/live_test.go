@@ -37,9 +37,6 @@ func (w world) migrateLive(from, to int) {
 		w.Finish(command).Expect(0, "Succeeded")
 	})
 	h.Equal(w.T, "the sizes of the packets", []int{carried.Smallest, carried.Largest}, []int{lowMTU, usualMTU})
-	for _, name := range cluster.Nodes {
-		w.hostNetwork(name).ExpectSteady(w.T, name, "ovn-k8s-mp0", to)
-	}
 }
 
 // abortLive turns back once the worker's ovnkube runs the migration.
@@ -84,6 +81,9 @@ func (w world) changeLive(what string, mtu int, during func(*newcomers)) lab.Cou
 		if pod.Spec.Containers[0].Name == "watch" && pod.DeletionTimestamp == nil {
 			w.T.Errorf("%s is left on %s", pod.Name, pod.Spec.NodeName)
 		}
+	}
+	for _, name := range cluster.Nodes {
+		w.hostNetwork(name).ExpectSteady(w.T, name, "ovn-k8s-mp0", mtu)
 	}
 	for _, pool := range []string{"master", "worker"} {
 		h.Equal(w.T, "whether pool "+pool+" is paused", w.Pool(pool).Spec.Paused, false)

@@ -34,8 +34,6 @@ func TestTheLiveAgentRaisesAndLowersANode(t *testing.T) {
 			return podagent.Report{Pods: pods, Changed: changed, PluginMTU: plugin, RoutableMTU: routable}
 		}
 		h.Equal(t, "capping", n.reach(1300, 0), report(1, 2, 1300, 1300))
-		n.ip(n.Host.Namespace, "link set %s mtu 1400", managementPort)
-		expect("while ovnkube is halfway through its start", [3]int{1400, 1300, 1300}, n.Host)
 
 		n.restartPlugin(lab.Migrating(1300, 1400))
 		young := n.addPod()
@@ -51,7 +49,7 @@ func TestTheLiveAgentRaisesAndLowersANode(t *testing.T) {
 		h.Equal(t, "capping for a fall", n.reach(1300, 0), report(2, 3, 1400, 1400))
 		expect("capped", [3]int{1400, 1300, 1300}, n.Pod, young)
 		n.restartPlugin(lab.Steady(1300))
-		h.Equal(t, "lowering", n.reach(1300, 1300), report(2, 3, 1300, 1300))
+		h.Equal(t, "lowering", n.reach(1300, 1300), report(2, 2, 1300, 1300))
 		n.reach(0, 1300)
 		n.expectSteady(1300, n.Pod, young)
 	})
@@ -99,19 +97,25 @@ func TestTheLiveAgentCapsEveryRouteAndLeavesItAsItWas(t *testing.T) {
 	h.Equal(t, "the routes afterwards", routes(), before)
 }
 
-func TestTheLiveAgentLeavesTheHostsOtherRoutesAlone(t *testing.T) {
-	n := startNode(t, live(scenario.IPv4), 1300)
+func TestTheLiveAgentOnlyReadsTheHostsGatewayRoutes(t *testing.T) {
+	n := startNode(t, live(scenario.IPv4), 1400)
 	n.ip(n.Host.Namespace, `route add 172.30.0.0/16 via %[1]s table 7
-		route add 192.0.2.0/24 via %[1]s proto static
+		route add 192.0.2.0/24 via %[1]s proto static mtu 1000
 		route add 198.51.100.0/24 via %[1]s`, n.Gateway())
-	routes := func() string { return n.ip(n.Host.Namespace, "route show\nroute show table 7") }
-	before := routes()
-	n.reach(1300, 0)
-	h.Contains(t, routes(), "172.30.0.0/16 via "+n.Gateway().String()+" dev "+managementPort+" \n", "proto static \n")
-	n.restartPlugin(lab.Steady(1400))
-	h.Equal(t, "the routable MTU, beside a route that ovnkube has not replaced", n.reach(1300, 0).RoutableMTU, 1400)
-	n.reach(0, 0)
-	h.Equal(t, "the routes afterwards", routes(), before)
+	routes := func() string { return n.ip(n.Host.Namespace, "route show table all via %s", n.Gateway()) }
+	for setting, want := range map[string][]any{
+		"":         {uint32(1400), false},
+		"mtu 1300": {uint32(1300), false},
+		"mtu 1400": {uint32(1400), true},
+	} {
+		n.ip(n.Host.Namespace, "route replace %s via %s %s", n.Family.ClusterNetwork(), n.Gateway(), setting)
+		before := routes()
+		for _, routeCap := range []uint32{1400, 1300, 0} {
+			report := n.sweep(podagent.Stage{Cap: routeCap})
+			h.Equal(t, "routable, and at the MTU, with "+setting, []any{report.RoutableMTU, report.RoutableAtMTU}, want)
+			h.Equal(t, "the routes", routes(), before)
+		}
+	}
 }
 
 func TestTheLiveAgentTouchesOnlyFinishedPodsOfTheDefaultNetwork(t *testing.T) {

@@ -21,8 +21,6 @@ export LC_ALL=C
 PATH=$PATH:/usr/sbin:/sbin
 
 readonly state=/run/cnoctl database=unix:/run/openvswitch/db.sock management_port=ovn-k8s-mp0
-# A routing protocol's number that nobody has been assigned.
-readonly our_mark='proto 217'
 # Bash keeps long texts in files, and the image is read-only.
 export TMPDIR=$state
 # The kubelet keeps 4096 bytes of a report.
@@ -128,19 +126,16 @@ plan_route() {
 	: "${why:=has a route to $destination of MTU $((route_mtu > 0 ? route_mtu : device_mtu))}"
 }
 
-# plan_gateway_route is plan_route for the routes that ovnkube keeps on the management port. Their MTU shows its
-# config, so they get only a cap that changes nothing yet, and a mark. That cap holds when a restart raises the link.
-plan_gateway_route() {
+# read_gateway_route is for the routes that ovnkube keeps on the management port. Their MTU shows its config,
+# so they are never changed. It names no protocol for them, as others mostly do.
+read_gateway_route() {
 	: "${routable_mtu:=$device_mtu}"
-	if [[ $route == *"$our_mark"* ]]; then
-		((route_mtu == cap)) || route=${route/$our_mark/} cap=0 plan_route
-	elif ((route_mtu > 0 && route_mtu < routable_mtu)); then
+	if ((route_mtu == 0)) || [[ $route == *' proto '* ]]; then
+		return
+	elif ((route_mtu < routable_mtu)); then
 		routable_mtu=$route_mtu
-	elif ((route_mtu == device_mtu)) && [[ $route != *' proto '* ]]; then
+	elif ((route_mtu == device_mtu)); then
 		routable_at_mtu=true
-	elif ((route_mtu == 0 && cap == device_mtu)) && [[ $route != *' proto '* ]]; then
-		route+="$our_mark "
-		plan_route
 	fi
 }
 
@@ -158,7 +153,7 @@ plan_routes() {
 			continue
 		elif [[ $device == "$management_port" && $route == *' via '* ]]; then
 			# ovnkube writes those of its other table afresh every 30 seconds, so no cap would last.
-			[[ $route_key != main\ * ]] || plan_gateway_route
+			[[ $route_key != main\ * ]] || read_gateway_route
 		elif $is_first; then
 			plan_route
 		elif [[ $destination != fe80::/64 && $destination != ff00::/8 ]] && ((cap > 0 && (route_mtu == 0 || route_mtu > cap))); then

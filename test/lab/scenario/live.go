@@ -155,30 +155,50 @@ func variable(pod *corev1.Pod, name string) *corev1.EnvVar {
 	return &corev1.EnvVar{}
 }
 
-// abortHalfway turns back when the links of all nodes but one have been changed.
-func (c *liveCluster) abortHalfway(to int) {
+// abortHalfway turns back in the first stage that has a sweep of some sort, which the last node is kept from making.
+// The first node has by then come to halfway.
+func (c *liveCluster) abortHalfway(what string, to int, isOfStage func(sweep *corev1.Pod) bool, halfway func(first *Node) bool) {
 	const from = 1400
-	held := c.rack.Nodes[len(c.rack.Nodes)-1].Name
+	first, last, heldStage := c.rack.Nodes[0], c.rack.Nodes[len(c.rack.Nodes)-1], ""
 	c.setAdmission(func(pod *corev1.Pod) bool {
-		return pod.Spec.NodeName != held || variable(pod, "LINK").Value != strconv.Itoa(to)
+		stage := variable(pod, "STAGE").Value
+		if heldStage == "" && isOfStage(pod) {
+			heldStage = stage
+		}
+		return stage == "" || stage != heldStage || pod.Spec.NodeName != last.Name
 	})
 	defer c.setAdmission(nil)
-	linksHaveChanged := func() bool {
-		first := c.rack.Nodes[0]
-		sizes, err := first.Pod.ReadSizes(first.Gateway())
-		return err == nil && sizes.Accepts == to
+	isHalfway := func() bool {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		return heldStage != "" && halfway(first)
 	}
-	carried := c.change(fmt.Sprintf("%d to %d, aborted", from, to), from, func() {
+	carried := c.change(what, from, func() {
 		c.migrateLive(to, "--wait=false")
 		// The change takes several times as long to get there as one wait allows.
-		for deadline := time.Now().Add(3 * time.Minute); !h.Poll(linksHaveChanged); {
+		for deadline := time.Now().Add(2 * time.Minute); !h.Poll(isHalfway); {
 			if time.Now().After(deadline) {
-				c.t.Fatalf("the first node's links never changed: %+v", c.Checkpoint())
+				c.t.Fatalf("the change never came halfway: %+v", c.Checkpoint())
 			}
 		}
-		c.start("abort", "--yes").WaitUpTo(3*time.Minute).Expect(0, "Aborted")
+		c.t.Log(c.start("abort", "--yes").WaitUpTo(3*time.Minute).Expect(0, "Aborted").Stderr)
 	})
 	c.expectNoLoss(carried, min(from, to), from)
+}
+
+// abortAmidLinks turns back when the links of all nodes but one have been changed.
+func (c *liveCluster) abortAmidLinks(what string, to int) {
+	setsLinks := func(sweep *corev1.Pod) bool { return variable(sweep, "LINK").Value == strconv.Itoa(to) }
+	c.abortHalfway(what, to, setsLinks, func(first *Node) bool {
+		sizes, err := first.Pod.ReadSizes(first.Gateway())
+		return err == nil && sizes.Accepts == to
+	})
+}
+
+// abortAmidRestarts turns back once the first node's plugin runs the migration.
+func (c *liveCluster) abortAmidRestarts(what string, to int) {
+	migrates := func(n *Node) bool { return n.Plugin.Sends != n.Plugin.Accepts }
+	c.abortHalfway(what, to, func(*corev1.Pod) bool { return migrates(c.rack.Nodes[0]) }, migrates)
 }
 
 // Live takes the MTU of running pods down and up, without loss.
@@ -191,8 +211,8 @@ func (l Lab) Live(t *testing.T) {
 // LiveAbort turns back from a fall and from a rise, without loss.
 func (l Lab) LiveAbort(t *testing.T) {
 	c := l.newLiveCluster(t)
-	c.abortHalfway(1300)
-	c.abortHalfway(1450)
+	c.abortAmidRestarts("a rise, aborted amid the first restarts", 1440)
+	c.abortAmidLinks("a fall, aborted amid the links", 1300)
 }
 
 // LiveWithoutCaps is a control: the same change, in which the kubelets take the cap out of every sweep.
