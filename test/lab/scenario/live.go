@@ -3,7 +3,6 @@
 package scenario
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"sync"
