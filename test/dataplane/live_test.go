@@ -22,8 +22,9 @@ const toleratedLoss = 200
 func lowerLive(w world) { w.migrateLive(usualMTU, lowMTU) }
 func raiseLive(w world) { w.migrateLive(lowMTU, usualMTU) }
 
-func lowerAndRaiseLive(w world) {
+func lowerAbortAndRaiseLive(w world) {
 	lowerLive(w)
+	abortLive(w)
 	raiseLive(w)
 }
 

@@ -34,16 +34,18 @@ func (p Pace) SendDatagrams(from, to *Endpoint, stop <-chan struct{}) (c Counts,
 	}
 	lastWhole := time.Now()
 	Repeat(p.scale(udpTick), stop, func() bool {
+		if p.following {
+			if err = path.followMTU(); err != nil {
+				return false
+			}
+		}
 		lost := path.Lost
 		if path.Send(cmp.Or(p.burst, burst), path.MTU); path.Lost <= lost {
 			lastWhole = time.Now()
 		} else {
 			path.Outage = max(path.Outage, time.Since(lastWhole))
 		}
-		if p.following {
-			err = path.followMTU()
-		}
-		return err == nil
+		return true
 	})
 	if path.Settle(); path.Lost == 0 {
 		path.Outage = 0 // they were only late

@@ -70,13 +70,15 @@ func (p *Path) Write(packets, size int) {
 	}
 }
 
-// followMTU asks the sender's kernel again, which knows of a change once it has sent anything.
-func (p *Path) followMTU() error {
-	// Until then, a socket whose route was replaced gives its family's least MTU.
-	const leastOfIPv6 = 1280
-	mtu, err := forbidFragments(p.out, p.headers == udp6Headers)
-	if mtu > leastOfIPv6 {
-		p.MTU = mtu
+// followMTU asks the sender's kernel again. A socket whose route was replaced gives its family's least MTU
+// until it has sent something.
+func (p *Path) followMTU() (err error) {
+	const leastOfIPv6, tries = 1280, 5
+	for range tries {
+		if p.MTU, err = forbidFragments(p.out, p.headers == udp6Headers); err != nil || p.MTU > leastOfIPv6 {
+			break
+		}
+		p.flush(p.pace.scale(longestTurn))
 	}
 	return err
 }
