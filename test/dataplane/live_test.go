@@ -22,10 +22,9 @@ const toleratedLoss = 200
 func lowerLive(w world) { w.migrateLive(usualMTU, lowMTU) }
 func raiseLive(w world) { w.migrateLive(lowMTU, usualMTU) }
 
-func lowerAbortAndRaiseLive(w world) {
+func lowerAndAbortLive(w world) {
 	lowerLive(w)
 	abortLive(w)
-	raiseLive(w)
 }
 
 func (w world) migrateLive(from, to int) {

@@ -9,8 +9,10 @@ import (
 	"testing"
 	"time"
 
+	operv1 "github.com/openshift/api/operator/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/cnoctl/cnoctl/internal/sandbox"
 	h "github.com/cnoctl/cnoctl/test/harness"
 	"github.com/cnoctl/cnoctl/test/lab"
 )
@@ -23,6 +25,8 @@ const (
 	residents = 3
 	// containerStart is the time from a new pod's network to its first packet.
 	containerStart = time.Second
+	// abortedFrom leaves room for both a rise and a fall.
+	abortedFrom = 1350
 )
 
 // liveCluster has several pods on each node, all of which talk to each other and to every management port.
@@ -33,8 +37,12 @@ type liveCluster struct {
 	pods []*Plugged
 }
 
-func (l Lab) newLiveCluster(t *testing.T) *liveCluster {
-	c := &liveCluster{cluster: l.newCluster(t, h.Options{}), traffic: lab.Traffic{Pace: l.Pace.Following()}}
+func (l Lab) newLiveCluster(t *testing.T, mtu uint32) *liveCluster {
+	config := &operv1.NetworkSpec{DefaultNetwork: operv1.DefaultNetworkDefinition{
+		Type: operv1.NetworkTypeOVNKubernetes, OVNKubernetesConfig: &operv1.OVNKubernetesConfig{MTU: &mtu},
+	}}
+	opts := h.Options{Cluster: sandbox.Options{OperatorConfig: config}}
+	c := &liveCluster{cluster: l.newCluster(t, opts), traffic: lab.Traffic{Pace: l.Pace.Following()}}
 	for _, n := range c.rack.Nodes {
 		c.join(&lab.Endpoint{Namespace: n.Host.Namespace, Address: n.ManagementAddress(), Node: n.Name})
 		for range residents {
@@ -157,7 +165,6 @@ func variable(pod *corev1.Pod, name string) *corev1.EnvVar {
 // abortHalfway turns back in the first stage that has a sweep of some sort, which the last node is kept from making.
 // The first node has by then come to halfway.
 func (c *liveCluster) abortHalfway(what string, to int, isOfStage func(sweep *corev1.Pod) bool, halfway func(first *Node) bool) {
-	const from = 1400
 	first, last, heldStage := c.rack.Nodes[0], c.rack.Nodes[len(c.rack.Nodes)-1], ""
 	c.setAdmission(func(pod *corev1.Pod) bool {
 		stage := variable(pod, "STAGE").Value
@@ -172,7 +179,7 @@ func (c *liveCluster) abortHalfway(what string, to int, isOfStage func(sweep *co
 		defer c.mu.Unlock()
 		return heldStage != "" && halfway(first)
 	}
-	carried := c.change(what, from, func() {
+	carried := c.change(what, abortedFrom, func() {
 		c.migrateLive(to, "--wait=false")
 		// The change takes several times as long to get there as one wait allows.
 		for deadline := time.Now().Add(2 * time.Minute); !h.Poll(isHalfway); {
@@ -182,7 +189,7 @@ func (c *liveCluster) abortHalfway(what string, to int, isOfStage func(sweep *co
 		}
 		c.t.Log(c.start("abort", "--yes").WaitUpTo(3*time.Minute).Expect(0, "Aborted").Stderr)
 	})
-	c.expectNoLoss(carried, min(from, to), from)
+	c.expectNoLoss(carried, min(abortedFrom, to), abortedFrom)
 }
 
 // abortAmidLinks turns back when the links of all nodes but one have been changed.
@@ -202,21 +209,21 @@ func (c *liveCluster) abortAmidRestarts(what string, to int) {
 
 // Live takes the MTU of running pods down and up, without loss.
 func (l Lab) Live(t *testing.T) {
-	c := l.newLiveCluster(t)
+	c := l.newLiveCluster(t, 1400)
 	c.expectNoLoss(c.change("down", 1300, func() { c.migrateLive(1300) }), 1300, 1400)
 	c.expectNoLoss(c.change("up", 1400, func() { c.migrateLive(1400) }), 1300, 1400)
 }
 
 // LiveAbort turns back from a fall and from a rise, without loss.
 func (l Lab) LiveAbort(t *testing.T) {
-	c := l.newLiveCluster(t)
-	c.abortAmidRestarts("a rise, aborted amid the first restarts", 1440)
+	c := l.newLiveCluster(t, abortedFrom)
+	c.abortAmidRestarts("a rise, aborted amid the first restarts", 1400)
 	c.abortAmidLinks("a fall, aborted amid the links", 1300)
 }
 
 // LiveWithoutCaps is a control: the same change, in which the kubelets take the cap out of every sweep.
 func (l Lab) LiveWithoutCaps(t *testing.T) {
-	c := l.newLiveCluster(t)
+	c := l.newLiveCluster(t, 1400)
 	c.setAdmission(func(pod *corev1.Pod) bool {
 		variable(pod, "CAP").Value = "0"
 		return true
