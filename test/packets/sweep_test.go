@@ -4,6 +4,9 @@ package packets_test
 
 import (
 	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -206,6 +209,20 @@ func TestTheLiveAgentSweepsWhilePodsComeAndGo(t *testing.T) {
 	for i := range uint32(10) {
 		h.Equal(t, "what is wrong", n.sweep(podagent.Stage{Cap: 1300, Link: 1300 + i}).Wrong, nil)
 	}
+}
+
+func TestTheLiveAgentFindsAPodThatAListingSkips(t *testing.T) {
+	n := startNode(t, live(scenario.IPv4), 1400)
+	ip, err := exec.LookPath("ip")
+	h.Must(t, err)
+	dir := t.TempDir()
+	skipping := fmt.Sprintf(`#!/bin/bash
+[[ $* == '-o link show' ]] || exec %[1]s "$@"
+%[1]s "$@" | grep -v -e %s@ -e %s@
+`, ip, n.Pod.Cable.Port, managementPort)
+	h.Must(t, os.WriteFile(filepath.Join(dir, "ip"), []byte(skipping), 0o755))
+	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
+	h.Equal(t, "the report", n.reach(1300, 1300), podagent.Report{Pods: 1, Changed: 2, PluginMTU: 1400, RoutableMTU: 1400})
 }
 
 // BenchmarkSweep has each sweep change every route and link of a full node with both families.

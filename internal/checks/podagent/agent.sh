@@ -68,18 +68,28 @@ read_ports() {
 	done <<<"$rows"
 }
 
-# read_host_links finds where each of the host's links leads. ip names a namespace by its file in /run/netns.
-read_host_links() {
-	local links name mtu rest
-	links=$(ip -o link show) || fail "the host's links cannot be listed"
-	host_mtu=() namespace=() peer_index=()
+# note_host_links TEXT finds where each link in a listing leads. ip names a namespace by its file in /run/netns.
+note_host_links() {
+	local name mtu rest
 	while read -r _ name _ _ mtu rest; do
 		name=${name%:}
 		host_mtu[${name%@*}]=$mtu
 		[[ $name == *@if* && $rest == *' link-netns '* ]] || continue
 		rest=${rest#* link-netns }
 		namespace[${name%@*}]=${rest%%[ \\]*} peer_index[${name%@*}]=${name##*@if}
-	done <<<"$links"
+	done <<<"$1"
+}
+
+# read_host_links asks again for each port that the listing lacks, since the kernel may skip a link while others
+# come and go. A pod would otherwise be taken for gone.
+read_host_links() {
+	local links port
+	links=$(ip -o link show) || fail "the host's links cannot be listed"
+	host_mtu=() namespace=() peer_index=()
+	note_host_links "$links"
+	for port in "${!pod_name[@]}" $management_port; do
+		if [[ ! -v host_mtu[$port] ]] && links=$(ip -o link show dev "$port" 2>/dev/null); then note_host_links "$links"; fi
+	done
 }
 
 # parse_route LINE sets destination, route_mtu, is_locked and route_key. It also sets route, which is the line
