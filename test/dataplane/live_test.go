@@ -22,9 +22,9 @@ const toleratedLoss = 200
 func lowerLive(w world) { w.migrateLive(usualMTU, lowMTU) }
 func raiseLive(w world) { w.migrateLive(lowMTU, usualMTU) }
 
-func lowerAndAbortLive(w world) {
+func lowerAndRaiseLive(w world) {
 	lowerLive(w)
-	abortLive(w)
+	raiseLive(w)
 }
 
 func (w world) migrateLive(from, to int) {
@@ -39,7 +39,7 @@ func (w world) migrateLive(from, to int) {
 	h.Equal(w.T, "the sizes of the packets", []int{carried.Smallest, carried.Largest}, []int{lowMTU, usualMTU})
 }
 
-// abortLive turns back once the worker's ovnkube runs the migration.
+// abortLive turns back once the worker's ovnkube runs the migration. It needs our operator, which goes on without cnoctl.
 func abortLive(w world) {
 	from := w.podMTU()
 	to := usualMTU + lowMTU - from

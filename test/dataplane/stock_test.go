@@ -35,7 +35,7 @@ func TestTheStockOperator(t *testing.T) {
 		scenario{"stock-admin-network-policy", adminNetworkPolicy},
 		scenario{"stock-egress-firewall", egressFirewall},
 		scenario{"stock-gateway", gatewayModes},
-		scenario{"stock-live", lowerAndAbortLive},
+		scenario{"stock-live", lowerAndRaiseLive},
 		scenario{"takeover", stock.takeOver},
 		scenario{"hand-back", stock.handBack},
 	)
