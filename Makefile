@@ -50,7 +50,7 @@ test-dataplane: ## Run the real OVN-Kubernetes and Multus, prebuilt in DATAPLANE
 test-dashboard: ## Run the dashboard's queries on the prometheus in PATH, during a migration
 	$(WITH_SERVERS) go test -vet=off -tags prometheus -count 1 ./test/dashboard
 
-# BENCH=Sweep times the agent of a live MTU change instead.
+# BENCH=. times the agent of a live MTU change instead.
 test-packets: ## Send real packets through migrations; needs Debian 12 with user namespaces, and python3
 	$(if $(filter linux,$(shell go env GOOS)),,$(error the packet lab needs Linux))
 	packages="$$(hack/ovn.sh)" && $(WITH_SERVERS) go test -vet=off -tags packets -count 1 -v -timeout 20m \
