@@ -235,9 +235,15 @@ func nodeReboots(s *storm, e *event) func() {
 
 func nodeJoins(s *storm, e *event) func() {
 	s.joined++
-	must(s.t, s.AddNode(s.ctx, fmt.Sprint("worker-new-", s.joined), sandbox.NodeOptions{OldConfig: e.pick%2 == 1}))
+	name := fmt.Sprint("worker-new-", s.joined)
+	must(s.t, s.AddNode(s.ctx, name, sandbox.NodeOptions{OldConfig: e.pick%2 == 1}))
 	s.wake()
 	s.simulate()
+	// Until a pool's status has caught up with its new target, a node that joins is served that target, pause or no pause.
+	if checks := s.observer.live; checks != nil && s.Machines()[name].Migrating {
+		checks.mayPick, checks.joinedMigrating = true, append(checks.joinedMigrating, name)
+		s.extraReboots++
+	}
 	return nil
 }
 

@@ -20,6 +20,8 @@ const watcherLabel = "cnoctl.io/mtu-watcher"
 type liveChecks struct {
 	// mayPick is set where something besides the MTU gives the MCO reason to update a node.
 	mayPick bool
+	// joinedMigrating names the nodes that were served the migration's config when they joined. They leave it only after the release.
+	joinedMigrating []string
 	// migrating remembers, by name, whether a rendered config has the migration.
 	migrating map[string]bool
 }

@@ -222,7 +222,8 @@ func (o *observer) checkDone() {
 		// A node that booted out of turn has read the migration, and no abort reboots it. It can talk to the others.
 		mtu = mtu || o.disturbed && o.aborted && m.Pod.Sends <= want.PodMTU && want.PodMTU <= m.Pod.Accepts
 		hostSupport := want.IPsec != operv1.IPsecModeDisabled || node == o.ownIPsec
-		o.expect(mtu && m.Migrating == (want.Migration != "") && m.IPsec == hostSupport,
+		awaitsRelease := o.live != nil && slices.Contains(o.live.joinedMigrating, node)
+		o.expect(mtu && (m.Migrating == (want.Migration != "") || awaitsRelease) && m.IPsec == hostSupport,
 			"early success: %+v is applied, and %s runs %+v", want, node, m)
 	}
 	o.expect(encrypting(o.ovnNode()) == (want.IPsec == operv1.IPsecModeFull), "early success: IPsec is %s, and ovnkube-node does not agree", want.IPsec)

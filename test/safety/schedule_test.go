@@ -293,6 +293,9 @@ func (s *storm) passOver() workflow {
 			s.rest()
 		}
 	}
+	if s.observer.live != nil {
+		s.observer.live.joinedMigrating = nil
+	}
 	s.observer.checkDone()
 	stored := s.observer.seen
 	applied := gistOf(stored.applied)
