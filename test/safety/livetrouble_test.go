@@ -42,7 +42,7 @@ func TestAnUnreachableNodeHoldsTheBarrierAndIsNamed(t *testing.T) {
 	})
 }
 
-func TestAPluginThatIsDownAlreadyUsesUpTheBatch(t *testing.T) {
+func TestAPluginThatCrashesHoldsTheChangeAndIsNamed(t *testing.T) {
 	inBothModes(t, func(t *testing.T, m mode) {
 		w := liveFall.install(t, m)
 		w.act(liveFall.command)
@@ -74,8 +74,7 @@ func TestAnUnrelatedMachineConfigIsNamedBeforeThePoolsAreReleased(t *testing.T) 
 	})
 }
 
-// A hop that has read the migration and not yet passed it on looks just like one that has passed on its end.
-func TestNoSlowHopOfTheMCOGetsANodePicked(t *testing.T) {
+func TestALiveChangeOutlastsEachHopOfTheMCOStandingStill(t *testing.T) {
 	inBothModes(t, func(t *testing.T, m mode) {
 		for _, hop := range []sandbox.Hop{sandbox.HopOperator, sandbox.HopTemplate, sandbox.HopRender, sandbox.HopNodeController} {
 			w := liveFall.install(t, m)
