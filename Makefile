@@ -71,15 +71,16 @@ test-networkmanager: ## Run the host script against a real NetworkManager; needs
 	packages="$$(hack/networkmanager.sh)" && go test -vet=off -tags networkmanager -count 1 -v \
 		-run 'NetworkManagerBoots|ProfilesOfBrEx|ProbePasses' ./internal/checks/hostcheck -packages "$$packages"
 
-# SCHEDULES, WINDOWS and BLUNDERS say how many random schedules of each sort run in each mode, and SEED which.
+# SCHEDULES, LIVE, WINDOWS and BLUNDERS say how many random schedules of each sort run in each mode, and SEED which.
 SAFETY = go test -vet=off -count 1 -timeout 2h -v ./test/safety -rapid.seed $(or $(SEED),1)
 
 test-safety: ## Crash and disturb workflows for longer than make test does
 	$(WITH_SERVERS) go test -vet=off -count 1 -v ./test/daytwo -run SampledWrites -kills 20 -kill-seed $(or $(SEED),1)
 	$(SAFETY) -run AnySchedule -rapid.checks $(or $(SCHEDULES),1000)
+	$(SAFETY) -run AnyLiveSchedule -rapid.checks $(or $(LIVE),100)
 	$(SAFETY) -run Careless -rapid.checks $(or $(BLUNDERS),300)
 	$(SAFETY) -run WindowOrTurn -rapid.checks $(or $(WINDOWS),200)
-	$(SAFETY) -skip 'AnySchedule|WindowOrTurn|Careless' -exhaustive
+	$(SAFETY) -skip 'AnySchedule|AnyLiveSchedule|WindowOrTurn|Careless' -exhaustive
 
 demo: build ## Watch a simulated cluster install its network and migrate it
 	bin/cnoctl demo
