@@ -37,9 +37,9 @@ func restarting(w *store.Workflow) bool {
 	return w.Phase == machine.WaitingForMachines && w.Plan.Steps[w.Step-1].Takes(migrations.RestartPlugin)
 }
 
-func (w *world) expectLiveEnding(phase machine.Phase, mtu int) {
+func (w *world) expectLiveSuccess(mtu int) {
 	w.t.Helper()
-	if got := w.finish(); got != phase {
+	if got := w.finish(); got != machine.Succeeded {
 		w.t.Fatalf("it ended as %s: %s", got, w.workflow().Message)
 	}
 	w.simulate()
@@ -132,7 +132,7 @@ func TestASavedLiveChangeStaysLive(t *testing.T) {
 		}
 	}
 	w.expectShown("Pause the pools", "worker, 2 nodes, paused")
-	w.expectLiveEnding(machine.Succeeded, 1300)
+	w.expectLiveSuccess(1300)
 	if !w.propose(w.load(text)).Empty() {
 		t.Error("the file has more to do")
 	}
@@ -172,7 +172,7 @@ func TestALiveChangeThatHasLostItsRecordIsShownAndEnded(t *testing.T) {
 	// What would refuse a new change must not leave this one halfway.
 	w.create(virtualMachine("bridge", "Running"))
 	w.start(mtu(1300))
-	w.expectLiveEnding(machine.Succeeded, 1300)
+	w.expectLiveSuccess(1300)
 }
 
 func TestCleanupRemovesTheWatchersOfALostChange(t *testing.T) {
