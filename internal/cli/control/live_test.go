@@ -37,13 +37,13 @@ func restarting(w *store.Workflow) bool {
 	return w.Phase == machine.WaitingForMachines && w.Plan.Steps[w.Step-1].Takes(migrations.RestartPlugin)
 }
 
-func (w *world) expectLiveSuccess(mtu int) {
+func (w *world) expectLiveFallTo1300() {
 	w.t.Helper()
 	if got := w.finish(); got != machine.Succeeded {
 		w.t.Fatalf("it ended as %s: %s", got, w.workflow().Message)
 	}
 	w.simulate()
-	if left := w.sandbox.LeftBehind(mtu); len(left) > 0 || w.pausedPools() > 0 {
+	if left := w.sandbox.LeftBehind(1300); len(left) > 0 || w.pausedPools() > 0 {
 		w.t.Errorf("left behind: %q, and %d paused pools", left, w.pausedPools())
 	}
 	for node, reboots := range w.sandbox.Reboots() {
@@ -132,7 +132,7 @@ func TestASavedLiveChangeStaysLive(t *testing.T) {
 		}
 	}
 	w.expectShown("Pause the pools", "worker, 2 nodes, paused")
-	w.expectLiveSuccess(1300)
+	w.expectLiveFallTo1300()
 	if !w.propose(w.load(text)).Empty() {
 		t.Error("the file has more to do")
 	}
@@ -172,7 +172,7 @@ func TestALiveChangeThatHasLostItsRecordIsShownAndEnded(t *testing.T) {
 	// What would refuse a new change must not leave this one halfway.
 	w.create(virtualMachine("bridge", "Running"))
 	w.start(mtu(1300))
-	w.expectLiveSuccess(1300)
+	w.expectLiveFallTo1300()
 }
 
 func TestCleanupRemovesTheWatchersOfALostChange(t *testing.T) {

@@ -142,7 +142,7 @@ func TestWhatOnlyHoldsUpADrainDoesNotHoldUpALiveChange(t *testing.T) {
 		return nil
 	}
 	w.start(liveMTU(1300))
-	w.expectLiveSuccess(1300)
+	w.expectLiveFallTo1300()
 }
 
 func TestALiveChangeIsRefusedIfGuestsCannotBeSeen(t *testing.T) {
@@ -168,5 +168,5 @@ func TestAGuestThatStartsAfterThePlanHoldsTheFirstStep(t *testing.T) {
 		t.Errorf("at step %d, %s: %+v", held.Step, held.Phase, held.Blocked)
 	}
 	w.must(w.store.Client().Delete(w.ctx, guest))
-	w.expectLiveSuccess(1300)
+	w.expectLiveFallTo1300()
 }
