@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/cnoctl/cnoctl/internal/access"
+	"github.com/cnoctl/cnoctl/internal/checks/nodetask"
 	"github.com/cnoctl/cnoctl/internal/checks/preflight"
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/kube"
@@ -111,8 +112,8 @@ func (s *Session) IfLive(ctx context.Context, ordinary *Proposal) *LiveAlternati
 const (
 	// RestartTime is for one batch of ovnkube-node to be back and measured.
 	RestartTime = 30 * time.Second
-	// A barrier is two sweeps, which reach sweptAtOnce nodes in sweepTime.
-	sweepTime, sweptAtOnce = 5 * time.Second, 20
+	// A barrier is two sweeps, which reach nodetask.PodsAtOnce nodes in sweepTime.
+	sweepTime = 5 * time.Second
 )
 
 // LivePace is the size of a plan's live change. Its JSON form is promised.
@@ -152,7 +153,7 @@ func livePaceOf(plan migrations.Plan, nodes, atOnce int) *LivePace {
 	takes := time.Duration(pace.RestartsPerNode) * batches(atOnce) * RestartTime
 	for _, step := range plan.Steps {
 		if step.Takes(migrations.SetPods) {
-			takes += 2 * batches(sweptAtOnce) * sweepTime
+			takes += 2 * batches(nodetask.PodsAtOnce) * sweepTime
 		}
 	}
 	pace.Seconds = int64(takes.Seconds())
