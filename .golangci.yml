@@ -5,6 +5,7 @@ run:
   build-tags:
     - dataplane
     - guest
+    - image
     - networkmanager
     - ovn
     - packets

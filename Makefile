@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build test test-long test-stock test-dataplane test-dashboard test-packets test-ovn test-guest test-networkmanager test-safety demo lint bench dist docs schemas clean
+.PHONY: help build test test-long test-stock test-dataplane test-dashboard test-packets test-ovn test-guest test-networkmanager test-image test-safety demo lint bench dist docs schemas clean
 
 VERSION ?= $(shell git describe --always --dirty 2>/dev/null)
 LDFLAGS = -X github.com/cnoctl/cnoctl/internal/release/version.stamp=$(VERSION)
@@ -20,7 +20,7 @@ build: ## Build the programs into bin/
 
 # Packages that start an API server run one at a time. CI runs the whole of go vet on its own.
 WITH_API_SERVER = ./test/... ./internal/mco ./internal/sandbox ./internal/sandbox/realstock
-LONG = ./test/daytwo ./test/safety ./test/stock
+LONG = ./test/changes ./test/daytwo ./test/gitops ./test/safety ./test/stock
 
 test: ## Run all but the long tests; the first run installs kube-apiserver and etcd
 	$(WITH_SERVERS) go test -vet=off $$(go list ./... | grep -vxF "$$(go list $(WITH_API_SERVER))")
@@ -42,7 +42,7 @@ test-stock: ## Run the scenarios against the stock operator of RELEASE, built in
 # RUN picks scenarios, as in RUN='install|mtu-down'. Those of the stock operator need STOCK_DIR. Logs go to _output/_artifacts.
 test-dataplane: ## Run the real OVN-Kubernetes and Multus, prebuilt in DATAPLANE_DIR, under traffic; needs root on Linux
 	$(if $(filter linux,$(shell go env GOOS)),,$(error the data plane lab needs Linux))
-	$(if $(DATAPLANE_DIR),,$(error set DATAPLANE_DIR to the folder of programs that docs/dataplane.md describes))
+	$(if $(DATAPLANE_DIR),,$(error set DATAPLANE_DIR to the folder of programs that docs/development/dataplane.md describes))
 	mkdir -p _output
 	$(WITH_SERVERS) go test -vet=off -tags dataplane -count 1 -v -timeout 90m -artifacts -outputdir '$(CURDIR)/_output' \
 		-run '/($(RUN))' ./test/dataplane -programs '$(abspath $(DATAPLANE_DIR))' -stock '$(abspath $(STOCK_DIR))'
@@ -62,7 +62,7 @@ test-ovn: ## Send real packets through migrations over OVN and Geneve; needs Deb
 
 # The nodes' logs and the captures go to _output/_artifacts.
 test-guest: ## Turn IPsec on and off on the programs in DATAPLANE_DIR, in an emulated guest; needs root and Debian 12
-	$(if $(DATAPLANE_DIR),,$(error set DATAPLANE_DIR to the folder of programs that docs/dataplane.md describes))
+	$(if $(DATAPLANE_DIR),,$(error set DATAPLANE_DIR to the folder of programs that docs/development/dataplane.md describes))
 	mkdir -p _output
 	packages="$$(hack/guest.sh)" && $(WITH_SERVERS) go test -vet=off -tags guest -count 1 -v -timeout 90m -artifacts \
 		-outputdir '$(CURDIR)/_output' ./test/guest -programs '$(abspath $(DATAPLANE_DIR))' -packages "$$packages"
@@ -70,6 +70,10 @@ test-guest: ## Turn IPsec on and off on the programs in DATAPLANE_DIR, in an emu
 test-networkmanager: ## Run the host script against a real NetworkManager; needs Debian 12 with user namespaces
 	packages="$$(hack/networkmanager.sh)" && go test -vet=off -tags networkmanager -count 1 -v \
 		-run 'NetworkManagerBoots|ProfilesOfBrEx|ProbePasses' ./internal/checks/hostcheck -packages "$$packages"
+
+test-image: ## Build the release for this machine, and run its image against a sandbox; needs root on Linux, skopeo and umoci
+	$(MAKE) dist PLATFORMS=linux/$$(go env GOARCH)
+	$(WITH_SERVERS) go test -vet=off -tags image -count 1 -v ./test/image
 
 # SCHEDULES, LIVE, WINDOWS and BLUNDERS say how many random schedules of each sort run in each mode, and SEED which.
 SAFETY = go test -vet=off -count 1 -timeout 2h -v ./test/safety -rapid.seed $(or $(SEED),1)
@@ -89,14 +93,14 @@ lint: ## Check the Go code and the shell scripts
 	$(WITH_LINTERS) golangci-lint run ./...
 	$(WITH_LINTERS) shellcheck .ci/run hack/*.sh
 
-# NODES=3,200 picks the sizes, and BENCH=Operators one benchmark. docs/performance.md has QUICK and BASELINE_DIR.
+# NODES=3,200 picks the sizes, and BENCH=Operators one benchmark. docs/development/performance.md has QUICK and BASELINE_DIR.
 bench: ## Measure the operator, and with STOCK_DIR the stock one beside it
 	$(WITH_SERVERS) go test ./test/bench/ -timeout 2h -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -v \
 		$(if $(NODES),-nodes $(NODES)) $(if $(QUICK),-quick) $(if $(STOCK_DIR),-stock '$(abspath $(STOCK_DIR))') \
 		$(if $(BASELINE_DIR),-baseline '$(abspath $(BASELINE_DIR))')
 
 # PLATFORMS=linux/amd64 builds fewer.
-dist: ## Build the release archives and their checksums into dist/
+dist: ## Build the release archives, the image and their checksums into dist/
 	go run ./hack/dist -version '$(VERSION)' -ldflags '-s -w $(LDFLAGS)' $(PLATFORMS)
 
 docs: ## Regenerate the generated docs and manifests

@@ -1,4 +1,4 @@
-# The network add-ons that virtual machines usually need. See docs/addons.md.
+# The network add-ons that virtual machines usually need. See docs/tasks/addons.md.
 apiVersion: networkaddonsoperator.network.kubevirt.io/v1
 kind: NetworkAddonsConfig
 metadata:

@@ -1,6 +1,6 @@
 # Try it:  cnoctl validate -f sample-config.yaml
 #          cnoctl render -f sample-config.yaml
-# Every field is in docs/configuration.md.
+# Every field is in docs/reference/configuration.md.
 apiVersion: operator.openshift.io/v1
 kind: Network
 metadata:

@@ -13,5 +13,5 @@ func TestGeneratedDiagramMatchesTheTable(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	golden.Section(t, "../docs/workflow.md", "```mermaid\n"+diagram+"```\n")
+	golden.Section(t, "../docs/development/workflow.md", "```mermaid\n"+diagram+"```\n")
 }

@@ -44,6 +44,8 @@ type Record[P Plan] struct {
 	// Abort is set once Plan is the way back.
 	Abort       *Abort[P] `json:"abort,omitempty"`
 	RequestedBy string    `json:"requestedBy,omitempty"`
+	// Origin is set if an object in the cluster asked for the workflow.
+	Origin Origin `json:"origin,omitzero"`
 	// Approved is consent to carry the plan out.
 	Approved bool `json:"approved"`
 	// ApprovedBy is set where consent came later than the request.
@@ -64,6 +66,12 @@ type Record[P Plan] struct {
 	ProgressedAt time.Time `json:"progressedAt"`
 	EndedAt      time.Time `json:"endedAt,omitzero"`
 	Timings      []Timing  `json:"timings,omitempty"`
+}
+
+// Origin identifies an object by its name and what it asks for, so that it is known again if it is deleted and made anew.
+type Origin struct {
+	Name   string `json:"name"`
+	Digest string `json:"digest"`
 }
 
 // Abort says who turned a workflow back, where it stood, and the plan that it left.

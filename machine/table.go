@@ -1,5 +1,8 @@
 // Package machine is the workflow state machine and the record that holds its
 // place. It knows nothing of networks or Kubernetes.
+//
+// looplab/fsm checks each move and draws the diagram, and runs no callback. Its machine is rebuilt from the record
+// for every move, because one stays stuck after a cancelled context.
 package machine
 
 import (

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/config/specdiff"
+	"github.com/cnoctl/cnoctl/internal/names"
 )
 
 // Abort is the way back from another plan.
@@ -92,7 +93,7 @@ func (r *route) restOfTheWayBack(reinstallsHostSupport bool) (Plan, error) {
 		}
 	}
 	if r.plan.RebootsPerNode > 0 {
-		r.warn("a node that never took the change does not reboot")
+		r.warn(names.UntouchedNodesStayUp)
 	}
 	r.plan.NeedsApproval, r.plan.ApprovalReason = false, ""
 	return r.finish()
@@ -137,7 +138,7 @@ func (r *route) undoInheritedHostConfig() {
 		return
 	}
 	unfinished, reading := numbersOf(running).MachineTo, r.Facts.HostMTU.Value
-	needed := config.PodMTU(r.goal) + config.Overhead(r.goal)
+	needed := config.HostMTUNeeded(r.goal)
 	carried := max(needed, unfinished)
 	earlier := min(max(cmp.Or(reading, carried), needed), carried)
 	written, restored := r.earlierDevices(), HostDevices{}

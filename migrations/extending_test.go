@@ -10,7 +10,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/config"
 )
 
-// This planner is the example in docs/contributing.md. The product does not have it.
+// This planner is the example in docs/development/contributing.md. The product does not have it.
 
 const genevePortChange Kind = "GenevePortChange"
 

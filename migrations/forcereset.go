@@ -15,7 +15,7 @@ func forceReset(r *route) error {
 	if !r.Force || alreadyApplied {
 		return nil
 	}
-	step := r.directStep("Set the applied configuration aside and apply the desired one unchecked", from, r.goal.DeepCopy())
+	step := r.directStep("Apply the desired configuration without checking that the change is safe", from, r.goal.DeepCopy())
 	r.waitForMigrationChange(&step)
 	if from == nil {
 		if err := r.orderIPsecWithoutRecord(&step); err != nil {

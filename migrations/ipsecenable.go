@@ -105,7 +105,7 @@ func (r *route) expectHostSupport(step *Step) {
 	step.Machines.IPsec = HostSupportPresent
 	if r.Facts.UserIPsec {
 		step.Quiet = false
-		r.warn("host support comes from the administrator's own MachineConfigs; none is created")
+		r.warn(names.OwnHostSupportIsUsed)
 		return
 	}
 	if len(r.Facts.ForeignIPsec) > 0 {

@@ -118,7 +118,7 @@ func (c *liveChange) raisedLink() uint32 {
 
 // prepare is safe from any mix of stages, since every pod and node accepts the smaller MTU throughout.
 func (c *liveChange) prepare() {
-	c.stage(fmt.Sprintf("Cap every pod's routes at MTU %d", c.lo), c.current(), c.lo, 0)
+	c.stage(fmt.Sprintf("Limit every pod's routes to MTU %d", c.lo), c.current(), c.lo, 0)
 	// Pods should not wait under their caps for a pool to finish some other work.
 	c.last().Quiet = !c.holding
 	if link := c.raisedLink(); link != 0 {
@@ -133,7 +133,7 @@ func (c *liveChange) publish(hosts uint32) error {
 	}
 	pauses := !c.holding
 	c.holding = true
-	c.restartInMigration(spec, "Pause the pools, publish the migration, and restart ovnkube-node")
+	c.restartInMigration(spec, "Pause the pools, start the migration, and restart ovnkube-node")
 	c.last().Quiet, c.last().AtRest = pauses, pauses
 	return nil
 }
@@ -149,7 +149,7 @@ func (c *liveChange) complete() {
 		withoutMigration(c.current(), c.to), c.lo, c.raisedLink(), Action{Kind: RestartPlugin, MTU: c.to})
 	c.settlePods()
 	c.add(MTUMigration, Step{
-		Summary: "Unpause the pools once they target a config without the migration",
+		Summary: "Unpause the pools once their rendered config no longer has the migration",
 		Spec:    c.current(), Actions: []Action{{Kind: ReleasePools}},
 	})
 }
@@ -158,7 +158,7 @@ func (c *liveChange) settlePods() {
 	if c.raisedLink() == 0 {
 		c.stage(fmt.Sprintf("Lower every pod's link to MTU %d", c.to), c.current(), c.lo, c.to)
 	}
-	c.stage("Lift the caps from every pod's routes", c.current(), 0, c.to)
+	c.stage("Lift the limit from every pod's routes", c.current(), 0, c.to)
 }
 
 func withMigration(spec *operv1.NetworkSpec, from, to, hosts uint32) *operv1.NetworkSpec {
@@ -206,7 +206,7 @@ func finishLostLive(r *route) error {
 			"belongs to a live change that was cut short; finish that with `cnoctl migrate mtu --to %d`, or undo it with `cnoctl abort`",
 			*running.Network.To)
 	}
-	r.warn("a live change of the MTU was cut short, and pods may still have its caps, so it is brought to an end first")
+	r.warn("a live change of the MTU was cut short, and pods may still be held to the lower MTU, so it is brought to an end first")
 	switch {
 	case running == nil:
 		r.settleLive()
@@ -300,7 +300,7 @@ func (r *route) liftUnpublished(taken []Step) {
 		c.settlePods()
 		return
 	}
-	c.stage("Lift the caps from every pod's routes", c.current(), 0, 0)
+	c.stage("Lift the limit from every pod's routes", c.current(), 0, 0)
 }
 
 // reverseLive is a whole change in the other direction, with the pools still paused. Right after the step that

@@ -26,7 +26,7 @@ func migrateNetworkType(r *route) error {
 	}
 	if config.PodMTU(r.Desired) == 0 {
 		// The same room on the hosts, less Geneve's larger header. No reading of the hosts is needed for that.
-		room := config.PodMTU(old) + config.Overhead(old)
+		room := config.HostMTUNeeded(old)
 		config.SetPodMTU(r.goal, room-config.Overhead(withIPsec(r.goal, operv1.IPsecModeDisabled)))
 		config.SetPodMTU(r.Desired, config.PodMTU(r.goal))
 	}

@@ -111,7 +111,7 @@ func (r *route) add(kind Kind, step Step) {
 	}
 	// A way back could not tell whether the stock operator has yet written a new record.
 	if step.Takes(DropRecord) && step.NoReturn == "" {
-		step.NoReturn = "it deletes applied-cluster; let it finish, then make the opposite change"
+		step.NoReturn = "it deletes ConfigMap applied-cluster; let it finish, then make the opposite change"
 	}
 	step.Spec = config.Recorded(step.Spec)
 	r.plan.Steps = append(r.plan.Steps, step)

@@ -70,7 +70,7 @@ func (r *route) doubtOfHostMTU() error {
 	if r.encryptsWithoutMigration() && !host.freshAt(r.Facts.Now) {
 		return refuse(config.Unsafe, ipsecField,
 			"Full needs hosts of MTU %d, and the host MTU of %s is too old to show that; %s",
-			config.PodMTU(r.goal)+config.Overhead(r.goal), host, stateHostMTU)
+			config.HostMTUNeeded(r.goal), host, stateHostMTU)
 	}
 	return nil
 }
@@ -118,7 +118,7 @@ func (r *route) proofOfHosts() *Proof {
 		// The migration will force this very figure on every host.
 		proof.HostMTU = r.plan.HostMTU.Value
 	case r.encryptsWithoutMigration():
-		proof.HostMTU = config.PodMTU(r.goal) + config.Overhead(r.goal)
+		proof.HostMTU = config.HostMTUNeeded(r.goal)
 	}
 	if proof.HostMTU == 0 && proof.RaisedTo == 0 {
 		return nil
@@ -141,7 +141,7 @@ func (r *route) proofsOfNoReturn(before *operv1.NetworkSpec, step Step) []Proof 
 		return []Proof{{Name: ProveLastingMTU, HostMTU: step.HostMTU}}
 	case podsRise && begunByHand:
 		// Nothing says whether its author meant to change the hosts, so they need only be large enough.
-		needed := config.PodMTU(step.Spec) + config.Overhead(step.Spec)
+		needed := config.HostMTUNeeded(step.Spec)
 		return []Proof{{Name: ProveLastingMTU, HostMTU: needed, AtLeast: true}, {Name: ProvePaths, HostMTU: needed}}
 	}
 	return nil

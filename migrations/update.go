@@ -68,6 +68,6 @@ func (r *route) directStep(summary string, from, to *operv1.NetworkSpec) Step {
 // Recheck returns the plan that checks the applied spec afresh and changes nothing.
 // It gives a cluster a good ending again once a refused edit has been undone.
 func (p Plan) Recheck() Plan {
-	p.Kind, p.Steps = Update, []Step{{Summary: "Confirm the applied configuration", Spec: p.From}}
+	p.Kind, p.Steps = Update, []Step{{Summary: "Confirm the current configuration", Spec: p.From}}
 	return p
 }

@@ -13,7 +13,7 @@ const Upgrade Kind = "Upgrade"
 func ForRelease(applied *operv1.NetworkSpec, from, to string) Plan {
 	spec := config.Recorded(applied)
 	return Plan{Kind: Upgrade, From: spec, Release: to, Steps: []Step{{
-		Summary: "Roll the operands from release " + from + " to " + to, Spec: spec,
+		Summary: "Update the network's pods from release " + from + " to " + to, Spec: spec,
 		NoReturn: "the release is the running operator's; deploy the earlier operator to go back",
 	}}}
 }

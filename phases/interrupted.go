@@ -28,7 +28,7 @@ func (s scope) unlessInterrupted(ctx context.Context, phase phaseFunc) (Result, 
 	return Result{Message: "the step to be put back", Blocked: &machine.Mark{
 		Cause:   names.CauseInterrupted,
 		Message: message,
-		Next:    "stop whatever made that edit, such as a GitOps sync, then run: cnoctl resume",
+		Next:    "stop whatever made that edit, or have a GitOps sync ignore the field, then run: cnoctl resume",
 	}}, nil
 }
 

@@ -16,8 +16,8 @@ func (s scope) pending() Result {
 	if w.Approved {
 		return Result{Done: true}
 	}
-	reason := cmp.Or(w.Plan.ApprovalReason, "this edit cannot be applied directly")
-	consequence := "nothing is applied until it is approved"
+	reason := cmp.Or(w.Plan.ApprovalReason, "this edit cannot safely be made at once")
+	consequence := "nothing changes until it is approved"
 	if w.Plan.RebootsPerNode > 0 {
 		consequence = fmt.Sprintf("the plan reboots every node %d times, and %s", w.Plan.RebootsPerNode, consequence)
 	}

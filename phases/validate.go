@@ -29,7 +29,7 @@ func (s scope) validate(ctx context.Context) (Result, error) {
 		// Whatever is applied, the step replaces it, and need only be valid.
 		before = nil
 	} else if s.planOutdated() {
-		return failed("the applied configuration has changed since this plan was made"), nil
+		return failed("the network's configuration has changed since this plan was made"), nil
 	}
 	result := config.Judge(step.Spec, before, config.Cluster{Platform: s.Platform}).Allowing(step.Allows)
 	if result.Verdict != config.OK {

@@ -158,7 +158,7 @@ func reference(t *testing.T) map[string]string {
 }
 
 func TestGeneratedMetricsReference(t *testing.T) {
-	golden.Section(t, "../docs/monitoring.md",
+	golden.Section(t, "../docs/reference/monitoring.md",
 		"| Metric | Type | Labels | Meaning |\n|---|---|---|---|\n"+strings.Join(slices.Sorted(maps.Values(reference(t))), ""))
 }
 

@@ -30,9 +30,9 @@ func TestGeneratedPermissionsPage(t *testing.T) {
 		{"For `force-reset`, on top of those", ForceReset()},
 		{"For `cleanup`, on top of reading and starting", Cleanup()},
 		{"For [proofs](proofs.md) beside the stock operator, for `check mtu`, `check hosts`, `check ipsec` and `migrate mtu --check`, and for `cleanup` to see what a killed one left, on top of reading", CheckMTU()},
-		{"Optional: to have Kubernetes [remove the pods](check-mtu.md#the-pods) of a check or proof that was killed", ExpireProbes()},
+		{"Optional: to have Kubernetes [remove the pods](checks.md#the-pods) of a check or proof that was killed", ExpireProbes()},
 		{"To advance a change with `--live` beside the stock operator, on top of advancing any other", ChangeLive()},
-		{"To see [add-ons](addons.md) and plan them; without this, `status` and `history` leave them out", ReadAddons()},
+		{"To see [add-ons](../tasks/addons.md) and plan them; without this, `status` and `history` leave them out", ReadAddons()},
 		{"To change add-ons, on top of seeing them", EditAddons()},
 		{"To pause and resume a workflow of the add-ons, on top of seeing them", PauseAddons()},
 		{"To abort a workflow of the add-ons, on top of pausing it", AbortAddons()},
@@ -42,20 +42,37 @@ func TestGeneratedPermissionsPage(t *testing.T) {
 			fmt.Fprintf(&page, "| %s | %s |\n", strings.Join(rule.Verbs, ", "), rule.Object())
 		}
 	}
-	golden.Section(t, "../../docs/permissions.md", page.String())
+	golden.Section(t, "../../docs/reference/permissions.md", page.String())
 }
 
 func TestGeneratedRunnerRoles(t *testing.T) {
 	const name = "cnoctl-runner"
 	subject := rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: "cnoctl", Name: name}
-	expectManifest(t, "drive-stock", roles(name, subject, slices.Concat(Read(), Inspect(), Submit(), Drive(), HoldUpgrades(), ForceReset(), ChangeLive(), ExpireProbes(), metricsRules())))
+	rules := slices.Concat(Read(), Submit(), Drive(), HoldUpgrades(), ForceReset(), ChangeLive(), ExpireProbes(),
+		metricsRules(), changeRules(), changeRulesBesideStock())
+	// Under another plugin OVN-Kubernetes' namespace does not exist, so only what a live change needs may be in it.
+	var live []Rule
+	for i, rule := range rules {
+		if rule.Name == names.OVNConfig {
+			rules[i].Namespace = ""
+		} else if rule.Namespace == names.OVNNamespace {
+			live = append(live, rule)
+		}
+	}
+	rules = slices.DeleteFunc(rules, func(rule Rule) bool { return rule.Namespace == names.OVNNamespace })
+	expectManifest(t, "drive-stock/rbac.yaml", roles(name, subject, rules))
+	expectManifest(t, "drive-stock/rbac-live.yaml", roles(name, subject, live))
 }
 
-func TestGeneratedOperatorRoles(t *testing.T) { expectManifest(t, "operator", OperatorObjects()) }
+func TestGeneratedOperatorRoles(t *testing.T) {
+	expectManifest(t, "operator/rbac.yaml", OperatorObjects())
+}
 
-func TestGeneratedAddonsRoles(t *testing.T) { expectManifest(t, "addons", addonsOperatorObjects()) }
+func TestGeneratedAddonsRoles(t *testing.T) {
+	expectManifest(t, "addons/rbac.yaml", addonsOperatorObjects())
+}
 
-func expectManifest(t *testing.T, folder string, objects []client.Object) {
+func expectManifest(t *testing.T, file string, objects []client.Object) {
 	t.Helper()
 	documents := []string{"# Generated from internal/access by make docs.\n"}
 	for _, obj := range objects {
@@ -65,7 +82,7 @@ func expectManifest(t *testing.T, folder string, objects []client.Object) {
 		}
 		documents = append(documents, string(text))
 	}
-	golden.File(t, "../../manifests/"+folder+"/rbac.yaml", strings.Join(documents, "---\n"))
+	golden.File(t, "../../manifests/"+file, strings.Join(documents, "---\n"))
 }
 
 // addonsOperatorObjects is OperatorObjects for an operator that deploys add-ons alone.

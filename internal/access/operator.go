@@ -39,7 +39,7 @@ func OperatorGroups() []string {
 
 // Operator is what our own operator needs.
 func Operator() []Rule {
-	return slices.Concat(configRules(), operandRules(), controllerRules(), metricsRules(), addonKinds(), CheckMTU(), ExpireProbes())
+	return slices.Concat(configRules(), operandRules(), controllerRules(), metricsRules(), addonKinds(), CheckMTU(), ExpireProbes(), changeRules())
 }
 
 func on(list, group string, resources ...string) (rules []Rule) {

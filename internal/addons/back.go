@@ -46,7 +46,7 @@ func Back(v *View, on Platform) (WayBack, error) {
 		return WayBack{}, err
 	}
 	if kindOf(applied, plan.To) == "" {
-		plan.Summary = "Take the edit back; nothing of it has been applied"
+		plan.Summary = "Take the edit back; nothing of it has taken effect"
 	}
 	back.Written = v.HasSpec(back.Spec)
 	switch {

@@ -92,7 +92,7 @@ func (o Owner) Obstacle(on Platform) string {
 		return "KubeVirt's own operator (Deployment " + o.where + ") manages this cluster's add-ons, " +
 			"so cnoctl and its operator leave them alone"
 	case o.Who == Nobody && on.OpenShift:
-		return "the stock network operator does not deploy add-ons, and no other operator here does; " +
+		return "OpenShift's network operator does not deploy add-ons, and no other operator here does; " +
 			"to run ours beside it, " + install
 	case o.Who == Nobody:
 		return "no operator on this cluster deploys add-ons; " + install

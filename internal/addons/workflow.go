@@ -47,7 +47,7 @@ func Outline(w *Workflow) *store.Workflow {
 		RequestedBy: w.RequestedBy, Approved: w.Approved, ApprovedBy: w.ApprovedBy,
 		CreatedAt: w.CreatedAt, PhaseSince: w.PhaseSince, ProgressedAt: w.ProgressedAt, EndedAt: w.EndedAt,
 		Plan: w.Plan.outline(), Proofs: w.Proofs, Timings: w.Timings, Schedule: w.Schedule,
-		Ticket: w.Ticket, Log: w.Log,
+		Ticket: w.Ticket, Log: w.Log, Origin: w.Origin,
 	}
 	if abort := w.Abort; abort != nil {
 		outline.Abort = &machine.Abort[migrations.Plan]{

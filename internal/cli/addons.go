@@ -81,7 +81,5 @@ func (a *app) printAddonsPlan(change *control.AddonsChange, plan ui.Plan) {
 	if !change.Written {
 		terminal.Line(a.Prose(), "Plan: write the %s, which changes nothing that is deployed", api.Kind)
 	}
-	for _, warning := range plan.Warnings {
-		terminal.Line(a.Prose(), "Warning: %s", warning)
-	}
+	ui.PrintWarnings(a.Prose(), plan.Warnings)
 }

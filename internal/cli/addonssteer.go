@@ -59,7 +59,7 @@ func (a *app) joinAddons(ctx context.Context, session *control.Session, running 
 	if err != nil {
 		return err
 	}
-	terminal.Line(a.Prose(), "Workflow %s is already making this change.", wf.ID)
+	a.sayJoining(wf.ID, flags)
 	if flags.dryRun {
 		return a.Result(changeResult{Plan: plan, Workflow: wf}, printDryRun)
 	}

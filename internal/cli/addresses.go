@@ -38,14 +38,14 @@ func (a *app) dualStackCommand() *cobra.Command {
 	var hostPrefix uint8
 	cmd := a.editCommand(&cobra.Command{
 		Use:     "dual-stack --cluster-network CIDR --service-network CIDR",
-		Short:   "Add a second address family",
+		Short:   "Add IPv6 to an IPv4 cluster, or IPv4 to an IPv6 cluster",
 		Example: "  cnoctl migrate dual-stack --cluster-network fd01::/48 --service-network fd02::/112",
 	}, func() control.Change {
 		return control.Change{Edit: control.AddFamily(pods.list[0], uint32(hostPrefix), services.list[0])}
 	})
 	cmd.Flags().Var(&pods, "cluster-network", "the pods' range in the new family")
 	cmd.Flags().Var(&services, "service-network", "the Services' range in the new family")
-	cmd.Flags().Uint8Var(&hostPrefix, "host-prefix", 0, "the mask of each node's share (default 64 for IPv6, 23 for IPv4)")
+	cmd.Flags().Uint8Var(&hostPrefix, "host-prefix", 0, "the prefix `length` of each node's subnet (default 64 for IPv6, 23 for IPv4)")
 	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("cluster-network"), cmd.MarkFlagRequired("service-network")))
 	return cmd
 }
@@ -62,10 +62,10 @@ func (a *app) clusterNetworkCommand() *cobra.Command {
 	to := cidrsFlag{max: 1}
 	cmd := a.editCommand(&cobra.Command{
 		Use:     "cluster-network --to CIDR",
-		Short:   "Expand the cluster network, for good",
+		Short:   "Expand the pods' address range, which cannot be undone",
 		Example: "  cnoctl migrate cluster-network --to 10.128.0.0/13",
 	}, func() control.Change { return control.Change{Edit: control.ExpandPool(to.list[0])} })
-	cmd.Flags().Var(&to, "to", "the same address with a shorter mask")
+	cmd.Flags().Var(&to, "to", "the present range with a shorter prefix")
 	cobra.CheckErr(cmd.MarkFlagRequired("to"))
 	return cmd
 }

@@ -24,7 +24,7 @@ type alertFlags struct {
 
 func (f *alertFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().Var(&f.onEvent, "on-event",
-		"while following, run this shell command at each block, hold and end, with the event as JSON on its input")
+		"while following, run this shell command when the workflow is blocked, waits for you or ends, with the event as JSON on its input")
 	cmd.Flags().BoolVar(&f.exitOnBlocked, "exit-on-blocked", false,
 		"stop following, with exit status 5, once the workflow is blocked")
 }

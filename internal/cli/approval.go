@@ -35,7 +35,7 @@ func (t *ticketFlag) Set(text string) error {
 }
 
 func (f *changeFlags) addTicketTo(cmd *cobra.Command) {
-	cmd.Flags().Var(&f.ticket, "ticket", "your own name for the change, kept in its history")
+	cmd.Flags().Var(&f.ticket, "ticket", "your ticket or change number, which is kept in the history")
 }
 
 func (f *changeFlags) addOutTo(cmd *cobra.Command) {
@@ -94,15 +94,6 @@ func (a *app) present(ctx context.Context, session *control.Session, proposal *c
 	return plan, err
 }
 
-// question names the cluster, since the plan may have scrolled away.
-func (a *app) question(ctx context.Context) (string, error) {
-	cluster, err := a.session.Identify(ctx)
-	if err != nil {
-		return "", err
-	}
-	return terminal.Clean(fmt.Sprintf("This is %s. Go ahead? [y/N] ", cluster)), nil
-}
-
 // save writes a proposal to the file that --out names.
 func (a *app) save(ctx context.Context, session *control.Session, proposal *control.Proposal, plan ui.Plan, path string) error {
 	change, err := session.Save(ctx, proposal)
@@ -140,7 +131,7 @@ func (f *changeFlags) adopt(change control.Change) error {
 	}
 	for _, name := range change.SkipProofs {
 		if err := f.skipProofs.Set(name); err != nil {
-			return &control.Refused{Reason: fmt.Sprintf("spec.options.skipProofs has %q, and each %v", name, err)}
+			return err
 		}
 	}
 	f.pauseAfterStep = f.pauseAfterStep || change.PauseAfterStep

@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -15,7 +16,9 @@ import (
 	"github.com/cnoctl/cnoctl/internal/cli/command"
 	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/cli/ui"
+	"github.com/cnoctl/cnoctl/internal/config/configfile"
 	"github.com/cnoctl/cnoctl/internal/terminal"
+	"github.com/cnoctl/cnoctl/internal/workflow/commit"
 	"github.com/cnoctl/cnoctl/machine"
 )
 
@@ -44,6 +47,8 @@ type changeFlags struct {
 	watchOnly bool
 	// checks is set for migrate mtu.
 	checks *mtuChecks
+	// direct are the edits that the command has written beside its workflow.
+	direct commit.Direct
 }
 
 func (f *changeFlags) addConsentTo(cmd *cobra.Command) *cobra.Command {
@@ -58,9 +63,9 @@ func (f *changeFlags) addTo(cmd *cobra.Command) *cobra.Command {
 }
 
 func (f *changeFlags) addStepwiseTo(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&f.pauseAfterStep, "pause-after-step", false, "hold between steps until cnoctl resume")
+	cmd.Flags().BoolVar(&f.pauseAfterStep, "pause-after-step", false, "pause between steps until you run cnoctl resume")
 	cmd.Flags().Var(&f.skipProofs, "skip-proof",
-		"go without this proof, on record in your name; repeats; one of "+strings.Join(knownProofs(), ", "))
+		"skip this check of the nodes, which is recorded with your name; may be repeated; one of "+strings.Join(configfile.KnownProofs(), ", "))
 }
 
 func (f *changeFlags) addLiveTo(cmd *cobra.Command, usage string) {
@@ -92,7 +97,7 @@ func (f *changeFlags) addPlanningTo(cmd *cobra.Command) *cobra.Command {
 		"merge rounds of reboots where that is safe, by pausing the pools")
 	cmd.Flags().BoolVar(&f.ignoreBudgets, "ignore-budgets", false, ignoreBudgetsUsage)
 	cmd.Flags().Var(&f.hostMTU, "host-mtu",
-		"the smallest MTU that the hosts have now, where the cluster's reading is missing or old")
+		"the smallest MTU that the hosts have now, if the cluster's record of it is missing or old")
 	return cmd
 }
 
@@ -101,6 +106,8 @@ type changeResult struct {
 	ui.Plan
 	Workflow *control.Workflow `json:"workflow,omitempty"`
 	Checks   *mtuChecks        `json:"checks,omitempty"`
+	// Commit is set for a change that needed no workflow. Any other has it in Workflow.
+	Commit commit.Objects `json:"commit,omitempty"`
 }
 
 // change shows a change's plan, asks, submits it and follows it.
@@ -171,7 +178,7 @@ func (a *app) carryOut(ctx context.Context, session *control.Session, proposal *
 	}
 	workflow := proposal.Running
 	if workflow != nil {
-		terminal.Line(a.Prose(), "Workflow %s is already making this change.", workflow.ID)
+		a.sayJoining(workflow.ID, flags)
 	}
 	if flags.out != "" {
 		return a.save(ctx, session, proposal, plan, flags.out)
@@ -187,14 +194,15 @@ func (a *app) carryOut(ctx context.Context, session *control.Session, proposal *
 		if err := a.confirm(ctx, flags); err != nil {
 			return err
 		}
+		if flags.direct, err = proposal.DirectEdits(); err != nil {
+			return err
+		}
 		if workflow, err = session.Submit(ctx, proposal); err != nil {
 			return err
 		}
 		a.recordTicket(ctx, session, workflow, flags)
 		if workflow == nil {
-			return a.Result(changeResult{Plan: plan}, func(w io.Writer) {
-				terminal.Line(w, "Written. This change needs no workflow.")
-			})
+			return a.writtenDirectly(plan, flags.direct)
 		}
 		// Someone else may have submitted the same change while the question stood.
 		if workflow.Phase != machine.Pending {
@@ -218,6 +226,26 @@ func (a *app) carryOut(ctx context.Context, session *control.Session, proposal *
 	})
 }
 
+// sayJoining tells why a plan is shown and no question follows.
+func (a *app) sayJoining(id string, flags *changeFlags) {
+	if flags.releases {
+		terminal.Line(a.Prose(), "This is the plan of workflow %s, which has not ended.", id)
+		return
+	}
+	terminal.Line(a.Prose(), "Workflow %s is already making this change.", id)
+}
+
+func (a *app) writtenDirectly(plan ui.Plan, direct commit.Direct) error {
+	objects, err := commit.Of(nil, direct)
+	if err != nil {
+		return err
+	}
+	return a.Result(changeResult{Plan: plan, Commit: objects}, func(w io.Writer) {
+		terminal.Line(w, "Written. This change needs no workflow.")
+		ui.PrintCommit(w, objects)
+	})
+}
+
 func printNothingToDo(w io.Writer) {
 	terminal.Line(w, "Nothing to do: the cluster already runs this configuration.")
 }
@@ -231,11 +259,12 @@ func (a *app) confirm(ctx context.Context, flags *changeFlags) error {
 	if in, ok := a.In.(*os.File); !ok || !term.IsTerminal(int(in.Fd())) {
 		return &control.Refused{Reason: "there is no terminal to ask on; pass --yes to go ahead, or --dry-run to see the plan alone"}
 	}
-	question, err := a.question(ctx)
+	// The question names the cluster, since the plan may have scrolled away.
+	cluster, err := a.session.Identify(ctx)
 	if err != nil {
 		return err
 	}
-	if _, err := io.WriteString(a.Err, question); err != nil {
+	if err := terminal.Prompt(a.Err, fmt.Sprintf("This is %s.", cluster), "Go ahead? [y/N]"); err != nil {
 		return err
 	}
 	answer := make(chan string, 1)

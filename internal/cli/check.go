@@ -10,10 +10,10 @@ import (
 	"github.com/cnoctl/cnoctl/internal/cli/ui"
 )
 
-const ignoreBudgetsUsage = "only warn of disruption budgets that can never allow an eviction, such as KubeVirt's"
+const ignoreBudgetsUsage = "only warn of PodDisruptionBudgets that can never allow an eviction, such as KubeVirt's"
 
 func (a *app) checkCommand() *cobra.Command {
-	return group("check", "Examine a cluster before a change",
+	return group("check", "Examine the cluster, its hosts, its MTU, IPsec or a plugin",
 		a.checkClusterCommand(), a.checkHostsCommand(), a.checkMTUCommand(), a.checkIPsecCommand(), a.checkPluginCommand())
 }
 
@@ -21,7 +21,7 @@ func (a *app) checkClusterCommand() *cobra.Command {
 	var ignoreBudgets bool
 	cmd := &cobra.Command{
 		Use:   "cluster",
-		Short: "Say whether the cluster is fit for a change that reboots its nodes",
+		Short: "Say whether the cluster is ready for a change that reboots nodes",
 		Long: `Run the checks that come before every change that reboots nodes, and write nothing.
 Each finding says what to do. The exit status is 3 if one is a blocker, and 0 with warnings alone.`,
 		Example: "  cnoctl check cluster\n  cnoctl check cluster -o json | jq -r '.findings[].cause'",

@@ -19,10 +19,10 @@ func (a *app) checkHostsCommand() *cobra.Command {
 	var mtu int
 	cmd := &cobra.Command{
 		Use:   "hosts",
-		Short: "Show each node's uplink, the devices under it, and the MTU that they will boot with",
+		Short: "Show each node's uplink devices, and their MTU after a reboot",
 		Long: `Run a short-lived pod on each node, which reads the host and changes nothing.
 For br-ex, the uplink and every device under it, show the MTU now, the driver's maximum,
-and the MTU after a boot with no migration under way, with its source. Like nodes are grouped.
+and the MTU after a boot with no migration under way, with its source. Nodes that are alike share a table.
 The exit status is 3 if a finding is a blocker, and 0 with warnings alone.`,
 		Example: "  cnoctl check hosts\n  cnoctl check hosts --mtu 9000\n  cnoctl check hosts -o json | jq '.groups[].host.uplinks'",
 		Args:    cobra.NoArgs,

@@ -22,7 +22,7 @@ func (a *app) checkMTUCommand() *cobra.Command {
 	var flags probeFlags
 	cmd := &cobra.Command{
 		Use:   "mtu",
-		Short: "Measure the MTU of every host and its pods, and name the odd node out",
+		Short: "Measure the MTU of hosts and pods, and name any node that differs",
 		Long: `Run two short-lived pods on each node, one on the host's network and one on the pods'.
 Each reads its interface and route MTU, and pings up to three other nodes to find the
 largest packet that gets through. The figures are compared with the configuration and
@@ -100,7 +100,7 @@ func (a *app) checkBefore(ctx context.Context, session *control.Session, change 
 	if !report.OK {
 		refusal := &control.Refused{Reason: "the MTU check failed, and nothing was changed; if this migration is the cure, run it without --check"}
 		// As text, the findings stand just above.
-		if a.WantsJSON() {
+		if a.WantsData() {
 			for _, f := range report.Findings {
 				refusal.Details = append(refusal.Details, f.String())
 			}

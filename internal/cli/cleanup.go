@@ -14,9 +14,10 @@ func (a *app) cleanupCommand() *cobra.Command {
 	var flags changeFlags
 	return flags.addConsentTo(&cobra.Command{
 		Use:   "cleanup",
-		Short: "Remove every trace of cnoctl from a stock cluster",
-		Long: `Remove cnoctl's conditions, checkpoint, journal, events and lease from a cluster
-that runs the stock operator. The network stays as it is; the history is lost.`,
+		Short: "Remove cnoctl's records from the cluster",
+		Long: `Remove what cnoctl has recorded (conditions, ConfigMaps, events and a Lease)
+from a cluster that runs OpenShift's network operator. The network stays as it
+is, and the history of changes is lost.`,
 		Example: "  cnoctl cleanup --dry-run\n  cnoctl cleanup",
 		Args:    cobra.NoArgs,
 		RunE:    a.Run(func(ctx context.Context, _ []string) error { return a.cleanup(ctx, &flags) }),

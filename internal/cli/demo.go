@@ -35,7 +35,7 @@ Your own kubeconfig is never read.`,
 		RunE:    a.Run(func(ctx context.Context, _ []string) error { return a.demo(ctx, flags) }),
 	}
 	cmd.Flags().Var(&flags.rebootTime, "reboot-time", "how long a node takes to reboot")
-	cmd.Flags().Var(&flags.operator, "operator", "our own operator, or a model of the stock one")
+	cmd.Flags().Var(&flags.operator, "operator", "native is cnoctl's own operator, and stock-model simulates OpenShift's")
 	return cmd
 }
 

@@ -68,7 +68,10 @@ func (a *app) followRef(
 	if control.Ended(st) && st.Workflow.Phase == machine.Succeeded {
 		lastCheck = a.checkAfter(ctx, session, flags.checks)
 	}
-	if err := a.Result(present(st), func(w io.Writer) { terminal.Line(w, "%s", ui.Outcome(st, time.Now())) }); err != nil {
+	if err := st.Workflow.AddCommit(flags.direct); err != nil {
+		return err
+	}
+	if err := a.Result(present(st), func(w io.Writer) { ui.PrintOutcome(w, st, time.Now()) }); err != nil {
 		return err
 	}
 	if err := outcomeError(st, flags); err != nil {
@@ -101,7 +104,7 @@ func outcomeError(st *control.Status, flags *changeFlags) error {
 	case !wf.Phase.Ended():
 		return nil
 	case wf.Phase == machine.Rejected:
-		return &control.Refused{Reason: "workflow " + wf.ID + " was rejected, and nothing was applied"}
+		return &control.Refused{Reason: "workflow " + wf.ID + " was rejected, and nothing was changed"}
 	case wf.Phase != cmp.Or(flags.wanted, machine.Succeeded):
 		return fmt.Errorf("workflow %s ended as %s; see where the cluster stands with: cnoctl status", wf.ID, wf.Phase)
 	}

@@ -14,9 +14,12 @@ func (a *app) forceResetCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "force-reset",
 		Short: "Force through an edit that was refused as unsafe",
-		Long: `Apply the configuration as it is now written, without the check for unsafe
-changes. The old configuration is kept in the journal (see cnoctl history), and
-applied-cluster is deleted. Expect an outage. An invalid configuration is still refused.`,
+		Long: `Apply the configuration as it now stands in the cluster, although the operator
+has refused it as unsafe. Expect an outage. An invalid configuration is still
+refused.
+
+This deletes the ConfigMap applied-cluster, in which the operator keeps the
+configuration that it last accepted. You can still see that in cnoctl history.`,
 		Example: "  cnoctl force-reset --dry-run\n  cnoctl force-reset",
 		Args:    cobra.NoArgs,
 		RunE:    a.Run(func(ctx context.Context, _ []string) error { return a.change(ctx, change, &flags) }),

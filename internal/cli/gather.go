@@ -22,7 +22,7 @@ func (a *app) gatherCommand() *cobra.Command {
 	var dir string
 	cmd := &cobra.Command{
 		Use:   "gather --dir DIR",
-		Short: "Save what support needs to know of the network",
+		Short: "Save the network's state for a support case",
 		Long: `Save the network's configuration, workflows, pools, nodes, workloads and events
 in must-gather's layout. It reads no Secret and no log, redacts the credentials
 that other objects hold, and writes nothing to the cluster. What you may not

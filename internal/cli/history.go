@@ -16,6 +16,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/cli/ui"
 	"github.com/cnoctl/cnoctl/internal/config/networkchange"
 	"github.com/cnoctl/cnoctl/internal/terminal"
+	"github.com/cnoctl/cnoctl/internal/workflow/commit"
 	"github.com/cnoctl/cnoctl/machine"
 )
 
@@ -36,7 +37,7 @@ type workflowDetail struct {
 func (a *app) historyCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "history [ID]",
-		Short: "List the last 20 workflows of the network and of its add-ons, or show one",
+		Short: "List the last 20 changes to the network and add-ons, or show one",
 		Example: "  cnoctl history\n  cnoctl history 3\n  cnoctl history 3 -o markdown > evidence.md\n" +
 			"  cnoctl history 3 -o json | jq .from    # the configuration before it",
 		Args: cobra.MaximumNArgs(1),
@@ -113,7 +114,7 @@ func detailOf(cluster *networkchange.Cluster, wf *control.Workflow) (workflowDet
 	if record.Aborting() {
 		detail.ApprovedPlan = &approved
 	}
-	return detail, errors.Join(err1, err2)
+	return detail, errors.Join(err1, err2, wf.AddCommit(commit.Direct{}))
 }
 
 // unlessNil keeps a nil pointer from becoming an interface that is not nil.

@@ -23,12 +23,13 @@ func (a *app) ipsecEnableCommand() *cobra.Command {
 		Use:   "enable",
 		Short: "Encrypt traffic between pods",
 		Long: `Install IPsec support on every host, and only then turn encryption on. If the
-MTU has no room for IPsec's 46 bytes, it is lowered first, in two more rounds of
-reboots or, with --live, in none.
+MTU has no room for IPsec's 46 bytes, it is lowered first. That reboots every
+node twice more, unless you pass --live.
 
---mode external installs host support alone. Tunnels of your own also need
-routingViaHost: true (cnoctl migrate gateway --to local) and the NMState operator.
-It never turns encryption off: for that, use cnoctl ipsec disable --keep-host-support.`,
+--mode external only installs IPsec on the hosts, for tunnels that you set up
+yourself. Those also need the NMState operator, and local gateway mode (see
+cnoctl migrate gateway). This mode never turns encryption off; for that, run:
+cnoctl ipsec disable --keep-host-support`,
 		Example: "  cnoctl ipsec enable --dry-run\n  cnoctl ipsec enable --live\n  cnoctl ipsec enable --mode external",
 		PreRunE: func(*cobra.Command, []string) error {
 			if flags.live && mode.Value == "external" {
@@ -54,7 +55,8 @@ func (a *app) ipsecDisableCommand() *cobra.Command {
 	cmd := a.editCommandWith(&flags, &cobra.Command{
 		Use:   "disable",
 		Short: "Stop encrypting, and remove IPsec from the hosts",
-		Long: `Turn encryption off on every node, then remove the daemons, then host support.
+		Long: `Turn encryption off on every node, then remove the IPsec pods, and then remove
+IPsec from the hosts.
 The MTU stays as it is unless you ask. --restore-mtu acts only while encryption is
 on; later, raise the MTU with cnoctl migrate mtu.`,
 		Example: "  cnoctl ipsec disable\n  cnoctl ipsec disable --restore-mtu\n  cnoctl ipsec disable --restore-mtu --live\n" +

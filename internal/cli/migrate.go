@@ -12,9 +12,9 @@ import (
 )
 
 func (a *app) migrateCommand() *cobra.Command {
-	cmd := group("migrate", "Change a setting that needs a migration",
-		a.migrateMTUCommand(), a.dualStackCommand(), a.singleStackCommand(), a.clusterNetworkCommand(),
-		a.subnetsCommand(), a.gatewayCommand(), a.networkTypeCommand())
+	cmd := group("migrate", "Change the MTU, address ranges, gateway mode or network plugin",
+		a.migrateMTUCommand(), a.dualStackCommand(), a.singleStackCommand(), withoutReboots(a.clusterNetworkCommand()),
+		withoutReboots(a.subnetsCommand()), withoutReboots(a.gatewayCommand()), a.networkTypeCommand())
 	cmd.Example = "  cnoctl migrate mtu --to 1354"
 	return cmd
 }
@@ -38,16 +38,18 @@ func (a *app) migrateMTUCommand() *cobra.Command {
 	cmd := a.editCommandWith(&flags, &cobra.Command{
 		Use:   "mtu --to N",
 		Short: "Change the pod MTU, and the hosts' if asked",
-		Long: `Change the pod MTU in two rounds of reboots. After the first, every node accepts
-the larger MTU and sends the smaller, so no two nodes ever disagree.
+		Long: `Change the pod MTU in two rounds of reboots. In each round, every node reboots
+once. After the first, every node accepts the larger MTU and sends the smaller,
+so no two nodes ever disagree.
 
 With --live the running pods are changed in the same order, and no node reboots
 or is drained. ovnkube-node restarts twice on each node.
 
-With --machine-mtu the hosts' MTU changes too, and must be made permanent between
-the rounds: by a MachineConfig if you pass --interface, which is a third round,
-or else by you, through DHCP or the hosts' profiles, while the workflow waits.
-Before the plan, a short-lived pod on each node reads the devices under br-ex.`,
+With --machine-mtu the hosts' MTU changes too, and must be made permanent
+between the rounds. If you pass --interface, a MachineConfig does that in a
+third round. Otherwise the workflow waits while you do it, through DHCP or the
+hosts' NetworkManager profiles. Before the plan is made, a short-lived pod on
+each node reads the devices under br-ex.`,
 		Example: "  cnoctl migrate mtu --to 1354 --dry-run\n  cnoctl migrate mtu --to 1354 --check\n" +
 			"  cnoctl migrate mtu --to 1354 --live\n" +
 			"  cnoctl migrate mtu --to 8900 --machine-mtu 9000 --interface auto\n" +
@@ -80,10 +82,10 @@ func (a *app) gatewayCommand() *cobra.Command {
 	mode := command.Choice{Options: []string{"local", "shared"}}
 	cmd := a.editCommand(&cobra.Command{
 		Use:     "gateway --to local|shared",
-		Short:   "Send pods' outside traffic through the host's routing, or past it",
+		Short:   "Choose whether pods' outside traffic uses the host's routes",
 		Example: "  cnoctl migrate gateway --to local",
 	}, func() control.Change { return control.Change{Edit: control.SetGatewayMode(mode.Value == "local")} })
-	cmd.Flags().Var(&mode, "to", "local goes through the host's routing table")
+	cmd.Flags().Var(&mode, "to", "local goes through the host's routing table, and shared bypasses it")
 	cobra.CheckErr(cmd.MarkFlagRequired("to"))
 	return cmd
 }

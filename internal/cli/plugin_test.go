@@ -27,7 +27,7 @@ func TestCheckPluginNeedsNoClusterForAFolder(t *testing.T) {
 		{"-f " + escape, command.ExitRefused, escape + ":1: error: spec.replicas"},
 		{"-f " + t.TempDir() + "/absent", command.ExitFailure, "no such file"},
 		{"", command.ExitFailure, "no cluster"},
-		{"--filename=", command.ExitUsage, "-f is empty"},
+		{"--filename=", command.ExitUsage, "the name is empty"},
 		{"manifests", command.ExitUsage, "with -f"},
 		{"-n a/b", command.ExitUsage, "not the name of a namespace"},
 		{"probes", command.ExitUsage, `"image" not set`},

@@ -45,7 +45,7 @@ cnoctl check plugin then judges by what they saw.`,
 			return offline.PrintObjects(a.Console, objects)
 		}),
 	}
-	cmd.Flags().StringVar(&options.Image, "image", "", "an image with cnoctl, such as the one that hack/build-image.sh builds")
+	cmd.Flags().StringVar(&options.Image, "image", "", "an image with cnoctl, such as the one that make dist builds")
 	cmd.Flags().StringVar(&options.Outside, "outside", "", "a HOST:PORT beyond the cluster that pods should reach by TCP")
 	cmd.Flags().StringSliceVar(&options.Interfaces, "interfaces", nil,
 		"the names of the plugin's interfaces on a host, with * for any text; this makes two pods privileged")

@@ -48,7 +48,7 @@ func (a *app) probeProgress(doing string) func(nodetask.Progress) {
 	return func(p nodetask.Progress) {
 		if time.Since(said) > 10*time.Second {
 			said = time.Now()
-			terminal.Line(a.Err, "%s %s: %d of %s done", said.Format(time.TimeOnly), doing, p.Done, terminal.Count(p.Total, "node"))
+			terminal.Line(a.Err, "%s %s: answers from %d of %s", said.Format(time.DateTime), doing, p.Done, terminal.Count(p.Total, "pod"))
 		}
 	}
 }

@@ -74,7 +74,7 @@ func (p *progress) Trouble(err error) {
 func (p *progress) place() string {
 	switch wf := p.last; {
 	case wf != nil:
-		return fmt.Sprintf("Workflow %s was last seen at step %d/%d, %s", wf.ID, wf.Step, wf.Steps, wf.Phase)
+		return fmt.Sprintf("Workflow %s was last seen at step %d/%d, %s", wf.ID, wf.Step, wf.Steps, ui.Doing(wf.Phase))
 	case p.id != "":
 		return fmt.Sprintf("Workflow %s is on record", p.id)
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/cli/gather"
 	"github.com/cnoctl/cnoctl/internal/cli/offline"
+	"github.com/cnoctl/cnoctl/internal/cli/rehearsal"
 	"github.com/cnoctl/cnoctl/internal/testutil/golden"
 )
 
@@ -27,7 +28,8 @@ func results() map[string]any {
 		"validate": offline.VerdictResult{}, "render": offline.ObjectList{}, "cleanup": cleanupResult{},
 		"check hosts": hostcheck.Report{}, "check ipsec": ipseccheck.Report{},
 		"check cluster": preflight.Report{}, "check mtu": mtucheck.Report{}, "check plugin": plugincheck.Report{}, "check plugin probes": offline.ObjectList{},
-		"gather": gather.Result{}, "on-event": control.Event{},
+		"gather": gather.Result{}, "on-event": control.Event{}, "status --contexts": control.Fleet{},
+		"sandbox fault": rehearsal.Fault{}, "sandbox heal": rehearsal.Healed{}, "sandbox report": rehearsal.Report{},
 		"demo": demoResult{}, "sandbox": sandboxResult{}, "version": versionResult{},
 	}
 }

@@ -18,12 +18,16 @@ func (a *app) resumeCommand() *cobra.Command {
 	flags := changeFlags{releases: true}
 	cmd := flags.addTo(&cobra.Command{
 		Use:   "resume",
-		Short: "Pick up the workflow that is under way",
-		Long: `Pick up the workflow that is under way, because it is paused, waits for your
-confirmation or has lost its runner, and follow it to its end. A proof that has
-failed is made again. If an MTU migration was started by hand instead, or a live
-change has lost its record, offer to finish it. --pool-order, --hold-after and
---window replace that part of the workflow's schedule, and an empty value clears it.`,
+		Short: "Carry on with a change that was paused or interrupted",
+		Long: `Carry on with the change that is under way, and follow it to its end. Use this
+after a pause, when the workflow waits for your confirmation, or when the cnoctl
+that ran it has ended. A check of the nodes that has failed is run again.
+
+If an MTU migration was started by hand, or the record of a change with --live
+was lost, this offers to finish it.
+
+--pool-order, --hold-after and --window replace that part of the workflow's
+schedule, and an empty value clears it.`,
 		Example: "  cnoctl resume\n  cnoctl resume --pool gpu\n  cnoctl resume --window 'Sat-Sun 08:00-20:00 Europe/Berlin'",
 		Args:    cobra.NoArgs,
 	})

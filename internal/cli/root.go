@@ -1,4 +1,4 @@
-// Package cli is cnoctl's command line: flags in, text or JSON and an exit code out.
+// Package cli is cnoctl's command line: flags in, text, JSON or YAML and an exit code out.
 package cli
 
 import (
@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -21,6 +22,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/cli/offline"
 	"github.com/cnoctl/cnoctl/internal/config/networkchange"
 	"github.com/cnoctl/cnoctl/internal/kube/login"
+	"github.com/cnoctl/cnoctl/internal/terminal"
 )
 
 // app is what all commands share.
@@ -43,7 +45,8 @@ func Execute(ctx context.Context, env command.Env, args []string) int {
 	a := newApp(env)
 	root := a.rootCommand()
 	root.SetOut(a.Out) // the completion command takes its writer when it is made
-	return a.Execute(ctx, root, a.fitToShell(root, args))
+	args = a.fitToShell(root, args)
+	return a.Execute(ctx, root, args)
 }
 
 func newApp(env command.Env) *app {
@@ -61,8 +64,9 @@ func (a *app) rootCommand() *cobra.Command {
 		a.approveCommand(), a.pauseCommand(), a.resumeCommand(), a.abortCommand(), a.cleanupCommand(),
 		a.checkCommand(), a.demoCommand(), a.sandboxCommand(), a.versionCommand(),
 	)
-	root.Long = `cnoctl changes an OpenShift cluster's network. Every change shows its plan,
-survives any crash, and finishes only when the machines prove it.
+	root.Long = `cnoctl changes an OpenShift cluster's network. Each change shows its plan, asks,
+and then runs as a workflow: a series of steps that is recorded in the cluster,
+so that it can be paused, resumed or undone.
 
 It takes all of kubectl's connection flags, such as --server, --token and --as.
 
@@ -72,7 +76,8 @@ Exit status: 0 done or nothing to do, 1 failure, 2 usage, 3 refused,
 	root.Example = "  cnoctl demo\n  cnoctl migrate mtu --to 1354 --dry-run"
 	a.connection.AddFlags(root.PersistentFlags())
 	root.PersistentFlags().VisitAll(func(f *pflag.Flag) { f.Hidden = f.Name != "kubeconfig" && f.Name != "context" })
-	root.PersistentFlags().VarP(&a.Output, "output", "o", "form of the result; markdown is for plans and history")
+	root.PersistentFlags().VarP(&a.Output, "output", "o", "output format; markdown is only for plans and history")
+	root.SetHelpFunc(helpByJob().Print)
 	root.PersistentPreRunE = a.checkOutputs
 	return root
 }
@@ -86,7 +91,7 @@ func group(use, short string, commands ...*cobra.Command) *cobra.Command {
 				return cmd.Help()
 			}
 			if len(args) == 0 {
-				return fmt.Errorf("%q needs a subcommand", cmd.CommandPath())
+				return fmt.Errorf("%s needs a subcommand:\n%s", cmd.CommandPath(), strings.Join(command.Subcommands(cmd), "\n"))
 			}
 			if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
 				return fmt.Errorf("unknown command %q; did you mean %q?", args[0], near[0])
@@ -116,6 +121,9 @@ func (a *app) restConfig() (*rest.Config, error) {
 	loader := a.kubeconfig(chosen)
 	// With no kubeconfig at all, client-go would try localhost:8080.
 	if raw, err := loader.RawConfig(); err == nil && *a.connection.APIServer == "" && noCluster(raw, chosen) {
+		if path := a.Getenv("KUBECONFIG"); path != "" {
+			return nil, fmt.Errorf("no cluster to talk to: KUBECONFIG names %s, which is missing or has no current context", path)
+		}
 		return nil, errors.New("no cluster to talk to: log in, set KUBECONFIG or pass --kubeconfig " +
 			"(to try cnoctl without one, run: cnoctl demo)")
 	}
@@ -146,7 +154,7 @@ func noCluster(raw clientcmdapi.Config, context string) bool {
 }
 
 func (a *app) screenSize() (width, height int, err error) {
-	file, ok := a.Err.(*os.File)
+	file, ok := terminal.ScreenOf(a.Err).Writer.(*os.File)
 	if !ok || a.Getenv("TERM") == "dumb" {
 		return 0, 0, errors.New("not a terminal")
 	}

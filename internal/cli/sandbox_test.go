@@ -38,6 +38,11 @@ func TestASandboxThatCannotBeIsAUsageErrorAndStartsNothing(t *testing.T) {
 		"--switch-mtu jumbo":               "is not an MTU",
 		"--max-mtu 70000":                  "from 68 to 65535",
 		"--host-network static":            "dhcp, profile or nmstate",
+		"--from=":                          "needs a folder",
+		"--from a --from-context b":        "either --from or --from-context",
+		"--from a --workers 9":             "cannot have --workers",
+		"--from-context a --release 4.16":  "cannot have --release",
+		"--from-context a --token mine":    "--token cannot go with --from-context",
 		"--release 4.14 --operator native": "--operator stock-model",
 
 		"--release 4.14" + withMode:                     "has no spec.defaultNetwork.ovnKubernetesConfig.ipsecConfig.mode",

@@ -35,11 +35,11 @@ type scheduleFlags struct {
 
 func (f *scheduleFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&f.order, "pool-order", nil,
-		"reboot these `pools` one after the other, in each round; the others go last, together")
+		"in each round of reboots, take these machine config `pools` one after the other; the others go last, together")
 	cmd.Flags().StringSliceVar(&f.holdAfter, "hold-after", nil,
-		"in each round, hold after these `pools` of --pool-order until cnoctl resume")
+		"in each round, pause after these `pools` of --pool-order until you run cnoctl resume")
 	cmd.Flags().StringArrayVar(&f.windows, "window", nil,
-		"reboot only in this `window`, written '[POOL=]DAYS HH:MM-HH:MM [ZONE]'; repeats")
+		"reboot only in this `window`, written '[POOL=]DAYS HH:MM-HH:MM [ZONE]'; may be repeated")
 	cmd.Flags().Var(&f.nodeTime, "node-time",
 		"how long one node takes to drain and reboot (default: as in the last rollout, else "+
 			schedule.Length(schedule.DefaultNodeTime)+")")
@@ -157,5 +157,5 @@ func unattended(wf *control.Workflow) string {
 	case w.Schedule.Paces():
 		return "The pool whose turn it is goes on rebooting; to stop that, run: cnoctl pause. No further pool and " + noStep
 	}
-	return "Nodes go on rebooting until this round is over; to stop that, run: cnoctl pause. After it, " + noStep
+	return "Nodes go on rebooting until this round is over; to stop that, run: cnoctl pause. After the round, " + noStep
 }

@@ -34,15 +34,29 @@ func (a *app) fitToShell(root *cobra.Command, args []string) []string {
 			cmd.Example = firstExamples(cmd.Commands())
 		}
 	})
-	switch strings.TrimSuffix(filepath.Base(a.Program), ".exe") {
+	switch programName(a.Program) {
 	case completerProgram:
 		return append([]string{cobra.ShellCompRequestCmd}, args...)
 	case pluginProgram:
-		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl cno"}
+		name := pluginHost(a.Getenv) + " cno"
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: name}
 		root.RemoveCommand(completion) // kubectl's own completion covers a plugin
-		visit(root, func(cmd *cobra.Command) { cmd.Example = strings.ReplaceAll(cmd.Example, " cnoctl ", " kubectl cno ") })
+		a.CallProgram(name)
 	}
 	return args
+}
+
+func programName(path string) string { return strings.TrimSuffix(filepath.Base(path), ".exe") }
+
+// pluginHost tells oc from kubectl. Both replace themselves with the plugin, so no parent process shows which it was.
+// They pass on $_, in which bash and zsh name the program that they ran, and newer ones also set KUBECTL_PATH.
+func pluginHost(getenv func(string) string) string {
+	for _, variable := range []string{"_", "KUBECTL_PATH"} {
+		if host := programName(getenv(variable)); host == "oc" || host == "kubectl" {
+			return host
+		}
+	}
+	return "kubectl"
 }
 
 func visit(cmd *cobra.Command, do func(*cobra.Command)) {

@@ -47,7 +47,7 @@ func TestAPluginIsNamedAsItWasTyped(t *testing.T) {
 }
 
 func TestCompletionOffersCommandsAndChoicesAndNoStrayFiles(t *testing.T) {
-	for line, want := range map[string]string{"mig": "migrate\t", "ipsec enable --mode ": "full\nexternal\n:4\n", "status -o ": "text\njson\nmarkdown\n:4\n", "status ": ":4\n"} {
+	for line, want := range map[string]string{"mig": "migrate\t", "ipsec enable --mode ": "full\nexternal\n:4\n", "status -o ": "text\njson\nyaml\nmarkdown\n:4\n", "status ": ":4\n"} {
 		if got := as(t, completerProgram, strings.Split(line, " ")...); !strings.HasPrefix(got, want) {
 			t.Errorf("%q gives %q, want %q", line, got, want)
 		}
@@ -94,5 +94,5 @@ func TestGeneratedCommandReference(t *testing.T) {
 		}
 		page.WriteString("```\n\n")
 	}
-	golden.Section(t, "../../docs/reference.md", page.String())
+	golden.Section(t, "../../docs/reference/commands.md", page.String())
 }

@@ -5,25 +5,18 @@ import (
 	"strings"
 
 	"github.com/cnoctl/cnoctl/internal/cli/command"
-	"github.com/cnoctl/cnoctl/migrations"
+	"github.com/cnoctl/cnoctl/internal/config/configfile"
 )
 
 // proofNames is the flag --skip-proof, which repeats.
 type proofNames []string
-
-func knownProofs() []string {
-	return []string{
-		string(migrations.ProveHosts), string(migrations.ProveLastingMTU), string(migrations.ProvePaths),
-		string(migrations.ProveMTU), string(migrations.ProveIPsec),
-	}
-}
 
 func (p *proofNames) String() string { return strings.Join(*p, ",") }
 
 func (*proofNames) Type() string { return "name" }
 
 func (p *proofNames) Set(text string) error {
-	name := command.Choice{Options: knownProofs()}
+	name := command.Choice{Options: configfile.KnownProofs()}
 	if err := name.Set(text); err != nil {
 		return err
 	}

@@ -15,28 +15,37 @@ import (
 
 func (a *app) statusCommand() *cobra.Command {
 	var watch, exitCode bool
+	var contexts string
 	flags := changeFlags{wait: true, watchOnly: true}
 	cmd := &cobra.Command{
 		Use:     "status",
-		Short:   "Show where the network, its add-ons and their workflows stand",
-		Example: "  cnoctl status\n  cnoctl status --watch",
+		Short:   "Show the network's health, and any change that is under way",
+		Example: "  cnoctl status\n  cnoctl status --watch\n  cnoctl status --contexts 'prod-*'",
 		Args:    cobra.NoArgs,
-		RunE: a.Run(func(ctx context.Context, _ []string) error {
-			if !watch && flags.alerts != (alertFlags{}) {
-				return &command.UsageError{Err: errors.New("--on-event and --exit-on-blocked need --watch")}
-			}
-			flags.alerts.exitOnBlocked = flags.alerts.exitOnBlocked || exitCode
-			st, err := a.showStatus(ctx, watch, &flags)
-			if err == nil && exitCode && control.NeedsPerson(st) {
-				return &command.ReportedError{Code: command.ExitNeedsPerson}
-			}
-			return err
-		}),
 	}
+	cmd.RunE = a.Run(func(ctx context.Context, _ []string) error {
+		if !watch && flags.alerts != (alertFlags{}) {
+			return &command.UsageError{Err: errors.New("--on-event and --exit-on-blocked need --watch")}
+		}
+		if cmd.Flags().Changed("contexts") {
+			if err := checkFleetFlags(cmd.Flags()); err != nil {
+				return err
+			}
+			return a.showFleet(ctx, contexts, time.Duration(flags.timeout), exitCode)
+		}
+		flags.alerts.exitOnBlocked = flags.alerts.exitOnBlocked || exitCode
+		st, err := a.showStatus(ctx, watch, &flags)
+		if err == nil && exitCode && control.NeedsPerson(st) {
+			return &command.ReportedError{Code: command.ExitNeedsPerson}
+		}
+		return err
+	})
 	flags.alerts.addTo(cmd)
-	cmd.Flags().BoolVar(&exitCode, "exit-code", false, "exit with status 5 if a workflow is blocked or an operator is degraded")
+	cmd.Flags().BoolVar(&exitCode, "exit-code", false, "exit with status 5 if the verdict is Blocked or Degraded")
 	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "follow the running workflow to its end")
-	cmd.Flags().Var(&flags.timeout, "timeout", "with --watch, stop after this long with exit status 4")
+	cmd.Flags().StringVar(&contexts, "contexts", "", "show a row for each context of the kubeconfig that matches this `glob`")
+	cmd.Flags().Var(&flags.timeout, "timeout",
+		"with --watch, stop after this long with exit status 4; with --contexts, how long a cluster may take ("+memberTimeout.String()+" unless given)")
 	return cmd
 }
 
@@ -73,6 +82,7 @@ func (a *app) watchAddons(ctx context.Context, session *control.Session, overvie
 		if st.Addons.Plain {
 			overview.Workflow = st.Workflow
 		}
+		overview.Judge()
 		return overview
 	})
 }

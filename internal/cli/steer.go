@@ -57,10 +57,10 @@ func (a *app) approveCommand() *cobra.Command {
 	var flags changeFlags
 	cmd := &cobra.Command{
 		Use:   "approve [ID]",
-		Short: "Consent to the plan that an edit is waiting with",
-		Long: `An edit that needs reboots it did not ask for, such as a bare change of mtu, waits
-in Pending with its plan. This shows that plan, asks, and follows it. With an ID,
-only that very plan is approved.`,
+		Short: "Approve a plan that the operator is waiting to run",
+		Long: `If someone edits a Network object in a way that needs reboots, such as changing
+mtu directly, cnoctl's own operator makes a plan and waits for approval. This
+shows that plan, asks, and follows it. With an ID, only that plan is approved.`,
 		Example: "  cnoctl approve --dry-run\n  cnoctl approve 4-9e687e --yes",
 		Args:    cobra.MaximumNArgs(1),
 		RunE:    a.Run(func(ctx context.Context, args []string) error { return a.approve(ctx, strings.Join(args, ""), &flags) }),
@@ -134,15 +134,17 @@ func (a *app) abortCommand() *cobra.Command {
 	flags := changeFlags{wanted: machine.Aborted}
 	cmd := flags.addFollowingTo(&cobra.Command{
 		Use:   "abort",
-		Short: "Go back to where the running workflow started",
-		Long: `Plan the way back from wherever the workflow stands, ask, and follow it. Nodes that
-had not yet taken the change do not reboot. Past the point of no return this is
-refused, with the way forward. It also undoes an MTU migration begun by hand.
-A workflow whose edit the API server refuses to store is simply closed.`,
+		Short: "Undo the change that is under way",
+		Long: `Undo the change that is under way: plan the way back, ask, and follow it. Nodes
+that had not yet taken the change do not reboot. Past the plan's point of no
+return this is refused, and cnoctl says how to finish instead.
+
+It also undoes an MTU migration that was begun by hand. If the API server
+refuses to store a workflow's edit, that workflow is simply closed.`,
 		Example: "  cnoctl abort --dry-run\n  cnoctl abort",
 		Args:    cobra.NoArgs,
 	})
-	cmd.Flags().BoolVar(&flags.schedule.now, "now", false, "drop the workflow's order, holds and windows, and go back at once")
+	cmd.Flags().BoolVar(&flags.schedule.now, "now", false, "ignore --pool-order, --hold-after and --window, and go back at once")
 	flags.schedule.addReasonTo(cmd)
 	return a.steerEither(cmd, &flags, a.abort, a.abortAddons)
 }
@@ -185,10 +187,11 @@ func (a *app) pauseCommand() *cobra.Command {
 	var flags changeFlags
 	cmd := flags.addConsentTo(&cobra.Command{
 		Use:   "pause",
-		Short: "Let no further node or step start",
-		Long: `Pause the running workflow, and the machine config pools that are not paused already.
-A node that is being updated finishes. In a live change no further ovnkube-node
-restarts, and the pods keep their caps. This is always safe, so it does not ask.`,
+		Short: "Pause the change that is under way",
+		Long: `Pause the change that is under way, and the machine config pools that are not
+paused already. A node that is being updated finishes. In a change with --live,
+no further ovnkube-node restarts, and the pods keep their lowered route MTU.
+Pausing is always safe, so this does not ask.`,
 		Example: "  cnoctl pause\n  cnoctl pause --pool gpu --reason 'training run'\n  cnoctl resume",
 		Args:    cobra.NoArgs,
 	})

@@ -2,14 +2,12 @@ package cli
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/cnoctl/cnoctl/internal/checks/nodetask"
 	"github.com/cnoctl/cnoctl/internal/checks/uplink"
 	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/terminal"
-	"github.com/cnoctl/cnoctl/migrations"
 )
 
 // interfaceFlag is --interface, which repeats. An empty value adds nothing.
@@ -36,8 +34,7 @@ func (f *interfaceFlag) choices() (choices []uplink.Choice) {
 // surveyUplinks gives a change of the hosts' MTU each node's devices, if pods may be run to read them.
 func (a *app) surveyUplinks(ctx context.Context, session *control.Session, change *control.Change, flags *changeFlags) error {
 	change.DryRun = flags.dryRun
-	waived := slices.Contains(change.SkipProofs, string(migrations.ProveHosts))
-	if change.Hosts.MTU == 0 || flags.dryRun || waived {
+	if !change.MeasuresHosts() {
 		return nil
 	}
 	// Someone who reattaches needs no new plan.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -46,6 +47,9 @@ func (c *Cluster) EditClusterConfig(ctx context.Context, v *View, spec *configv1
 	patch := client.MergeFromWithOptions(v.Config, client.MergeFromWithOptimisticLock{})
 	answer := &configv1.Network{ObjectMeta: metav1.ObjectMeta{Name: edited.Name}}
 	body, err := patch.Data(edited)
+	if err == nil && config.DiagnosticsOff(spec) {
+		body, err = withoutPlacements(body)
+	}
 	if err != nil {
 		return err
 	}
@@ -58,6 +62,12 @@ func (c *Cluster) EditClusterConfig(ctx context.Context, v *View, spec *configv1
 	}
 	v.Config = answer
 	return nil
+}
+
+// withoutPlacements makes a patch remove the diagnostics' placements too. Any Go client
+// stores them, if only as empty blocks, and the API server refuses even those beside Disabled.
+func withoutPlacements(patch []byte) ([]byte, error) {
+	return jsonpatch.MergeMergePatches(patch, []byte(`{"spec":{"networkDiagnostics":{"sourcePlacement":null,"targetPlacement":null}}}`))
 }
 
 // EditOperatorConfig changes the fields in which the operator config, as it was

@@ -4,10 +4,8 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/names"
 )
-
-// liveMigrationAnnotation on the cluster config asks the stock operator to change the plugin live.
-const liveMigrationAnnotation = "network.openshift.io/network-type-migration"
 
 // LiveMigration reports whether the stock operator is changing the plugin by itself, or has just been asked to.
 func (v *View) LiveMigration() bool {
@@ -18,7 +16,7 @@ func (v *View) LiveMigration() bool {
 }
 
 func asksForLiveMigration(network *configv1.Network) bool {
-	_, annotated := network.Annotations[liveMigrationAnnotation]
+	_, annotated := network.Annotations[names.LiveMigrationAnnotation]
 	running := network.Status.NetworkType
 	return annotated && running != "" && running != network.Spec.NetworkType
 }

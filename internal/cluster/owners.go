@@ -24,10 +24,8 @@ func (v *View) Rivals(fields []string) []string {
 	}
 	rivals := map[string]bool{}
 	for _, obj := range objects {
-		for _, write := range obj.GetManagedFields() {
-			if isRival(write) && slices.ContainsFunc(fields, func(field string) bool { return owns(write, field) }) {
-				rivals[write.Manager] = true
-			}
+		for _, manager := range RivalOwners(obj, fields...) {
+			rivals[manager] = true
 		}
 		if obj.GetAnnotations()["argocd.argoproj.io/tracking-id"] != "" || obj.GetLabels()["argocd.argoproj.io/instance"] != "" {
 			rivals["Argo CD"] = true
@@ -37,6 +35,16 @@ func (v *View) Rivals(fields []string) []string {
 		}
 	}
 	return slices.Sorted(maps.Keys(rivals))
+}
+
+// RivalOwners names the field managers that own one of an object's fields, and may write it back as it was.
+func RivalOwners(obj metav1.Object, fields ...string) (managers []string) {
+	for _, write := range obj.GetManagedFields() {
+		if isRival(write) && slices.ContainsFunc(fields, func(field string) bool { return owns(write, field) }) {
+			managers = append(managers, write.Manager)
+		}
+	}
+	return managers
 }
 
 func inClusterConfig(field string) bool {

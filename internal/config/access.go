@@ -65,6 +65,17 @@ func ensure[T any](p **T) *T {
 	return *p
 }
 
+// GatewayMode is shared or local under OVN-Kubernetes, and else empty.
+func GatewayMode(spec *operv1.NetworkSpec) string {
+	switch {
+	case !isOVN(spec):
+		return ""
+	case orEmpty(ovnOf(spec).GatewayConfig).RoutingViaHost:
+		return "local"
+	}
+	return "shared"
+}
+
 // ThirdParty reports whether the plugin is neither OVNKubernetes nor OpenShiftSDN.
 func ThirdParty(spec *operv1.NetworkSpec) bool {
 	return spec != nil && !isOVN(spec) && !isSDN(spec)
@@ -130,6 +141,9 @@ func Overhead(spec *operv1.NetworkSpec) uint32 {
 	}
 	return geneveOverhead
 }
+
+// HostMTUNeeded is the smallest MTU of the hosts that carries a spec's pod traffic.
+func HostMTUNeeded(spec *operv1.NetworkSpec) uint32 { return PodMTU(spec) + Overhead(spec) }
 
 // IPsecMode returns the mode in effect: Disabled without an ipsecConfig or
 // under another plugin, and Full for an ipsecConfig that names no mode.

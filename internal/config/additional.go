@@ -75,7 +75,23 @@ func (r *report) checkRaw(field, name, raw string) {
 		r.refuse(field, "is a JSON %s in network %q; %s", wrongType.Value, name, want)
 	case object == nil:
 		r.refuseIfNew(identity{rule: "null CNI config", value: name}, field, "is null in network %q; %s", name, want)
+	case !namesItsPlugins(raw):
+		r.warn(field, `has no "type" in network %q, so Multus cannot attach a pod to it; name the plugin, or each one under "plugins"`, name)
 	}
+}
+
+func namesItsPlugins(raw string) bool {
+	type plugin struct {
+		Type string `json:"type"`
+	}
+	var config struct {
+		plugin
+		Plugins []plugin `json:"plugins"`
+	}
+	if json.Unmarshal([]byte(raw), &config) != nil {
+		return false
+	}
+	return config.Type != "" || len(config.Plugins) > 0 && !slices.Contains(config.Plugins, plugin{})
 }
 
 func (r *report) checkMacvlan(field, name string, macvlan *operv1.SimpleMacvlanConfig) {

@@ -17,7 +17,7 @@ func Breakage(field string) string {
 	case strings.HasPrefix(field, migrationField), strings.HasSuffix(field, ".mtu"):
 		return "running pods keep the old MTU, and large packets between them and new pods are lost until every node is rebooted"
 	case strings.HasSuffix(field, ".genevePort"):
-		return portBreakage + "; under the stock operator, tunnels between the present nodes keep the old port, " +
+		return portBreakage + "; under OpenShift's network operator, tunnels between the present nodes keep the old port, " +
 			"so a node that joins later cannot reach their pods"
 	case strings.HasSuffix(field, "Port"):
 		return portBreakage

@@ -106,7 +106,7 @@ func (c *comparison) compareMTU() {
 	case MTUMigration(c.next) != nil:
 		from, started := networkMigration(c.next).From, networkMigration(c.applied).From
 		if from != nil && *from != *current && (started == nil || *from != *started) {
-			c.refuse(migrationField+".network.from", "%d is not the applied MTU; use %d", *from, *current)
+			c.refuse(migrationField+".network.from", "%d is not the current MTU; use %d", *from, *current)
 		}
 	case wanted == nil || *wanted == *current:
 	case MTUMigration(c.applied) != nil:

@@ -22,7 +22,7 @@ type documented struct{ byDefault, changes string }
 // documentedFields reads the tables of the page, by each field's whole path.
 func documentedFields(t *testing.T) map[string]documented {
 	t.Helper()
-	page, err := os.ReadFile("../../docs/configuration.md")
+	page, err := os.ReadFile("../../docs/reference/configuration.md")
 	if err != nil {
 		t.Fatal(err)
 	}

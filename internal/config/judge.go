@@ -62,6 +62,8 @@ func validate(spec, applied *operv1.NetworkSpec, c Cluster) *validation {
 	default:
 		v.warnOfMisspeltType()
 	}
+	v.warnOfLargeServiceNetworks(pools)
+	v.warnOfCoveredMetadata()
 	v.checkMTU()
 	v.checkMigration()
 	v.checkKubeProxy()

@@ -27,7 +27,7 @@ func (v *validation) mtuOrigin() string {
 	case podMTU(v.given) != nil:
 		return ""
 	case carriedMTU(v.spec, v.applied) != nil:
-		return " (carried from the applied configuration)"
+		return " (carried over from the current configuration)"
 	}
 	return fmt.Sprintf(" (the host MTU, %d, less %d)", v.cluster.HostMTU, Overhead(v.spec))
 }

@@ -56,6 +56,7 @@ func (v *validation) checkHybrid(hybrid *operv1.HybridOverlayConfig, p pools, su
 		v.refuseIfNew(identity{rule: "hybrid port", value: fmt.Sprint(*port)}, portField,
 			"%d is not a port; use 1 to %d", *port, maxPort)
 	}
+	v.warnOfHybridPortOnVSphere(portField, hybrid.HybridOverlayVXLANPort)
 	networks := hybrid.HybridClusterNetwork
 	if len(networks) > 1 {
 		v.refuseIfNew(identity{rule: "hybrid count", value: fmt.Sprint(networks)}, networksField,

@@ -58,6 +58,14 @@ type Result struct {
 	Spec *operv1.NetworkSpec `json:"spec,omitempty"`
 }
 
+// Invalidate adds faults to an invalid result, and has them replace those of a lesser verdict.
+func (r *Result) Invalidate(faults ...Fault) {
+	if r.Verdict != Invalid {
+		*r = Result{Verdict: Invalid, Warnings: r.Warnings}
+	}
+	r.Errors = append(r.Errors, faults...)
+}
+
 // Allowing returns the result with unsafe changes of these fields let through.
 // A path covers everything below it. An invalid spec stays invalid.
 func (r Result) Allowing(paths []string) Result {

@@ -5,7 +5,9 @@ import (
 	"net/netip"
 	"slices"
 
+	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 )
 
 // schema reports what only the CRD refuses. It is a warning because the CRD
@@ -96,6 +98,23 @@ func (v *validation) checkCollectors(protocol string, collectors []operv1.IPPort
 			v.schema(indexed(field, i), "%q is not an IPv4 address and a port, such as 192.0.2.1:2055", collector)
 		}
 	}
+}
+
+// DiagnosticsOff reports whether a cluster config disables the diagnostics, and gives them no placement.
+func DiagnosticsOff(spec *configv1.NetworkSpec) bool {
+	return equality.Semantic.DeepEqual(spec.NetworkDiagnostics, configv1.NetworkDiagnostics{Mode: configv1.NetworkDiagnosticsDisabled})
+}
+
+// CheckDiagnostics returns the warnings for the cluster config's networkDiagnostics.
+func CheckDiagnostics(diagnostics configv1.NetworkDiagnostics) []Fault {
+	const field = "spec.networkDiagnostics"
+	v := &validation{}
+	checkEnum(v, field+".mode", diagnostics.Mode, configv1.NetworkDiagnosticsAll, configv1.NetworkDiagnosticsDisabled)
+	placed := !equality.Semantic.DeepEqual(diagnostics, configv1.NetworkDiagnostics{Mode: diagnostics.Mode})
+	if placed && diagnostics.Mode == configv1.NetworkDiagnosticsDisabled {
+		v.schema(field+".mode", "is Disabled, but a placement is set; remove one of them")
+	}
+	return v.warnings
 }
 
 func checkEnum[T ~string](v *validation, field string, value T, allowed ...T) {

@@ -13,4 +13,4 @@ type Trace struct {
 }
 
 // ErrRecordsInUse reports that the records cannot be cleaned up.
-var ErrRecordsInUse = errors.New("this cluster runs the native operator, which needs its records; cleanup is for clusters that run the stock one")
+var ErrRecordsInUse = errors.New("this cluster runs cnoctl's network operator, which needs its records; cleanup is for clusters that run OpenShift's own")

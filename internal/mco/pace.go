@@ -15,9 +15,12 @@ import (
 // the pace. A longer wait was a pause or a fault, which the rest need not repeat.
 const outlier = 5
 
+// longestLead is how long the MCO can take to notice an edit. A pool that began later was held.
+const longestLead = 30 * time.Minute
+
 // Pace is how long a round of reboots takes, going by the nodes that have finished it.
 type Pace struct {
-	// Left is for this round, and Round for a whole further one.
+	// Left is for this round, and Round for a whole further one, from its edit on.
 	Left, Round time.Duration
 	// Nodes is how many the figures rest on; 0 if there are no figures.
 	Nodes int
@@ -44,7 +47,8 @@ func (s *Snapshot) Pace(goal migrations.Machines, since, now time.Time) Pace {
 			perNode = r.perNode()
 		}
 		waves := (r.total + r.atOnce - 1) / r.atOnce
-		pace.Left, pace.Round = max(pace.Left, r.left(perNode, now)), max(pace.Round, time.Duration(waves)*perNode)
+		pace.Left = max(pace.Left, r.left(perNode, now))
+		pace.Round = max(pace.Round, r.lead()+time.Duration(waves)*perNode)
 	}
 	return pace
 }
@@ -75,6 +79,9 @@ func rollOf(p *pool, arrived memberTest, since time.Time) roll {
 	}
 	return r
 }
+
+// lead is the time from the edit to the pool's first node; 0 if the pool no longer says.
+func (r roll) lead() time.Duration { return min(later(r.asked, r.began).Sub(r.asked), longestLead) }
 
 // perNode is the mean time for which a node takes up one of the pool's places.
 // Each starts when the one that is atOnce places ahead of it finishes.

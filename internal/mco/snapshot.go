@@ -112,6 +112,9 @@ func (s *Snapshot) Roles() []string {
 // WindowsNodes returns the nodes that the MCO never manages, sorted.
 func (s *Snapshot) WindowsNodes() []string { return nodeNames(s.windows) }
 
+// LinuxNodes counts the nodes that are not Windows nodes.
+func (s *Snapshot) LinuxNodes() int { return len(s.linux) }
+
 // NotReadyNodes counts the Linux nodes whose Ready condition is not True.
 func (s *Snapshot) NotReadyNodes() int {
 	return len(filter(s.linux, func(n *node) bool { return !n.ready }))

@@ -2,6 +2,7 @@ package mco
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/cnoctl/cnoctl/migrations"
 )
@@ -25,6 +26,22 @@ func (s *Snapshot) Troubles(goal migrations.Machines, w Wait) (blocking, slowing
 		add(&slowing, slowed(p, arrived, w))
 	}
 	return blocking, slowing
+}
+
+// PoolFault is why one pool is degraded.
+type PoolFault struct {
+	Pool string `json:"pool"`
+	Block
+}
+
+// DegradedPools includes the pools that have no work to do, and those with no members.
+func (s *Snapshot) DegradedPools() (faults []PoolFault) {
+	for _, p := range slices.Concat(s.pools, s.emptyPools) {
+		if block := degraded(p); block != nil {
+			faults = append(faults, PoolFault{p.Name, *block})
+		}
+	}
+	return faults
 }
 
 // pausing is paused, and accounts for the nodes that had begun before the pause.

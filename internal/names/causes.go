@@ -121,6 +121,23 @@ const (
 	CauseNotChecked         = "NotChecked"         // an optional permission is missing
 )
 
+// Causes for which a change is refused before its preflight, or after it.
+const (
+	CauseOtherCluster   = "OtherCluster"   // it was saved for another cluster
+	CausePlanChanged    = "PlanChanged"    // its plan is no longer the one that was saved
+	CauseNotInstalled   = "NotInstalled"   // the network operator has accepted no configuration yet
+	CauseClusterChanged = "ClusterChanged" // the cluster moved on between a reading and the write
+)
+
+// Passes reports whether a cause of refusal is expected to end with nobody's help.
+func Passes(cause string) bool {
+	switch cause {
+	case CauseUpgradeUnderWay, CauseOperatorDown, CauseLiveMigration, CauseWorkflowUnderWay, CauseNotInstalled, CauseClusterChanged:
+		return true
+	}
+	return false
+}
+
 // Causes that the MTU check finds.
 const (
 	CauseNoAnswer         = "NoAnswer"

@@ -16,6 +16,9 @@ const (
 	OperatorLease = "network-operator-lock"
 	// RunnerLease is held by whoever advances workflows beside the stock operator.
 	RunnerLease = "cnoctl-runner"
+	// ChangesLease is held there by whoever runs NetworkChanges, and ChangesConfigMap lists those that have begun.
+	ChangesLease     = "cnoctl-changes"
+	ChangesConfigMap = "network-workflow-changes"
 )
 
 const (
@@ -47,3 +50,6 @@ const (
 // HostMTUMachineConfig names the MachineConfig that makes a role's host MTU permanent.
 // It sorts after an administrator's usual one, and so wins.
 func HostMTUMachineConfig(role string) string { return "99-" + role + "-cnoctl-host-mtu" }
+
+// LiveMigrationAnnotation on the cluster config asks the stock operator to change the plugin live.
+const LiveMigrationAnnotation = "network.openshift.io/network-type-migration"

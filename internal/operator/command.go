@@ -40,7 +40,7 @@ func newStartCommand(getenv func(string) string) *cobra.Command {
 		Addons:   addons.ReleaseFrom(getenv),
 		Registry: metrics.Registry,
 	}
-	var kubeconfig string
+	var kubeconfig, apiServerFile string
 	var dryRun bool
 	cmd := &cobra.Command{
 		Use:     "start",
@@ -56,6 +56,11 @@ func newStartCommand(getenv func(string) string) *cobra.Command {
 			if err != nil {
 				return fmt.Errorf("no cluster to run in; outside one, pass --kubeconfig: %w", err)
 			}
+			if apiServerFile != "" {
+				if config.Host, err = apiServerFrom(apiServerFile); err != nil {
+					return err
+				}
+			}
 			if dryRun {
 				return DryRun(cmd.Context(), config, opts.Release, cmd.OutOrStdout())
 			}
@@ -69,10 +74,12 @@ func newStartCommand(getenv func(string) string) *cobra.Command {
 	}
 	cmd.Flags().StringVar(&kubeconfig, "kubeconfig", getenv("KUBECONFIG"),
 		"kubeconfig to use when running outside the cluster")
+	cmd.Flags().StringVar(&apiServerFile, "api-server-env-file", "",
+		"file whose KUBERNETES_SERVICE_HOST and KUBERNETES_SERVICE_PORT replace the API server's address")
 	cmd.Flags().StringVar(&opts.SystemCABundle, "system-ca-bundle", "",
 		"file of public CAs for the cluster to trust (default: the image's; with --kubeconfig, none)")
 	cmd.Flags().BoolVar(&opts.DriveStock, "drive-stock", false,
-		"run beside the stock operator, and only advance the workflows that cnoctl submits")
+		"run beside the stock operator, and only carry out what cnoctl and NetworkChange objects ask for")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "list what taking over from the stock operator would change, and exit")
 	cmd.Flags().BoolVar(&opts.AddonsOnly, "addons-only", false,
 		"deploy the add-ons of a NetworkAddonsConfig, and leave the network alone (always so on plain Kubernetes)")

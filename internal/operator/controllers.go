@@ -17,7 +17,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/operator/controllers/trustbundle"
 )
 
-// imageCABundle is where a RHEL image keeps the public CAs.
+// imageCABundle is where our image, like one of RHEL, keeps the public CAs.
 const imageCABundle = "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem"
 
 // addControllers adds the controllers that need no workflow. Their faults reach Degraded through r.

@@ -50,7 +50,7 @@ type Options struct {
 	Image string
 	// SystemCABundle is the file of public CAs. Without one, the cluster's trusted bundle is left as it is.
 	SystemCABundle string
-	// DriveStock leaves the network to the stock operator, and only advances cnoctl's workflows.
+	// DriveStock leaves the network to the stock operator, and only advances workflows and runs NetworkChanges.
 	DriveStock bool
 	// AddonsOnly leaves the network to others, and only deploys add-ons. A cluster that is not OpenShift implies it.
 	AddonsOnly bool
@@ -107,6 +107,9 @@ func addWork(mgr manager.Manager, c *cluster.Cluster, addonsClient *addons.Clien
 	}
 	// The manager's caches cannot be started again, so the process is.
 	if err := mgr.Add(manager.RunnableFunc(c.FailOnRestore)); err != nil {
+		return err
+	}
+	if err := addChangesController(mgr, opts); err != nil {
 		return err
 	}
 	if opts.DriveStock {

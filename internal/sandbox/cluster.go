@@ -81,7 +81,7 @@ func seedCluster(ctx context.Context, live, cached client.Client, clk clock.Pass
 		loops = append(loops, probes.RealAgents(env, ledger))
 	}
 	if !opts.Hosted {
-		loops = append(loops, mco.Operator(env), mco.Drain(env))
+		loops = append(loops, mco.Operator(env), mco.Drain(env, live))
 	}
 	if !opts.Hosted && !opts.NoMachineControllers {
 		loops = append(loops, mco.Template(env, spec.Templates), mco.Render(env), mco.NodeController(env))

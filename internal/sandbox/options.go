@@ -26,6 +26,8 @@ type Options struct {
 	Masters, Workers int
 	// Pools counts the nodes <pool>-0.. of each custom pool; zero is an empty pool.
 	Pools map[string]int
+	// Layout, if set, gives the nodes and pools. Masters and Workers then only decide the topology.
+	Layout *Layout
 	// RebootTime is one second by default. Every other delay scales from it.
 	RebootTime time.Duration
 	// Delays overrides single delays.
@@ -102,6 +104,9 @@ func (o Options) Validate() error {
 
 // Names reports whether the cluster starts with a pool or a node of this name.
 func (o Options) Names(name string) bool {
+	if o.Layout != nil {
+		return o.Layout.Names(name)
+	}
 	masters, workers := o.counts()
 	sizes := map[string]int{"master": masters, "worker": workers}
 	maps.Copy(sizes, o.Pools)
@@ -147,7 +152,7 @@ func (o Options) counts() (masters, workers int) {
 
 func (o Options) spec(r release.Release) seed.Spec {
 	spec := seed.Spec{
-		Pools: o.Pools, Hosted: o.Hosted, OperatorConfig: o.OperatorConfig,
+		Pools: o.Pools, Layout: o.Layout, Hosted: o.Hosted, OperatorConfig: o.OperatorConfig,
 		HostMTU: cmp.Or(o.HostMTU, 1500), Platform: cmp.Or(o.Platform, configv1.NonePlatformType), Version: r.String(),
 		ClusterConfig: *DefaultClusterConfig(), RealControllers: o.NoMachineControllers,
 		Templates: mco.Templates{Arbiter: o.Arbiter, OneNodeIP: r.Is(13) && o.Platform == configv1.VSpherePlatformType},

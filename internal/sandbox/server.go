@@ -3,6 +3,32 @@
 //
 // It imports nothing else from this module and meets the product only through
 // the API server, so that it can prove the product wrong.
+//
+// docs/development/simulator.md says what is simulated. A test uses it like this:
+//
+//	server, err := sandbox.StartServer(ctx, sandbox.ServerOptions{Assets: assets})
+//	cluster, err := server.StartCluster(ctx, sandbox.Options{RebootTime: 50 * time.Millisecond})
+//	// Run the product against server.Kubeconfig, then:
+//	cluster.Reboots()    // node -> count
+//	cluster.Violations() // empty if no packet would have been lost
+//	server.Reset(ctx)    // ready for the next test
+//
+// [Options] chooses the nodes, hosts, release and delays. For Kubernetes without OpenShift, set ServerOptions.Plain
+// and call [Server.StartPlainCluster]. [NewCluster] seeds the same cluster through any client and clock, such as
+// those of package memory, and [Cluster.Step] moves it.
+//
+// # Staging trouble
+//
+//   - A slow MCO, or a node stuck at a stage: Hold, HoldRender, HoldNode.
+//   - Nodes that come, go or stop: AddNode, DeleteNode, Cordon, SetNotReady, KeepDown, Reboot, AddMachineConfig.
+//   - Drains and degraded conditions: BlockDrain, GuardNode, DegradeNode, DegradeRender, FailTemplates.
+//   - Hosts: SetLinkMTU, SetSwitchMTU, SetDHCPMTU, ChangeHost, SetIPsecFault. Truths shows all that is hidden.
+//   - Pods: StickPods, CrashLoop, RestartOVNKube, StartPod, StopPod, KillAgents.
+//   - The model of stock: KillStock, ExpireStockLease, ReviveStock, HoldStock.
+//   - Outages, broken watches, failed writes and lost answers: [Server.Proxy].
+//
+// Any PodDisruptionBudget holds a drain if it selects a Running pod on the node and the API server refuses a dry run
+// of the eviction. No controller counts a budget's pods, so a test writes the status of both itself.
 package sandbox
 
 import (

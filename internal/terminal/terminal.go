@@ -1,18 +1,18 @@
-// Package terminal writes lines, tables and JSON so that no text from a file or a cluster can steer a terminal.
+// Package terminal writes lines, tables, JSON and YAML so that no text from a file or a cluster can steer a terminal.
+// On a Screen it also wraps and colours lines and tables.
 package terminal
 
 import (
-	"encoding/json"
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"unicode"
 )
 
 // Clean keeps text as text: whatever could steer a terminal is shown as an escape.
-func Clean(text string) string {
+func Clean(text string) string { return render(text, false) }
+
+func escape(text string) string {
 	var clean strings.Builder
 	for _, r := range text {
 		if unicode.IsGraphic(r) {
@@ -22,48 +22,6 @@ func Clean(text string) string {
 		}
 	}
 	return clean.String()
-}
-
-// Line writes one cleaned line.
-func Line(w io.Writer, format string, args ...any) {
-	fmt.Fprintln(w, Clean(fmt.Sprintf(format, args...)))
-}
-
-// JSON writes an indented value. The encoder escapes only ASCII's control characters, and terminals know others.
-func JSON(w io.Writer, value any) error {
-	var encoded, clean strings.Builder
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return err
-	}
-	for _, r := range encoded.String() {
-		if r == '\n' || r > 0xffff || unicode.IsGraphic(r) {
-			clean.WriteRune(r)
-		} else {
-			fmt.Fprintf(&clean, `\u%04x`, r)
-		}
-	}
-	_, err := io.WriteString(w, clean.String())
-	return err
-}
-
-// Table writes rows in aligned columns.
-func Table(w io.Writer, rows [][]string) {
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		cells := make([]string, len(row))
-		for i, cell := range row {
-			cells[i] = Clean(cell)
-		}
-		fmt.Fprintln(table, strings.Join(cells, "\t"))
-	}
-	_ = table.Flush() // a strings.Builder cannot fail
-	for line := range strings.Lines(text.String()) {
-		fmt.Fprintln(w, strings.TrimRight(line, " \n"))
-	}
 }
 
 // Count gives "1 node" or "3 nodes".

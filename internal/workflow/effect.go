@@ -1,6 +1,8 @@
 package workflow
 
 import (
+	"slices"
+
 	operv1 "github.com/openshift/api/operator/v1"
 
 	"github.com/cnoctl/cnoctl/internal/config"
@@ -18,6 +20,11 @@ func Replaceable(w *store.Workflow) bool {
 
 // Migrates reports whether a plan takes the nodes through a change in order, by rebooting them or live.
 func Migrates(plan migrations.Plan) bool { return plan.RebootsPerNode > 0 || plan.Live() }
+
+// ChangesPlugin reports whether a plan takes the pod network down until a person has rebooted every node.
+func ChangesPlugin(plan migrations.Plan) bool {
+	return slices.ContainsFunc(plan.Steps, func(step migrations.Step) bool { return step.ManualReboot })
+}
 
 // TookEffect reports whether a workflow has changed the applied spec.
 func TookEffect(w *store.Workflow) bool {

@@ -2,7 +2,6 @@ package workflow
 
 import (
 	"context"
-	"slices"
 
 	"github.com/cnoctl/cnoctl/internal/checks/preflight"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
@@ -17,7 +16,7 @@ func (n *Network) upgradeInTheWay(ctx context.Context, driver phases.Driver, w *
 	// Our own operator upgrades only once the workflow has ended, so the two would wait for each other.
 	_, besideStock := driver.(remoteDriver)
 	// No upgrade can finish while the cluster is between two network plugins.
-	changesPlugin := slices.ContainsFunc(w.Plan.Steps, func(step migrations.Step) bool { return step.ManualReboot })
+	changesPlugin := ChangesPlugin(w.Plan)
 	// Nor can one while a live change has the pools paused.
 	step := w.Plan.Steps[w.Step-1]
 	holdsPools := step.Takes(migrations.HoldPools) && !step.Quiet

@@ -32,7 +32,7 @@ spec:
           image: localhost/cluster-network-operator:latest
           command: [/usr/bin/cluster-network-operator]
           args: [start, --addons-only, "--health-probe-bind-address=:9109"]
-          # To pin or mirror an add-on's image, add its variable: see docs/addons.md.
+          # To pin or mirror an add-on's image, add its variable: see docs/tasks/addons.md.
           env:
             - name: POD_NAME
               valueFrom:

@@ -116,6 +116,106 @@ rules:
   - list
   - watch
 - apiGroups:
+  - operator.openshift.io
+  resourceNames:
+  - cluster
+  resources:
+  - networks
+  verbs:
+  - patch
+- apiGroups:
+  - operator.openshift.io
+  resourceNames:
+  - cluster
+  resources:
+  - networks/status
+  verbs:
+  - patch
+- apiGroups:
+  - config.openshift.io
+  resourceNames:
+  - cluster
+  resources:
+  - networks
+  verbs:
+  - patch
+- apiGroups:
+  - machineconfiguration.openshift.io
+  resources:
+  - machineconfigpools
+  verbs:
+  - patch
+- apiGroups:
+  - machineconfiguration.openshift.io
+  resources:
+  - machineconfigs
+  verbs:
+  - create
+  - patch
+  - delete
+- apiGroups:
+  - ""
+  resourceNames:
+  - ovnkube-config
+  resources:
+  - configmaps
+  verbs:
+  - get
+- apiGroups:
+  - k8s.cni.cncf.io
+  resources:
+  - network-attachment-definitions
+  verbs:
+  - list
+- apiGroups:
+  - config.openshift.io
+  resources:
+  - clusteroperators
+  verbs:
+  - create
+- apiGroups:
+  - config.openshift.io
+  resourceNames:
+  - cnoctl
+  resources:
+  - clusteroperators
+  verbs:
+  - delete
+- apiGroups:
+  - config.openshift.io
+  resourceNames:
+  - cnoctl
+  resources:
+  - clusteroperators/status
+  verbs:
+  - patch
+- apiGroups:
+  - authentication.k8s.io
+  resources:
+  - tokenreviews
+  verbs:
+  - create
+- apiGroups:
+  - authorization.k8s.io
+  resources:
+  - subjectaccessreviews
+  verbs:
+  - create
+- apiGroups:
+  - cnoctl.io
+  resources:
+  - networkchanges
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - cnoctl.io
+  resources:
+  - networkchanges/status
+  verbs:
+  - update
+- apiGroups:
   - policy
   resources:
   - poddisruptionbudgets
@@ -176,83 +276,20 @@ rules:
   verbs:
   - list
 - apiGroups:
-  - operator.openshift.io
-  resourceNames:
-  - cluster
+  - nmstate.io
   resources:
-  - networks
-  verbs:
-  - patch
-- apiGroups:
-  - operator.openshift.io
-  resourceNames:
-  - cluster
-  resources:
-  - networks/status
-  verbs:
-  - patch
-- apiGroups:
-  - config.openshift.io
-  resourceNames:
-  - cluster
-  resources:
-  - networks
-  verbs:
-  - patch
-- apiGroups:
-  - machineconfiguration.openshift.io
-  resources:
-  - machineconfigpools
-  verbs:
-  - patch
-- apiGroups:
-  - machineconfiguration.openshift.io
-  resources:
-  - machineconfigs
-  verbs:
-  - create
-  - patch
-  - delete
-- apiGroups:
-  - k8s.cni.cncf.io
-  resources:
-  - network-attachment-definitions
+  - nodenetworkstates
   verbs:
   - list
 - apiGroups:
-  - config.openshift.io
-  resources:
-  - clusteroperators
-  verbs:
-  - create
-- apiGroups:
-  - config.openshift.io
+  - apiextensions.k8s.io
   resourceNames:
-  - cnoctl
+  - networkchanges.cnoctl.io
   resources:
-  - clusteroperators
+  - customresourcedefinitions
   verbs:
-  - delete
-- apiGroups:
-  - config.openshift.io
-  resourceNames:
-  - cnoctl
-  resources:
-  - clusteroperators/status
-  verbs:
-  - patch
-- apiGroups:
-  - authentication.k8s.io
-  resources:
-  - tokenreviews
-  verbs:
-  - create
-- apiGroups:
-  - authorization.k8s.io
-  resources:
-  - subjectaccessreviews
-  verbs:
-  - create
+  - list
+  - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -380,48 +417,28 @@ rules:
   - create
   - patch
   - deletecollection
+- apiGroups:
+  - ""
+  resourceNames:
+  - network-workflow-changes
+  resources:
+  - configmaps
+  verbs:
+  - patch
+- apiGroups:
+  - coordination.k8s.io
+  resourceNames:
+  - cnoctl-changes
+  resources:
+  - leases
+  verbs:
+  - update
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   name: cnoctl-runner
   namespace: openshift-network-operator
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: Role
-  name: cnoctl-runner
-subjects:
-- kind: ServiceAccount
-  name: cnoctl-runner
-  namespace: cnoctl
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
-  name: cnoctl-runner
-  namespace: openshift-ovn-kubernetes
-rules:
-- apiGroups:
-  - ""
-  resourceNames:
-  - ovnkube-config
-  resources:
-  - configmaps
-  verbs:
-  - get
-- apiGroups:
-  - ""
-  resources:
-  - pods
-  verbs:
-  - list
-  - delete
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  name: cnoctl-runner
-  namespace: openshift-ovn-kubernetes
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role

@@ -37,14 +37,11 @@ spec:
       containers:
         - name: network-operator
           image: localhost/cluster-network-operator:latest
-          # The API server's Service address needs a pod network; the host knows another.
-          command:
-            - /bin/bash
-            - -euac
-            - source /etc/kubernetes/apiserver-url.env; exec "$0" "$@"
-            - /usr/bin/cluster-network-operator
+          command: [/usr/bin/cluster-network-operator]
           args:
             - start
+            # The API server's Service address needs a pod network; the host knows another.
+            - --api-server-env-file=/etc/kubernetes/apiserver-url.env
             - --metrics-bind-address=:9104
             - --metrics-cert-dir=/var/run/secrets/serving-cert
             - --health-probe-bind-address=127.0.0.1:9109

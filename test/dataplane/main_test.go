@@ -1,7 +1,11 @@
 //go:build dataplane && linux
 
 // Package dataplane_test runs the real OVN-Kubernetes and Multus under an operator, with traffic between
-// pods while the real cnoctl changes the network. docs/dataplane.md says what is real and what stands in.
+// pods while the real cnoctl changes the network. docs/development/dataplane.md says what is real and what stands in.
+//
+// A scenario is a function in this package and a line in this file. Those of one operator share an install, so each
+// must start from whatever the ones before it have left. The live ones come before additional-network, whose network
+// would have them refused.
 package dataplane_test
 
 import (

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	operv1 "github.com/openshift/api/operator/v1"
@@ -45,15 +44,9 @@ func native(t *testing.T, opts h.Options) world {
 	return world{World: suite.New(t, opts), t: t, native: true}
 }
 
-// besideModel has a stock with no timer, so that only an edit or our waking moves it.
 func besideModel(t *testing.T, opts h.Options) world {
-	opts.Uninstalled, opts.Cluster.StockModel = true, true
-	opts.Cluster.Delays.StockResync, opts.Cluster.Delays.StockLease = 24*time.Hour, 24*time.Hour
-	w := world{World: suite.New(t, opts), t: t}
-	w.AwaitCondition("Available", "True")
-	w.Eventually("stock has installed the network", func() bool {
-		return w.ClusterConfig().Status.ClusterNetworkMTU != 0 && w.StockIdle() && w.Condition("Progressing").Status == "False"
-	})
+	w := world{World: suite.New(t, opts.BesideModel()), t: t}
+	w.AwaitModel()
 	return w
 }
 

@@ -76,7 +76,7 @@ func TestAddonsBesideTheStockOperator(t *testing.T) {
 	w := suite.New(t, h.Options{Cluster: sandbox.Options{StockModel: true, Masters: 1, Workers: 1}, Uninstalled: true})
 	w.AwaitCondition("Available", "True")
 	u := addonsUser{t: t, Server: suite.Server(t)}
-	u.apply("ovs: {}").Expect(exitRefused, "the stock network operator does not deploy add-ons", "--addons-only")
+	u.apply("ovs: {}").Expect(exitRefused, "OpenShift's network operator does not deploy add-ons", "--addons-only")
 
 	u.run(u.install(), true, nil)
 	u.apply("multus: {}, ovs: {}").Expect(exitDone, "Succeeded", "Multus is part of the cluster network")

@@ -60,6 +60,7 @@ kind: Network
 metadata: {name: cluster}
 spec:
   serviceNodePortRange: 30000-33000
+  networkDiagnostics: {mode: Disabled}
 `
 	withFile(w, file, "apply", "--yes").Expect(exitDone, "10.128.0.0/13", "30000-33000", "no reboots", "Succeeded")
 
@@ -67,6 +68,7 @@ spec:
 	h.Equal(t, "the cluster config's pool", cluster.Spec.ClusterNetwork[0].CIDR, "10.128.0.0/13")
 	h.Equal(t, "the published pool", cluster.Status.ClusterNetwork[0].CIDR, "10.128.0.0/13")
 	h.Equal(t, "the node ports", cluster.Spec.ServiceNodePortRange, "30000-33000")
+	h.Equal(t, "the diagnostics", string(cluster.Spec.NetworkDiagnostics.Mode), "Disabled")
 	h.Equal(t, "multi-network policy", w.OperatorConfig().Spec.UseMultiNetworkPolicy, new(true))
 	withFile(w, file, "apply", "--yes").Expect(exitDone, "Nothing to do")
 	h.Equal(t, "workflows", len(w.Journal()), 2)

@@ -44,7 +44,7 @@ func TestBadInputAndDryRunsWriteNothing(t *testing.T) {
 		{"migrate mtu --to -5 --yes", exitUsage, []string{"-5"}},
 		{"migrate mtu --yes", exitUsage, []string{`"to"`}},
 		{"ipsec enable --mode half --yes", exitUsage, []string{"full", "external"}},
-		{"status -o yaml", exitUsage, []string{"json"}},
+		{"status -o xml", exitUsage, []string{"json"}},
 		{"migrate mtu --to 99999 --yes", exitRefused, []string{"99999", "out of range"}},
 		{"migrate mtu --to 1450 --yes", exitRefused, []string{"1450 + 100", "1550", "1500"}},
 		{"migrate mtu --to 1354", exitRefused, []string{"no terminal", "--yes"}},

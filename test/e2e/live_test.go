@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -33,7 +32,7 @@ func newLimitedUser(t *testing.T, w *h.World) *limitedUser {
 	return &limitedUser{World: w, t: t, proxy: proxy}
 }
 
-// grant takes rules from which docs/permissions.md is generated.
+// grant takes rules from which docs/reference/permissions.md is generated.
 func (u *limitedUser) grant(sets ...[]access.Rule) {
 	rules, subjects := slices.Concat(sets...), []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: limitedName}}
 	for _, rule := range rules {
@@ -83,12 +82,8 @@ func TestALiveChangeNeedsOnlyTheDocumentedPermissions(t *testing.T) {
 		user.lowersTheMTU()
 	})
 	t.Run("stock", func(t *testing.T) {
-		cluster.StockModel, cluster.Delays.StockResync, cluster.Delays.StockLease = true, 24*time.Hour, 24*time.Hour
-		w := suite.New(t, h.Options{Cluster: cluster, Uninstalled: true})
-		w.AwaitCondition("Available", "True")
-		w.Eventually("stock has installed the network", func() bool {
-			return w.ClusterConfig().Status.ClusterNetworkMTU != 0 && w.StockIdle() && w.Condition("Progressing").Status == "False"
-		})
+		w := suite.New(t, h.Options{Cluster: cluster}.BesideModel())
+		w.AwaitModel()
 		user := newLimitedUser(t, w)
 		user.grant(access.Read(), access.Inspect(), access.Submit(), access.Drive())
 		user.run(migrate(1300, "--live", "--yes")...).Expect(exitRefused, "delete on pods in namespace openshift-ovn-kubernetes")

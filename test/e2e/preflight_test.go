@@ -104,13 +104,14 @@ func TestABudgetRefusesAChangeOrIsNamedWhenItHoldsTheDrain(t *testing.T) {
 	w.Cnoctl("status", "-o", "json").Expect(exitDone, `"secondsLeft"`)
 
 	const held = "held by pod default/db-0 (PodDisruptionBudget db allows no eviction)"
-	w.BlockDrain("worker-0")
 	w.ReleaseNode("worker-0")
 	w.AwaitHeld(1, "node worker-0", "failed to drain node", held)
 	w.Cnoctl("status").Expect(exitDone, held, "oc -n default describe poddisruptionbudget db")
 	w.Cnoctl("status", "-o", "json").Expect(exitDone, `"pod": "db-0"`)
 
-	w.UnblockDrain("worker-0")
+	budget := h.Get[policyv1.PodDisruptionBudget](w, "default", "db")
+	budget.Status.ExpectedPods, budget.Status.CurrentHealthy, budget.Status.DisruptionsAllowed = 2, 2, 1
+	h.Must(t, w.Client.Status().Update(t.Context(), budget))
 	cmd.Wait().Expect(exitDone, "Warning: PodDisruptionBudget default/db", held)
 	w.ExpectReboots(2)
 }

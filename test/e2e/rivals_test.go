@@ -11,7 +11,7 @@ func TestTheWorkflowOutlivesCnoctlAndTheSameCommandReattaches(t *testing.T) {
 	halfMigrate(w)
 	id := w.Checkpoint().ID
 
-	w.CnoctlReadOnly(migrate(1354, "--yes", "--timeout", "1ms")...).Expect(exitUnderWay, "timed out", "WaitingForMachines", "pool worker 1/2")
+	w.CnoctlReadOnly(migrate(1354, "--yes", "--timeout", "1ms")...).Expect(exitUnderWay, "timed out", "Step:", "pool worker 1/2")
 	w.CnoctlReadOnly("status", "--watch", "--timeout", "1ms").Expect(exitUnderWay, "pool worker 1/2")
 
 	interrupted, again, resumed := w.StartCnoctl(migrate(1354, "--yes")...), w.StartCnoctl(migrate(1354, "--yes")...), w.StartCnoctl("resume")

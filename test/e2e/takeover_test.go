@@ -77,7 +77,7 @@ func TestTakingOverFromStockAndHandingBack(t *testing.T) {
 	h.Equal(t, "Degraded under stock", w.Condition("Degraded").Message, "")
 	w.CnoctlReadOnly("status").Expect(exitDone, "stock")
 
-	w.Cnoctl("cleanup", "--yes").Expect(exitDone, "our operator's mark")
+	w.Cnoctl("cleanup", "--yes").Expect(exitDone, "cnoctl's annotation")
 	w.KillStock()
 	w.Patch(h.Get[coordinationv1.Lease](w, h.Namespace, names.OperatorLease), `{"spec":{"holderIdentity":""}}`)
 	w.CnoctlReadOnly("status", "-o", "json").Expect(exitDone, `"operator": "stock"`)

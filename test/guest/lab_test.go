@@ -55,7 +55,7 @@ func makeLayer(t *testing.T) string {
 	const monitor = "/scripts/ovs-monitor-ipsec"
 	script, err := os.ReadFile(*programs + "/usr/share/openvswitch" + monitor)
 	if err != nil {
-		t.Fatalf("%q is not the folder of programs that docs/dataplane.md describes: %v", *programs, err)
+		t.Fatalf("%q is not the folder of programs that docs/development/dataplane.md describes: %v", *programs, err)
 	}
 	// Its first line names the Python of the machine that built it.
 	_, body, _ := bytes.Cut(script, []byte("\n"))

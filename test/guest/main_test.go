@@ -4,6 +4,11 @@
 // Open vSwitch's datapath, Geneve and ESP. The control plane, the operator and cnoctl stay outside.
 //
 // This program is also the guest's first process: see agent_test.go.
+//
+// A host has Libreswan's unit only while its rendered MachineConfig has the extension ipsec, and a script stands in
+// for systemctl. Only the master gets the unit openvswitch-ipsec, with ovs-monitor-ipsec 3.7, so the worker's pod
+// runs Debian's 3.1 itself. Encryption goes off with --keep-host-support first, since a reboot would hide what the
+// IPsec pods had left.
 package guest_test
 
 import (

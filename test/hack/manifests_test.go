@@ -55,13 +55,16 @@ func TestTheManifestsRunTheOperator(t *testing.T) {
 		t.Errorf("runs %s with %+v, want %s with %+v", container.Image, images, pushed, want)
 	}
 
+	// The image has no shell, so the program itself reads the host's file.
+	h.Equal(t, "the command", container.Command, []string{"/usr/bin/cluster-network-operator"})
 	const hostFile = "/etc/kubernetes/apiserver-url.env"
-	shell := strings.Replace(container.Command[2], hostFile, d.path("url.env"), 1)
-	args := slices.Concat([]string{container.Command[1], shell, d.fake("operator", `echo "$KUBERNETES_SERVICE_HOST"`)}, container.Args)
-	expectText(t, d.run(1, container.Command[0], args...), "url.env")
-	d.write("url.env", "KUBERNETES_SERVICE_HOST='api-int.example.test'\n")
-	expectText(t, d.run(0, container.Command[0], args...), "api-int.example.test")
-	d.run(0, suite.Program(t, "cluster-network-operator"), append(strings.Fields(d.read("operator.calls")), "--help")...)
+	flags := strings.Replace(strings.Join(container.Args, " "), hostFile, d.path("url.env"), 1)
+	args := append(strings.Fields(flags), "--dry-run", "--kubeconfig", suite.Server(t).Kubeconfig)
+	program, unserved := suite.Program(t, "cluster-network-operator"), h.FreeAddress(t)
+	expectText(t, d.run(1, program, args...), "url.env")
+	host, port, _ := strings.Cut(unserved, ":")
+	d.write("url.env", "KUBERNETES_SERVICE_HOST='"+host+"'\nKUBERNETES_SERVICE_PORT='"+port+"'\n")
+	expectText(t, d.run(1, program, args...), unserved)
 }
 
 func TestTheOperatorIsNoAdministrator(t *testing.T) {

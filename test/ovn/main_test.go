@@ -2,6 +2,15 @@
 
 // Package ovn_test is the OVN lab: the packet lab's scenarios over Debian's OVN, with real
 // Geneve on Open vSwitch's userspace datapath.
+//
+// That datapath loses packets of its own in four ways, which the lab avoids. Tests measure the first three.
+//
+//   - The first packet to a host whose MAC is not yet known is lost, so a flow begins once a tiny packet gets
+//     through.
+//   - While ovs-vswitchd does not run, a link's socket of 208 KiB drops what does not fit, so flows take turns.
+//   - A packet that is too large for its link takes those queued behind it along, so the control may lose others too.
+//   - ovs-vswitchd empties its copy of the kernel's routes whenever a link comes, goes or changes its MTU, so it gets
+//     one fixed route and --disable-system-route.
 package ovn_test
 
 import (

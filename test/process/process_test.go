@@ -37,15 +37,22 @@ func TestTheSandboxServesOtherProcessesAndCleansUpOnSIGTERM(t *testing.T) {
 	launch := func(line string) *h.Running {
 		return h.Launch(t, []string{"KUBECONFIG=" + kubeconfig}, cnoctl, strings.Fields(line)...)
 	}
-	launch("status").Wait().Expect(0, "native", "Install", "Succeeded", "MTU 1400")
+	launch("status").Wait().Expect(0, "native", "Install", "Succeeded", "MTU 1400", "release 4.")
 	launch("migrate mtu --to 1354").Wait().Expect(3, "no terminal")
 
 	migration := launch("migrate mtu --to 1354 --yes")
-	if !h.Poll(func() bool { return strings.Contains(migration.Stderr.String(), "WaitingForMachines") }) {
+	if !h.Poll(func() bool { return strings.Contains(migration.Stderr.String(), "waiting for the nodes") }) {
 		t.Fatalf("the migration never got under way:\n%s", &migration.Stderr)
 	}
 	migration.Kill()
 	launch("status --watch").Wait().Expect(0, "MTUMigration", "Succeeded", "MTU 1354")
+
+	saved := filepath.Join(dir, "change.yaml")
+	launch("migrate gateway --to local --out " + saved).Wait().Expect(0)
+	for _, line := range []string{"apply -f ", "wait --for=condition=Ready --timeout=2m -f "} {
+		args := append(strings.Fields(line+saved), "--kubeconfig", kubeconfig, "--cache-dir", t.TempDir())
+		h.Launch(t, nil, "kubectl", args...).Wait().Expect(0)
+	}
 
 	sandbox.Interrupt()
 	sandbox.Wait().Expect(0, "3 nodes")

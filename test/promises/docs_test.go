@@ -18,9 +18,9 @@ var (
 func TestEveryLinkInTheManualLeadsSomewhereAndEveryPageIsInTheIndex(t *testing.T) {
 	const index = "../../docs/README.md"
 	pages, _ := filepath.Glob("../../docs/*.md")
-	tasks, _ := filepath.Glob("../../docs/tasks/*.md")
-	unlisted := slices.Concat(pages, tasks)
-	for _, page := range slices.Concat(pages, tasks, []string{"../../README.md"}) {
+	inFolders, _ := filepath.Glob("../../docs/*/*.md")
+	unlisted := slices.Concat(pages, inFolders)
+	for _, page := range slices.Concat(pages, inFolders, []string{"../../README.md"}) {
 		for _, match := range link.FindAllStringSubmatch(read(t, page), -1) {
 			target := page
 			if match[1] != "" {

@@ -14,13 +14,14 @@ var layers = [][]string{
 	// Programs, and the tests that run them.
 	{"cmd/...", "hack/...", "docs/...", "test/..."},
 
-	// The command line.
+	// The command line, and the operator.
 	{"internal/cli"},
 	{"internal/cli/ui", "internal/cli/offline", "internal/cli/rehearsal"},
+	{"internal/operator"},
+	{"internal/operator/changes"}, // it runs a NetworkChange as the command line would
 	{"internal/cli/control", "internal/cli/command", "internal/cli/gather", "internal/cli/hook"},
 
-	// The operator and its controllers.
-	{"internal/operator"},
+	// The operator's other controllers.
 	{"internal/operator/podcommands"},
 	{
 		"internal/operator/controllers/controllertest", "internal/operator/controllers/hostmtu",
@@ -39,7 +40,7 @@ var layers = [][]string{
 	// The engine, and its view of the cluster.
 	{"internal/workflow"},
 	{"internal/checks/preflight"},
-	{"internal/cluster", "internal/workflow/gate"},
+	{"internal/cluster", "internal/workflow/commit", "internal/workflow/gate"},
 	{"internal/workflow/proofs", "internal/workflow/live"},
 	{"internal/workflow/store", "internal/workflow/store/storetest", "internal/mco/machines"},
 	{"phases", "status"},
@@ -59,7 +60,7 @@ var layers = [][]string{
 	{"migrations", "render", "internal/workflow/schedule"},
 	{"render/internal/..."},
 	{"internal/addons/api", "internal/config/networkchange", "internal/terminal/markdown", "internal/config/configtest"},
-	{"internal/config", "internal/config/specdiff"},
+	{"internal/config", "internal/config/specdiff", "internal/config/typeschema"},
 	{"machine", "internal/names", "internal/terminal", "internal/release/version", "internal/testutil/..."},
 
 	// The simulator is last, so it can share nothing with the product that it judges.

@@ -24,7 +24,9 @@ func TestGeneratedListOfCausesKeysAndAlertsLosesNone(t *testing.T) {
 		}
 	}
 	var lines []string
-	for _, page := range []string{"troubleshooting", "preflight", "check-mtu", "addons", "controllers"} {
+	for _, page := range []string{
+		"tasks/troubleshooting", "reference/preflight", "reference/checks", "tasks/addons", "operator/controllers", "reference/networkchange",
+	} {
 		tables := strings.Join(tableRow.FindAllString(read(t, "../../docs/"+page+".md"), -1), "\n")
 		for _, word := range codeWord.FindAllStringSubmatch(tables, -1) {
 			if strings.Contains(source.String(), `"`+word[1]+`"`) {

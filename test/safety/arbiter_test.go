@@ -14,7 +14,7 @@ import (
 
 // documentedArbiterConfig is the MachineConfig that the refusal sends people to.
 func documentedArbiterConfig(t failer) *mcfgv1.MachineConfig {
-	page, err := os.ReadFile("../../docs/preflight.md")
+	page, err := os.ReadFile("../../docs/reference/preflight.md")
 	must(t, err)
 	_, rest, _ := strings.Cut(string(page), "```yaml\n")
 	manifest, _, _ := strings.Cut(rest, "```")

@@ -73,12 +73,12 @@ func TestCleanupLiftsThePauseOfAWorkflowWhoseRecordWasDeleted(t *testing.T) {
 	h.Must(t, w.Client.Create(t.Context(), boots))
 	w.Eventually("stock rests", w.idle)
 
-	w.Cnoctl("cleanup", "--yes").Expect(exitDone, "our pause of 2 pools", "Removed")
+	w.Cnoctl("cleanup", "--yes").Expect(exitDone, "cnoctl's pause of 2 pools", "Removed")
 
 	h.Equal(t, "the pools are paused", []bool{w.Pool("master").Spec.Paused, w.Pool("worker").Spec.Paused}, []bool{false, false})
 	h.Equal(t, "the boot IDs are left", h.Find[corev1.ConfigMap](w.World, boots.Namespace, boots.Name) != nil, false)
 }
 
 func TestCleanupIsRefusedWhereOurOperatorRuns(t *testing.T) {
-	suite.New(t, h.Options{}).CnoctlReadOnly("cleanup", "--yes").Expect(exitRefused, "native operator")
+	suite.New(t, h.Options{}).CnoctlReadOnly("cleanup", "--yes").Expect(exitRefused, "runs cnoctl's network operator")
 }

@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	operv1 "github.com/openshift/api/operator/v1"
 	appsv1 "k8s.io/api/apps/v1"
@@ -55,16 +54,10 @@ func onModel(t *testing.T, cluster sandbox.Options) world {
 
 func onModelWith(t *testing.T, opts h.Options) world {
 	t.Helper()
-	opts.Uninstalled = true
-	cluster := &opts.Cluster
-	cluster.StockModel, cluster.Masters, cluster.Workers = true, 1, cmp.Or(cluster.Workers, 1)
-	cluster.Delays.StockResync, cluster.Delays.StockLease = 24*time.Hour, 24*time.Hour
-	w := world{World: suite.New(t, opts), t: t}
+	opts.Cluster.Masters, opts.Cluster.Workers = 1, cmp.Or(opts.Cluster.Workers, 1)
+	w := world{World: suite.New(t, opts.BesideModel()), t: t}
 	w.idle = w.StockIdle
-	w.AwaitCondition("Available", "True")
-	w.Eventually("stock has installed the network", func() bool {
-		return w.podMTU() != 0 && w.idle() && w.Condition("Progressing").Status == "False"
-	})
+	w.AwaitModel()
 	t.Cleanup(w.expectGoodManners)
 	return w
 }

@@ -1,6 +1,9 @@
 // Package mtucheck measures the MTUs of hosts, of pods and of the paths between them, and names the odd node out.
 //
 // A Survey runs the probe pods. Judge is pure.
+//
+// The probe is a shell script in OVN-Kubernetes' image, because that is on every node even in a disconnected cluster,
+// and ours is not deployed beside stock.
 package mtucheck
 
 import (

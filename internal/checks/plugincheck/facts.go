@@ -1,6 +1,6 @@
 // Package plugincheck says whether a third-party network plugin meets OpenShift's requirements.
 //
-// ReadFolder or Gather collects the Facts, and writes nothing. Judge is pure.
+// Manifests or Gather collects the Facts, and writes nothing. Judge is pure.
 package plugincheck
 
 import (

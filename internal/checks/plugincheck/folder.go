@@ -2,25 +2,13 @@ package plugincheck
 
 import (
 	"errors"
-	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/cnoctl/cnoctl/internal/config/configfile"
 )
-
-// The limits on a folder, beside those on each file. Past one of them it is refused whole.
-const (
-	maxEntries    = 2000
-	maxFolderSize = 32 << 20
-)
-
-// ErrTooLarge reports a folder past its limits.
-var ErrTooLarge = errors.New("the folder is too large")
 
 type folder struct {
 	*Facts
@@ -36,92 +24,47 @@ func newFolder(options Options) folder {
 	return folder{&Facts{options: options, unknown: unknown}, map[string]string{}}
 }
 
-// ReadStream reads the facts from manifests that all come in one stream.
-func ReadStream(name string, r io.Reader, options Options) (*Facts, error) {
-	f := newFolder(options)
-	return f.Facts, f.read(name, r)
-}
-
-// ReadFolder reads the facts from the manifests in a folder and those below it, hidden ones aside.
+// Manifests collects the facts from any number of streams and folders.
 // What is wrong with a file goes into the report, and the others still count.
-func ReadFolder(root string, options Options) (*Facts, error) {
-	f := newFolder(options)
-	paths, err := f.list(root)
-	if err != nil {
-		return nil, err
-	}
-	for _, path := range paths {
-		if err := f.readFile(path); err != nil {
-			f.unreadable(path, err)
-		}
-	}
-	slices.SortStableFunc(f.files, func(a, b FileProblem) int { return strings.Compare(a.File, b.File) })
-	return f.Facts, nil
-}
+type Manifests struct{ folder folder }
 
-// list returns the files to read, and notes the others.
-func (f folder) list(root string) (paths []string, err error) {
-	var entries, size int64
-	err = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
-		path := filepath.Join(root, name)
-		entries++
+// NewManifests starts with none.
+func NewManifests(options Options) Manifests { return Manifests{newFolder(options)} }
+
+// AddStream adds manifests that all come in one stream.
+func (m Manifests) AddStream(name string, r io.Reader) error { return m.folder.read(name, r) }
+
+// AddFolder adds the manifests in a folder and those below it, hidden ones aside.
+func (m Manifests) AddFolder(root string) error {
+	entries, err := configfile.ListFolder(root)
+	if err != nil {
+		return err
+	}
+	f := m.folder
+	for _, entry := range entries {
+		err := entry.Err
+		if err == nil {
+			err = f.readFile(entry.Path)
+		}
 		switch {
-		case err != nil && name == ".":
-			return fmt.Errorf("reading %s: %w", root, withoutPath(err))
-		case entries > maxEntries:
-			return fmt.Errorf("%w: %s has more than the limit of %d files and folders", ErrTooLarge, root, maxEntries)
+		case errors.Is(err, configfile.ErrLinkToFolder):
+			f.note(FileProblem{entry.Path, 0, false, "skipped, since " + err.Error() + "; check that folder by itself, or copy it here"})
+		case errors.Is(err, configfile.ErrOtherName):
+			f.note(FileProblem{entry.Path, 1, false, "skipped, since " + err.Error()})
 		case err != nil:
-			f.unreadable(path, err)
-		case name != "." && strings.HasPrefix(entry.Name(), "."):
-			if entry.IsDir() {
-				return fs.SkipDir
-			}
-		case !entry.IsDir():
-			if length, wanted := f.consider(path); wanted {
-				paths, size = append(paths, path), size+min(length, configfile.MaxFileSize)
-			}
+			f.note(FileProblem{entry.Path, 0, true, "cannot be read: " + configfile.WithoutPath(err).Error()})
 		}
-		return nil
-	})
-	if err == nil && size > maxFolderSize {
-		err = fmt.Errorf("%w: %s has more than the limit of %d MiB of manifests", ErrTooLarge, root, maxFolderSize>>20)
 	}
-	return paths, err
+	return nil
 }
 
-func (f folder) consider(path string) (size int64, wanted bool) {
-	info, err := os.Stat(path)
-	if err == nil && info.IsDir() {
-		f.note(FileProblem{path, 0, false, "skipped, since it is a link to a folder; check that folder by itself, or copy it here"})
-		return 0, false
-	}
-	if !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))) {
-		f.note(FileProblem{path, 1, false, "skipped, since it is not named .yaml, .yml or .json"})
-		return 0, false
-	}
-	// Opening a pipe would wait for ever.
-	if err == nil && !info.Mode().IsRegular() {
-		err = errors.New("it is not a regular file")
-	}
-	if err != nil {
-		f.unreadable(path, err)
-		return 0, false
-	}
-	return info.Size(), true
-}
-
-func withoutPath(err error) error {
-	if inPath, ok := errors.AsType[*fs.PathError](err); ok {
-		return inPath.Err
-	}
-	return err
+// Facts returns what has been added.
+func (m Manifests) Facts() *Facts {
+	slices.SortStableFunc(m.folder.files, func(a, b FileProblem) int { return strings.Compare(a.File, b.File) })
+	return m.folder.Facts
 }
 
 func (f folder) note(problem FileProblem) { f.files = append(f.files, problem) }
-
-func (f folder) unreadable(path string, err error) {
-	f.note(FileProblem{path, 0, true, "cannot be read: " + withoutPath(err).Error()})
-}
 
 func (f folder) readFile(path string) error {
 	file, err := os.Open(path)

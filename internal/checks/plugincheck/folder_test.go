@@ -57,13 +57,13 @@ func (set files) save(t *testing.T) {
 }
 
 func judgeHere(t *testing.T, options Options) Report {
-	facts, err := ReadFolder(".", options)
+	facts, err := readFolder(".", options)
 	must(t, err)
 	return Judge(facts, OnAny)
 }
 
 func TestTheExamplesManifestsPassWhatCanBeJudgedOffline(t *testing.T) {
-	facts, err := ReadFolder(example+"/manifests", Options{})
+	facts, err := readFolder(example+"/manifests", Options{})
 	must(t, err)
 	report := Judge(facts, OnAny)
 	for _, id := range []int{4, 5, 22} {
@@ -224,7 +224,9 @@ metadata: {creationTimestamp: 2026-01-02T03:04:05Z, managedFields: [{manager: oc
 	set.save(t)
 	want := judgeHere(t, Options{})
 	for name, text := range map[string]string{"one stream": stream, "from Windows": "\ufeff" + strings.ReplaceAll(stream, "\n", "\r\n"), "a dump": dumped} {
-		facts, err := ReadStream("-", strings.NewReader(text), Options{})
+		manifests := NewManifests(Options{})
+		err := manifests.AddStream("-", strings.NewReader(text))
+		facts := manifests.Facts()
 		must(t, err)
 		if diff := cmp.Diff(want, Judge(facts, OnAny)); diff != "" {
 			t.Errorf("%s: %s", name, diff)
@@ -233,14 +235,20 @@ metadata: {creationTimestamp: 2026-01-02T03:04:05Z, managedFields: [{manager: oc
 }
 
 func TestAFolderPastItsLimitsIsRefusedUnread(t *testing.T) {
-	for count, size := range map[int]int64{maxEntries + 1: 0, maxFolderSize/configfile.MaxFileSize + 1: configfile.MaxFileSize} {
+	for count, size := range map[int]int64{configfile.MaxFolderEntries + 1: 0, configfile.MaxFolderSize/configfile.MaxFileSize + 1: configfile.MaxFileSize} {
 		dir := t.TempDir()
 		for i := range count {
 			path := filepath.Join(dir, fmt.Sprint(i, ".yaml"))
 			must(t, errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, size)))
 		}
-		if _, err := ReadFolder(dir, Options{}); !errors.Is(err, ErrTooLarge) {
+		if _, err := readFolder(dir, Options{}); !errors.Is(err, configfile.ErrFolderTooLarge) {
 			t.Errorf("%d files of %d bytes: %v", count, size, err)
 		}
 	}
+}
+
+func readFolder(root string, options Options) (*Facts, error) {
+	manifests := NewManifests(options)
+	err := manifests.AddFolder(root)
+	return manifests.Facts(), err
 }

@@ -48,7 +48,7 @@ func writtenBy(manager string) []metav1.ManagedFieldsEntry {
 }
 
 func newWorld(t *testing.T, layout ...func(*site)) *world {
-	f, err := ReadFolder(example, Options{Namespaces: []string{"example-plugin"}})
+	f, err := readFolder(example, Options{Namespaces: []string{"example-plugin"}})
 	must(t, err)
 	f.live, f.unknown, f.files, f.now = true, map[source]string{}, nil, time.Unix(1e9, 0)
 	pods := func() []configv1.ClusterNetworkEntry {

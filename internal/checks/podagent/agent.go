@@ -41,7 +41,7 @@ func Sweep(node string, stage Stage, answered func(Report), failed func(*nodetas
 	if stage.Last {
 		last = "1"
 	}
-	job := newJob(node, SweepContainer, "sweep of the pods")
+	job := newJob(node, SweepContainer, "update of the pods")
 	job.Env = append(job.Env,
 		corev1.EnvVar{Name: "STAGE", Value: stage.ID},
 		corev1.EnvVar{Name: "CAP", Value: strconv.FormatUint(uint64(stage.Cap), 10)},

@@ -142,15 +142,6 @@ func secondaryNetworks(f Facts) (found []Finding) {
 	return found
 }
 
-func gitOps(f Facts) []Finding {
-	if len(f.Rivals) == 0 {
-		return nil
-	}
-	return []Finding{{Warning, GitOpsOwner,
-		"the fields to be written are also managed by " + strings.Join(f.Rivals, " and ") + ", and a GitOps sync would undo the change halfway",
-		"suspend the sync until the workflow ends, then commit the new values"}}
-}
-
 func namespaces(f Facts) []Finding {
 	if len(f.MissingNamespaces) == 0 {
 		return nil

@@ -65,9 +65,12 @@ type Facts struct {
 	RunnerInCluster bool
 	// Attachments and OwnMTU name the networks that an MTU migration passes by.
 	Attachments, OwnMTU []string
-	Rivals              []string
-	MissingNamespaces   []string
-	HostMTU             *migrations.HostMTU
+	// Rivals are the tools that manage the Network objects' fields, and RivalFields those of the change that Git may hold.
+	Rivals, RivalFields []string
+	// SyncedPools and SyncedMachineConfigs name the objects that such a tool manages, each with the tool.
+	SyncedPools, SyncedMachineConfigs []string
+	MissingNamespaces                 []string
+	HostMTU                           *migrations.HostMTU
 	// Workflow names the running one.
 	Workflow    string
 	MigratingTo uint32
@@ -99,9 +102,7 @@ func Gather(ctx context.Context, c *cluster.Cluster, view *cluster.View, machine
 		Facts: Facts{Now: c.Now(), IgnoreBudgets: scope.IgnoreBudgets, Live: liveChangeOf(scope.Plan)},
 		scope: scope, doings: doingsOf(scope.Plan), cluster: c, view: view, machines: machines,
 	}
-	if len(scope.Fields) > 0 {
-		g.Rivals = view.Rivals(scope.Fields)
-	}
+	g.noteRivals()
 	g.noteWindowsNodes()
 	g.noteVirtualAddresses()
 	err := readWanted(ctx, []part{
@@ -112,6 +113,8 @@ func Gather(ctx context.Context, c *cluster.Cluster, view *cluster.View, machine
 		{scope.Unplanned, g.forPlanning},
 		{g.doings.needsIPsec(), g.forIPsec},
 		{g.doings.leavesSDN, g.forLeavingSDN},
+		{scope.Reboots || g.Live.made(), g.forRivalsOfPools},
+		{true, g.forRivalsOfMachineConfigs},
 		{true, g.forRanges},
 		{true, g.namespaces},
 	})

@@ -46,7 +46,7 @@ func buildsWithoutExtensions(release string) bool {
 func ipsecHosts(f Facts) (found []Finding) {
 	const (
 		supplyYourOwn = `install libreswan there with MachineConfigs of your own, annotated user-ipsec-machine-config: "true"`
-		example       = "docs/preflight.md has one"
+		example       = "docs/reference/preflight.md has one"
 	)
 	hosts := f.IPsec
 	if len(hosts.RHEL) > 0 {

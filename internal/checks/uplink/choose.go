@@ -93,7 +93,7 @@ func (d *decider) neededIn(pool mco.HostPool) (needed settings, known bool) {
 			needed.add(d.neededOn(host, reaching(pool, d.Earlier)))
 		case auto && d.DryRun:
 			known = false
-			d.warnOn(node.Name, "the devices under br-ex are still to be found, since a dry run starts no pods",
+			d.warnOn(node.Name, "the devices under br-ex are still to be found, which pods will do when the change starts",
 				"to see them now: cnoctl check hosts")
 		case auto:
 			known = false

@@ -10,6 +10,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/checks/hostcheck"
 	"github.com/cnoctl/cnoctl/internal/mco"
 	"github.com/cnoctl/cnoctl/internal/names"
+	"github.com/cnoctl/cnoctl/internal/release/support"
 )
 
 // throughOwner is the way for hosts whose MTU belongs to something else, which the migration cannot override.
@@ -18,48 +19,35 @@ func throughOwner(owner string) string {
 		"the hosts first for a rise, the pods first for a fall"
 }
 
-// cloud is what a platform's network allows.
-type cloud struct {
-	// most is the largest MTU that it carries, or 0 if that is up to its owner.
-	most uint32
-	// network names the thing whose MTU reaches the hosts by DHCP, and caps what they can send.
-	network string
-}
-
 // azureWithoutMANA is the most that Azure carries for a virtual machine with a Mellanox adapter.
 const azureWithoutMANA = 3900
 
-func cloudOf(platform configv1.PlatformType) cloud {
-	return map[configv1.PlatformType]cloud{
-		configv1.AWSPlatformType:          {most: 9001},
-		configv1.AzurePlatformType:        {most: 9000},
-		configv1.GCPPlatformType:          {most: 8896, network: "VPC network"},
-		configv1.AlibabaCloudPlatformType: {most: 8500},
-		configv1.OpenStackPlatformType:    {network: "Neutron network"},
-	}[platform]
+// dhcpNetwork names the thing whose MTU reaches a platform's hosts by DHCP, and caps what they can send; empty if none does.
+func dhcpNetwork(platform configv1.PlatformType) string {
+	return map[configv1.PlatformType]string{configv1.GCPPlatformType: "VPC network", configv1.OpenStackPlatformType: "Neutron network"}[platform]
 }
 
 func (d *decider) checkPlatform() {
-	cloud := cloudOf(d.Platform)
-	if cloud.most != 0 && d.MTU > cloud.most {
-		d.refuse("%s carries at most MTU %d, not %d; pass --machine-mtu %[2]d or less", d.Platform, cloud.most, d.MTU)
+	if most := support.LargestMTU(d.Platform); most != 0 && d.MTU > most {
+		d.refuse("%s carries at most MTU %d, not %d; pass --machine-mtu %[2]d or less", d.Platform, most, d.MTU)
 		return
 	}
 	if d.Platform == configv1.AzurePlatformType && d.MTU > azureWithoutMANA {
 		d.warnings = append(d.warnings, fmt.Sprintf("Azure carries more than MTU %d only between virtual machines "+
 			"with its own network adapter (MANA), which every node must have", azureWithoutMANA))
 	}
-	if cloud.network == "" || len(d.Choices) == 0 {
+	network := dhcpNetwork(d.Platform)
+	if network == "" || len(d.Choices) == 0 {
 		return
 	}
-	way := fmt.Sprintf("set the MTU of the %s to %d instead, and leave out --interface", cloud.network, d.MTU)
+	way := fmt.Sprintf("set the MTU of the %s to %d instead, and leave out --interface", network, d.MTU)
 	d.eachNode(func(_ mco.HostPool, node mco.HostNode) {
 		switch offered := d.Hosts[node.Name].leaseMTU(); {
 		case offered == 0:
-			d.warnOn(node.Name, fmt.Sprintf("nothing shows that the %s carries MTU %d", cloud.network, d.MTU), "if it does not, "+way)
+			d.warnOn(node.Name, fmt.Sprintf("nothing shows that the %s carries MTU %d", network, d.MTU), "if it does not, "+way)
 		case offered < int(d.MTU):
 			d.refuseOn(node.Name, fmt.Sprintf("DHCP says that the %s has MTU %d, and no setting on a host makes it carry more",
-				cloud.network, offered), way)
+				network, offered), way)
 		}
 	})
 }

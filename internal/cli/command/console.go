@@ -19,7 +19,7 @@ type Env struct {
 	Getenv   func(string) string
 }
 
-// Console runs one command line, and writes its result as text or JSON.
+// Console runs one command line, and writes its result as text, JSON or YAML.
 type Console struct {
 	Env
 	// Output is the value of --output.
@@ -28,13 +28,14 @@ type Console struct {
 	Explain func(context.Context, error) error
 	// started is set once the command line has been understood.
 	started bool
-	// printed is set once a JSON result is on stdout, which takes only one.
+	// printed is set once a result in JSON or YAML is on stdout, which takes only one.
 	printed bool
 }
 
 // NewConsole returns a console that writes text until Output is set.
 func NewConsole(env Env) *Console {
-	return &Console{Env: env, Output: Choice{Value: "text", Options: []string{"text", "json"}}}
+	env.Out, env.Err = screenFor(env.Out, env.Getenv), screenFor(env.Err, env.Getenv)
+	return &Console{Env: env, Output: Choice{Value: "text", Options: []string{"text", "json", "yaml"}}}
 }
 
 // Execute runs a command line, reports any error, and returns the exit code.
@@ -62,8 +63,8 @@ func (c *Console) Run(body func(ctx context.Context, args []string) error) func(
 	}
 }
 
-// WantsJSON reports whether the result is to be JSON.
-func (c *Console) WantsJSON() bool { return c.Output.Value == "json" }
+// WantsData reports whether the result is to be JSON or YAML.
+func (c *Console) WantsData() bool { return c.Output.Value == "json" || c.Output.Value == "yaml" }
 
 // WantsMarkdown reports whether the result is to be a document.
 func (c *Console) WantsMarkdown() bool { return c.Output.Value == "markdown" }
@@ -71,24 +72,27 @@ func (c *Console) WantsMarkdown() bool { return c.Output.Value == "markdown" }
 // document is a result that has a form in Markdown.
 type document interface{ Markdown(io.Writer) }
 
-// Result writes a command's result to stdout: as JSON, as its own document, or through text.
+// Result writes a command's result to stdout: as JSON or YAML, as its own document, or through text.
 func (c *Console) Result(value any, text func(io.Writer)) error {
 	if document, is := value.(document); is && c.WantsMarkdown() {
-		document.Markdown(c.Out)
+		document.Markdown(terminal.ScreenOf(c.Out).Writer)
 		text(c.Err)
 		return nil
 	}
-	if !c.WantsJSON() {
+	if !c.WantsData() {
 		text(c.Out)
 		return nil
 	}
 	c.printed = true
+	if c.Output.Value == "yaml" {
+		return terminal.YAML(c.Out, value)
+	}
 	return terminal.JSON(c.Out, value)
 }
 
-// Prose is where text for people goes: stdout, unless that is kept for JSON or Markdown.
+// Prose is where text for people goes: stdout, unless that is kept for JSON, YAML or Markdown.
 func (c *Console) Prose() io.Writer {
-	if c.WantsJSON() || c.WantsMarkdown() {
+	if c.WantsData() || c.WantsMarkdown() {
 		return c.Err
 	}
 	return c.Out

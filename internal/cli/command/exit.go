@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cnoctl/cnoctl/internal/config/configfile"
 	"github.com/cnoctl/cnoctl/internal/terminal"
 	"github.com/cnoctl/cnoctl/migrations"
 )
@@ -72,6 +73,8 @@ func Classify(err error) Failure {
 		f.Error = strings.Replace(f.Error, refusal.Error(), refusal.Verdict+" configuration:", 1)
 	case refusesChange:
 		f.ExitCode, f.Details = ExitRefused, refused.RefusalDetails()
+	case errors.Is(err, configfile.ErrFolderTooLarge):
+		f.ExitCode = ExitRefused
 	case misused:
 		f.ExitCode = ExitUsage
 	case underWay:
@@ -93,16 +96,12 @@ func (c *Console) exit(cmd *cobra.Command, err error) int {
 	f := Classify(err)
 	labels := map[int]string{ExitRefused: "Refused: ", ExitUnderWay: "Still under way: ", ExitNeedsPerson: "Blocked: "}
 	label := cmp.Or(labels[f.ExitCode], "Error: ")
-	for line := range strings.SplitSeq(f.Error, "\n") {
+	for _, line := range terminal.Few(strings.Split(f.Error, "\n")) {
 		terminal.Line(c.Err, "%s%s", label, line)
 		label = "  "
 	}
-	for _, fault := range f.Errors {
-		terminal.Line(c.Err, "  %s", fault)
-	}
-	for _, detail := range f.Details {
-		terminal.Line(c.Err, "  %s", detail)
-	}
+	terminal.Lines(c.Err, "  ", f.Errors)
+	terminal.Lines(c.Err, "  ", f.Details)
 	if f.ExitCode == ExitUsage {
 		terminal.Line(c.Err, "See '%s --help'.", cmd.CommandPath())
 	} else if !c.printed {

@@ -84,42 +84,23 @@ func (s *Session) readAddons(ctx context.Context) (*addons.Client, *addons.View,
 	return c, v, err
 }
 
-// Overview is Status with the add-ons. On plain Kubernetes they are all there is, and the workflow is theirs.
-func (s *Session) Overview(ctx context.Context) (*Status, error) {
-	found, err := s.visibleAddons(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if found != nil && found.Plain {
-		st := statusOfAddons(found)
-		st.Cluster, err = s.Identify(ctx)
-		return st, err
-	}
-	st, err := s.Status(ctx)
-	if err != nil {
-		return nil, err
-	}
-	st.Addons = found
-	return st, nil
-}
-
-// visibleAddons is nil on an OpenShift cluster that has never had add-ons, or whose user may not see them.
-func (s *Session) visibleAddons(ctx context.Context) (*Addons, error) {
+// visibleAddons finds none on an OpenShift cluster that has never had add-ons, or from whose user they are hidden.
+func (s *Session) visibleAddons(ctx context.Context) (found *Addons, hidden bool, _ error) {
 	c, v, err := s.readAddons(ctx)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	if c.Platform.OpenShift && (v == nil || v.Unused()) {
-		return nil, nil
+		return nil, v == nil, nil
 	}
 	owner, err := c.Owner(ctx)
 	if c.Platform.OpenShift && apierrors.IsForbidden(err) {
-		return nil, nil
+		return nil, true, nil
 	}
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	return addonsOf(c, v, owner), nil
+	return addonsOf(c, v, owner), false, nil
 }
 
 // statusOfAddons is a Status that tells of the add-ons alone.

@@ -33,20 +33,20 @@ func (s *Session) awaitMachines(ctx context.Context, p *Proposal) error {
 	if err != nil {
 		return err
 	}
-	goal := lackedByMachines(applied, machines, s.Operator.Mode == cluster.Native || installsHostSupport(release))
+	goal := lackedByMachines(applied, machines, s.managesHostSupport(release))
 	owed := owedProofs(p.view, applied)
 	if goal.IsZero() && len(owed) == 0 {
 		return nil
 	}
-	step := migrations.Step{Summary: "Wait until every node runs the applied configuration", Spec: applied, Machines: goal, Proofs: owed}
+	step := migrations.Step{Summary: "Wait until every node runs the current configuration", Spec: applied, Machines: goal, Proofs: owed}
 	if goal.IPsec != "" && !machines.UserIPsec() {
 		step.MachineConfigs = []string{names.IPsecMasterMachineConfig, names.IPsecWorkerMachineConfig}
 	}
 	p.Plan.Kind, p.Plan.Steps = migrations.Update, []migrations.Step{step}
 	if goal.IsZero() {
-		p.warn("the configuration is already applied, but the record of its workflow was lost before it was proven")
+		p.warn("the network operator already has this configuration, but the record of its workflow was lost before it was proven")
 	} else {
-		p.warn("the configuration is already applied, but some nodes have yet to reboot into it")
+		p.warn("the network operator already has this configuration, but some nodes have yet to reboot into it")
 	}
 	return nil
 }
@@ -89,6 +89,10 @@ func lackedByMachines(applied *operv1.NetworkSpec, machines *mco.Snapshot, hostS
 		goal.IPsec = ipsec
 	}
 	return goal
+}
+
+func (s *Session) managesHostSupport(release string) bool {
+	return s.Operator.Mode == cluster.Native || installsHostSupport(release)
 }
 
 // installsHostSupport reports whether a release of the stock operator puts IPsec on the hosts. A development build counts as new.

@@ -11,6 +11,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/terminal"
+	"github.com/cnoctl/cnoctl/internal/workflow"
 	"github.com/cnoctl/cnoctl/migrations"
 )
 
@@ -91,7 +92,7 @@ func costOfGoingBack(plan migrations.Plan, step int, facts migrations.Facts) (st
 
 // workloadsNotice says what a plan means for the pods on a cluster.
 func workloadsNotice(plan migrations.Plan, drains bool) (notices []string) {
-	byHand := slices.ContainsFunc(plan.Steps, func(step migrations.Step) bool { return step.ManualReboot })
+	byHand := workflow.ChangesPlugin(plan)
 	switch rounds := terminal.Count(plan.RebootsPerNode, "round"); {
 	case plan.RebootsPerNode == 0:
 		notices = append(notices, "No node reboots, and no workload is evicted.")

@@ -37,14 +37,6 @@ func Blocked(st *Status) bool {
 	return st.Workflow != nil && st.Workflow.Blocked != nil && !names.RequestedHold(st.Workflow.Blocked.Cause)
 }
 
-// NeedsPerson reports whether anything blocks a workflow, or an operator is degraded.
-func NeedsPerson(st *Status) bool {
-	if st.Addons != nil && (st.Addons.Degraded != "" || st.Addons.Workflow.HasBlock()) {
-		return true
-	}
-	return st.Degraded != "" || st.Workflow.HasBlock()
-}
-
 // HasBlock reports whether any of the causes blocks the workflow. A nil workflow has none.
 func (wf *Workflow) HasBlock() bool {
 	return wf != nil && slices.ContainsFunc(wf.Causes, func(c Cause) bool { return c.Effect == Blocks })

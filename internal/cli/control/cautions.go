@@ -16,6 +16,9 @@ import (
 
 // caution warns of what a plan means for this cluster in particular. None of it stands in the plan's way.
 func (s *Session) caution(ctx context.Context, p *Proposal) error {
+	if err := s.warnOfDeletedNetworks(ctx, p); err != nil {
+		return err
+	}
 	if !usesLocalGateway(p.Plan.From) && usesLocalGateway(p.Plan.Goal()) {
 		release, err := s.Cluster.Release(ctx)
 		if err != nil {

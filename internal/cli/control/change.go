@@ -50,6 +50,10 @@ type Change struct {
 	Ticket string
 	// MadeFor is set for a saved change that is tied to one cluster and one plan.
 	MadeFor *networkchange.MadeFor
+	// Origin is set if an object in the cluster asks for the change.
+	Origin machine.Origin
+	// CutShort is set if an earlier try may have made the edits that need no workflow, and no more.
+	CutShort bool
 	// file is set if the change comes from one.
 	file *configfile.File
 }

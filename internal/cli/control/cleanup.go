@@ -38,7 +38,7 @@ func (s *Session) Traces(ctx context.Context) ([]driver.Trace, error) {
 	}
 	runner, err := s.Runner(ctx)
 	if runner != "" {
-		return nil, refused("%s holds the runner's lease, and would write it again; stop that first", runner)
+		return nil, refused("%s is still running workflows, and would write its records again; stop that first", runner)
 	}
 	if err != nil {
 		return nil, err

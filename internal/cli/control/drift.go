@@ -13,11 +13,12 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/config/networkchange"
 	"github.com/cnoctl/cnoctl/internal/config/specdiff"
+	"github.com/cnoctl/cnoctl/internal/names"
 )
 
 const makeItAgain = "make the file again with --out, and have that approved"
 
-// CheckMadeFor refuses a saved change that was made for another cluster.
+// CheckMadeFor refuses a saved change that was made for another cluster, unless this is a sandbox's copy of that one.
 func (s *Session) CheckMadeFor(ctx context.Context, change Change) error {
 	if change.MadeFor == nil {
 		return nil
@@ -27,6 +28,9 @@ func (s *Session) CheckMadeFor(ctx context.Context, change Change) error {
 		return err
 	}
 	there := change.MadeFor.Cluster
+	if here.IsCopyOf(there) {
+		return nil
+	}
 	differences := slices.Concat(differs("the name", there.Name, here.Name), differs("the cluster ID", there.ID, here.ID))
 	// An address may change, so it counts only where nothing else tells two clusters apart.
 	if there.ID == "" {
@@ -35,7 +39,8 @@ func (s *Session) CheckMadeFor(ctx context.Context, change Change) error {
 	if len(differences) == 0 {
 		return nil
 	}
-	return &Refused{Reason: fmt.Sprintf("the change was made for another cluster (%s), and this is %s:", there, here), Details: differences}
+	reason := fmt.Sprintf("the change was made for another cluster (%s), and this is %s:", there, here)
+	return &Refused{Reason: reason, Details: differences, Cause: names.CauseOtherCluster}
 }
 
 // checkDrift refuses a saved change whose plan is no longer the one that was approved.
@@ -58,7 +63,8 @@ func (s *Session) checkDrift(ctx context.Context, p *Proposal) error {
 	if len(differences) == 0 {
 		return nil
 	}
-	return &Refused{Reason: "the plan is no longer the one that was approved; " + makeItAgain + ":", Details: differences}
+	reason := "the plan is no longer the one that was approved; " + makeItAgain + ":"
+	return &Refused{Reason: reason, Details: differences, Cause: names.CausePlanChanged}
 }
 
 func differs(what, approved, now string) []string {
@@ -102,6 +108,9 @@ func (p *Proposal) driftFrom(approved networkchange.Plan) ([]string, error) {
 		return differences, nil
 	}
 	direct := differs("the direct edits' list", strings.Join(approved.DirectEdits, "; "), strings.Join(now.DirectEdits, "; "))
+	if p.change.CutShort && len(now.DirectEdits) == 0 {
+		direct = nil
+	}
 	return slices.Concat(differences, direct, poolsThatDiffer(approved.Pools, now.Pools)), nil
 }
 

@@ -91,7 +91,7 @@ func patchCommands(plan migrations.Plan, i int) (commands []string, err error) {
 	if before == nil || plan.Steps[i].AllowsAll() {
 		return nil, nil
 	}
-	ofCluster, err := mergePatch(config.WithPools(nil, before), config.WithPools(nil, after))
+	ofCluster, err := specdiff.Patch(config.WithPools(nil, before), config.WithPools(nil, after))
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/config/configfile"
 	"github.com/cnoctl/cnoctl/internal/driver/operands"
@@ -24,6 +25,9 @@ func FromFile(file *configfile.File) (Change, error) {
 	if len(file.Faults) > 0 {
 		return Change{}, &migrations.Refusal{Verdict: string(config.Invalid), Faults: file.Judge(nil, config.Cluster{}).Errors}
 	}
+	if err := checkAsked(file.Change); err != nil {
+		return Change{}, err
+	}
 	return Change{file: file, Edit: func(spec *operv1.NetworkSpec, _ uint32) error {
 		base := spec
 		if file.Operator != nil && file.Operator.Whole {
@@ -32,11 +36,36 @@ func FromFile(file *configfile.File) (Change, error) {
 			}
 		}
 		merged, _, err := file.Onto(base, nil)
-		if err == nil {
-			*spec = *merged
+		if err != nil {
+			return err
 		}
-		return err
+		if faults := file.MachineFaults(merged); len(faults) > 0 {
+			return &migrations.Refusal{Verdict: string(config.Invalid), Faults: faults}
+		}
+		*spec = *merged
+		return nil
 	}}.with(file.Change), nil
+}
+
+// resolved applies a JSON Patch to the cluster's objects once, since a proposal tries its edit on several specs.
+func (c Change) resolved(view *cluster.View) (Change, error) {
+	if c.file == nil || view.Operator == nil {
+		return c, nil
+	}
+	var current *configv1.NetworkSpec
+	if view.Config != nil {
+		current = &view.Config.Spec
+	}
+	file := c.file.Resolved(config.Merge(current, &view.Operator.Spec), current)
+	if file == c.file {
+		return c, nil
+	}
+	if len(file.Faults) > 0 {
+		return c, &migrations.Refusal{Verdict: string(config.Invalid), Faults: file.Faults}
+	}
+	resolved, err := FromFile(file)
+	c.file, c.Edit = resolved.file, resolved.Edit
+	return c, err
 }
 
 // clusterConfig returns the cluster config as it should read beside the desired operator config.

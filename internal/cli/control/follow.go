@@ -186,8 +186,7 @@ func (f *networkFeed) read(ctx context.Context) (*Status, error) {
 		st.Notes = nil // they say that nobody advances the workflow, and this process is about to
 	}
 	if f.drives && st.Operator == cluster.Stock && st.Runner != "" && !stock.IsThisProcess(st.Runner) {
-		st.Notes = append(st.Notes, "waiting for the runner's Lease, which "+st.Runner+
-			" holds; this command follows meanwhile, and takes over if that runner stops")
+		st.Notes = append(st.Notes, st.Runner+" is running this workflow; this command follows meanwhile, and takes over if that runner stops")
 	}
 	return st, nil
 }

@@ -3,12 +3,18 @@ package control
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/cnoctl/cnoctl/internal/checks/hostcheck"
 	"github.com/cnoctl/cnoctl/internal/checks/nodetask"
 	"github.com/cnoctl/cnoctl/internal/checks/uplink"
 	"github.com/cnoctl/cnoctl/migrations"
 )
+
+// MeasuresHosts reports whether pods are to read the hosts' devices before the change is planned.
+func (c Change) MeasuresHosts() bool {
+	return c.Hosts.MTU != 0 && !c.DryRun && !slices.Contains(c.SkipProofs, string(migrations.ProveHosts))
+}
 
 // SurveyUplinks reads each node's devices with probe pods, for a change of the hosts' MTU. It calls announce before
 // the first pod. Where pods cannot run it returns no measurement, and says why.
@@ -36,6 +42,25 @@ func (s *Session) SurveyUplinks(
 func (s *Session) CheckFigures(ctx context.Context, change Change) error {
 	change.DryRun = true
 	_, err := s.Propose(ctx, change)
+	return beyondSurvey(change, err)
+}
+
+// CheckBeforeSurvey is CheckFigures for a caller that tries again and again, and so must not measure while the preflight objects.
+func (s *Session) CheckBeforeSurvey(ctx context.Context, change Change) error {
+	change.DryRun = true
+	p, err := s.Propose(ctx, change)
+	refusal, isRefusal := errors.AsType[*Refused](err)
+	switch {
+	case err == nil && p.Obstacles != nil:
+		return p.Obstacles
+	case isRefusal && refusal.Cause == "":
+		return beyondSurvey(change, err)
+	}
+	return err
+}
+
+// beyondSurvey returns the error of a dry run if no survey could clear it.
+func beyondSurvey(change Change, err error) error {
 	if _, is := errors.AsType[*migrations.Refusal](err); is {
 		return err
 	}

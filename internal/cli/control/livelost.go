@@ -13,7 +13,7 @@ import (
 )
 
 // LiveUnfinishedNote tells of a live change that has lost its workflow.
-const LiveUnfinishedNote = "a live change of the MTU was cut short, and pods may still have its caps; bring it to an end with: cnoctl resume"
+const LiveUnfinishedNote = "a live change of the MTU was cut short, and pods may still be held to the lower MTU; bring it to an end with: cnoctl resume"
 
 // LiveUnfinished reports whether a live change has lost its workflow, and no other has been started to end it.
 func (s *Session) LiveUnfinished(ctx context.Context) (bool, error) {

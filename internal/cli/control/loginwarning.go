@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cnoctl/cnoctl/internal/kube/login"
+	"github.com/cnoctl/cnoctl/internal/workflow"
 	"github.com/cnoctl/cnoctl/migrations"
 )
 
@@ -12,7 +13,7 @@ const tokenWarning = "you are logged in without a client certificate, and no tok
 
 // warnOfToken adds a warning to a plan that takes the pod network, and with it the OAuth server, down.
 func (s *Session) warnOfToken(plan *migrations.Plan) {
-	takesPodsDown := slices.ContainsFunc(plan.Steps, func(step migrations.Step) bool { return step.ManualReboot })
+	takesPodsDown := workflow.ChangesPlugin(*plan)
 	if takesPodsDown && login.ByToken(s.config) && !slices.Contains(plan.Warnings, tokenWarning) {
 		plan.Warnings = append(plan.Warnings, tokenWarning)
 	}

@@ -46,7 +46,10 @@ func (s *Session) preflight(ctx context.Context, p *Proposal, machines *mco.Snap
 			return err
 		}
 	}
-	s.warnOfToken(&p.Plan)
+	// An object's controller is no user of oc login.
+	if s.User == "" {
+		s.warnOfToken(&p.Plan)
+	}
 	if err := s.caution(ctx, p); err != nil {
 		return err
 	}
@@ -56,7 +59,7 @@ func (s *Session) preflight(ctx context.Context, p *Proposal, machines *mco.Snap
 		p.warn(warning.String())
 	}
 	if !report.Ready {
-		p.Obstacles = &Refused{Reason: "the cluster is not ready for this change:"}
+		p.Obstacles = &Refused{Reason: "the cluster is not ready for this change:", Cause: lastingCause(report.Of(preflight.Blocker))}
 		for _, blocker := range report.Of(preflight.Blocker) {
 			p.Obstacles.Details = append(p.Obstacles.Details, blocker.String())
 		}
@@ -66,6 +69,12 @@ func (s *Session) preflight(ctx context.Context, p *Proposal, machines *mco.Snap
 		}
 	}
 	return nil
+}
+
+// lastingCause is that of the first blocker that needs a person or, if none does, of the first.
+func lastingCause(blockers []preflight.Finding) string {
+	lasting := slices.IndexFunc(blockers, func(f preflight.Finding) bool { return !names.Passes(f.Cause) })
+	return blockers[max(lasting, 0)].Cause
 }
 
 // warn adds a warning once: a stored plan may have been through the preflight before.

@@ -12,6 +12,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/config/specdiff"
+	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/release/objectdiff"
 	"github.com/cnoctl/cnoctl/internal/workflow"
 	"github.com/cnoctl/cnoctl/internal/workflow/schedule"
@@ -60,8 +61,14 @@ func (s *Session) propose(ctx context.Context, change Change) (*Proposal, error)
 	if err != nil {
 		return nil, err
 	}
+	if err := checkTurn(view, change); err != nil {
+		return nil, err
+	}
 	if s.Operator.Mode == cluster.Stock && view.LiveMigration() {
-		return nil, refused("%s; no other change can start until it has ended", liveMigrationNote)
+		return nil, refused("%s; no other change can start until it has ended", liveMigrationNote).over(names.CauseLiveMigration)
+	}
+	if change, err = change.resolved(view); err != nil {
+		return nil, err
 	}
 	if err := ruledOutByPlugin(view, change); err != nil {
 		return nil, err
@@ -175,7 +182,7 @@ func (s *Session) plan(ctx context.Context, p *Proposal) error {
 	case records.Unreadable != nil && !change.Force:
 		return refused("%v; replace it with: cnoctl force-reset", records.Unreadable)
 	case p.view.Operator == nil || noneApplied:
-		return refused("the network operator has not accepted a configuration yet; see: cnoctl status")
+		return refused("the network operator has not accepted a configuration yet; see: cnoctl status").over(names.CauseNotInstalled)
 	}
 	written, err := p.edit()
 	if err != nil {

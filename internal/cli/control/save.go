@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strings"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
 	operv1 "github.com/openshift/api/operator/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -36,6 +35,10 @@ func (s *Session) Save(ctx context.Context, p *Proposal) (*networkchange.Network
 	if err != nil {
 		return nil, err
 	}
+	name, err := p.savedName(plan)
+	if err != nil {
+		return nil, err
+	}
 	change := p.change
 	spec := networkchange.Spec{
 		Edit: edit, Hosts: networkchange.Hosts{MTU: change.Hosts.MTU}, Ticket: change.Ticket,
@@ -55,9 +58,26 @@ func (s *Session) Save(ctx context.Context, p *Proposal) (*networkchange.Network
 	}
 	return &networkchange.NetworkChange{
 		TypeMeta:   metav1.TypeMeta{APIVersion: networkchange.APIVersion, Kind: networkchange.Kind},
-		ObjectMeta: metav1.ObjectMeta{Name: strings.ToLower(plan.Kind) + "-" + plan.Digest[:6]},
+		ObjectMeta: metav1.ObjectMeta{Name: name},
 		Spec:       spec,
 	}, nil
+}
+
+// savedName is another once the network has been changed, or a change of it tried. An object runs once under
+// its name, so the same change saved on a later day would otherwise count as made already.
+func (p *Proposal) savedName(plan networkchange.Plan) (string, error) {
+	history, err := p.view.Records.History()
+	if err != nil {
+		return "", err
+	}
+	occasion := fmt.Sprintln(plan.Digest, p.view.Operator.Generation)
+	if p.view.Config != nil {
+		occasion += fmt.Sprintln(p.view.Config.Generation)
+	}
+	if len(history) > 0 {
+		occasion += history[0].ID
+	}
+	return fmt.Sprintf("%s-%.3x", strings.ToLower(plan.Kind), sha256.Sum256([]byte(occasion))), nil
 }
 
 // savedEdit is what leads from the two specs as they read now to the desired ones.
@@ -66,7 +86,7 @@ func (p *Proposal) savedEdit() (edit networkchange.Edit, err error) {
 	if current := p.view.Config; current != nil {
 		written = config.Merge(&current.Spec, written)
 		// The operator config's patch has the pools and the type.
-		patch, err := mergePatch(config.WithPools(&current.Spec, p.desired), p.desiredCluster)
+		patch, err := specdiff.Patch(config.WithPools(&current.Spec, p.desired), p.desiredCluster)
 		if err != nil {
 			return edit, err
 		}
@@ -78,23 +98,6 @@ func (p *Proposal) savedEdit() (edit networkchange.Edit, err error) {
 }
 
 func identical(a, b *operv1.NetworkSpec) bool { return equality.Semantic.DeepEqual(a, b) }
-
-// mergePatch returns nil if there is no difference.
-func mergePatch[Spec any](from, to *Spec) (json.RawMessage, error) {
-	before, err := json.Marshal(from)
-	if err != nil {
-		return nil, err
-	}
-	after, err := json.Marshal(to)
-	if err != nil {
-		return nil, err
-	}
-	patch, err := jsonpatch.CreateMergePatch(before, after)
-	if string(patch) == "{}" {
-		return nil, nil
-	}
-	return patch, err
-}
 
 func rawOrNil(patch json.RawMessage) *runtime.RawExtension {
 	if patch == nil {

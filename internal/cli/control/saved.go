@@ -21,13 +21,7 @@ func (c Change) with(spec *networkchange.Spec) Change {
 	for _, text := range spec.Hosts.Interfaces {
 		c.Interfaces = append(c.Interfaces, uplink.ParseChoice(text))
 	}
-	// An empty list asks for nothing, as an absent one does.
-	listed := func(list []string) []string { return append([]string(nil), list...) }
-	asked := spec.Schedule
-	c.Schedule = machine.Schedule{Order: listed(asked.PoolOrder), HoldAfter: listed(asked.HoldAfter), Windows: listed(asked.Windows)}
-	if asked.NodeTime != nil {
-		c.Schedule.NodeTime = asked.NodeTime.Duration
-	}
+	c.Schedule = ScheduleOf(spec.Schedule)
 	options := spec.Options
 	c.PauseAfterStep, c.FewestReboots, c.IgnoreBudgets = options.PauseAfterStep, options.FewestReboots, options.IgnoreBudgets
 	c.HostMTU, c.SkipProofs, c.Live = options.HostMTU, options.SkipProofs, options.Live

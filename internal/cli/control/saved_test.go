@@ -19,6 +19,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/cli/ui"
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/config/configfile"
+	"github.com/cnoctl/cnoctl/internal/config/networkchange"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
 )
@@ -95,6 +96,26 @@ func TestASavedChangeRunsOnceAsItsCommandWould(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestASavedChangeFitsACopyOfItsClusterButNeverTheReverse(t *testing.T) {
+	w := newWorld(t)
+	savedOn := func(id string) []byte {
+		w.patch(&configv1.ClusterVersion{}, "version", `{"spec":{"clusterID":"`+id+`"}}`)
+		return w.save(mtu(1354))
+	}
+	expectRefused := func(text []byte) {
+		_, err := w.Propose(w.ctx, w.load(text))
+		w.expectRefusal(err, "made for another cluster")
+	}
+	other, original := savedOn("other"), savedOn("prod")
+	copied := savedOn(networkchange.IDOfCopy("prod"))
+	if got := config.PodMTU(w.propose(w.load(original)).Plan.Goal()); got != 1354 {
+		t.Errorf("on the copy it leads to MTU %d", got)
+	}
+	expectRefused(other)
+	savedOn("prod")
+	expectRefused(copied)
 }
 
 func TestASavedChangeIsRefusedAfterDriftUnlessItFitsAnyCluster(t *testing.T) {

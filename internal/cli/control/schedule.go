@@ -2,7 +2,6 @@ package control
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"github.com/cnoctl/cnoctl/internal/mco"
@@ -116,16 +115,11 @@ func pausedByOthers(machines *mco.Snapshot) (pools []string) {
 }
 
 // overlay returns the list that was asked for, without empty entries, or the stored one if none was.
-func overlay(stored, asked []string) (list []string) {
+func overlay(stored, asked []string) []string {
 	if asked == nil {
 		return stored
 	}
-	for _, entry := range asked {
-		if entry = strings.Join(strings.Fields(entry), " "); entry != "" {
-			list = append(list, entry)
-		}
-	}
-	return list
+	return schedule.Tidy(asked)
 }
 
 // ProposeResume shows a running workflow's plan, under its schedule as a change would leave that.

@@ -17,12 +17,15 @@ import (
 	"github.com/cnoctl/cnoctl/internal/access"
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/kube"
+	"github.com/cnoctl/cnoctl/internal/names"
 )
 
 // Session is a connection to a cluster whose operator is known.
 type Session struct {
 	// Reason is why the user pauses, resumes or aborts; empty if they have not said.
-	Reason   string
+	Reason string
+	// User is put on record in place of whoever is logged in, if it is set.
+	User     string
 	Cluster  *cluster.Cluster
 	Operator cluster.Operator
 
@@ -44,10 +47,15 @@ func Attach(ctx context.Context, c *cluster.Cluster, config *rest.Config) (s *Se
 	s = &Session{Cluster: c, config: config}
 	s.Operator, err = c.Detect(ctx)
 	if kube.Unreachable(err) {
-		return nil, fmt.Errorf("cannot reach the cluster at %s: %w", config.Host, innermost(err))
+		return nil, &unreachableError{host: config.Host, cause: innermost(err)}
 	}
 	if apierrors.IsForbidden(err) {
-		return nil, cmp.Or(s.require(ctx, access.Read()), err)
+		missing := s.require(ctx, access.Read())
+		// Whoever has logged in may ask for their permissions.
+		if apierrors.IsForbidden(missing) {
+			return nil, fmt.Errorf("the cluster at %s refuses every request, as it does with no login; log in with: oc login", config.Host)
+		}
+		return nil, cmp.Or(missing, err)
 	}
 	s.backend = backendFor(s.Operator.Mode)
 	return s, err
@@ -68,10 +76,22 @@ func (s *Session) Authorize(ctx context.Context, change Change) error {
 func (s *Session) require(ctx context.Context, rules []access.Rule) error {
 	missing, err := access.Missing(ctx, s.Cluster.Live, rules)
 	if len(missing) > 0 {
-		return &Refused{Reason: "you lack these permissions:", Details: missing}
+		return &Refused{Reason: "you lack these permissions:", Details: missing, Cause: names.CauseMissingPermission}
 	}
 	return err
 }
+
+// unreachableError is a first request that got no answer. Its cause alone may not show that, as with a bad certificate.
+type unreachableError struct {
+	host  string
+	cause error
+}
+
+func (e *unreachableError) Error() string {
+	return fmt.Sprintf("cannot reach the cluster at %s: %v", e.host, e.cause)
+}
+
+func (e *unreachableError) Unwrap() error { return e.cause }
 
 func innermost(err error) error {
 	for errors.Unwrap(err) != nil {
@@ -101,6 +121,13 @@ type Refused struct {
 	Reason string
 	// Details has a line for each finding.
 	Details []string
+	// Cause is one of the causes in package names, where a program has to tell this refusal from others.
+	Cause string
+}
+
+func (r *Refused) over(cause string) *Refused {
+	r.Cause = cause
+	return r
 }
 
 func (r *Refused) Error() string { return r.Reason }

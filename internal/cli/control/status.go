@@ -13,6 +13,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/config/networkchange"
 	"github.com/cnoctl/cnoctl/internal/mco"
 	"github.com/cnoctl/cnoctl/internal/workflow"
+	"github.com/cnoctl/cnoctl/internal/workflow/commit"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/status"
@@ -20,6 +21,10 @@ import (
 
 // Status is where a cluster's network stands. Its JSON form is promised.
 type Status struct {
+	// Verdict and its reason, Pods and Unread are set by Overview alone.
+	Verdict       Verdict `json:"verdict,omitempty"`
+	VerdictReason string  `json:"verdictReason,omitempty"`
+
 	Cluster *networkchange.Cluster `json:"cluster,omitempty"`
 
 	Operator        cluster.Mode `json:"operator"`
@@ -34,6 +39,9 @@ type Status struct {
 	// Workflow is the running one, else the last; null if there has been none.
 	Workflow *Workflow          `json:"workflow"`
 	Pools    []mco.PoolProgress `json:"pools"`
+	// DegradedPools has a fault for each such pool, whether or not a workflow waits for it.
+	DegradedPools []mco.PoolFault `json:"degradedPools,omitempty"`
+	Pods          *Pods           `json:"pods,omitempty"`
 	// Degraded is the operator's own complaint.
 	Degraded string `json:"degraded,omitempty"`
 	// UpgradesHeld says whether minor upgrades are held back. It is set while a workflow reboots nodes, or changes running pods, beside stock.
@@ -43,10 +51,16 @@ type Status struct {
 	// Addons is set if the cluster has, or has had, a NetworkAddonsConfig.
 	Addons *Addons `json:"addons,omitempty"`
 	// Notes are the other things that a person should know.
-	Notes []string `json:"notes,omitempty"`
+	Notes  []string `json:"notes,omitempty"`
+	Unread []Unread `json:"unread,omitempty"`
 
 	// announced is set once the conditions have caught up with the workflow.
 	announced bool
+	// view and machines spare Overview a second reading.
+	view     *cluster.View
+	machines *mco.Snapshot
+	// unfinished says what is left of a change that no workflow is making, if anything is.
+	unfinished string
 }
 
 // Network is the gist of the applied spec.
@@ -56,6 +70,15 @@ type Network struct {
 	IPsec string `json:"ipsec,omitempty"`
 	// MigratingFrom is the old MTU while a migration to MTU is under way.
 	MigratingFrom uint32 `json:"migratingFrom,omitempty"`
+
+	// The rest is set by Overview alone.
+	ClusterNetwork []operv1.ClusterNetworkEntry `json:"clusterNetwork,omitempty"`
+	ServiceNetwork []string                     `json:"serviceNetwork,omitempty"`
+	NodeSubnets    []config.NodeSubnets         `json:"nodeSubnets,omitempty"`
+	// GatewayMode is shared or local, under OVN-Kubernetes.
+	GatewayMode string `json:"gatewayMode,omitempty"`
+	// AdditionalNetworks has the namespace and name of each, sorted.
+	AdditionalNetworks []string `json:"additionalNetworks,omitempty"`
 }
 
 // Workflow is a workflow as people see it.
@@ -86,6 +109,8 @@ type Workflow struct {
 	Proofs []Proof `json:"proofs,omitempty"`
 	// Unproven says which proofs the workflow goes without, and why.
 	Unproven []string `json:"unproven,omitempty"`
+	// Commit is what Git must hold after it. Only the end of a command, and the history of one workflow, fill it in.
+	Commit commit.Objects `json:"commit,omitempty"`
 	// Estimate is set while nodes reboot, once there is evidence for one.
 	Estimate *Estimate `json:"estimate,omitempty"`
 
@@ -180,7 +205,8 @@ func (s *Session) statusOf(ctx context.Context, id string) (*Status, error) {
 	}
 	pools := append([]mco.PoolProgress{}, machines.Progress(workflow.MachineGoal(w))...)
 	st := &Status{
-		Runner: runner, Degraded: view.DegradedMessage(),
+		Runner: runner, Degraded: view.DegradedMessage(), DegradedPools: machines.DegradedPools(),
+		view: view, machines: machines,
 		Operator: operator.Mode, OperatorRunning: operator.Alive, Network: networkOf(view.Records.Applied),
 		Workflow: WorkflowOf(asOfNow(w, pools)), Pools: pools, LiveUnfinished: liveUnfinished,
 		Notes:     s.notes(view, operator, runner, machines, liveUnfinished),

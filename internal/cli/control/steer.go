@@ -16,6 +16,8 @@ import (
 
 // Steering only changes the record. Whoever holds the Lease acts on that.
 
+const pausedBy = "paused by "
+
 func steerBackoff() wait.Backoff {
 	backoff := retry.DefaultRetry
 	backoff.Steps = 50 // a runner saves several times in quick succession
@@ -59,7 +61,7 @@ func (s *Session) steer(ctx context.Context, id string, change func(*cluster.Vie
 }
 
 func errEndedMeanwhile(id string) error {
-	return refused("workflow %s has ended meanwhile; see: cnoctl status", id)
+	return refused("workflow %s has ended meanwhile; see: cnoctl status", id).over(names.CauseClusterChanged)
 }
 
 // ProposeApproval returns the plan that awaits approval, after the preflight; nil if none does.
@@ -115,9 +117,13 @@ func (s *Session) PauseAfterStep(ctx context.Context, id string) error {
 func (s *Session) Pause(ctx context.Context, id string) error {
 	user := s.whoAmI(ctx)
 	mark := machine.Mark{
-		Cause: names.CausePaused, Message: "paused by " + user + s.because(), Next: "cnoctl resume", Since: s.Cluster.Now(),
+		Cause: names.CausePaused, Message: pausedBy + user + s.because(), Next: "cnoctl resume", Since: s.Cluster.Now(),
 	}
 	err := s.steer(ctx, id, func(_ *cluster.View, w *store.Workflow) (bool, error) {
+		// A person's pause takes the place of an object's, which the next commit could lift.
+		if pausedByObject(w) && !PausedBy(w, user) {
+			w.Resume()
+		}
 		return s.logged(w, w.Pause(mark), machine.LogEntry{Action: machine.LogPaused, By: user}), nil
 	})
 	if err != nil {

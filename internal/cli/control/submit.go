@@ -11,6 +11,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/access"
 	"github.com/cnoctl/cnoctl/internal/checks/preflight"
 	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/workflow"
 	"github.com/cnoctl/cnoctl/internal/workflow/proofs"
 	"github.com/cnoctl/cnoctl/internal/workflow/store"
@@ -69,7 +70,7 @@ func samePlan(confirmed, fresh *Proposal) error {
 }
 
 func errChanged() error {
-	return refused("the cluster has changed since the plan was shown; run the command again")
+	return refused("the cluster has changed since the plan was shown; run the command again").over(names.CauseClusterChanged)
 }
 
 func (s *Session) begin(ctx context.Context, p *Proposal, user string) (*store.Workflow, error) {
@@ -81,6 +82,7 @@ func (s *Session) begin(ctx context.Context, p *Proposal, user string) (*store.W
 	if err != nil {
 		return nil, err
 	}
+	w.Origin = p.change.Origin
 	w.Approve("")
 	w.Reschedule(p.Schedule)
 	s.noteConsent(w, p.change, user)
@@ -101,6 +103,9 @@ func (s *Session) runner(view *cluster.View) *workflow.Network {
 
 // whoAmI asks the API server, which before Kubernetes 1.28 cannot say.
 func (s *Session) whoAmI(ctx context.Context) string {
+	if s.User != "" {
+		return s.User
+	}
 	review := &authenticationv1.SelfSubjectReview{}
 	if err := s.Cluster.Live.Create(ctx, review); err != nil {
 		return "cnoctl"

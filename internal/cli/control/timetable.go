@@ -139,14 +139,14 @@ func scheduleNotes(s machine.Schedule, plan migrations.Plan, release string, mod
 		notes = append(notes, "before OpenShift 4.13 a paused pool misses a rotation of the kubelet CA; "+
 			"if the old CA expires meanwhile, oc logs and oc exec fail on that pool's nodes until it has run")
 	}
-	if slices.ContainsFunc(plan.Steps, func(step migrations.Step) bool { return step.ManualReboot }) {
+	if workflow.ChangesPlugin(plan) {
 		notes = append(notes, "the schedule does not govern the reboots that you make by hand")
 	}
 	if len(s.Windows) > 0 && plan.Live() {
-		notes = append(notes, "a live step too starts only within a window, and until the next the pods keep their caps")
+		notes = append(notes, "a live step too starts only within a window, and until the next the pods are held to the lower MTU")
 	}
 	if len(s.Windows) > 0 && mode == cluster.Stock {
-		notes = append(notes, "only a live runner opens and closes a window, and one that is killed leaves it open; "+
+		notes = append(notes, "a window opens and closes only while a runner is running, and one that is killed leaves it open; "+
 			"install the in-cluster runner, so that this does not rest on your terminal")
 	}
 	return notes

@@ -153,7 +153,7 @@ func closing(view *cluster.View, w *store.Workflow, why string) migrations.Plan 
 	case view.Records.SetAside():
 		left = "applied-cluster is deleted, so the operator will take the next valid spec unchecked"
 	case w.CanReject():
-		left = "nothing was applied"
+		left = "nothing was changed"
 	}
 	return migrations.Plan{
 		Kind: migrations.Abort, From: w.Plan.SpecAfter(w.Step - 1), Undoes: w.Plan.Goal(),

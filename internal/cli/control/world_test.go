@@ -11,6 +11,7 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	clocktesting "k8s.io/utils/clock/testing"
@@ -51,6 +52,11 @@ type world struct {
 
 func newWorld(t *testing.T) *world {
 	t.Helper()
+	return newWorldOf(t, &operv1.NetworkSpec{DisableMultiNetwork: new(true), DisableNetworkDiagnostics: true})
+}
+
+func newWorldOf(t *testing.T, spec *operv1.NetworkSpec) *world {
+	t.Helper()
 	scheme, err := sandbox.NewScheme()
 	storetest.Must(t, err)
 	w := &world{t: t, ctx: t.Context(), clock: clocktesting.NewFakePassiveClock(storetest.Now())}
@@ -58,7 +64,7 @@ func newWorld(t *testing.T) *world {
 	w.store = memory.New(scheme, w.clock)
 	opts := sandbox.Options{Masters: 1, Workers: 2, RebootTime: time.Minute, StockModel: true}
 	opts.Delays.StockResync, opts.Delays.StockRetry, opts.Delays.StockLease = never, never, never
-	opts.OperatorConfig = &operv1.NetworkSpec{DisableMultiNetwork: new(true), DisableNetworkDiagnostics: true}
+	opts.OperatorConfig = spec
 	w.sandbox, err = sandbox.NewCluster(w.ctx, w.store.Client(), w.clock, opts)
 	w.must(err)
 	w.simulate()
@@ -192,10 +198,16 @@ func (w *world) expectRefusal(err error, words string) {
 	}
 }
 
-// user answers the reviews that an API server stores nothing for.
+// user answers discovery, and the reviews that an API server stores nothing for.
 type user struct {
 	client.Client
 	world *world
+}
+
+func (user) RESTMapper() meta.RESTMapper {
+	mapper := meta.NewDefaultRESTMapper(nil)
+	mapper.Add(operv1.GroupVersion.WithKind("Network"), meta.RESTScopeRoot)
+	return mapper
 }
 
 func (u user) Create(ctx context.Context, obj client.Object, opts ...client.CreateOption) error {

@@ -1,4 +1,5 @@
 // Package gather saves what support needs to know of a cluster's network, in must-gather's layout and without credentials.
+// It also reads the outline of a cluster, from such a folder or live, for a sandbox to copy.
 package gather
 
 import (
@@ -61,17 +62,21 @@ func (s source) read(ctx context.Context, from client.Reader, result *Result) (o
 		return objects
 	}
 	for _, name := range s.only {
-		var object unstructured.Unstructured
-		object.SetGroupVersionKind(s.kind)
-		err := from.Get(ctx, client.ObjectKey{Namespace: s.namespace, Name: name}, &object)
+		object, err := s.get(ctx, from, name)
 		switch {
 		case err == nil:
-			objects = append(objects, s.redacted(object))
+			objects = append(objects, object)
 		case !kube.Absent(err):
 			result.Miss(name+" of "+s.String(), err)
 		}
 	}
 	return objects
+}
+
+func (s source) get(ctx context.Context, from client.Reader, name string) (object unstructured.Unstructured, _ error) {
+	object.SetGroupVersionKind(s.kind)
+	err := from.Get(ctx, client.ObjectKey{Namespace: s.namespace, Name: name}, &object)
+	return s.redacted(object), err
 }
 
 func (s source) list(ctx context.Context, from client.Reader) (objects []unstructured.Unstructured, _ error) {

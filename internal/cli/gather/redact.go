@@ -38,7 +38,26 @@ func redactObject(object *unstructured.Unstructured) {
 	case "ConfigMap":
 		delete(object.Object, "binaryData")
 	}
+	for _, path := range keyedByNames(object.GetKind()) {
+		if value, found, _ := unstructured.NestedFieldCopy(object.Object, path...); found {
+			defer unstructured.SetNestedField(object.Object, value, path...) //nolint:errcheck // it came from there
+		}
+	}
 	redactValue("", object.Object)
+}
+
+// keyedByNames lists the maps whose keys name a pod, a resource or a label, and whose values are
+// times, amounts or what selects a node. A key such as token-server-0 marks no credential there.
+func keyedByNames(kind string) [][]string {
+	switch kind {
+	case "PodDisruptionBudget":
+		return [][]string{{"status", "disruptedPods"}}
+	case "Node":
+		return [][]string{{"metadata", "labels"}, {"status", "capacity"}, {"status", "allocatable"}}
+	case "MachineConfigPool":
+		return [][]string{{"spec", "nodeSelector", "matchLabels"}}
+	}
+	return nil
 }
 
 func keepOnly(fields map[string]any, keys ...string) {

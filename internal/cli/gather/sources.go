@@ -40,33 +40,43 @@ func (s source) String() string {
 	return text
 }
 
+// These are also read for an Outline.
+func clusterVersions() source  { return kindIn(configGroup, "ClusterVersion", "clusterversions") }
+func clusterOperators() source { return kindIn(configGroup, "ClusterOperator", "clusteroperators") }
+func infrastructures() source  { return kindIn(configGroup, "Infrastructure", "infrastructures") }
+func clusterConfigs() source   { return kindIn(configGroup, "Network", "networks") }
+func operatorConfigs() source  { return kindIn(operatorGroup, "Network", "networks") }
+func pools() source            { return kindIn(machineGroup, "MachineConfigPool", "machineconfigpools") }
+func nodes() source            { return kindIn("", "Node", "nodes") }
+func budgets() source          { return kindIn("policy", "PodDisruptionBudget", "poddisruptionbudgets") }
+func configMaps() source       { return kindIn("", "ConfigMap", "configmaps") }
+
 // sources lists all that is read. ConfigMaps are read by name, since people keep credentials in them too.
 func sources() []source {
-	configMaps := kindIn("", "ConfigMap", "configmaps")
 	all := []source{
-		kindIn(configGroup, "ClusterVersion", "clusterversions"),
-		kindIn(configGroup, "ClusterOperator", "clusteroperators"),
-		kindIn(configGroup, "Infrastructure", "infrastructures"),
+		clusterVersions(),
+		clusterOperators(),
+		infrastructures(),
 		kindIn(configGroup, "FeatureGate", "featuregates"),
-		kindIn(configGroup, "Network", "networks"),
+		clusterConfigs(),
 		kindIn(configGroup, "Proxy", "proxies"),
-		kindIn(operatorGroup, "Network", "networks"),
+		operatorConfigs(),
 		kindIn(operatorGroup, "MachineConfiguration", "machineconfigurations"),
-		kindIn(machineGroup, "MachineConfigPool", "machineconfigpools"),
+		pools(),
 		kindIn(machineGroup, "MachineConfig", "machineconfigs"),
 		kindIn(machineGroup, "ControllerConfig", "controllerconfigs"),
-		kindIn("", "Node", "nodes"),
-		kindIn("policy", "PodDisruptionBudget", "poddisruptionbudgets"),
+		nodes(),
+		budgets(),
 		kindIn("k8s.cni.cncf.io", "NetworkAttachmentDefinition", "network-attachment-definitions"),
 		kindIn("k8s.ovn.org", "UserDefinedNetwork", "userdefinednetworks"),
 		kindIn("k8s.ovn.org", "ClusterUserDefinedNetwork", "clusteruserdefinednetworks"),
 		kindIn("nmstate.io", "NodeNetworkConfigurationPolicy", "nodenetworkconfigurationpolicies"),
 		kindIn("networkaddonsoperator.network.kubevirt.io", "NetworkAddonsConfig", "networkaddonsconfigs"),
 		kindIn("coordination.k8s.io", "Lease", "leases").in(names.Namespace),
-		configMaps.in(names.Namespace,
+		configMaps().in(names.Namespace,
 			names.AppliedConfigMap, names.JournalConfigMap, names.BootsConfigMap, names.HostMTUConfigMap),
-		configMaps.in(names.OVNNamespace, names.OVNConfig),
-		configMaps.in(names.AddonsNamespace, names.AddonsRecord),
+		configMaps().in(names.OVNNamespace, names.OVNConfig),
+		configMaps().in(names.AddonsNamespace, names.AddonsRecord),
 	}
 	namespaces := []string{
 		names.Namespace, names.OVNNamespace, names.SDNNamespace, names.MultusNamespace, names.NodeIdentityNamespace,

@@ -15,13 +15,17 @@ type VerdictResult struct {
 	config.Result
 	// Addons is the defaulted spec of the file's NetworkAddonsConfig. A range that the operator would choose is left out.
 	Addons *api.Spec `json:"addons,omitempty"`
+	// Migration is set if the change is not safe as a direct edit, and apply can make it safely all the same.
+	Migration *Migration `json:"migration,omitempty"`
+	// Notes tell what was left out and is no cause for concern. They do not fail --strict.
+	Notes []config.Fault `json:"notes,omitempty"`
 }
 
 func (in input) withAddons(result config.Result) VerdictResult {
 	if result.Verdict != config.OK && result.Verdict != config.Unsafe {
-		return VerdictResult{Result: result}
+		return VerdictResult{Result: result, Notes: in.file.Notes}
 	}
-	return VerdictResult{Result: result, Addons: in.defaultedAddons()}
+	return VerdictResult{Result: result, Addons: in.defaultedAddons(), Notes: in.file.Notes}
 }
 
 // defaultedAddons is nil if the file has none. The file must have been judged valid.

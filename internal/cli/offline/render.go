@@ -6,12 +6,14 @@ import (
 	"errors"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/cnoctl/cnoctl/internal/cli/command"
 	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/config/configfile"
 	"github.com/cnoctl/cnoctl/internal/release"
 	"github.com/cnoctl/cnoctl/internal/release/version"
 	"github.com/cnoctl/cnoctl/internal/terminal"
@@ -37,7 +39,7 @@ func RenderCommand(c *command.Console) *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE:    c.Run(func(ctx context.Context, _ []string) error { return renderTo(ctx, c, &flags, "-") }),
 	}
-	command.AddFileFlag(cmd, &flags.file)
+	command.AddFileFlag(cmd, &flags.files)
 	return flags.addTo(cmd)
 }
 
@@ -59,14 +61,20 @@ func RendererCommand(c *command.Console) *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE:    c.Run(func(ctx context.Context, _ []string) error { return renderTo(ctx, c, &flags, out) }),
 	}
-	cmd.Flags().StringVar(&flags.file, "config", "", `the configuration file, or "-" for standard input`)
+	cmd.SetHelpFunc(command.Help{}.Print)
+	cmd.Flags().Var(&flags.files, "config", command.PathsHelp)
 	cmd.Flags().StringVar(&out, "out", "-", `the file to write, or "-" for standard output`)
 	cobra.CheckErr(cmd.MarkFlagRequired("config"))
 	return flags.addTo(cmd)
 }
 
 func renderTo(ctx context.Context, c *command.Console, flags *inputFlags, out string) error {
-	if sameFile(out, flags.file) || sameFile(out, flags.applied) {
+	inputs, err := flags.files.Files()
+	if err != nil {
+		return err
+	}
+	isOut := func(input configfile.Input) bool { return !input.Unread && sameFile(out, input.Name) }
+	if slices.ContainsFunc(inputs, isOut) || sameFile(out, flags.applied) {
 		return &command.UsageError{Err: errors.New("--out would overwrite an input file")}
 	}
 	objects, err := renderObjects(ctx, c, flags)
@@ -90,7 +98,7 @@ type ObjectList struct {
 	Items      []*unstructured.Unstructured `json:"items"`
 }
 
-// PrintObjects writes a YAML stream, or a List in JSON.
+// PrintObjects writes a YAML stream, or a List if --output asks for JSON or YAML.
 func PrintObjects(c *command.Console, objects []*unstructured.Unstructured) error {
 	stream, err := Stream(objects)
 	if err != nil {
@@ -121,12 +129,21 @@ func renderObjects(ctx context.Context, c *command.Console, flags *inputFlags) (
 		in.cluster.HostMTU = AssumedHostMTU
 		result = in.judge()
 	}
+	if in.file.Change != nil {
+		planned, err := in.verdict("")
+		if err != nil {
+			return nil, err
+		}
+		result = planned.Result
+	}
 	if result.Verdict != config.OK {
 		return nil, &migrations.Refusal{Verdict: string(result.Verdict), Faults: result.Errors}
 	}
-	for _, warning := range result.Warnings {
-		terminal.Line(c.Err, "Warning: %s", warning)
+	if !in.file.HasNetwork() && in.file.Addons == nil {
+		return nil, &migrations.Refusal{Verdict: string(config.Invalid), Faults: in.file.SeveralChanges()}
 	}
+	c.PrintNotes(in.file)
+	terminal.Lines(c.Err, "Warning: ", result.Warnings)
 	addons, err := renderAddons(c, in)
 	if err != nil {
 		return addons, err
@@ -135,6 +152,11 @@ func renderObjects(ctx context.Context, c *command.Console, flags *inputFlags) (
 		return addons, nil
 	}
 	facts := Facts(release.From(c.Getenv), cmp.Or(in.cluster.Platform, in.file.Platform))
+	_, cluster, err := in.file.Onto(in.applied.Network, nil)
+	if err != nil {
+		return nil, err
+	}
+	facts.Diagnostics = cluster.NetworkDiagnostics
 	network, err := render.Objects(config.Recorded(result.Spec), facts)
 	return append(network, addons...), err
 }

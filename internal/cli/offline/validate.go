@@ -2,6 +2,7 @@ package offline
 
 import (
 	"context"
+	"errors"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -13,31 +14,54 @@ import (
 // ValidateCommand is cnoctl validate.
 func ValidateCommand(c *command.Console) *cobra.Command {
 	var flags inputFlags
+	var strict bool
+	var target releaseFlag
 	cmd := &cobra.Command{
-		Use:   "validate -f FILE",
-		Short: "Judge a configuration file, with no cluster",
-		Long: `Judge a file offline: ok, invalid, unsafe (as a change from --applied) or
-incomplete (a fragment with nothing to merge it onto). Anything but ok exits with status 3.`,
-		Example: `  cnoctl validate -f network.yaml --host-mtu 1500
+		Use:   "validate FILE...",
+		Short: "Check a configuration file for mistakes and unsafe changes",
+		Long: `Check files and folders as one configuration, with no cluster. The verdict is
+ok, invalid, unsafe (as a change from --applied) or incomplete (a fragment with
+nothing to merge it onto). Anything but ok exits with status 3. An argument is
+the same as -f.
+
+If apply can make an unsafe change safely, by a migration, its steps are shown.
+A NetworkChange is always made that way, so its verdict is then ok.`,
+		Example: `  cnoctl validate network.yaml --host-mtu 1500
+  cnoctl validate clusters/prod/ --strict --release 4.18 --platform AWS --host-mtu 9001
   oc -n openshift-network-operator get configmap applied-cluster -o yaml |
     cnoctl validate -f patch.yaml --applied -`,
-		Args: cobra.NoArgs,
+		Args: func(_ *cobra.Command, args []string) error {
+			for _, path := range args {
+				if err := flags.files.Set(path); err != nil {
+					return err
+				}
+			}
+			if len(flags.files) == 0 {
+				return errors.New("give a file or a folder, as an argument or with -f")
+			}
+			return nil
+		},
 		RunE: c.Run(func(ctx context.Context, _ []string) error {
 			in, err := readInput(ctx, c, &flags)
 			if err != nil {
 				return err
 			}
-			result := in.judge()
-			text := func(w io.Writer) { printVerdict(w, result) }
-			if err := c.Result(in.withAddons(result), text); err != nil {
+			result, err := in.verdictWithAsides(string(target))
+			if err != nil {
 				return err
 			}
-			if result.Verdict == config.OK {
+			failsStrictly := strict && result.Verdict == config.OK && len(result.Warnings) > 0
+			if err := c.Result(result, func(w io.Writer) { printVerdict(w, result, failsStrictly) }); err != nil {
+				return err
+			}
+			if result.Verdict == config.OK && !failsStrictly {
 				return nil
 			}
 			return &command.ReportedError{Code: command.ExitRefused}
 		}),
 	}
-	command.AddFileFlag(cmd, &flags.file)
+	cmd.Flags().VarP(&flags.files, "filename", "f", command.PathsHelp)
+	cmd.Flags().BoolVar(&strict, "strict", false, "exit with status 3 on any warning too")
+	cmd.Flags().Var(&target, "release", "the cluster's OpenShift release, to refuse the fields and the changes that it lacks")
 	return flags.addTo(cmd)
 }

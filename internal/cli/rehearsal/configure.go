@@ -15,9 +15,6 @@ import (
 // A platform in the options outranks the file's.
 // A network that no operator would install is refused before any server starts.
 func Configured(opts sandbox.Options, file *configfile.File) (sandbox.Options, error) {
-	invalid := func(faults []config.Fault) error {
-		return &migrations.Refusal{Verdict: string(config.Invalid), Faults: faults}
-	}
 	if len(file.Faults) > 0 {
 		return opts, invalid(file.Faults)
 	}
@@ -25,19 +22,33 @@ func Configured(opts sandbox.Options, file *configfile.File) (sandbox.Options, e
 	if err != nil {
 		return opts, err
 	}
-	opts.Platform = cmp.Or(opts.Platform, file.Platform, configv1.NonePlatformType)
-	facts := config.Cluster{Platform: opts.Platform}
-	if faults := config.CheckClusterConfig(cluster, facts); len(faults) > 0 {
+	if faults := file.MachineFaults(config.Merge(cluster, operator)); len(faults) > 0 {
 		return opts, invalid(faults)
 	}
+	opts.Platform = cmp.Or(opts.Platform, file.Platform, configv1.NonePlatformType)
 	operator = config.Merge(cluster, operator)
-	if result := config.Judge(operator, nil, facts); result.Verdict != config.OK {
-		return opts, invalid(result.Errors)
+	opts.ClusterConfig, opts.OperatorConfig = cluster, operator
+	if err := checkInstallable(opts); err != nil {
+		return opts, err
 	}
 	// A rehearsal of a jumbo-frame cluster needs hosts to match.
-	if needed := int(config.PodMTU(operator) + config.Overhead(operator)); needed > 1500+config.IPsecOverhead {
+	if needed := int(config.HostMTUNeeded(operator)); needed > 1500+config.IPsecOverhead {
 		opts.HostMTU = needed
 	}
-	opts.ClusterConfig, opts.OperatorConfig = cluster, operator
 	return opts, nil
+}
+
+func checkInstallable(opts sandbox.Options) error {
+	facts := config.Cluster{Platform: opts.Platform}
+	if faults := config.CheckClusterConfig(opts.ClusterConfig, facts); len(faults) > 0 {
+		return invalid(faults)
+	}
+	if result := config.Judge(opts.OperatorConfig, nil, facts); result.Verdict != config.OK {
+		return invalid(result.Errors)
+	}
+	return nil
+}
+
+func invalid(faults []config.Fault) error {
+	return &migrations.Refusal{Verdict: string(config.Invalid), Faults: faults}
 }

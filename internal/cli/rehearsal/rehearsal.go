@@ -2,6 +2,7 @@
 package rehearsal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/access"
 	"github.com/cnoctl/cnoctl/internal/addons"
 	"github.com/cnoctl/cnoctl/internal/cluster"
+	"github.com/cnoctl/cnoctl/internal/config/networkchange"
 	"github.com/cnoctl/cnoctl/internal/operator"
 	"github.com/cnoctl/cnoctl/internal/release"
 	"github.com/cnoctl/cnoctl/internal/sandbox"
@@ -39,6 +41,8 @@ type Options struct {
 	Operator string
 	Release  release.Release
 	Addons   addons.Release
+	// Copy is set if Cluster imitates another cluster.
+	Copy *Copy
 }
 
 // DefaultOperator is ours wherever it can run on a cluster, and otherwise the model of stock.
@@ -83,6 +87,8 @@ type Rehearsal struct {
 	Cluster *sandbox.Cluster
 
 	options Options
+	// installReboots are those that a copy took before it was ready.
+	installReboots map[string]int
 	// operatorLeft is closed once the operator has stopped, with operatorErr.
 	operatorLeft chan struct{}
 	operatorErr  error
@@ -92,12 +98,15 @@ type Rehearsal struct {
 // Start starts a cluster that awaits its network operator.
 func Start(ctx context.Context, opts Options) (*Rehearsal, error) {
 	opts.Cluster.StockModel = opts.Operator == StockModel
-	if opts.Cluster.Version != "" {
+	if opts.Cluster.Version != "" || opts.Release.Version == release.Snapshot {
 		r, err := opts.Cluster.Release()
 		if err != nil {
 			return nil, err
 		}
 		opts.Release.Version = r.String()
+	}
+	if opts.Copy != nil {
+		opts.Release.Version = cmp.Or(opts.Copy.ownVersion, opts.Release.Version)
 	}
 	server, err := sandbox.StartServer(ctx, opts.Server)
 	if err != nil {
@@ -111,13 +120,16 @@ func Start(ctx context.Context, opts Options) (*Rehearsal, error) {
 }
 
 // StartOperator runs our operator, if that is the one asked for, in this process.
-// It has the permissions that the manifests give it, and logs beside the kubeconfig.
+// It has the CRD and the permissions that the manifests give it, and logs beside the kubeconfig.
 func (r *Rehearsal) StartOperator(ctx context.Context) error {
 	if r.options.Operator != Native {
 		return nil
 	}
 	if err := access.GrantOperator(ctx, r.Cluster.Client); err != nil {
 		return err
+	}
+	if err := r.Cluster.Client.Create(ctx, networkchange.CRD()); err != nil {
+		return fmt.Errorf("defining %s: %w", networkchange.Kind, err)
 	}
 	config, err := r.Server.ConfigFor(access.OperatorUser, access.OperatorGroups()...)
 	if err != nil {

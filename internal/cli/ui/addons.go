@@ -32,7 +32,7 @@ func PrintOverview(w io.Writer, st *control.Status, now time.Time) {
 	if st.Addons == nil || !st.Addons.Plain {
 		PrintStatus(w, st, now)
 	} else {
-		terminal.Table(w, clusterRows(st.Cluster))
+		terminal.Table(w, headRows(st))
 	}
 	if st.Addons == nil {
 		return

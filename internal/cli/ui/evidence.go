@@ -98,6 +98,7 @@ func (e Evidence) Markdown(w io.Writer, now time.Time) {
 	if e.WayBack != nil {
 		e.WayBack.writeOutline(d, "The way back")
 	}
+	writeCommit(d, wf.Commit)
 	d.Heading(2, "Phases")
 	d.Table(append([][]string{{"Step", "Phase", "Took"}}, timingRows(wf, now)...))
 }
@@ -109,7 +110,7 @@ func (e Evidence) facts(now time.Time) [][]string {
 		rows = append(rows, []string{"Approved by", wf.ApprovedBy})
 	}
 	if abort := wf.Record.Abort; abort != nil {
-		rows = append(rows, []string{"Aborted by", fmt.Sprintf("%s, at step %d, %s", abort.By, abort.Step, abort.Phase)})
+		rows = append(rows, []string{"Aborted by", fmt.Sprintf("%s, at step %d, %s", abort.By, abort.Step, Doing(abort.Phase))})
 	}
 	rows = append(rows, []string{"Started", utc(wf.StartedAt)})
 	if wf.Phase.Ended() {

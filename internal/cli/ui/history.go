@@ -66,6 +66,7 @@ func (e Evidence) Print(w io.Writer, now time.Time) {
 		terminal.Line(w, "")
 		terminal.Table(w, append([][]string{{"STEP", "PHASE", "TOOK"}}, timings...))
 	}
+	PrintCommit(w, wf.Commit)
 }
 
 // exactly keeps fractions of a second for short times alone.

@@ -29,7 +29,7 @@ func (p Plan) liveRows() (rows [][]string) {
 	if pace.RestartsPerNode > 0 {
 		rows = [][]string{{"Restarts", fmt.Sprintf("%s, %s per node (%s, %d at a time)",
 			names.OVNNode, terminal.Times(pace.RestartsPerNode), terminal.Count(pace.Nodes, "node"), pace.AtOnce)}}
-		takes += fmt.Sprintf(" at %s a restart, and the MCO may add 30m", control.RestartTime)
+		takes += fmt.Sprintf(" at %s a restart, and the Machine Config Operator may add 30m", control.RestartTime)
 	}
 	return append(rows, []string{"Live steps take", takes})
 }
@@ -45,7 +45,7 @@ func liveFacts(actions []migrations.ActionKind) (facts []string) {
 	for _, action := range actions {
 		switch action {
 		case migrations.SetPods:
-			facts = append(facts, "It ends only once a fresh sweep of every node finds every pod as it should be.")
+			facts = append(facts, "It ends only once a fresh check of every node finds every pod as it should be.")
 		case migrations.RestartPlugin:
 			facts = append(facts, names.OVNNode+" restarts in batches, each proven ready before the next.")
 		case migrations.HoldPools:

@@ -72,17 +72,20 @@ func (p *logProgress) Show(st *control.Status) {
 			}
 		}
 	}
-	lines = append(lines, alerts(st)...)
-	for _, line := range lines {
-		if !slices.Contains(p.alerts, line) {
-			p.Say(line)
-		}
+	// However many nodes are in trouble, the workflow's own causes must show.
+	causes := alerts(st)
+	for _, line := range slices.Concat(terminal.Few(p.unsaid(lines)), terminal.Few(p.unsaid(causes))) {
+		p.Say(line)
 	}
-	p.alerts = lines
+	p.alerts = slices.Concat(lines, causes)
 	if wf.Estimate != nil && p.now().Sub(p.estimatedAt) >= heartbeat {
 		p.estimatedAt = p.now()
 		p.Say("Time left: " + timeLeft(wf.Estimate))
 	}
+}
+
+func (p *logProgress) unsaid(lines []string) []string {
+	return slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return slices.Contains(p.alerts, line) })
 }
 
 func (p *logProgress) showStep(wf *control.Workflow) {
@@ -106,7 +109,7 @@ func (p *logProgress) showStep(wf *control.Workflow) {
 
 func (p *logProgress) closeStep(wf *control.Workflow) {
 	if p.step != 0 {
-		p.Say(fmt.Sprintf("Step %d/%d done in %s", p.step, wf.Steps, stepTook(wf, p.step)))
+		p.Say(fmt.Sprintf("Step %d/%d %s in %s", p.step, wf.Steps, terminal.Good("done"), stepTook(wf, p.step)))
 	}
 	p.step = 0
 }
@@ -140,7 +143,7 @@ func poolNews(pool mco.PoolProgress) (line, news string) {
 	busy := activity(pool)
 	switch {
 	case pool.Done == pool.Total:
-		return line + " done", "done"
+		return line + " " + terminal.Good("done"), "done"
 	case busy != "":
 		line += ": " + busy
 	}
@@ -172,5 +175,5 @@ func (p *logProgress) Failing(err error) {
 func (p *logProgress) Close() {}
 
 func (p *logProgress) Say(line string) {
-	terminal.Line(p.w, "%s %s", p.now().Format(time.TimeOnly), line)
+	terminal.Line(p.w, "%s %s", p.now().Format(time.DateTime), line)
 }

@@ -15,6 +15,8 @@ import (
 	"github.com/cnoctl/cnoctl/machine"
 )
 
+var logTime = rt.Now().Format("2006-01-02 15:04:05 ")
+
 func rolling(t *testing.T, done, total int, active ...mco.NodeActivity) *control.Status {
 	st := migrating(t, 1, machine.WaitingForMachines, fmt.Sprintf("pool worker %d/%d", done, total))
 	st.Workflow.Record.Progress = mco.TallyKeyPrefix + st.Workflow.Record.Message
@@ -42,7 +44,7 @@ func TestALogFollowsASmallPoolNodeByNode(t *testing.T) {
 	next.Workflow.Record.Message, next.Pools = "", nil
 	log.Show(next)
 	want := `Step 1/2 of MTUMigration: Prepare every node to accept MTU 1400 and send MTU 1354
-  WaitingForMachines: waiting for the nodes
+  waiting for the nodes
   pool worker 0/2: a draining
   pool worker 0/2: a rebooting
 Cannot read the cluster (EOF); still trying
@@ -57,7 +59,7 @@ No longer blocked
 Step 1/2 done in 0s
 Step 2/2 of MTUMigration: Switch every node to MTU 1354
 `
-	if diff := cmp.Diff(want, strings.ReplaceAll(out.String(), "12:00:00 ", "")); diff != "" {
+	if diff := cmp.Diff(want, strings.ReplaceAll(out.String(), logTime, "")); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -83,5 +85,19 @@ func TestALogOfTwoThousandNodesIsShortAndNeverSilentForLong(t *testing.T) {
 	}
 	if got := out.String(); strings.Count(got, "\n") > 45 || !strings.Contains(got, "pool worker 1000/2000: 20 draining") {
 		t.Errorf("the log reads:\n%s", got)
+	}
+}
+
+func TestAFloodOfNodeAlertsHidesNoNote(t *testing.T) {
+	st := rolling(t, 0, 2)
+	st.Pools, st.Notes = nil, []string{"nobody is advancing this workflow"}
+	for i := range 30 {
+		held := mco.NodeActivity{Name: fmt.Sprint("node-", i), Activity: "draining", Drain: "held by pod x/y"}
+		st.Pools = append(st.Pools, mco.PoolProgress{Name: fmt.Sprint("pool-", i), Total: 2, Active: []mco.NodeActivity{held}})
+	}
+	var out strings.Builder
+	NewProgress(&out, noScreen, rt.Now).Show(st)
+	if text := out.String(); !strings.Contains(text, "... and 10 more") || !strings.Contains(text, "Note: nobody is advancing") {
+		t.Errorf("got:\n%s", text)
 	}
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/cnoctl/cnoctl/internal/terminal"
 )
 
-// maxGroups bounds the text of a check of many unlike nodes.
+// maxGroups bounds the text of a check with many unlike nodes, or many findings.
 const maxGroups = 20
 
 // PrintHosts writes a table of devices for each set of like nodes, then the findings and the verdict.
@@ -145,9 +145,9 @@ func printVerdict(w io.Writer, check string, nodes int, findings []nodetask.Find
 	if coverage.Simulated {
 		terminal.Line(w, "These figures come from the sandbox's simulator: no packet was sent.")
 	}
-	verdict := "passed"
+	verdict := terminal.Good("passed")
 	if len(nodetask.Blockers(findings)) > 0 {
-		verdict = "failed"
+		verdict = terminal.Bad("failed")
 	}
 	terminal.Line(w, "The %s check of %s %s: %s.", check, terminal.Count(nodes, "node"), verdict, tally)
 }

@@ -25,7 +25,7 @@ func TestTheManualShowsWhatCheckHostsPrints(t *testing.T) {
 	m := hostcheck.Measurement{Nodes: []hostcheck.Node{{Name: "worker-0", Host: host}, {Name: "worker-1", Host: host}}}
 	var text strings.Builder
 	PrintHosts(&text, hostcheck.Judge(m, hostcheck.Want{}))
-	manual, err := os.ReadFile("../../../docs/check-mtu.md")
+	manual, err := os.ReadFile("../../../docs/reference/checks.md")
 	if err != nil || !strings.Contains(string(manual), "```\n"+text.String()+"```") {
 		t.Errorf("the manual lacks this (%v):\n%s", err, text.String())
 	}

@@ -119,11 +119,13 @@ func (p Plan) Print(w io.Writer, nodes int, now time.Time) {
 	p.printLive(w)
 	p.printChanges(w)
 	p.printObjects(w)
-	if len(p.Forced) > 0 {
+	var forced []string
+	for _, fault := range p.Forced {
+		forced = append(forced, fault.Field)
+	}
+	if len(forced) > 0 {
 		terminal.Line(w, "Forced although unsafe:")
-		for _, fault := range p.Forced {
-			terminal.Line(w, "  %s", fault.Field)
-		}
+		printFew(w, "  ", forced)
 	}
 	if host := p.HostMTU; host.Value != 0 && host.ReadAt.IsZero() {
 		terminal.Line(w, "Host MTU: %s", host)
@@ -131,9 +133,7 @@ func (p Plan) Print(w io.Writer, nodes int, now time.Time) {
 		terminal.Line(w, "Host MTU: %d (from %s, %s ago)", host.Value, host.Source, took(now.Sub(host.ReadAt)))
 	}
 	p.printSchedule(w)
-	for _, warning := range p.Warnings {
-		terminal.Line(w, "Warning: %s", warning)
-	}
+	PrintWarnings(w, p.Warnings)
 }
 
 // passesNoReturn reports whether the step with an index is the first of a run that cannot be undone.
@@ -153,6 +153,13 @@ func (p Plan) reboots(nodes int) string {
 	return terminal.Count(p.RebootsPerNode, "reboot") + " per node (" + terminal.Count(nodes, "node") + ")"
 }
 
+// printFew cuts a long list short, with a count of the rest.
+func printFew(w io.Writer, indent string, lines []string) {
+	for _, line := range terminal.Few(lines) {
+		terminal.Line(w, "%s%s", indent, line)
+	}
+}
+
 const valueWidth = 200
 
 func (p Plan) printChanges(w io.Writer) {
@@ -160,17 +167,24 @@ func (p Plan) printChanges(w io.Writer) {
 		return
 	}
 	terminal.Line(w, "Changes:")
-	for _, c := range p.Changes {
+	for _, c := range p.details() {
 		if printListChange(w, c) {
 			continue
 		}
-		from, to := shorten(cmp.Or(string(c.From), "unset"), valueWidth), shorten(cmp.Or(string(c.To), "unset"), valueWidth)
+		from, to := contrast(cmp.Or(string(c.From), "unset"), cmp.Or(string(c.To), "unset"), valueWidth)
 		if p.fresh {
 			terminal.Line(w, "  %s: %s", c.Field, to)
 		} else {
 			terminal.Line(w, "  %s: %s -> %s", c.Field, from, to)
 		}
 	}
+}
+
+func (p Plan) details() (details []specdiff.Change) {
+	for _, change := range p.Changes {
+		details = append(details, change.Details()...)
+	}
+	return details
 }
 
 // printListChange shows a long list by the entries that go and come, and reports whether it could.
@@ -187,18 +201,19 @@ func printListChange(w io.Writer, c specdiff.Change) bool {
 	return true
 }
 
-func printMissing(w io.Writer, mark string, entries, others []json.RawMessage) (printed int) {
+func printMissing(w io.Writer, mark string, entries, others []json.RawMessage) (count int) {
 	kept := make(map[string]bool, len(others))
 	for _, entry := range others {
 		kept[string(entry)] = true
 	}
+	var missing []string
 	for _, entry := range entries {
 		if !kept[string(entry)] {
-			terminal.Line(w, "    %s %s", mark, shorten(string(entry), valueWidth))
-			printed++
+			missing = append(missing, mark+" "+shorten(string(entry), valueWidth))
 		}
 	}
-	return printed
+	printFew(w, "    ", missing)
+	return len(missing)
 }
 
 func (p Plan) printObjects(w io.Writer) {

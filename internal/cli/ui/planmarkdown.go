@@ -72,7 +72,7 @@ func (p Plan) writeChanges(d *markdown.Document, level int) {
 	}
 	d.Heading(level, "What changes")
 	rows := [][]string{{"Field", "From", "To"}}
-	for _, change := range p.Changes {
+	for _, change := range p.details() {
 		rows = append(rows, []string{change.Field, cmp.Or(string(change.From), "unset"), cmp.Or(string(change.To), "unset")})
 	}
 	d.Table(rows)
@@ -83,9 +83,14 @@ func (p Plan) writeWarnings(d *markdown.Document, level int) {
 	for _, fault := range p.Forced {
 		warnings = append(warnings, "forced although unsafe: "+fault.String())
 	}
-	if warnings = append(warnings, p.Warnings...); len(warnings) > 0 {
+	notes, planned := splitWarnings(p.Warnings)
+	if warnings = append(warnings, planned...); len(warnings) > 0 {
 		d.Heading(level, "Warnings")
 		d.List(warnings)
+	}
+	if len(notes) > 0 {
+		d.Heading(level, "Notes")
+		d.List(notes)
 	}
 }
 

@@ -12,23 +12,31 @@ import (
 func PrintPluginReport(w io.Writer, report plugincheck.Report) {
 	for _, check := range report.Checks {
 		result := strings.ReplaceAll(string(check.Result), "-", " ")
-		if check.Result == plugincheck.Fail {
-			result = strings.ToUpper(result)
+		padding := len("not checkable") - len(result)
+		switch check.Result {
+		case plugincheck.Fail:
+			result = terminal.Bad(strings.ToUpper(result))
+		case plugincheck.Pass:
+			result = terminal.Good(result)
 		}
-		terminal.Line(w, "%2d %-13s  %s (%s)", check.ID, result, check.Requirement, check.Level)
+		terminal.Line(w, "%2d %s%*s  %s (%s)", check.ID, result, padding, "", check.Requirement, check.Level)
 		terminal.Line(w, "%18s%s", "", check.Message)
 		if check.Result == plugincheck.Fail {
 			terminal.Line(w, "%18sfix: %s", "", check.Fix)
 		}
 	}
 	broken := map[string]bool{}
+	var errors, notes []string
 	for _, problem := range report.Files {
-		label := "note"
 		if problem.Broken {
-			label, broken[problem.File] = "error", true
+			broken[problem.File] = true
+			errors = append(errors, problem.Place()+": "+terminal.Bad("error")+": "+problem.Message)
+		} else {
+			notes = append(notes, problem.Place()+": note: "+problem.Message)
 		}
-		terminal.Line(w, "%s: %s: %s", problem.Place(), label, problem.Message)
 	}
+	terminal.Lines(w, "", errors)
+	terminal.Lines(w, "", notes)
 	files := ""
 	if len(broken) > 0 {
 		files = "; " + terminal.Count(len(broken), "broken file")

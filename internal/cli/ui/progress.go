@@ -86,7 +86,7 @@ func (p *screenProgress) Show(st *control.Status) {
 	}
 	var above []string
 	for ; p.finished < stepsDone(wf); p.finished++ {
-		above = append(above, fmt.Sprintf("✓ Step %d/%d  %s (%s)", p.finished+1, wf.Steps,
+		above = append(above, fmt.Sprintf("%s Step %d/%d  %s (%s)", terminal.Good("✓"), p.finished+1, wf.Steps,
 			wf.Record.Plan.Steps[p.finished].Summary, stepTook(wf, p.finished+1)))
 	}
 	p.lines = nil
@@ -162,15 +162,17 @@ func (p *screenProgress) draw(above, block []string) {
 		width, height = 80, 24
 	}
 	var frame strings.Builder
+	screen := *terminal.ScreenOf(p.w)
+	screen.Writer = &frame
 	if p.drawn > 0 {
 		fmt.Fprintf(&frame, "\x1b[%dA\r\x1b[J", p.drawn)
 	}
 	for _, line := range above {
-		terminal.Line(&frame, "%s", line)
+		terminal.Line(&screen, "%s", line)
 	}
 	var rows []string
 	for _, line := range block {
-		rows = append(rows, wrap(terminal.Clean(line), width-1)...)
+		rows = append(rows, terminal.Rows(&screen, line, width-1)...)
 	}
 	rows = rows[:min(len(rows), height-1)]
 	for _, row := range rows {

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -9,15 +10,15 @@ import (
 	"time"
 
 	"github.com/cnoctl/cnoctl/internal/cli/control"
+	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/mco"
 	"github.com/cnoctl/cnoctl/internal/terminal"
+	"github.com/cnoctl/cnoctl/machine"
 )
 
 // PrintStatus writes where things stand.
 func PrintStatus(w io.Writer, st *control.Status, now time.Time) {
-	rows := [][]string{
-		{"Operator:", strings.TrimSpace(fmt.Sprintf("%s %s", st.Operator, st.Release))}, {"Network:", network(st.Network)},
-	}
+	rows := append([][]string{{"Operator:", operator(st)}, {"Network:", network(st.Network)}}, detailRows(st)...)
 	if wf := st.Workflow; wf == nil {
 		rows = append(rows, []string{"Workflow:", "none so far"})
 	} else {
@@ -42,7 +43,6 @@ func PrintStatus(w io.Writer, st *control.Status, now time.Time) {
 	for _, note := range st.Notes {
 		rows = append(rows, []string{"Note:", note})
 	}
-	label := "Pools:"
 	lines := poolLines(st.Pools, false)
 	switch {
 	case st.LiveUnfinished || st.Workflow != nil && control.InLiveStep(st.Workflow.Record):
@@ -50,15 +50,27 @@ func PrintStatus(w io.Writer, st *control.Status, now time.Time) {
 	case countsAreOld(st):
 		lines = idlePoolLines(st.Pools)
 	}
-	for _, line := range lines {
-		rows, label = append(rows, []string{label, line}), ""
-	}
 	for _, pool := range st.Pools {
-		for _, line := range nodeAlerts(st.Workflow, pool) {
-			rows = append(rows, []string{"", line})
-		}
+		lines = append(lines, nodeAlerts(st.Workflow, withoutFaultyNode(pool, st.DegradedPools))...)
 	}
-	terminal.Table(w, append(clusterRows(st.Cluster), rows...))
+	terminal.Table(w, slices.Concat(headRows(st), rows, labelled("Pools:", lines), degradedPoolRows(st), unreadRows(st)))
+}
+
+// withoutFaultyNode drops the node that the pool's fault is about, so that its trouble is told once.
+func withoutFaultyNode(pool mco.PoolProgress, faults []mco.PoolFault) mco.PoolProgress {
+	pool.Active = slices.DeleteFunc(slices.Clone(pool.Active), func(node mco.NodeActivity) bool {
+		return slices.ContainsFunc(faults, func(fault mco.PoolFault) bool { return explains(fault.Message, node) })
+	})
+	return pool
+}
+
+// operator keeps the word that JSON and the manual use for each.
+func operator(st *control.Status) string {
+	whose := "OpenShift's own"
+	if st.Operator == cluster.Native {
+		whose = "cnoctl's"
+	}
+	return fmt.Sprintf("%s network operator (%s)", whose, st.Operator)
 }
 
 // appendNewRows leaves out what has been said, as when the pause of one pool is also what holds the workflow.
@@ -90,27 +102,44 @@ func network(n control.Network) string {
 
 func workflowRows(wf *control.Workflow, now time.Time) [][]string {
 	rows := [][]string{{"Workflow:", fmt.Sprintf("%s %s, started %s ago", wf.ID, wf.Kind, took(now.Sub(wf.StartedAt)))}}
-	if !wf.Phase.Ended() {
-		rows = append(rows, []string{"Step:", fmt.Sprintf("%d of %d: %s", wf.Step, wf.Steps, wf.Summary)})
+	if wf.Phase.Ended() {
+		rows = append(rows, []string{"Result:", phase(wf)})
+	} else {
+		rows = append(rows, []string{"Step:", fmt.Sprintf("%d of %d: %s", wf.Step, wf.Steps, wf.Summary)}, []string{"Now:", phase(wf)})
 	}
-	rows = append(rows, []string{"Phase:", phase(wf)})
 	if wf.Ticket != "" {
 		rows = append(rows, []string{"Ticket:", wf.Ticket})
 	}
 	if wf.AbortedBy != "" {
 		rows = append(rows, []string{
-			"Aborted by:", fmt.Sprintf("%s, at step %d, %s", wf.AbortedBy, wf.Record.Abort.Step, wf.Record.Abort.Phase),
+			"Aborted by:", fmt.Sprintf("%s, at step %d, %s", wf.AbortedBy, wf.Record.Abort.Step, Doing(wf.Record.Abort.Phase)),
 		})
 	}
 	rows = append(rows, causeRows(wf)...)
 	return append(rows, proofRows(wf)...)
 }
 
+// phase says what a workflow waits for or is doing, or how it ended.
 func phase(wf *control.Workflow) string {
-	if wf.Record.Message == "" {
-		return string(wf.Phase)
+	switch {
+	case wf.Record.Message == "":
+		return Doing(wf.Phase)
+	case wf.Phase.Ended():
+		return fmt.Sprintf("%s: %s", wf.Phase, wf.Record.Message)
 	}
-	return fmt.Sprintf("%s: %s", wf.Phase, wf.Record.Message)
+	return wf.Record.Message
+}
+
+// Doing puts one of the engine's phases into an administrator's words. An ending needs none.
+func Doing(phase machine.Phase) string {
+	return cmp.Or(map[machine.Phase]string{
+		machine.Pending:            "waiting to start",
+		machine.Validating:         "checking that the step is safe",
+		machine.Rendering:          "changing the network's configuration",
+		machine.RollingOut:         "updating the network's pods",
+		machine.WaitingForMachines: "waiting for the nodes",
+		machine.Finalizing:         "finishing the step",
+	}[phase], string(phase))
 }
 
 const barWidth = 20

@@ -2,7 +2,6 @@
 package ui
 
 import (
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/duration"
@@ -18,20 +17,15 @@ func shorten(text string, limit int) string {
 	return text
 }
 
-// wrap breaks a line between words where it can, and indents what follows. The width must leave room for that.
-func wrap(line string, width int) (rows []string) {
-	const indent = "    "
-	rest := []rune(line)
-	for len(rest) > width {
-		end := width
-		for end > width/2 && rest[end] != ' ' {
-			end--
-		}
-		if rest[end] != ' ' {
-			end = width
-		}
-		rows = append(rows, string(rest[:end]))
-		rest = []rune(indent + strings.TrimLeft(string(rest[end:]), " "))
+// contrast shortens two texts so that the place where they begin to differ is kept.
+func contrast(from, to string, limit int) (string, string) {
+	a, b := []rune(from), []rune(to)
+	common := 0
+	for common < min(len(a), len(b)) && a[common] == b[common] {
+		common++
 	}
-	return append(rows, string(rest))
+	if start := common - limit/4; start > 0 && max(len(a), len(b)) > limit {
+		from, to = "..."+string(a[start:]), "..."+string(b[start:])
+	}
+	return shorten(from, limit), shorten(to, limit)
 }

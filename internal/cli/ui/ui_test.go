@@ -61,11 +61,11 @@ Host MTU: 1500 (from --host-mtu)
 func TestTheStatusShowsStepPhaseAndPools(t *testing.T) {
 	var out strings.Builder
 	PrintStatus(&out, migrating(t, 2, machine.WaitingForMachines, "worker-5"), rt.Now().Add(20*time.Minute))
-	want := `Operator:  native
+	want := `Operator:  cnoctl's network operator (native)
 Network:   OVNKubernetes, MTU migrating from 1400 to 1354, IPsec Disabled
 Workflow:  1-abcdef MTUMigration, started 20m ago
 Step:      2 of 2: Switch every node to MTU 1354
-Phase:     WaitingForMachines: waiting for worker-5
+Now:       waiting for worker-5
 Pools:     master [####################]  3/3
            worker [##########..........]  5/10 worker-5 draining
 `
@@ -100,7 +100,7 @@ func TestALogRepeatsNothing(t *testing.T) {
 	out.Reset()
 	progress.Show(migrating(t, 1, machine.WaitingForMachines, "a"))
 	progress.Show(migrating(t, 1, machine.WaitingForMachines, "b"))
-	want := "12:00:00   WaitingForMachines: waiting for b\n12:00:00   pool worker 5/10: b draining\n"
+	want := logTime + "  waiting for b\n" + logTime + "  pool worker 5/10: b draining\n"
 	if diff := cmp.Diff(want, out.String()); diff != "" {
 		t.Error(diff)
 	}
@@ -123,12 +123,5 @@ func TestARedrawErasesExactlyTheLastBlock(t *testing.T) {
 		if got := out.String(); !strings.HasPrefix(got, fmt.Sprintf("\x1b[%dA\r\x1b[J✓ Step 1/2", len(rows))) || strings.Count(got, "✓") != 1 {
 			t.Errorf("%v: after %d rows came %q", size, len(rows), got)
 		}
-	}
-}
-
-func TestALongLineIsBrokenBetweenWords(t *testing.T) {
-	got := wrap("▸ now restart ovnkube-node on a-node-with-a-long-name", 19)
-	if diff := cmp.Diff([]string{"▸ now restart", "    ovnkube-node on", "    a-node-with-a-l", "    ong-name"}, got); diff != "" {
-		t.Error(diff)
 	}
 }

@@ -36,7 +36,7 @@ func timeLeft(e *control.Estimate) string {
 func phaseBesidePools(wf *control.Workflow) string {
 	onlyCountsNodes := strings.HasPrefix(wf.Record.Progress, mco.TallyKeyPrefix)
 	if showsPools(wf) && onlyCountsNodes {
-		return fmt.Sprintf("%s: waiting for the nodes", wf.Phase)
+		return "waiting for the nodes"
 	}
 	return phase(wf)
 }
@@ -48,7 +48,7 @@ func nodeAlerts(wf *control.Workflow, pool mco.PoolProgress) (lines []string) {
 			break
 		}
 		hasAlert := node.Reason != "" || node.Drain != ""
-		if !hasAlert || markExplains(wf, node) {
+		if !hasAlert || causeExplains(wf, node) {
 			continue
 		}
 		line := fmt.Sprintf("Node %s of pool %s is %s", node.Name, pool.Name, node.Activity)
@@ -66,10 +66,12 @@ func nodeAlerts(wf *control.Workflow, pool mco.PoolProgress) (lines []string) {
 	return lines
 }
 
-// markExplains reports whether one of the workflow's causes names a node, and quotes all that an alert would.
-func markExplains(wf *control.Workflow, node mco.NodeActivity) bool {
-	return wf != nil && slices.ContainsFunc(wf.Causes, func(cause control.Cause) bool {
-		mark := cause.Message
-		return strings.Contains(mark, node.Name) && strings.Contains(mark, node.Reason) && strings.Contains(mark, node.Drain)
-	})
+// causeExplains reports whether one of the workflow's causes explains a node.
+func causeExplains(wf *control.Workflow, node mco.NodeActivity) bool {
+	return wf != nil && slices.ContainsFunc(wf.Causes, func(cause control.Cause) bool { return explains(cause.Message, node) })
+}
+
+// explains reports whether a message names a node, and quotes all that an alert would.
+func explains(message string, node mco.NodeActivity) bool {
+	return strings.Contains(message, node.Name) && strings.Contains(message, node.Reason) && strings.Contains(message, node.Drain)
 }

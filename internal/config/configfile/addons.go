@@ -51,7 +51,7 @@ func (f *File) judgeAddons(applied Applied, network *operv1.NetworkSpec) config.
 // ReadApplied reads what the file is to be judged against. That is as for the function
 // ReadApplied, and for add-ons a NetworkAddonsConfig, its bare spec, or a dump of their record.
 func (f *File) ReadApplied(r io.Reader) (applied Applied, err error) {
-	data, err := readBounded(r)
+	data, err := ReadBounded(r)
 	if err != nil {
 		return applied, err
 	}

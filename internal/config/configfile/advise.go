@@ -17,6 +17,9 @@ import (
 func (c *checker) advise(t reflect.Type, path, key string) (advice, intended string) {
 	keys := slices.Sorted(maps.Keys(c.fieldsOf(t)))
 	intended = nearest(key, keys)
+	if character := invisibleIn(key); character != "" {
+		return fmt.Sprintf("holds %s, and YAML takes that for part of the key; type the line again, with plain spaces", character), intended
+	}
 	if strings.EqualFold(key, intended) && key != "" {
 		return fmt.Sprintf("is not a known key, because case matters; did you mean %s?", intended), intended
 	}

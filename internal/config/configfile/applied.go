@@ -17,7 +17,7 @@ import (
 // both it takes the ConfigMap. Unknown keys are dropped, since another release
 // may have written them.
 func ReadApplied(r io.Reader) (*operv1.NetworkSpec, error) {
-	data, err := readBounded(r)
+	data, err := ReadBounded(r)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func parseApplied(data []byte) (*operv1.NetworkSpec, error) {
 	case len(specs) == 1:
 		return r.appliedSpec(specs[0])
 	default:
-		r.refuse("", 0,
+		r.refuse("", nowhere,
 			"the file holds no applied configuration; give the spec, a dump of ConfigMap %s, or a dump of the operator config (%s)",
 			names.AppliedConfigMap, operatorVersion)
 	}

@@ -25,6 +25,8 @@ type changeSpec struct {
 
 // addChange reads a NetworkChange. Its edit becomes the file's Operator and Cluster, as fragments.
 func (b *builder) addChange(document *value) {
+	b.file.ObjectWarnings = objectWarnings(document)
+	document = withRemovals(document)
 	c := newChecker[object[changeSpec]](&b.report)
 	spec, _ := c.object(document, c.root, "")["spec"].(patch)
 	c.checkHeaderKey(document, "apiVersion", networkchange.APIVersion)
@@ -38,7 +40,7 @@ func (b *builder) addChange(document *value) {
 		return
 	}
 	b.checkChange(document, change)
-	b.file.Change = change
+	b.file.Change, b.file.OptionFaults = change, optionFaults(document, change)
 
 	edit, _ := spec["edit"].(patch)
 	operator, _ := edit["operatorConfig"].(patch)

@@ -45,18 +45,17 @@ func TestANetworkChangeReadsTheSameHoweverItWasSaved(t *testing.T) {
 func TestAFaultInANetworkChangeIsNamed(t *testing.T) {
 	replaced := func(old, with string) string { return strings.Replace(savedChange, old, with, 1) }
 	for want, text := range map[string]string{
-		"spec.schedul":            replaced("schedule:", "schedul:"),
-		"spec.schedule.nodeTime":  replaced("20m", "soon"),
-		"ovnKubernetesConfig.mtu": replaced("1354", "big"),
-		"spec.ticket":             replaced("CHG1", `"a\nb"`),
-		"apiVersion":              replaced("v1alpha1", "v2"),
-		"spec.madeFor":            savedChange + "  madeFor:\n",
-		"spec.hosts.interfaces":   savedChange + "  hosts: {interfaces: [auto]}\n",
-		"only object":             savedChange + "---\n" + savedChange,
-		"line 1 has a no-break":   replaced("apiVersion: ", "apiVersion:\u00a0"),
-		"line 6 has a no-break":   replaced("  edit:", "  edit:\u00a0"),
-		`\u00a0\u00a0ticket`:      replaced("  ticket", "\u00a0\u00a0ticket"),
-		"spec.edit":               strings.Split(savedChange, "  edit")[0],
+		"spec.schedul":                replaced("schedule:", "schedul:"),
+		"spec.schedule.nodeTime":      replaced("20m", "soon"),
+		"ovnKubernetesConfig.mtu":     replaced("1354", "big"),
+		"spec.ticket":                 replaced("CHG1", `"a\nb"`),
+		"apiVersion":                  replaced("v1alpha1", "v2"),
+		"spec.madeFor":                savedChange + "  madeFor:\n",
+		"spec.hosts.interfaces":       savedChange + "  hosts: {interfaces: [auto]}\n",
+		"line 1: it holds a no-break": replaced("apiVersion: ", "apiVersion:\u00a0"),
+		"line 6: it holds a no-break": replaced("  edit:", "  edit:\u00a0"),
+		`\u00a0\u00a0ticket`:          replaced("  ticket", "\u00a0\u00a0ticket"),
+		"spec.edit":                   strings.Split(savedChange, "  edit")[0],
 	} {
 		if got := fmt.Sprint(readChange(t, text).Err()); !strings.Contains(got, want) {
 			t.Errorf("got %s, want a fault with %q", got, want)

@@ -80,7 +80,7 @@ func (c *checker) check(v *value, t reflect.Type, path string) (out any, ok bool
 	return nil, false
 }
 
-func (c *checker) drop(path string, line int, format string, args ...any) {
+func (c *checker) drop(path string, line position, format string, args ...any) {
 	if !c.full() {
 		c.unread[path] = true
 		c.refuse(path, line, format, args...)
@@ -125,10 +125,10 @@ func (c *checker) object(v *value, t reflect.Type, path string) map[string]any {
 // distinct returns the first entry of each key, and refuses the others.
 func (r *report) distinct(v *value, path string) []entry {
 	entries := make([]entry, 0, len(v.entries))
-	lines := make(map[string]int, len(v.entries))
+	lines := make(map[string]position, len(v.entries))
 	for _, e := range v.entries {
 		if first, seen := lines[e.key]; seen {
-			r.refuse(join(path, e.key), e.line, "is a duplicate of the key on line %d; "+
+			r.refuse(join(path, e.key), e.line, "is a duplicate of the key on %s; "+
 				"keep one (documents are parted by ---, and a key overrides a merged one only after the <<)", first)
 			continue
 		}
@@ -182,6 +182,10 @@ func mismatch(v *value, t reflect.Type) string {
 	case v.kind == listKind:
 	case isText && fitsUnquoted(text, t):
 		return fmt.Sprintf("is the text %q; remove the quotes", clip(text))
+	case isText && strings.Contains(text, "{{"):
+		return "is a template that was not filled in; render the file first"
+	case isText && invisibleIn(text) != "":
+		return fmt.Sprintf("is text, because it holds %s; type it again, and give %s", invisibleIn(text), wanted(t))
 	case isText:
 		is = "text"
 	case t.Kind() == reflect.String:

@@ -8,7 +8,13 @@ import (
 )
 
 // expander turns nodes into values, within the limits.
-type expander struct{ budget }
+type expander struct {
+	budget
+	// start is the position before the first line of the text.
+	start position
+}
+
+func (e *expander) at(line int) position { return position{e.start.file, e.start.number + line} }
 
 func (e *expander) expand(node *yaml.Node, depth int) (*value, error) {
 	if depth > MaxDepth {
@@ -26,14 +32,16 @@ func (e *expander) expand(node *yaml.Node, depth int) (*value, error) {
 	case yaml.MappingNode:
 		return e.object(node, depth)
 	}
-	return scalar(node), nil
+	v := scalar(node)
+	v.line = e.at(node.Line)
+	return v, nil
 }
 
 func (e *expander) list(node *yaml.Node, depth int) (*value, error) {
 	if n := len(node.Content); n > MaxListLength {
 		return nil, fmt.Errorf("a list has %d entries, and the limit is %d (line %d)", n, MaxListLength, node.Line)
 	}
-	list := &value{kind: listKind, line: node.Line}
+	list := &value{kind: listKind, line: e.at(node.Line)}
 	for _, child := range node.Content {
 		item, err := e.expand(child, depth+1)
 		if err != nil {
@@ -48,7 +56,7 @@ func (e *expander) object(node *yaml.Node, depth int) (*value, error) {
 	if n := len(node.Content) / 2; n > MaxListLength {
 		return nil, fmt.Errorf("an object has %d keys, and the limit is %d (line %d)", n, MaxListLength, node.Line)
 	}
-	object := &value{kind: objectKind, line: node.Line}
+	object := &value{kind: objectKind, line: e.at(node.Line)}
 	var merged []entry
 	overridden := map[string]bool{}
 	for i := 0; i+1 < len(node.Content); i += 2 {
@@ -94,7 +102,7 @@ func (e *expander) key(node *yaml.Node) (entry, error) {
 		return entry{}, fmt.Errorf("YAML syntax, line %d: a key is a list or an object; "+
 			"is this a template whose {{ }} was not filled in?", line)
 	}
-	return entry{key: node.Value, line: line, notText: scalar(node).string() != node.Value}, e.spend(0, len(node.Value), line)
+	return entry{key: node.Value, line: e.at(line), notText: scalar(node).string() != node.Value}, e.spend(0, len(node.Value), line)
 }
 
 // mergedEntries returns what a << brings in. Of a list of objects, the first
@@ -122,7 +130,7 @@ func (e *expander) mergedEntries(from *value, line int) ([]entry, error) {
 
 // scalar gives a node the meaning that kubectl, which reads YAML 1.1, gives it.
 func scalar(node *yaml.Node) *value {
-	v := &value{kind: scalarKind, line: node.Line, text: node.Value}
+	v := &value{kind: scalarKind, text: node.Value}
 	switch node.ShortTag() {
 	case "!!null":
 		v.kind = nullKind

@@ -16,7 +16,7 @@ import (
 // File is what a configuration file holds.
 type File struct {
 	// Operator is the operator config (Network.operator.openshift.io), or nil.
-	// A document with no header is a patch of it.
+	// A document with no header is a patch of it, unless only the cluster config has its keys.
 	Operator *Part
 	// Cluster is the cluster config (Network.config.openshift.io), or nil. An
 	// install-config's networking block is read as one.
@@ -34,8 +34,22 @@ type File struct {
 	// value. Judge adds the faults of its meaning.
 	Faults   []config.Fault
 	Warnings []config.Fault
+	// Notes tell what was left out and is no cause for concern, such as a folder's other objects.
+	Notes []config.Fault
 
+	// OptionFaults is what apply would refuse on any cluster in the schedule and the options of Change.
+	// They are apart from Faults, since a flag may replace the schedule, and an object that runs must stay readable.
+	OptionFaults []config.Fault
+	// ObjectWarnings is what apply takes, but what would keep Change from running as an object in a cluster.
+	ObjectWarnings []config.Fault
+
+	// asides are the NetworkChanges that did not come alone. Each is a change of its own, and no part of this one.
+	asides []Aside
 	addons *source
+	// operations are those of JSON Patches, until Resolved makes merge patches of them.
+	operations []operation
+	// install is set if an install-config was read.
+	install *installation
 }
 
 // Part is what a file says about one Network object.
@@ -47,25 +61,40 @@ type Part struct {
 	// Anything less is a fragment.
 	Whole bool
 
-	source *source
-	shared shared
+	spec    patch
+	sources []*source
+	shared  shared
+}
+
+// Input is one of the files that make up a configuration.
+type Input struct {
+	// Name appears in faults. It is empty for a file that is read alone.
+	Name string
+	// InFolder marks a file that nobody named, and that may therefore be about something else.
+	InFolder bool
+	// Unread marks a folder's file whose name is not that of a manifest. It has no Data.
+	Unread bool
+	// Piped marks standard input, where a tool such as kustomize puts all of a folder's objects.
+	Piped bool
+	Data  []byte
 }
 
 // Read reads a file in any of its forms. It fails only when r does: whatever is
 // wrong with the content is in File.Faults.
 func Read(r io.Reader) (*File, error) {
-	data, err := readBounded(r)
+	data, err := ReadBounded(r)
 	if err != nil {
 		return nil, err
 	}
+	return Combine([]Input{{Data: data}}), nil
+}
+
+// Combine reads several files as one configuration. Two that give a field different values are at fault.
+func Combine(inputs []Input) *File {
 	var b builder
-	if documents, refusal := parse(data); refusal != nil {
-		b.refuse("", 0, "%s", refusal)
-	} else {
-		b.build(documents)
-	}
-	b.file.Faults, b.file.Warnings = b.faults, b.warnings
-	return &b.file, nil
+	b.build(inputs)
+	b.file.Faults, b.file.Warnings, b.file.Notes = b.faults, b.warnings, b.notes
+	return &b.file
 }
 
 // Err joins the file's faults into one error, or returns nil.

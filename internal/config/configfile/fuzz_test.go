@@ -14,6 +14,8 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Add(largeConfig(2))
 	f.Add(startMigration)
+	f.Add(secondFamily)
+	f.Add(policyHeader + "spec: {object-templates: [" + template("musthave", operatorJSON) + "]}")
 	f.Add(addonsHeader + "spec: {kubeMacPool: {rangeStart: '02:00:00:00:00:00'}}")
 	f.Add("observedConfig: {a: [null, 1.5, {b: ~}]}\nserviceNetwork: [~, 1]")
 	applied := readApplied(f, specJSON)
@@ -30,7 +32,7 @@ func FuzzRead(f *testing.F) {
 				}
 			}
 		}
-		if _, _, err := file.Onto(applied, nil); (err == nil) != (len(file.Faults) == 0) {
+		if _, _, err := file.Onto(applied, nil); (err == nil) != (len(file.Resolved(applied, nil).Faults) == 0) {
 			t.Fatalf("Onto gave %v with faults %v", err, file.Faults)
 		}
 		if spec, err := configfile.ReadApplied(strings.NewReader(text)); (spec == nil) == (err == nil) {

@@ -9,6 +9,8 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
+
+	"github.com/cnoctl/cnoctl/internal/config"
 )
 
 // installConfig is the part of the installer's file that is judged.
@@ -46,38 +48,44 @@ type installPool struct {
 
 // addInstallConfig reads networking and the platform's name. No other value is
 // looked at, because the rest holds secrets.
-func (b *builder) addInstallConfig(document *value) {
+func (b *builder) addInstallConfig(found embedded) {
+	document := found.value
 	c := newChecker[installConfig](&b.report)
 	var install installConfig
 	if err := json.Unmarshal(b.encode(c.object(c.networkingKeys(document), c.root, "")), &install); err != nil {
 		b.refuse("networking", document.line, "cannot be read: %v", err)
 	}
 	n := &install.Networking
-	from := &source{root: document, unread: c.unread}
-	b.checkMachineNetworks(n, from)
+	from := &source{root: document, unread: c.unread, elsewhere: "in a manifest of the operator config"}
 	from.renames = append(b.upgradeNames(n, document),
 		rename{typeField, "networking.networkType"},
 		rename{clusterField, "networking.clusterNetwork"},
 		rename{serviceField, "networking.serviceNetwork"},
 		rename{ovnField + ".mtu", "networking.clusterNetworkMTU"},
 		rename{sdnField + ".mtu", "networking.clusterNetworkMTU"},
-		rename{ovnField, "networking.ovnKubernetesConfig"})
+		rename{ovnField + ".ipv4.internalJoinSubnet", "networking.ovnKubernetesConfig.ipv4.internalJoinSubnet"})
 
 	spec := b.clusterPatch(n, from)
 	part := b.newPart(spec, sharedOfCluster(spec), from)
 	part.Whole = part.shared.complete()
-	b.keep(&b.file.Cluster, part, "cluster config (or install-config)")
+	b.keep(&b.file.Cluster, part, found, clusterConfig)
 	if options := operatorPatch(n); options != nil {
-		b.keep(&b.file.Operator, b.newPart(options, shared{}, from), "operator config (or the install-config's options for it)")
+		b.keep(&b.file.Operator, b.newPart(options, shared{}, from), found, operatorConfig)
 	}
 	b.file.Platform = b.platform(document.get("platform"))
+	if earlier := b.file.install; earlier != nil && earlier.source.root.line.file != document.line.file {
+		b.refuseSecond("install-config", earlier.source.root, document)
+	}
+	whole := document.hasAny("apiVersion", "baseDomain", "metadata", "platform", "controlPlane", "compute", "pullSecret")
+	b.file.install = &installation{source: from, whole: whole, machineNetworks: b.machineNetworks(n, from)}
 }
 
 // networkingKeys keeps networking, a slip for it, and keys that fell out of it.
 func (c *checker) networkingKeys(document *value) *value {
 	kept := &value{kind: objectKind, line: document.line}
 	for _, e := range document.entries {
-		if nearest(e.key, []string{"networking"}) != "" || c.fieldsOf(reflect.TypeFor[networking]())[e.key] != nil {
+		key := strings.TrimFunc(e.key, func(r rune) bool { return r == ' ' || isInvisible(r) })
+		if nearest(key, []string{"networking"}) != "" || c.fieldsOf(reflect.TypeFor[networking]())[key] != nil {
 			kept.entries = append(kept.entries, e)
 		}
 	}
@@ -150,7 +158,7 @@ func operatorPatch(n *networking) patch {
 	if strings.EqualFold(n.NetworkType, string(operv1.NetworkTypeOpenShiftSDN)) {
 		block = "openshiftSDNConfig"
 	} else if ipv4 := n.OVNKubernetesConfig.IPv4; ipv4.InternalJoinSubnet != "" {
-		options["ipv4"] = ipv4
+		options["ipv4"] = patch{"internalJoinSubnet": ipv4.InternalJoinSubnet}
 	}
 	if len(options) == 0 {
 		return nil
@@ -158,14 +166,22 @@ func operatorPatch(n *networking) patch {
 	return patch{"defaultNetwork": patch{block: options}}
 }
 
-// checkMachineNetworks only warns: neither Network object holds them.
-func (b *builder) checkMachineNetworks(n *networking, from *source) {
-	for i, machine := range n.MachineNetwork {
-		path := fmt.Sprintf("networking.machineNetwork[%d].cidr", i)
-		if _, err := netip.ParsePrefix(machine.CIDR); err != nil && !from.unread[path] {
+// machineNetworks only warns of one that is malformed, since neither Network object holds them.
+func (b *builder) machineNetworks(n *networking, from *source) (ranges []config.Range) {
+	add := func(path, text string) {
+		prefix, err := netip.ParsePrefix(text)
+		if err != nil && !from.unread[path] {
 			b.warn(path, from.root.lineOf(path), "is not a CIDR; give an address and a mask length, such as 10.0.0.0/16")
 		}
+		ranges = append(ranges, config.Range{Field: path, Prefix: prefix})
 	}
+	for i, machine := range n.MachineNetwork {
+		add(fmt.Sprintf("%s[%d].cidr", machineField, i), machine.CIDR)
+	}
+	if len(ranges) == 0 && n.MachineCIDR != "" {
+		add("networking.machineCIDR", n.MachineCIDR)
+	}
+	return ranges
 }
 
 // platform returns "" unless the block names exactly one that is known.

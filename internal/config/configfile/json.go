@@ -10,10 +10,10 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// parseJSON reads a stream of JSON objects. The YAML parser would refuse some:
+// parseJSON reads a stream of JSON objects or lists. The YAML parser would refuse some:
 // surrogate pairs, and objects that follow each other, as jq prints them.
 func parseJSON(text []byte) (nodes []*yaml.Node, ok bool) {
-	if !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
+	if start := bytes.TrimSpace(text); !bytes.HasPrefix(start, []byte("{")) && !bytes.HasPrefix(start, []byte("[")) {
 		return nil, false
 	}
 	p := jsonParser{decoder: json.NewDecoder(bytes.NewReader(text)), text: text, line: 1}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
@@ -25,6 +26,10 @@ func (f *File) Judge(applied *operv1.NetworkSpec, c config.Cluster) config.Resul
 // JudgeAgainst is Judge where the applied add-ons may be known too.
 func (f *File) JudgeAgainst(applied Applied, c config.Cluster) config.Result {
 	c.Platform = cmp.Or(c.Platform, f.Platform)
+	if applied.Network == nil {
+		f = f.withInstallerDefaults()
+	}
+	f = f.Resolved(applied.Network, nil)
 	rules := config.Result{Verdict: config.OK}
 	if f.HasNetwork() {
 		rules = f.judgeNetwork(applied.Network, c)
@@ -32,14 +37,14 @@ func (f *File) JudgeAgainst(applied Applied, c config.Cluster) config.Result {
 	addons := f.judgeAddons(applied, cmp.Or(rules.Spec, applied.Network))
 	result := config.Result{
 		Verdict:  config.Invalid,
-		Errors:   append([]config.Fault{}, f.Faults...),
-		Warnings: append([]config.Fault{}, slices.Concat(f.Warnings, locateAll(rules.Warnings, f.sourceOf), addons.Warnings)...),
+		Errors:   append([]config.Fault{}, slices.Concat(f.Faults, f.asideFaults(cmp.Or(rules.Spec, applied.Network), c))...),
+		Warnings: append([]config.Fault{}, slices.Concat(f.Warnings, f.Locate(rules.Warnings), addons.Warnings)...),
 	}
 	if len(result.Errors) == 0 && addons.Verdict != config.Invalid {
 		result.Verdict, result.Spec = rules.Verdict, rules.Spec
 	}
 	if result.Verdict == rules.Verdict {
-		result.Errors = append(result.Errors, locateAll(rules.Errors, f.sourceOf)...)
+		result.Errors = append(result.Errors, f.Locate(rules.Errors)...)
 	}
 	if result.Verdict == config.OK {
 		result.Verdict = addons.Verdict
@@ -68,12 +73,22 @@ func (f *File) judgeNetwork(applied *operv1.NetworkSpec, c config.Cluster) confi
 	if f.Cluster != nil {
 		addClusterFaults(&result, cluster, applied, c, missing)
 	}
+	if faults := f.machineFaults(spec); len(faults) > 0 {
+		result.Invalidate(faults...)
+	}
+	if result.Spec != nil && len(missing) == 0 {
+		result.Warnings = append(result.Warnings, consequences(result, applied, c)...)
+	}
 	if config.PodMTU(spec) == 0 && applied == nil && (f.Operator == nil || len(missing) > 0) {
 		// That the MTU is unset says nothing of a file that cannot or need not set it.
 		result.Warnings = without(result.Warnings, ovnField+".mtu", sdnField+".mtu")
 	}
 	if len(missing) > 0 && len(result.Errors) == 0 {
 		result.Verdict, result.Spec = config.Incomplete, nil
+		if f.Change != nil {
+			result.Errors = []config.Fault{{Message: "a NetworkChange is judged against a configuration; give the applied one with --applied"}}
+			return result
+		}
 		for _, field := range missing {
 			result.Errors = append(result.Errors, config.Fault{
 				Field: field, Message: "is missing; add it, or give the applied configuration to merge this file onto",
@@ -81,6 +96,19 @@ func (f *File) judgeNetwork(applied *operv1.NetworkSpec, c config.Cluster) confi
 		}
 	}
 	return result
+}
+
+// consequences are the further warnings for a valid spec: what apply would refuse, and what it would delete.
+func consequences(result config.Result, applied *operv1.NetworkSpec, c config.Cluster) []config.Fault {
+	warned := map[config.Fault]bool{}
+	for _, warning := range result.Warnings {
+		warned[warning] = true
+	}
+	faults := slices.DeleteFunc(config.NewlyFatal(result.Spec, applied, c), func(fault config.Fault) bool { return warned[fault] })
+	for _, name := range config.DeletedNetworks(result.Spec, applied) {
+		faults = append(faults, config.NetworkDeletion(name))
+	}
+	return faults
 }
 
 // adoptRunningMTU lets a dump's status stand in for an MTU that nothing else gives.
@@ -138,6 +166,7 @@ func addClusterFaults(
 			Message: fmt.Sprintf("%q is not a range such as 30000-32767, so the API server would refuse it", ports),
 		})
 	}
+	result.Warnings = append(result.Warnings, config.CheckDiagnostics(cluster.NetworkDiagnostics)...)
 	known := map[string]bool{}
 	if result.Verdict == config.Invalid {
 		for _, fault := range result.Errors {
@@ -151,10 +180,7 @@ func addClusterFaults(
 		if known[fault.Field] || slices.Contains(missing, fault.Field) {
 			continue
 		}
-		if result.Verdict != config.Invalid {
-			*result = config.Result{Verdict: config.Invalid, Warnings: result.Warnings}
-		}
-		result.Errors = append(result.Errors, fault)
+		result.Invalidate(fault)
 	}
 }
 
@@ -162,16 +188,21 @@ func without(faults []config.Fault, fields ...string) []config.Fault {
 	return slices.DeleteFunc(faults, func(fault config.Fault) bool { return slices.Contains(fields, fault.Field) })
 }
 
+// Locate restates faults of the operator config with the paths and the lines of the files.
+func (f *File) Locate(faults []config.Fault) []config.Fault { return locateAll(faults, f.sourceOf) }
+
 // sourceOf returns the document that gives a field, or that should.
 func (f *File) sourceOf(field string) *source {
-	if f.Cluster != nil {
-		for owned := range f.Cluster.shared {
-			if _, under := cutPath(field, owned); under {
-				return f.Cluster.source
-			}
+	if f.install != nil && strings.HasPrefix(field, "networking.") {
+		return f.install.source
+	}
+	operator, cluster := cmp.Or(f.Operator, &Part{}), cmp.Or(f.Cluster, &Part{})
+	for owned := range cluster.shared {
+		if _, under := cutPath(field, owned); under {
+			return sourceAmong(slices.Concat(cluster.sources, operator.sources), field)
 		}
 	}
-	return cmp.Or(f.Operator, f.Cluster).source
+	return sourceAmong(slices.Concat(operator.sources, cluster.sources), field)
 }
 
 func locateAll(faults []config.Fault, sourceOf func(field string) *source) (located []config.Fault) {

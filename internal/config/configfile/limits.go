@@ -23,12 +23,17 @@ const (
 	MaxTagDirectives = 100
 	// MaxObjects bounds the documents of a file, counting each item of a List.
 	MaxObjects = 1000
+	// MaxOperations bounds the operations of all JSON Patches.
+	MaxOperations = 200
+	// MaxValuesInAll is MaxValues for all the files of one command.
+	MaxValuesInAll = 1_000_000
 )
 
 // MaxFaults is how many faults of form, and how many warnings, are listed.
 const MaxFaults = 1000
 
-func readBounded(r io.Reader) ([]byte, error) {
+// ReadBounded reads no more than it takes to tell that a file is too large.
+func ReadBounded(r io.Reader) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, MaxFileSize+1))
 	if err != nil {
 		return nil, fmt.Errorf("reading the configuration: %w", err)

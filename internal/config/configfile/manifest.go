@@ -22,7 +22,7 @@ type Flaw struct {
 // ReadDocuments reads a file of any objects, within the same limits as Read.
 // A file with a flaw gives no documents. It fails only when r does.
 func ReadDocuments(r io.Reader) ([]Document, *Flaw, error) {
-	data, err := readBounded(r)
+	data, err := ReadBounded(r)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -38,7 +38,7 @@ func ReadDocuments(r io.Reader) ([]Document, *Flaw, error) {
 }
 
 // Line is where the document begins.
-func (d Document) Line() int { return d.root.line }
+func (d Document) Line() int { return d.root.line.number }
 
 // Text returns the text under a path of keys, or "".
 func (d Document) Text(keys ...string) string { return d.root.get(keys...).string() }
@@ -57,7 +57,7 @@ func (d Document) Decode(into any, partial bool) (flaws []Flaw) {
 		err = json.Unmarshal(data, into)
 	}
 	if err != nil {
-		r.refuse("", d.Line(), "%v", err)
+		r.refuse("", d.root.line, "%v", err)
 	}
 	for _, fault := range r.faults {
 		flaws = append(flaws, flawOf(fault.String(), d.Line()))

@@ -108,10 +108,9 @@ func (b *builder) warnOfDisagreement() {
 		loser := operator.shared[field]
 		winner, given := cluster.shared[field]
 		if loser != nil && given && !bytes.Equal(b.encode(patch{field: loser}), b.encode(patch{field: winner})) {
-			own := cluster.source.ownPath(field)
-			b.warn(field, operator.source.root.lineOf(field),
-				"differs from %s on line %d, which wins because the cluster config owns this field",
-				own, cluster.source.root.lineOf(own))
+			owner := sourceAmong(cluster.sources, field)
+			b.warn(field, sourceAmong(operator.sources, field).lineOf(field),
+				"differs from %s on %s, which wins because the cluster config owns this field", owner.ownPath(field), owner.lineOf(field))
 		}
 	}
 }
@@ -123,6 +122,7 @@ func (b *builder) warnOfDisagreement() {
 func (f *File) Onto(
 	operator *operv1.NetworkSpec, cluster *configv1.NetworkSpec,
 ) (*operv1.NetworkSpec, *configv1.NetworkSpec, error) {
+	f = f.Resolved(operator, cluster)
 	if err := f.Err(); err != nil {
 		return nil, nil, err
 	}

@@ -16,7 +16,9 @@ var errEmpty = errors.New("the file is empty, or holds only comments")
 
 // parse returns the file's documents and the items of its Lists. Its errors
 // quote no value from the file, which may hold secrets.
-func parse(data []byte) ([]*value, error) {
+func parse(data []byte) ([]*value, error) { return new(expander).parse(data) }
+
+func (e *expander) parse(data []byte) ([]*value, error) {
 	if len(data) > MaxFileSize {
 		return nil, fmt.Errorf("the file is larger than the limit of %d MiB", MaxFileSize>>20)
 	}
@@ -34,12 +36,14 @@ func parse(data []byte) ([]*value, error) {
 	// Like kubectl, take as YAML whatever is not JSON.
 	nodes, isJSON := parseJSON(text)
 	if !isJSON {
-		if nodes, err = parseYAML(text); err != nil {
+		if err := commentInJSON(text); err != nil {
 			return nil, err
+		}
+		if nodes, err = parseYAML(text); err != nil {
+			return nil, syntaxError(text, err)
 		}
 	}
 	var documents []*value
-	var e expander
 	for _, node := range nodes {
 		document, err := e.expand(node, 0)
 		if err != nil {
@@ -87,7 +91,7 @@ func parseYAML(text []byte) ([]*yaml.Node, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return nodes, nil
 		} else if err != nil {
-			return nil, syntaxError(text, err)
+			return nil, err
 		}
 		nodes = append(nodes, document.Content...)
 	}

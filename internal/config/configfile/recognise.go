@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	configv1 "github.com/openshift/api/config/v1"
 	operv1 "github.com/openshift/api/operator/v1"
 
 	addons "github.com/cnoctl/cnoctl/internal/addons/api"
@@ -30,8 +31,10 @@ const (
 	addonsForm
 	changeForm
 	installForm
-	patchForm      // of the operator config, under spec
-	bareSpecForm   // the same without spec
+	patchForm    // of the operator config, under spec
+	bareSpecForm // the same without spec
+	clusterPatchForm
+	jsonPatchForm  // RFC 6902
 	preReleaseForm // the API from before OpenShift 4.1
 )
 
@@ -40,9 +43,11 @@ const (
 func recognise(document *value) form {
 	version, kind := document.get("apiVersion").string(), document.get("kind").string()
 	group, _, _ := strings.Cut(version, "/")
-	meantKind := nearest(kind, []string{networkKind, addons.Kind, networkchange.Kind})
+	meantKind := nearest(kind, networkKinds)
 	meantVersion := nearest(version, []string{operatorVersion, clusterVersion})
 	switch {
+	case slices.ContainsFunc(document.items, func(item *value) bool { return item.hasAny("op") }):
+		return jsonPatchForm
 	case group == "networkoperator.openshift.io":
 		return preReleaseForm
 	case meantKind == addons.Kind, kind == "" && group == addons.Group:
@@ -70,10 +75,13 @@ func recognise(document *value) form {
 }
 
 func recogniseHeaderless(document *value) form {
-	if document.hasAny("spec") {
+	c := operatorChecker(nil)
+	if spec := document.get("spec"); spec != nil {
+		if fitsOnlyClusterConfig(spec) {
+			return clusterPatchForm
+		}
 		return patchForm
 	}
-	c := operatorChecker(nil)
 	specKeys := slices.Sorted(maps.Keys(c.fieldsOf(reflect.TypeFor[operv1.NetworkSpec]())))
 	found := unrelatedForm
 	// A spec has only so many keys, and each comparison is costly.
@@ -89,6 +97,24 @@ func recogniseHeaderless(document *value) form {
 		}
 	}
 	return found
+}
+
+// clusterOnlyKeys are those of the cluster config's spec that the operator config lacks.
+func clusterOnlyKeys() (keys []string) {
+	c := newChecker[ignored](nil)
+	for key := range c.fieldsOf(reflect.TypeFor[configv1.NetworkSpec]()) {
+		if c.fieldsOf(reflect.TypeFor[operv1.NetworkSpec]())[key] == nil {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+func fitsOnlyClusterConfig(spec *value) bool {
+	operatorKeys := newChecker[ignored](nil).fieldsOf(reflect.TypeFor[operv1.NetworkSpec]())
+	clusterKeys := newChecker[ignored](nil).fieldsOf(reflect.TypeFor[configv1.NetworkSpec]())
+	ofOperator := func(e entry) bool { return operatorKeys[e.key] != nil && clusterKeys[e.key] == nil }
+	return spec.hasAny(clusterOnlyKeys()...) && !slices.ContainsFunc(spec.entries, ofOperator)
 }
 
 // underSpec gives a bare spec the paths of a whole object.

@@ -8,20 +8,24 @@ import (
 	"github.com/cnoctl/cnoctl/internal/config"
 )
 
-// report collects faults and warnings, up to MaxFaults of each.
-type report struct{ faults, warnings []config.Fault }
+// report collects faults, warnings and notes, up to MaxFaults of each.
+type report struct{ faults, warnings, notes []config.Fault }
 
-func (r *report) refuse(field string, line int, format string, args ...any) {
+func (r *report) refuse(field string, line position, format string, args ...any) {
 	r.faults = appendFault(r.faults, field, line, format, args...)
 }
 
-func (r *report) warn(field string, line int, format string, args ...any) {
+func (r *report) warn(field string, line position, format string, args ...any) {
 	r.warnings = appendFault(r.warnings, field, line, format, args...)
+}
+
+func (r *report) note(line position, format string, args ...any) {
+	r.notes = appendFault(r.notes, "", line, format, args...)
 }
 
 func (r *report) full() bool { return len(r.faults) > MaxFaults }
 
-func appendFault(list []config.Fault, field string, line int, format string, args ...any) []config.Fault {
+func appendFault(list []config.Fault, field string, line position, format string, args ...any) []config.Fault {
 	switch {
 	case len(list) > MaxFaults:
 		return list
@@ -31,11 +35,11 @@ func appendFault(list []config.Fault, field string, line int, format string, arg
 	return append(list, config.Fault{Field: field, Message: withLine(fmt.Sprintf(format, args...), line)})
 }
 
-func withLine(message string, line int) string {
-	if line == 0 {
+func withLine(message string, line position) string {
+	if line == nowhere {
 		return message
 	}
-	return fmt.Sprintf("%s (line %d)", message, line)
+	return fmt.Sprintf("%s (%s)", message, line)
 }
 
 func clip(text string) string {
@@ -44,6 +48,14 @@ func clip(text string) string {
 		return text
 	}
 	return strings.ToValidUTF8(text[:longest], "") + "..."
+}
+
+// printable quotes a file's name if a terminal might act on it.
+func printable(name string) string {
+	if strings.ContainsFunc(name, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return strconv.Quote(name)
+	}
+	return name
 }
 
 // join extends a path, quoting a key that a terminal might act on or hide.

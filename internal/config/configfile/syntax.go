@@ -22,24 +22,13 @@ func syntaxError(text []byte, err error) error {
 		return fmt.Errorf("the file is not plain text (%s); save it as UTF-8", problem)
 	}
 	line = max(problemLine(text, line, problem), 1)
+	if number, cause := hiddenCause(text, line, err); cause != "" {
+		return fmt.Errorf("YAML syntax, line %d: %s", number, cause)
+	}
 	if problem == "found character that cannot start any token" {
 		problem += ", such as a tab used to indent, a ` or an @"
 	}
-	return fmt.Errorf("YAML syntax, line %d: %s%s", line, problem, noBreakSpaceHint(text, line))
-}
-
-// noBreakSpaceHint names a cause that cannot be seen, and that the parser may trip over only on a later line.
-func noBreakSpaceHint(text []byte, lastLine int) string {
-	number := 0
-	for line := range bytes.Lines(text) {
-		if number++; number > lastLine {
-			break
-		}
-		if code, _, _ := bytes.Cut(line, []byte("#")); bytes.ContainsRune(code, '\u00a0') {
-			return fmt.Sprintf("; line %d has a no-break space, as text from a web page does, so replace it with a plain one", number)
-		}
-	}
-	return ""
+	return fmt.Errorf("YAML syntax, line %d: %s", line, problem)
 }
 
 func splitError(err error) (line int, problem string) {

@@ -15,11 +15,27 @@ const (
 	unreadableKind // a scalar with no meaning in JSON
 )
 
+// position is a line of a file. The file is named only if several are read.
+type position struct {
+	file   string
+	number int
+}
+
+// nowhere is the position of what no line gives.
+var nowhere position
+
+func (p position) String() string {
+	if p.file == "" {
+		return "line " + strconv.Itoa(p.number)
+	}
+	return "line " + strconv.Itoa(p.number) + " of " + p.file
+}
+
 // value is a YAML node with its aliases and merge keys expanded. Its methods
 // accept nil, which stands for an absent key.
 type value struct {
 	kind    valueKind
-	line    int
+	line    position
 	text    string // of a scalar, as written
 	scalar  any    // string, bool, int64 or float64
 	items   []*value
@@ -28,7 +44,7 @@ type value struct {
 
 type entry struct {
 	key  string
-	line int
+	line position
 	// notText marks a key that YAML reads as something else, such as on or 010.
 	notText bool
 	value   *value
@@ -75,11 +91,35 @@ func (v *value) string() string {
 	return text
 }
 
+// list is empty unless v is one.
+func (v *value) list() []*value {
+	if v == nil {
+		return nil
+	}
+	return v.items
+}
+
+func stepsOf(path string) []string {
+	return strings.FieldsFunc(path, func(r rune) bool { return r == '.' || r == '[' || r == ']' })
+}
+
+// at returns the value at a path such as spec.serviceNetwork[0], or nil.
+func (v *value) at(path string) *value {
+	for _, step := range stepsOf(path) {
+		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(v.list()) {
+			v = v.items[i]
+		} else {
+			v = v.get(step)
+		}
+	}
+	return v
+}
+
 // lineOf returns the line of a path such as spec.serviceNetwork[0]. For an
-// absent key it returns the line of the list entry that lacks it, or else 0.
-func (v *value) lineOf(path string) int {
-	line, itemLine := 0, 0
-	for _, step := range strings.FieldsFunc(path, func(r rune) bool { return r == '.' || r == '[' || r == ']' }) {
+// absent key it returns the line of the list entry that lacks it, or else nowhere.
+func (v *value) lineOf(path string) position {
+	var line, itemLine position
+	for _, step := range stepsOf(path) {
 		if e := v.entry(step); e != nil {
 			v, line = e.value, e.line
 		} else if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(v.items) {

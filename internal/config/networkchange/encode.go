@@ -9,6 +9,10 @@ import (
 
 // YAML returns the change as a file. What it asks for comes first, and the long part that it was made for last.
 func (c NetworkChange) YAML() ([]byte, error) {
+	var err error
+	if c.Spec, err = spellRemovals(c.Spec); err != nil {
+		return nil, fmt.Errorf("encoding the change: %w", err)
+	}
 	tail := struct {
 		MadeFor *MadeFor `json:"madeFor"`
 	}{c.Spec.MadeFor}

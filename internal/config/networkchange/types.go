@@ -15,15 +15,18 @@ import (
 // The header of a NetworkChange.
 const (
 	Group      = "cnoctl.io"
-	APIVersion = Group + "/v1alpha1"
+	Version    = "v1alpha1"
+	APIVersion = Group + "/" + Version
 	Kind       = "NetworkChange"
+	Plural     = "networkchanges"
 )
 
 // NetworkChange is one change to a cluster's network. It is cluster-scoped.
 type NetworkChange struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
-	Spec              Spec `json:"spec"`
+	Spec              Spec   `json:"spec"`
+	Status            Status `json:"status,omitzero"`
 }
 
 // Spec is what the change asks for.
@@ -33,6 +36,9 @@ type Spec struct {
 	Schedule Schedule `json:"schedule,omitzero"`
 	Options  Options  `json:"options,omitzero"`
 	Ticket   string   `json:"ticket,omitempty"`
+	// Paused and Abort steer an object in a cluster, as cnoctl pause and cnoctl abort would.
+	Paused bool `json:"paused,omitempty"`
+	Abort  bool `json:"abort,omitempty"`
 	// MadeFor ties the change to one cluster and one plan. Without it, the change fits any cluster.
 	MadeFor *MadeFor `json:"madeFor,omitempty"`
 }
@@ -56,6 +62,8 @@ type Schedule struct {
 	HoldAfter []string         `json:"holdAfter,omitempty"`
 	Windows   []string         `json:"windows,omitempty"`
 	NodeTime  *metav1.Duration `json:"nodeTime,omitempty"`
+	// Proceed names the one hold that an object's workflow may pass, as its status gives it.
+	Proceed string `json:"proceed,omitempty"`
 }
 
 // Options stand for the flags with the same names, and Force for force-reset.

@@ -1,4 +1,4 @@
-// Package specdiff compares and patches operator specs as JSON.
+// Package specdiff compares and patches the specs of the Network objects as JSON.
 package specdiff
 
 import (
@@ -11,7 +11,7 @@ import (
 
 // Patch returns the JSON merge patch from one spec to another, or nil if they
 // are the same. A nil spec is an empty document.
-func Patch(from, to *operv1.NetworkSpec) (json.RawMessage, error) {
+func Patch[Spec any](from, to *Spec) (json.RawMessage, error) {
 	before, err := encode(from)
 	if err != nil {
 		return nil, err

@@ -1,4 +1,16 @@
 // Package native is the driver for clusters that run our own operator: it renders the operands and applies them.
+//
+// The operands are written and pruned by these rules:
+//
+//   - One is written only if the live object lacks something of the rendered one, so an idle operator writes nothing
+//     but its Lease. fluxcd/pkg/ssa is not used because it sends a dry run for every object in every pass.
+//   - The label cnoctl.io/managed is the inventory. It survives a restart, and what we did not apply is never
+//     touched.
+//   - Pruning follows the rollout, so that IPsec's daemons and host packages outlive encryption on every node.
+//   - None has an owner reference, or deleting the operator config would make the garbage collector take the network
+//     down.
+//   - IPsec goes from Disabled through External to Full, and back the same way. Host support is thus proven before
+//     encryption, and no containerized daemon is needed.
 package native
 
 import (
@@ -175,12 +187,12 @@ func (d *Driver) await(ctx context.Context, done func(workload.State) bool) (pha
 	}
 	if report.Failure != nil {
 		blocked := apply.FailureMark(report.Failure)
-		return phases.Result{Message: "every operand to be applied", Blocked: blocked}, nil //nolint:nilerr // the mark reports it
+		return phases.Result{Message: "the network's objects to be written", Blocked: blocked}, nil //nolint:nilerr // the mark reports it
 	}
 	lagging := report.Lagging(done)
 	message, key := workload.Describe(lagging)
 	if report.Early {
-		return phases.Result{Message: "the API server to serve the new kinds"}, nil
+		return phases.Result{Message: "the API server to serve the new CustomResourceDefinitions"}, nil
 	}
 	return phases.Result{Done: len(lagging) == 0, Message: message, Progress: key, Blocked: report.Stuck}, nil
 }

@@ -37,7 +37,7 @@ func (Backend) Runner(ctx context.Context, c *cluster.Cluster) (string, error) {
 func (Backend) Notes(view *cluster.View, runner string) []string {
 	switch {
 	case view.Records.Orphaned():
-		return []string{"applied-cluster was deleted by hand, so this workflow will not go on"}
+		return []string{"ConfigMap applied-cluster was deleted by hand, so this workflow will not go on"}
 	case runner == "":
 		return []string{"nobody is advancing this workflow; carry on with: cnoctl resume"}
 	}

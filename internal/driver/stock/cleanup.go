@@ -66,7 +66,7 @@ func (Backend) Traces(ctx context.Context, c *cluster.Cluster, view *cluster.Vie
 		return nil
 	})
 
-	add(syncTokenOf(&view.Operator.Spec) != "", "the fence in spec.observedConfig", func(ctx context.Context) error {
+	add(syncTokenOf(&view.Operator.Spec) != "", "key "+syncTokenKey+" in spec.observedConfig", func(ctx context.Context) error {
 		return removeSyncToken(ctx, c, view)
 	})
 	ours := func(condition operv1.OperatorCondition) bool { return ourCondition(condition.Type) }
@@ -93,7 +93,7 @@ func (Backend) Traces(ctx context.Context, c *cluster.Cluster, view *cluster.Vie
 	})
 	// Left after a handing back, it would pass stock off as our operator whenever stock lets its Lease go.
 	marked := co.Annotations[names.OperatorAnnotation] != ""
-	add(marked, "our operator's mark on ClusterOperator "+names.ClusterOperator, func(ctx context.Context) error {
+	add(marked, "cnoctl's annotation on ClusterOperator "+names.ClusterOperator, func(ctx context.Context) error {
 		unmarked := co.DeepCopy()
 		delete(unmarked.Annotations, names.OperatorAnnotation)
 		return c.Live.Patch(ctx, unmarked, client.MergeFrom(co))
@@ -112,7 +112,7 @@ func (Backend) Traces(ctx context.Context, c *cluster.Cluster, view *cluster.Vie
 	if err != nil {
 		return nil, err
 	}
-	add(len(paused) > 0, "our pause of "+names.Counted("pool", paused), func(ctx context.Context) error {
+	add(len(paused) > 0, "cnoctl's pause of "+names.Counted("pool", paused), func(ctx context.Context) error {
 		// The records are gone by now, unless a workflow has begun meanwhile.
 		return gate.Enforce(ctx, c.MachineClient(), gate.Input{}, view.Records.CheckFresh)
 	})

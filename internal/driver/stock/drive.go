@@ -82,7 +82,7 @@ func stopProving(ctx context.Context, c *cluster.Cluster) {
 }
 
 func watchOperands(ctx context.Context, c *cluster.Cluster, config *rest.Config, changed *kube.Signal) error {
-	selected := cache.ByObject{Label: trackedWorkloads()}
+	selected := cache.ByObject{Label: cluster.TrackedWorkloads()}
 	informers, err := c.Informers(config, cache.Options{
 		Scheme: kube.Scheme(), DefaultTransform: cache.TransformStripManagedFields(),
 		ByObject: map[client.Object]cache.ByObject{&appsv1.DaemonSet{}: selected, &appsv1.Deployment{}: selected},
@@ -119,7 +119,7 @@ func pass(ctx context.Context, c *cluster.Cluster, metrics *status.Metrics) (tim
 		return time.Time{}, err
 	}
 	if operator.Mode != cluster.Stock {
-		return time.Time{}, errors.New("this cluster does not run the stock network operator")
+		return time.Time{}, errors.New("this cluster does not run OpenShift's own network operator")
 	}
 	run := workflow.ForNetwork(c, view, metrics)
 	if err := run.CloseOrphan(ctx); err != nil {

@@ -93,7 +93,7 @@ func (d *Driver) missingNamespace(ctx context.Context, spec *operv1.NetworkSpec)
 			return &machine.Mark{
 				Cause: names.CauseAdditionalNetwork,
 				Message: fmt.Sprintf("additional network %q names the namespace %q, which does not exist, "+
-					"so every pass of the network operator fails", network.Name, name),
+					"so the network operator can finish no change", network.Name, name),
 				Next: "oc create namespace " + name,
 			}, nil
 		}

@@ -14,6 +14,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/leaderelection"
 
 	"github.com/cnoctl/cnoctl/internal/cluster"
@@ -35,6 +36,18 @@ func leaseHolder(ctx context.Context, c *cluster.Cluster) (string, error) {
 		return "", err
 	}
 	return kube.Holder(lease), nil
+}
+
+// WhileHolding runs work whenever this identity holds another lease, on the same terms as the runner's, until the context ends.
+// Report is told why the lease cannot be taken, and nil once that is over.
+func WhileHolding(
+	ctx context.Context, config *rest.Config, lease, identity string, report func(error), work func(context.Context),
+) error {
+	lock, err := newLock(config, lease, identity, time.Now, report)
+	if err != nil {
+		return err
+	}
+	return whileLeading(ctx, lock, work)
 }
 
 // whileLeading runs work whenever this identity holds the runner's lease, until the context ends.

@@ -38,12 +38,16 @@ type runnerLock struct {
 }
 
 func newRunnerLock(config *rest.Config, identity string, now func() time.Time, report func(error)) (*runnerLock, error) {
+	return newLock(config, names.RunnerLease, identity, now, report)
+}
+
+func newLock(config *rest.Config, name, identity string, now func() time.Time, report func(error)) (*runnerLock, error) {
 	leases, err := coordinationclient.NewForConfig(cluster.WithTimeout(config))
 	if err != nil {
 		return nil, err
 	}
 	tenure := kube.NewTenure(&resourcelock.LeaseLock{
-		LeaseMeta:  metav1.ObjectMeta{Namespace: names.Namespace, Name: names.RunnerLease},
+		LeaseMeta:  metav1.ObjectMeta{Namespace: names.Namespace, Name: name},
 		Client:     cluster.PublishingFormat(leases),
 		LockConfig: resourcelock.ResourceLockConfig{Identity: identity},
 	}, time.Now)

@@ -6,14 +6,11 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	operv1 "github.com/openshift/api/operator/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/selection"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cnoctl/cnoctl/internal/config"
@@ -147,23 +144,13 @@ func named(list ...string) func(workload.State) bool {
 }
 
 // trackedWorkloads selects those that count towards stock's status.
-// The label's value is the cluster's name where its control plane is hosted, and empty where a workload opts out.
-func trackedWorkloads() labels.Selector {
-	labelled, _ := labels.NewRequirement(names.TrackedLabel, selection.Exists, nil)
-	notEmpty, _ := labels.NewRequirement(names.TrackedLabel, selection.NotEquals, []string{""})
-	return labels.NewSelector().Add(*labelled, *notEmpty)
-}
-
-// ofThisCluster is false of the control planes that a management cluster hosts for others, which carry the same label.
-func ofThisCluster(s workload.State) bool { return strings.HasPrefix(s.Namespace, "openshift-") }
-
 func (d *Driver) workloadsLag(ctx context.Context, counts func(workload.State) bool) (lag, error) {
-	states, err := workload.List(ctx, d.cluster.Live, client.MatchingLabelsSelector{Selector: trackedWorkloads()})
+	states, err := d.cluster.NetworkWorkloads(ctx)
 	if err != nil {
 		return lag{}, err
 	}
 	awaited := slices.DeleteFunc(states, func(s workload.State) bool {
-		return !ofThisCluster(s) || !counts(s) || s.RolledOut()
+		return !counts(s) || s.RolledOut()
 	})
 	message, key := workload.Describe(awaited)
 	return lag{message: message, key: key}, nil

@@ -46,7 +46,7 @@ func (d *Driver) passEnded(ctx context.Context, t phases.Task) (lag, error) {
 	if !needsSyncToken(t) || syncTokenOf(t.Applied) == token {
 		return lag{}, nil
 	}
-	return lag{message: "the network operator to finish its pass"}, setSyncToken(ctx, d.cluster, d.view, token)
+	return lag{message: "the network operator to finish acting on the change"}, setSyncToken(ctx, d.cluster, d.view, token)
 }
 
 func observedConfig(spec *operv1.NetworkSpec) map[string]json.RawMessage {

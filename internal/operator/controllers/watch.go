@@ -19,6 +19,8 @@ type Watch struct {
 	Fields, Labels string
 	// Optional marks a kind that a cluster may lack. It is watched while its CRD exists.
 	Optional bool
+	// Denied, if set, is told in place of the log each time that the watch is forbidden.
+	Denied func(error)
 }
 
 // Resource names a resource at version v1.
@@ -38,6 +40,7 @@ func (w Watch) Start(ctx context.Context, api metadata.Interface, wake func()) e
 	}
 	stop := func() {}
 	crd := Named("apiextensions.k8s.io", "customresourcedefinitions", "", w.Resource.GroupResource().String())
+	crd.Denied = w.Denied
 	// Starting afresh at each change skips the back-off from before the CRD was established.
 	return crd.inform(ctx, api, func(exists bool) {
 		stop()
@@ -58,7 +61,10 @@ func (w Watch) inform(ctx context.Context, api metadata.Interface, changed func(
 		return err
 	}
 	err := informer.SetWatchErrorHandlerWithContext(func(ctx context.Context, r *cache.Reflector, err error) {
-		if !apierrors.IsNotFound(err) && ctx.Err() == nil {
+		switch {
+		case apierrors.IsForbidden(err) && w.Denied != nil:
+			w.Denied(err)
+		case !apierrors.IsNotFound(err) && ctx.Err() == nil:
 			cache.DefaultWatchErrorHandler(ctx, r, err)
 		}
 	})

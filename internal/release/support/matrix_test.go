@@ -112,5 +112,5 @@ func TestGeneratedSupportMatrix(t *testing.T) {
 	var page strings.Builder
 	writeReleases(t, &page)
 	writeKinds(t, &page)
-	golden.Section(t, "../../../docs/support.md", page.String())
+	golden.Section(t, "../../../docs/reference/support.md", page.String())
 }

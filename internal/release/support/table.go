@@ -10,6 +10,8 @@ import (
 	"github.com/cnoctl/cnoctl/internal/config"
 )
 
+const firstWithoutSDN = 17
+
 // change is a row of the table.
 type change struct {
 	// name is the command that makes the change.
@@ -53,7 +55,7 @@ func changes() []change {
 		}},
 		{name: "migrate single-stack", madeBy: dropsFamily, limits: []limit{poolsOfHosted}},
 		{name: "migrate ovn-kubernetes", madeBy: leavesSDN, limits: []limit{{
-			from: 17, liftedByForce: true, why: "has no OpenShiftSDN, and no migration from it; the last release with both is 4.16",
+			from: firstWithoutSDN, liftedByForce: true, why: "has no OpenShiftSDN, and no migration from it; the last release with both is 4.16",
 			next: "oc get network.config.openshift.io cluster -o yaml",
 		}}},
 	}

@@ -101,19 +101,34 @@ func (d *daemon) fault(ctx context.Context, pass *sim.Pass, node *corev1.Node, s
 	if reason := pass.NodeFault[node.Name]; reason != "" {
 		return reason, nil
 	}
-	request := node.Annotations[DesiredDrain]
-	draining := strings.HasPrefix(request, drainPrefix) && request != node.Annotations[LastAppliedDrain]
-	if draining && pass.BlockedDrain[node.Name] && pass.Lasted("drain/"+node.Name, d.Delays.DrainTimeout) {
+	held, err := d.drainMayBeHeld(ctx, pass, node)
+	if err != nil {
+		return "", err
+	}
+	if held && pass.Lasted("drain/"+node.Name, d.Delays.DrainTimeout) {
 		return fmt.Sprintf("failed to drain node: %s after 1 hour. Please see machine-config-controller logs for more information", node.Name), nil
 	}
 	if stage != sim.StagePicked && stage != sim.StageDrained {
 		return "", nil
 	}
-	_, err := loadImage(ctx, d.Client, targetOf(node))
+	_, err = loadImage(ctx, d.Client, targetOf(node))
 	if unusable, ok := errors.AsType[unusableConfig](err); ok {
 		return unusable.Error(), nil
 	}
 	return "", err
+}
+
+// drainMayBeHeld reports whether the node awaits a drain that is blocked, or that needs a budget's leave.
+func (d *daemon) drainMayBeHeld(ctx context.Context, pass *sim.Pass, node *corev1.Node) (bool, error) {
+	request := node.Annotations[DesiredDrain]
+	if draining := strings.HasPrefix(request, drainPrefix) && request != node.Annotations[LastAppliedDrain]; !draining {
+		return false, nil
+	}
+	if blocked := pass.BlockedDrain[node.Name]; blocked || d.Kubelets != nil {
+		return blocked, nil
+	}
+	guarded, err := guardedPods(ctx, d.Client, node.Name)
+	return len(guarded) > 0, err
 }
 
 // targetOf returns the config a node is moving to. Once it has asked for a

@@ -6,26 +6,28 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cnoctl/cnoctl/internal/sandbox/sim"
 )
 
 // Drain is the controller that cordons, drains and uncordons a node when its
-// daemon asks, and acknowledges by copying the request.
-func Drain(env sim.Env) *sim.Loop {
-	return sim.NewLoop(env, sim.HopDrain, sim.On(&corev1.Node{}), func(ctx context.Context, pass *sim.Pass) error {
+// daemon asks, and acknowledges by copying the request. It asks for evictions through live.
+func Drain(env sim.Env, live client.Client) *sim.Loop {
+	return sim.NewLoop(env, sim.HopDrain, sim.On(&corev1.Node{}, &policyv1.PodDisruptionBudget{}), func(ctx context.Context, pass *sim.Pass) error {
 		nodes, err := sim.Nodes(ctx, env.Client)
 		errs := []error{err}
 		for _, node := range nodes {
 			if request := node.Annotations[DesiredDrain]; request != node.Annotations[LastAppliedDrain] {
-				errs = append(errs, serveDrain(ctx, env, pass, node, request))
+				errs = append(errs, serveDrain(ctx, env, live, pass, node, request))
 			}
 		}
 		return errors.Join(errs...)
 	})
 }
 
-func serveDrain(ctx context.Context, env sim.Env, pass *sim.Pass, node *corev1.Node, request string) error {
+func serveDrain(ctx context.Context, env sim.Env, live client.Client, pass *sim.Pass, node *corev1.Node, request string) error {
 	draining := strings.HasPrefix(request, drainPrefix)
 	if draining && !node.Spec.Unschedulable {
 		return patchNode(ctx, env.Client, node, func(n *corev1.Node) { n.Spec.Unschedulable = true })
@@ -33,8 +35,8 @@ func serveDrain(ctx context.Context, env sim.Env, pass *sim.Pass, node *corev1.N
 	if draining && (pass.BlockedDrain[node.Name] || !pass.Due(node.Name, env.Delays.Drain)) {
 		return nil
 	}
-	if draining && env.Kubelets != nil {
-		if evicted, err := env.Kubelets.Evict(ctx, node.Name); !evicted {
+	if draining {
+		if evicted, err := evict(ctx, env, live, node.Name); !evicted {
 			pass.Reached(pass.Now.Add(env.Delays.Drain))
 			return err
 		}
@@ -42,4 +44,16 @@ func serveDrain(ctx context.Context, env sim.Env, pass *sim.Pass, node *corev1.N
 	return patchNode(ctx, env.Client, node, func(n *corev1.Node) {
 		n.Spec.Unschedulable, n.Annotations[LastAppliedDrain] = draining, request
 	})
+}
+
+// evict reports whether no pod holds a node's drain any more.
+func evict(ctx context.Context, env sim.Env, live client.Client, node string) (bool, error) {
+	if env.Kubelets != nil {
+		return env.Kubelets.Evict(ctx, node)
+	}
+	guarded, err := guardedPods(ctx, env.Client, node)
+	if err != nil {
+		return false, err
+	}
+	return budgetsAllow(ctx, live, guarded)
 }

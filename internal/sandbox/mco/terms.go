@@ -1,5 +1,17 @@
 // Package mco simulates the Machine Config Operator as separate loops that talk
 // only through the API, one write at a time, as the real ones do.
+//
+// It agrees with the real template, render and node controllers on the order of writes, and on the pools' counts and
+// conditions. It differs in these:
+//
+//   - A rendered config has 1 to 2 kB, with the units that matter and the same decoy strings. A real one has about
+//     160 kB.
+//   - The render and node controllers wait their whole delay from when there is work. The real ones wait up to 5 s,
+//     from any event for the pool.
+//   - Nodes get no taint and no topology annotation.
+//   - A config is refused only for an unknown Ignition version or extension, or a relative path.
+//   - The daemon writes no MachineConfigNode, so a real node controller logs that each is missing and leaves the
+//     message of NodeDegraded empty.
 package mco
 
 import (

@@ -1,4 +1,9 @@
 // Package realstock runs a build of the stock Cluster Network Operator against a sandbox.
+//
+// It needs Linux and unshare, because stock gets a private /etc with a CA bundle. Stock listens on loopback and gets
+// only the sandbox's kubeconfig. This package's own test runs with:
+//
+//	STOCK_DIR=/path/to/build RELEASE=4.22 go test ./internal/sandbox/realstock
 package realstock
 
 import (

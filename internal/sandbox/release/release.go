@@ -1,4 +1,8 @@
 // Package release says how the OpenShift releases that the sandbox imitates differ in their API.
+//
+// Each is imitated as it is at the head of its branch, so an early z-stream can lack a field. A test compares the
+// derived CRD's fields, types, defaults, list types and subresources with the release's own. Patterns, bounds and
+// most CEL rules stay those of the newest.
 package release
 
 import (

@@ -9,6 +9,8 @@ import (
 	operv1 "github.com/openshift/api/operator/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 )
@@ -18,11 +20,15 @@ func configObjects(spec Spec, now time.Time) ([]client.Object, error) {
 	if err != nil {
 		return nil, err
 	}
+	network, err := clusterConfig(&spec.ClusterConfig)
+	if err != nil {
+		return nil, err
+	}
 	objects := []client.Object{
-		infrastructure(spec), featureGate(spec.Version), clusterVersion(spec.Version, now),
+		infrastructure(spec), featureGate(spec.Version), clusterVersion(spec.Version, clusterID(spec), now),
 		&configv1.Proxy{ObjectMeta: named("cluster")},
 		&configv1.APIServer{ObjectMeta: named("cluster")},
-		&configv1.Network{ObjectMeta: named("cluster"), Spec: *spec.ClusterConfig.DeepCopy()},
+		network,
 		configMap("kube-system", "cluster-config-v1", "install-config", install),
 		configMap("kube-system", "bootstrap", "status", "complete"),
 		configMap("openshift-network-operator", "mtu", "mtu", strconv.Itoa(spec.HostMTU)),
@@ -33,6 +39,19 @@ func configObjects(spec Spec, now time.Time) ([]client.Object, error) {
 		objects = append(objects, config)
 	}
 	return objects, nil
+}
+
+// clusterConfig leaves out the empty placements that the Go type spells out, where the API server would refuse them.
+func clusterConfig(spec *configv1.NetworkSpec) (client.Object, error) {
+	network := &configv1.Network{ObjectMeta: named("cluster"), Spec: *spec.DeepCopy()}
+	if spec.NetworkDiagnostics.Mode != configv1.NetworkDiagnosticsDisabled {
+		return network, nil
+	}
+	network.SetGroupVersionKind(configv1.GroupVersion.WithKind("Network"))
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(network)
+	unstructured.RemoveNestedField(fields, "spec", "networkDiagnostics", "sourcePlacement")
+	unstructured.RemoveNestedField(fields, "spec", "networkDiagnostics", "targetPlacement")
+	return &unstructured.Unstructured{Object: fields}, err
 }
 
 func configMap(namespace, name, key, value string) *corev1.ConfigMap {
@@ -98,11 +117,18 @@ func featureGate(version string) *configv1.FeatureGate {
 	return &configv1.FeatureGate{ObjectMeta: named("cluster"), Status: configv1.FeatureGateStatus{FeatureGates: []configv1.FeatureGateDetails{details}}}
 }
 
-func clusterVersion(version string, now time.Time) *configv1.ClusterVersion {
+func clusterID(spec Spec) configv1.ClusterID {
+	if spec.Layout != nil && spec.Layout.ClusterID != "" {
+		return configv1.ClusterID(spec.Layout.ClusterID)
+	}
+	return "00000000-0000-4000-8000-000000000000"
+}
+
+func clusterVersion(version string, id configv1.ClusterID, now time.Time) *configv1.ClusterVersion {
 	image, at := "registry.invalid/release:"+version, metav1.NewTime(now)
 	return &configv1.ClusterVersion{
 		ObjectMeta: named("version"),
-		Spec:       configv1.ClusterVersionSpec{ClusterID: "00000000-0000-4000-8000-000000000000"},
+		Spec:       configv1.ClusterVersionSpec{ClusterID: id},
 		Status: configv1.ClusterVersionStatus{
 			ObservedGeneration: 1,
 			Desired:            configv1.Release{Version: version, Image: image},

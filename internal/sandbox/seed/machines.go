@@ -38,6 +38,9 @@ func Address(n int) []corev1.NodeAddress {
 }
 
 func nodesOf(spec Spec, now time.Time) []*corev1.Node {
+	if spec.Layout != nil {
+		return spec.Layout.nodes(now)
+	}
 	var nodes []*corev1.Node
 	add := func(count int, roles ...string) {
 		for i := range count {
@@ -86,7 +89,7 @@ func mcoObjects(spec Spec, now time.Time) []client.Object {
 		Images: map[string]string{}, KubeAPIServerServingCAData: []byte("none"), RootCAData: []byte("none"),
 	}}
 	objects := []client.Object{
-		Pool("master"), Pool("worker"), config,
+		config,
 		&configv1.ClusterOperator{ObjectMeta: named("machine-config"), Status: configv1.ClusterOperatorStatus{
 			Conditions: append(healthy(now), condition(configv1.OperatorDegraded, configv1.ConditionFalse, now)),
 			Versions:   []configv1.OperandVersion{{Name: "operator", Version: spec.Version}},
@@ -95,13 +98,24 @@ func mcoObjects(spec Spec, now time.Time) []client.Object {
 	if spec.RealControllers {
 		objects = append(objects, equipForRealControllers(config, spec)...)
 	}
-	if spec.Templates.Arbiter {
-		objects = append(objects, Pool("arbiter"))
-	}
-	for pool := range spec.Pools {
-		objects = append(objects, Pool(pool))
+	for _, pool := range poolsOf(spec) {
+		objects = append(objects, pool)
 	}
 	return objects
+}
+
+func poolsOf(spec Spec) []*mcfgv1.MachineConfigPool {
+	if spec.Layout != nil {
+		return spec.Layout.pools()
+	}
+	pools := []*mcfgv1.MachineConfigPool{Pool("master"), Pool("worker")}
+	if spec.Templates.Arbiter {
+		pools = append(pools, Pool("arbiter"))
+	}
+	for pool := range spec.Pools {
+		pools = append(pools, Pool(pool))
+	}
+	return pools
 }
 
 // machines runs the simulated controllers with no delays, and creates the nodes
@@ -122,7 +136,9 @@ func machines(ctx context.Context, c client.Client, clk clock.PassiveClock, spec
 		return err
 	}
 	for _, node := range nodes {
-		node.Annotations = mco.SettledOn(mco.FirstConfig(pools, node, false))
+		if !sim.IsWindows(node) {
+			node.Annotations = mco.SettledOn(mco.FirstConfig(pools, node, false))
+		}
 	}
 	if err := createAll(ctx, c, nodes); err != nil {
 		return err

@@ -21,7 +21,9 @@ import (
 type Spec struct {
 	Masters, Workers int
 	// Pools gives the number of nodes in each custom pool.
-	Pools    map[string]int
+	Pools map[string]int
+	// Layout, if set, replaces the nodes and pools that the counts would give.
+	Layout   *Layout
 	HostMTU  int
 	Platform configv1.PlatformType
 	Version  string
@@ -40,6 +42,9 @@ func Cluster(ctx context.Context, c client.Client, clk clock.PassiveClock, spec 
 	namespaces := []string{"kube-system", "openshift-network-operator", "openshift-config", "openshift-config-managed"}
 	if spec.RealControllers {
 		namespaces = append(namespaces, "openshift-machine-config-operator") // for their events
+	}
+	if spec.Layout != nil {
+		namespaces = append(namespaces, spec.Layout.Namespaces...)
 	}
 	for _, name := range namespaces {
 		if err := c.Create(ctx, &corev1.Namespace{ObjectMeta: named(name)}); client.IgnoreAlreadyExists(err) != nil {

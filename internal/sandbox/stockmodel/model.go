@@ -1,6 +1,11 @@
 // Package stockmodel imitates the stock Cluster Network Operator as a client of
 // the API sees it: what it writes, in which order, how late, and what it keeps
 // quiet about. Its messages are stock's, because callers show and match them.
+//
+// A pass starts when the operator config's spec, a node's labels, or a ConfigMap in the operator's namespace other
+// than applied-cluster changes. On 4.14 any change to a node starts one, and before 4.14 only a node that comes or
+// goes. The model can miss a ConfigMap that is created and at once deleted. To prove that a client wakes it, set
+// Delays.StockResync and Delays.StockRetry to an hour.
 package stockmodel
 
 import (

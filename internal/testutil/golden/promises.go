@@ -34,8 +34,8 @@ func Flags(cmd *cobra.Command) []string {
 		for kind := range strings.SplitSeq(flag.Value.Type(), "|") {
 			lines = append(lines, name+" "+kind)
 		}
-		// The default of kubectl's --cache-dir is in the user's home.
-		if flag.DefValue != "" && !flag.Hidden {
+		// The hidden flags of a program are kubectl's, and the default of --cache-dir is in the user's home.
+		if kubectls := flag.Hidden && !cmd.HasParent(); flag.DefValue != "" && !kubectls {
 			lines = append(lines, name+" defaults to "+flag.DefValue)
 		}
 		if flag.Shorthand != "" {

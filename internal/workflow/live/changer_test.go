@@ -118,7 +118,7 @@ func TestASilentNodeIsNamedAndTheOthersAreSweptAfreshAfterIt(t *testing.T) {
 	w := newWorld(t, 2, rt.Capping)
 	w.hosts["n001"].mute = true
 	w.run()
-	expectBlock(t, w.later(3*time.Minute), names.CauseNoAnswer, "on n001, the sweep of the pods was still Pending")
+	expectBlock(t, w.later(3*time.Minute), names.CauseNoAnswer, "on n001, the update of the pods was still Pending")
 	before := w.hosts["n000"].sweeps
 	w.hosts["n001"].mute = false
 	expectDone(t, w.later(time.Minute))

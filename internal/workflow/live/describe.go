@@ -24,7 +24,7 @@ const (
 
 // describe says what the barrier waits for. It is pure.
 func (s *standing) describe(now time.Time, mayAbort bool) phases.Result {
-	result := phases.Result{Message: "a sweep of every node to find nothing left to change"}
+	result := phases.Result{Message: "the pods on every node to take the change"}
 	left := len(s.where(func(n *node) bool { return n.needsRestart(s.stage) || n.unproven(s.stage) }))
 	if total := len(s.nodes); left > 0 {
 		result.Message = fmt.Sprintf("%s to restart with %s on %d of %d nodes", names.OVNNode, s.stage.plugin, left, total)
@@ -116,7 +116,7 @@ func (s *standing) podsUnchanged(time.Time) *machine.Mark {
 
 // agentUnavailable is the answer while the cluster runs none of the agent's pods.
 func agentUnavailable(why error) phases.Result {
-	return phases.Result{Message: "the agent's pods to run", Blocked: &machine.Mark{
+	return phases.Result{Message: "the pods that make the change to start", Blocked: &machine.Mark{
 		Cause: names.CauseAgentUnavailable, Message: "the pods that make a live change cannot run: " + why.Error(),
 		Next: "put that right; the workflow then goes on by itself",
 	}}

@@ -2,6 +2,23 @@
 // pods, restarts ovnkube-node in batches, and says when a stage's barrier is passed.
 //
 // Nothing here is stored. A runner measures the nodes afresh, so any other can take over at any instant.
+//
+// A barrier is passed when every Linux node, in its present boot and with its watcher running, has had a sweep that
+// changed nothing. After a restart, a block or a pause, all nodes are swept again first. A node that does not answer
+// holds the barrier and is named, until it returns or its Node is deleted. One that joins, reboots or loses its
+// watcher gets a new one and is swept, also between steps and during a pause.
+//
+// Neither operator changes a pod template for an MTU, so the runner deletes ovnkube-node's pods itself. A sweep reads
+// ovnkube's figures off ovn-k8s-mp0 and its gateway routes, and only a node with the wrong ones is restarted. A batch
+// is no larger than the DaemonSet's maxUnavailable, less the pods that are unavailable already. The next starts once
+// each new pod is Ready with the right figures. One that comes back with the wrong ones blocks the workflow, and the
+// same runner does not delete it again.
+//
+// ovnkube-control-plane keeps running, since each node's ovnkube sets its own routers' MTU. Before OpenShift 4.14
+// ovnkube-master set it, which is why a live change is refused there.
+//
+// The watchers show that a change was cut short, even with both records gone or after a force-reset. The next plan,
+// whatever it is for, first brings every pod and node to one MTU, and takes over the paused pools.
 package live
 
 import (

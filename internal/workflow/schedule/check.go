@@ -32,6 +32,30 @@ func Check(s machine.Schedule, pools, withNodes []string) (faults []string) {
 	return faults
 }
 
+// CheckForAnyCluster returns what Check would find whatever the cluster. It supposes one that has
+// every pool that is named and one more, and whose nodes take no time unless the schedule says so.
+func CheckForAnyCluster(s machine.Schedule) []string {
+	const unnamedPool = ""
+	pools := append(slices.Clone(s.Order), unnamedPool)
+	for _, text := range s.Windows[:min(len(s.Windows), mostWindows)] {
+		if w, err := ParseWindow(text); err == nil {
+			pools = append(pools, w.Pool)
+		}
+	}
+	s.NodeTime = max(s.NodeTime, time.Nanosecond)
+	return Check(s, pools, pools)
+}
+
+// Tidy returns one of a schedule's lists with single spaces, and without empty entries.
+func Tidy(asked []string) (list []string) {
+	for _, entry := range asked {
+		if entry = strings.Join(strings.Fields(entry), " "); entry != "" {
+			list = append(list, entry)
+		}
+	}
+	return list
+}
+
 // CheckPool returns an error unless a pool is among those that the cluster has.
 func CheckPool(pool string, pools []string) error {
 	if slices.Contains(pools, pool) {

@@ -15,7 +15,7 @@ import (
 // of an earlier release goes on working for as long as it would do the right thing.
 //
 // Format 2 lets a step say what it needs. In format 1 that followed from the plan's kind,
-// and neither a proof nor a schedule could be asked for.
+// neither a proof nor a schedule could be asked for, and no object could ask.
 
 const firstFormat = 1
 
@@ -26,7 +26,7 @@ func FormatOf(w *Workflow) int { return inOldestFormat(*w).Version }
 func inOldestFormat(w Workflow) Workflow {
 	old := withoutWords(withPlans(w, planInFormat1))
 	old.Version, old.Proofs = firstFormat, nil
-	old.Schedule = machine.Schedule{}
+	old.Schedule, old.Origin = machine.Schedule{}, machine.Origin{}
 	if !hasWords(&w) && sameInstructions(upgraded(old), w) {
 		return old
 	}

@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"context"
+	"errors"
 	"testing"
 
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
@@ -32,5 +33,21 @@ func TestTheTicketAndTheLogAreKeptOnlyForARunnerThatReadsThem(t *testing.T) {
 		if store.FormatOf(stored) != format || len(stored.Log.Entries) != wantEntries || (stored.Ticket != "") != (format == 2) {
 			t.Errorf("a reader of format %d gets format %d, ticket %q and %+v", format, store.FormatOf(stored), stored.Ticket, stored.Log)
 		}
+	}
+}
+
+// Without its origin a workflow could be started twice, so that is no word to leave out.
+func TestAnObjectsWorkflowIsNotStoredForARunnerThatWouldDropItsOrigin(t *testing.T) {
+	s := store.NewStore(fake.NewClientBuilder().Build())
+	s.FindReader = func(context.Context) (*store.Reader, error) { return &store.Reader{Format: 1}, nil }
+	records, err := s.Open(t.Context())
+	rt.Must(t, err)
+	plan := store.WithoutProofs(rt.Plan(t, migrations.Request{Applied: rt.Spec(1400), Desired: rt.Spec(1354)}))
+	w, err := records.Next(plan, "test", rt.Now())
+	rt.Must(t, err)
+	w.Origin = machine.Origin{Name: "jumbo", Digest: "d"}
+	err = records.Begin(t.Context(), w)
+	if _, tooOld := errors.AsType[*store.OldReaderError](err); !tooOld {
+		t.Errorf("got %v", err)
 	}
 }

@@ -1,4 +1,8 @@
 // Package store keeps the applied spec, the checkpoint and the journal in the cluster.
+//
+// In a checkpoint, each step's spec is a merge patch against the one before, and once the journal has the ending only
+// a stub without the plan is left. Whatever can start can be aborted: if the abort of a very large spec would not
+// fit, its repeated parts are stored once, and if the aborted plan changed those parts, only its outline is kept.
 package store
 
 import (

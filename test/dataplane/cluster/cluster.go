@@ -147,7 +147,7 @@ func checkPrograms(dir string) error {
 		"usr/share/ovn/scripts/ovn-ctl", "usr/sbin/ovs-vswitchd", "usr/src/multus-cni/bin/multus-daemon", "usr/src/multus-cni/bin/multus-shim",
 	} {
 		if _, err := os.Stat(filepath.Join(dir, path)); err != nil {
-			return fmt.Errorf("%q is not the folder of programs that docs/dataplane.md describes: %w", dir, err)
+			return fmt.Errorf("%q is not the folder of programs that docs/development/dataplane.md describes: %w", dir, err)
 		}
 	}
 	return nil

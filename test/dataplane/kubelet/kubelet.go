@@ -2,6 +2,10 @@
 
 // Package kubelet stands in for the kubelet and the container runtime of one host. It runs the pods that
 // are bound to its node, and reports of them and of the node only what their processes show.
+//
+// It repeats a failing readiness probe every second, so rollouts move as early as they ever could, and it restarts a
+// container after at most five seconds. What it cannot do, such as an HTTP probe or a bidirectional mount, keeps the
+// container from starting.
 package kubelet
 
 import (
