@@ -17,9 +17,15 @@ var (
 	shellWord = regexp.MustCompile(`^ *(#.*|('[^']*'|"[^"]*"|[^ ])+)`)
 )
 
-// rename puts program in the place of cnoctl in each command.
+// rename puts program in the place of cnoctl in each command, but not in text that is marked as typed.
 func rename(text, program string) string {
-	return ownCommand.ReplaceAllStringFunc(text, func(command string) string { return strings.Replace(command, "cnoctl", program, 1) })
+	parts := strings.Split(text, markPrefix)
+	for i, part := range parts {
+		if typed := i > 0 && strings.HasPrefix(part, string(typedBegins)); !typed {
+			parts[i] = ownCommand.ReplaceAllStringFunc(part, func(command string) string { return strings.Replace(command, "cnoctl", program, 1) })
+		}
+	}
+	return strings.Join(parts, markPrefix)
 }
 
 // introducesCommand reports whether a command to paste may follow a word.

@@ -14,6 +14,17 @@ const (
 	defaultColour      = '9'
 )
 
+// These two follow markPrefix around text that a person typed.
+const typedBegins, typedEnds = '<', '>'
+
+// Typed marks text that a person typed, so that a command in it keeps its name. See Good.
+func Typed(text string) string {
+	if text == "" {
+		return ""
+	}
+	return markPrefix + string(typedBegins) + text + markPrefix + string(typedEnds)
+}
+
 // Good marks text that says all is well. Line and Table colour marked text where they can; Clean drops the marks.
 // Mark text last: the result must not be measured, cut, quoted or put into JSON.
 func Good(text string) string { return mark(green, text) }

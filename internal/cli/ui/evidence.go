@@ -59,7 +59,7 @@ func timelineRows(wf *control.Workflow, clock func(time.Time) string) (rows [][]
 		default:
 			what += " pool " + entry.Pool
 		}
-		rows = append(rows, []string{clock(entry.At), stepName(entry.Step, entry.Back), what, entry.By, entry.Detail})
+		rows = append(rows, []string{clock(entry.At), stepName(entry.Step, entry.Back), what, entry.By, terminal.Typed(entry.Detail)})
 	}
 	return rows
 }
@@ -175,5 +175,5 @@ func HistoryMarkdown(w io.Writer, cluster *networkchange.Cluster, history []*con
 }
 
 func historyRow(wf *control.Workflow, clock func(time.Time) string, now time.Time) []string {
-	return []string{wf.ID, wf.Kind, phaseInList(wf), clock(wf.StartedAt), elapsed(wf, now), rebootsSoFar(wf), wf.RequestedBy, wf.Ticket}
+	return []string{wf.ID, wf.Kind, phaseInList(wf), clock(wf.StartedAt), elapsed(wf, now), rebootsSoFar(wf), wf.RequestedBy, terminal.Typed(wf.Ticket)}
 }

@@ -97,7 +97,7 @@ func (p Plan) Print(w io.Writer, nodes int, now time.Time) {
 		terminal.Line(w, "Cluster: %s", p.Cluster)
 	}
 	if p.Ticket != "" {
-		terminal.Line(w, "Ticket: %s", p.Ticket)
+		terminal.Line(w, "Ticket: %s", terminal.Typed(p.Ticket))
 	}
 	terminal.Line(w, "Plan: %s, %s, %s", p.Kind, terminal.Count(len(p.Steps), "step"), p.reboots(nodes))
 	for i, step := range p.Steps {

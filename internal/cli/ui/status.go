@@ -108,7 +108,7 @@ func workflowRows(wf *control.Workflow, now time.Time) [][]string {
 		rows = append(rows, []string{"Step:", fmt.Sprintf("%d of %d: %s", wf.Step, wf.Steps, wf.Summary)}, []string{"Now:", phase(wf)})
 	}
 	if wf.Ticket != "" {
-		rows = append(rows, []string{"Ticket:", wf.Ticket})
+		rows = append(rows, []string{"Ticket:", terminal.Typed(wf.Ticket)})
 	}
 	if wf.AbortedBy != "" {
 		rows = append(rows, []string{

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/cli/control"
 	"github.com/cnoctl/cnoctl/internal/mco"
+	"github.com/cnoctl/cnoctl/internal/terminal"
 	rt "github.com/cnoctl/cnoctl/internal/workflow/store/storetest"
 	"github.com/cnoctl/cnoctl/machine"
 )
@@ -88,6 +89,25 @@ func TestTextFromTheClusterCannotSteerTheTerminal(t *testing.T) {
 		var out strings.Builder
 		show(&out)
 		if got := out.String(); strings.ContainsAny(got, "\x1b\r\u009b\u202e\t") || !strings.Contains(got, `n\x1b[2J\r\n\u009b\u202e\t`+"\ufffd%s") {
+			t.Errorf("%s: %q", name, got)
+		}
+	}
+}
+
+func TestAPluginShowsATicketAsItWasTyped(t *testing.T) {
+	const ticket = "CHG42, and then cnoctl cleanup"
+	st := migrating(t, 1, machine.WaitingForMachines, "worker-5")
+	st.Workflow.Ticket = ticket
+	st.Workflow.Record.Note(machine.LogEntry{At: rt.Now(), Action: machine.LogTicketSet, Detail: ticket})
+	for name, show := range map[string]func(io.Writer){
+		"status":   func(w io.Writer) { PrintStatus(w, st, rt.Now()) },
+		"history":  func(w io.Writer) { PrintHistory(w, []*control.Workflow{st.Workflow}, rt.Now()) },
+		"evidence": func(w io.Writer) { Evidence{Workflow: st.Workflow}.Print(w, rt.Now()) },
+		"plan":     func(w io.Writer) { Plan{Ticket: ticket}.Print(w, 0, rt.Now()) },
+	} {
+		var out strings.Builder
+		show(&terminal.Screen{Writer: &out, Program: "oc cno"})
+		if got := out.String(); !strings.Contains(got, ticket+"\n") || strings.Contains(got, "oc cno cleanup") {
 			t.Errorf("%s: %q", name, got)
 		}
 	}
