@@ -281,13 +281,19 @@ func TestASkippedObjectThatMayHoldANetworkIsAWarning(t *testing.T) {
 	}
 }
 
-func TestValidateJudgesAChangesScheduleAndProofs(t *testing.T) {
+func TestValidateJudgesWhatAChangeAsksBesideItsEdit(t *testing.T) {
 	for asked, says := range map[string]string{
-		"schedule: {windows: [nonsense]}":                        "nonsense",
-		"schedule: {windows: ['Sat 01:00-01:10'], nodeTime: 1h}": "is too short",
-		"schedule: {poolOrder: [a, a]}":                          "names pool a twice",
-		"schedule: {holdAfter: [a]}":                             "is not in --pool-order",
-		"options: {skipProofs: [all]}":                           `has "all", and each must be one of`,
+		"schedule: {windows: [nonsense]}":                         "nonsense",
+		"schedule: {windows: ['Sat 01:00-01:10'], nodeTime: 1h}":  "is too short",
+		"schedule: {poolOrder: [a, a]}":                           "names pool a twice",
+		"schedule: {holdAfter: [a]}":                              "is not in --pool-order",
+		"schedule: {proceed: 'yes'}":                              "names no hold",
+		"schedule: {proceed: step2}":                              "names no hold",
+		"schedule: {proceed: back-step-1/master}":                 "",
+		"hosts: {mtu: 9000, interfaces: [bond0, 'worker=eth 0']}": `"eth 0" is no interface name`,
+		"hosts: {mtu: 9000, interfaces: ['=eth0']}":               "is no interface name",
+		"hosts: {mtu: 9000, interfaces: [br-ex]}":                 "takes its MTU from the device under it",
+		"options: {skipProofs: [all]}":                            `has "all", and each must be one of`,
 		"schedule: {poolOrder: [a], holdAfter: [a], windows: ['b=Sat  01:00-01:05', '']}, options: {skipProofs: [mtu]}": "",
 	} {
 		change := changeWith(asked+", ", "mtu: 1300")
@@ -314,6 +320,8 @@ func TestAChangeBesideTheNetworksIsJudgedAgainstThem(t *testing.T) {
 	expectOffline(t, beside("logLevel: Debug", jumbo)+" --applied "+saved(t, installed), refused, "cannot be made from the present configuration")
 	expectOffline(t, beside("logLevel: Debug", jumbo), refused, "validate it alone")
 	expectOffline(t, beside(installed, changeWith("hosts: {mtu: 9000}, ", "mtu: 8900")), done, "is safe by a migration")
+	named := changeWith("hosts: {mtu: 9000, interfaces: [auto, master=bond0.100]}, ", "mtu: 8900")
+	expectOffline(t, beside(installed, named), done, "is safe by a migration")
 	expectOffline(t, beside(installed, changeWith("abort: true, ", "mtu: 8900")), done, "ok")
 }
 

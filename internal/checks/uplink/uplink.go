@@ -7,12 +7,12 @@ package uplink
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/cnoctl/cnoctl/internal/checks/hostcheck"
 	"github.com/cnoctl/cnoctl/internal/checks/nodetask"
+	"github.com/cnoctl/cnoctl/internal/config/networkchange"
 	"github.com/cnoctl/cnoctl/internal/mco"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/migrations"
@@ -30,11 +30,8 @@ type Choice struct {
 
 // ParseChoice reads NAME or POOL=NAME.
 func ParseChoice(text string) Choice {
-	// With no pool before it, the sign stays in the name, which is then refused.
-	if pool, device, _ := strings.Cut(text, "="); pool != text && pool != "" {
-		return Choice{Pool: pool, Device: device}
-	}
-	return Choice{Device: text}
+	pool, device := networkchange.SplitInterface(text)
+	return Choice{Pool: pool, Device: device}
 }
 
 // Request is a change of the hosts' MTU.

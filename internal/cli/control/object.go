@@ -2,7 +2,6 @@ package control
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -68,14 +67,11 @@ func HoldName(w *store.Workflow) string {
 	if !AwaitsResume(w) {
 		return ""
 	}
-	name := fmt.Sprintf("step-%d", w.Step)
-	if w.Aborting() {
-		name = "back-" + name
-	}
+	hold := networkchange.Hold{Step: w.Step, Back: w.Aborting()}
 	if HeldAfterPool(w) {
-		name += "/" + gate.HeldAfter(w)
+		hold.AfterPool = gate.HeldAfter(w)
 	}
-	return name
+	return hold.Name()
 }
 
 // Proceed lets a workflow pass the hold of this name, if it waits there. It lifts no pause.

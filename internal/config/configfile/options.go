@@ -6,6 +6,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/config/networkchange"
+	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/workflow/schedule"
 	"github.com/cnoctl/cnoctl/machine"
 	"github.com/cnoctl/cnoctl/migrations"
@@ -21,18 +22,27 @@ func KnownProofs() []string {
 
 func optionFaults(document *value, change *networkchange.Spec) []config.Fault {
 	var r report
+	refuse := func(field, format string, args ...any) { r.refuse(field, document.lineOf(field), format, args...) }
 	asked := change.Schedule
 	s := machine.Schedule{Order: schedule.Tidy(asked.PoolOrder), HoldAfter: schedule.Tidy(asked.HoldAfter), Windows: schedule.Tidy(asked.Windows)}
 	if asked.NodeTime != nil {
 		s.NodeTime = asked.NodeTime.Duration
 	}
 	for _, fault := range schedule.CheckForAnyCluster(s) {
-		r.refuse("spec.schedule", document.lineOf("spec.schedule"), "%s", fault)
+		refuse("spec.schedule", "%s", fault)
 	}
-	const field = "spec.options.skipProofs"
+	if hold := asked.Proceed; hold != "" && !networkchange.IsHoldName(hold) {
+		refuse("spec.schedule.proceed", "is %q, which names no hold; copy the name from the object's status, such as step-2 or step-1/master", clip(hold))
+	}
+	for _, choice := range change.Hosts.Interfaces {
+		_, device := networkchange.SplitInterface(choice)
+		if err := names.CheckUplink(clip(device)); err != nil {
+			refuse("spec.hosts.interfaces", "%v", err)
+		}
+	}
 	for _, name := range change.Options.SkipProofs {
 		if !slices.Contains(KnownProofs(), name) {
-			r.refuse(field, document.lineOf(field), "has %q, and each must be one of %s", clip(name), strings.Join(KnownProofs(), ", "))
+			refuse("spec.options.skipProofs", "has %q, and each must be one of %s", clip(name), strings.Join(KnownProofs(), ", "))
 		}
 	}
 	return r.faults

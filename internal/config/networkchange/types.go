@@ -56,6 +56,15 @@ type Hosts struct {
 	Interfaces []string `json:"interfaces,omitempty"`
 }
 
+// SplitInterface reads NAME or POOL=NAME. The pool is empty for the first.
+func SplitInterface(text string) (pool, device string) {
+	// With no pool before it, the sign stays in the name, which is then refused.
+	if pool, device, found := strings.Cut(text, "="); found && pool != "" {
+		return pool, device
+	}
+	return "", text
+}
+
 // Schedule says when pools may reboot, in the words of the flags with the same names.
 type Schedule struct {
 	PoolOrder []string         `json:"poolOrder,omitempty"`
