@@ -283,17 +283,22 @@ func TestASkippedObjectThatMayHoldANetworkIsAWarning(t *testing.T) {
 
 func TestValidateJudgesWhatAChangeAsksBesideItsEdit(t *testing.T) {
 	for asked, says := range map[string]string{
-		"schedule: {windows: [nonsense]}":                         "nonsense",
-		"schedule: {windows: ['Sat 01:00-01:10'], nodeTime: 1h}":  "is too short",
-		"schedule: {poolOrder: [a, a]}":                           "names pool a twice",
-		"schedule: {holdAfter: [a]}":                              "is not in --pool-order",
-		"schedule: {proceed: 'yes'}":                              "names no hold",
-		"schedule: {proceed: step2}":                              "names no hold",
-		"schedule: {proceed: back-step-1/master}":                 "",
-		"hosts: {mtu: 9000, interfaces: [bond0, 'worker=eth 0']}": `"eth 0" is no interface name`,
-		"hosts: {mtu: 9000, interfaces: ['=eth0']}":               "is no interface name",
-		"hosts: {mtu: 9000, interfaces: [br-ex]}":                 "takes its MTU from the device under it",
-		"options: {skipProofs: [all]}":                            `has "all", and each must be one of`,
+		"schedule: {windows: [nonsense]}":                          "nonsense",
+		"schedule: {windows: ['Sat 01:00-01:10'], nodeTime: 1h}":   "is too short",
+		"schedule: {poolOrder: [a, a]}":                            "names pool a twice",
+		"schedule: {holdAfter: [a]}":                               "is not in --pool-order",
+		"schedule: {proceed: 'yes'}":                               "names no hold",
+		"schedule: {proceed: step-0}":                              "names no hold",
+		"schedule: {proceed: step-1/master.}":                      "names no hold",
+		"hosts: {mtu: 9000, interfaces: [auto, bond0]}":            "both auto and a name for the same pools",
+		"hosts: {mtu: 9000, interfaces: [a=eth0, b=auto, a=auto]}": `both auto and a name for pool "a"`,
+		"hosts: {mtu: 9000, interfaces: ['bad pool=eth0']}":        `no pool can have the name "bad pool"`,
+		"schedule: {proceed: step2}":                               "names no hold",
+		"schedule: {proceed: back-step-1/master}":                  "",
+		"hosts: {mtu: 9000, interfaces: [bond0, 'worker=eth 0']}":  `"eth 0" is no interface name`,
+		"hosts: {mtu: 9000, interfaces: ['=eth0']}":                "is no interface name",
+		"hosts: {mtu: 9000, interfaces: [br-ex]}":                  "takes its MTU from the device under it",
+		"options: {skipProofs: [all]}":                             `has "all", and each must be one of`,
 		"schedule: {poolOrder: [a], holdAfter: [a], windows: ['b=Sat  01:00-01:05', '']}, options: {skipProofs: [mtu]}": "",
 	} {
 		change := changeWith(asked+", ", "mtu: 1300")

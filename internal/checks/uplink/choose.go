@@ -81,7 +81,7 @@ func (d *decider) choose() migrations.HostDevices {
 func (d *decider) neededIn(pool mco.HostPool) (needed settings, known bool) {
 	needed, known = settings{}, true
 	chosen := d.namesFor(pool.Name)
-	auto := slices.Contains(chosen, Auto)
+	auto := slices.Contains(chosen, names.AutoUplink)
 	if own := d.chosenFor(pool.Name); len(pool.Nodes) == 0 && !auto {
 		return d.atNewMTU(own), true
 	}
@@ -169,7 +169,7 @@ func (h Host) with(earlier, next []migrations.Uplink) *hostcheck.Host {
 
 func (d *decider) checkNames(node string, host Host, chosen []string) {
 	for _, name := range chosen {
-		if name != Auto && host.Device(name) == nil {
+		if name != names.AutoUplink && host.Device(name) == nil {
 			d.refuseOn(node, fmt.Sprintf("%s is not under br-ex, where the uplink is %s", name, strings.Join(host.Uplinks, " and ")),
 				"pass --interface auto, or name each pool's devices with --interface POOL=NAME")
 		}

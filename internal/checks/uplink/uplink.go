@@ -18,9 +18,6 @@ import (
 	"github.com/cnoctl/cnoctl/migrations"
 )
 
-// Auto stands for whatever is under br-ex on each node.
-const Auto = "auto"
-
 // Choice is one --interface.
 type Choice struct {
 	// Pool is empty for the pools that no other choice names.
@@ -39,7 +36,7 @@ type Request struct {
 	MTU uint32
 	// Choices is empty if the administrator makes the MTU permanent.
 	Choices []Choice
-	// DryRun lets Auto stand although the devices are unknown.
+	// DryRun lets auto stand although the devices are unknown.
 	DryRun bool
 }
 
@@ -185,7 +182,7 @@ func (d *decider) checkChoices() {
 		case len(d.Choices) == 0 || len(pool.Nodes) == 0:
 		case len(chosen) == 0:
 			d.refuse("--interface names nothing for pool %s; add --interface %[1]s=NAME or --interface auto", pool.Name)
-		case len(chosen) > 1 && slices.Contains(chosen, Auto):
+		case len(chosen) > 1 && slices.Contains(chosen, names.AutoUplink):
 			d.refuse("--interface has both auto and a name for pool %s; pass one or the other", pool.Name)
 		case len(pool.Roles) == 0:
 			d.refuse("pool %s takes the MachineConfigs of no known role; add the role %[1]s to its machineConfigSelector", pool.Name)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cnoctl/cnoctl/internal/checks/nodetask"
 	"github.com/cnoctl/cnoctl/internal/checks/uplink"
+	"github.com/cnoctl/cnoctl/internal/names"
 )
 
 func TestAUserWhoMayNotRunPodsGetsNoSurveyAndNoError(t *testing.T) {
@@ -22,7 +23,7 @@ func TestAUserWhoMayNotRunPodsGetsNoSurveyAndNoError(t *testing.T) {
 func TestUnknownDevicesAreShownInADryRunAndOtherwiseRefused(t *testing.T) {
 	w := newWorld(t)
 	change := mtu(8900)
-	change.Hosts.MTU, change.Interfaces = 9000, []uplink.Choice{{Device: uplink.Auto}}
+	change.Hosts.MTU, change.Interfaces = 9000, []uplink.Choice{{Device: names.AutoUplink}}
 	w.writesNothing(func() {
 		w.must(w.CheckFigures(w.ctx, change))
 		_, err := w.Propose(w.ctx, change)

@@ -37,7 +37,7 @@ type File struct {
 	// Notes tell what was left out and is no cause for concern, such as a folder's other objects.
 	Notes []config.Fault
 
-	// OptionFaults is what apply would refuse on any cluster in the schedule, the interfaces and the options of Change.
+	// OptionFaults is what could work on no cluster in the schedule, the interfaces and the options of Change.
 	// They are apart from Faults, since a flag may replace the schedule, and an object that runs must stay readable.
 	OptionFaults []config.Fault
 	// ObjectWarnings is what apply takes, but what would keep Change from running as an object in a cluster.

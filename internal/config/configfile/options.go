@@ -1,8 +1,12 @@
 package configfile
 
 import (
+	"fmt"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/cnoctl/cnoctl/internal/config"
 	"github.com/cnoctl/cnoctl/internal/config/networkchange"
@@ -34,11 +38,8 @@ func optionFaults(document *value, change *networkchange.Spec) []config.Fault {
 	if hold := asked.Proceed; hold != "" && !networkchange.IsHoldName(hold) {
 		refuse("spec.schedule.proceed", "is %q, which names no hold; copy the name from the object's status, such as step-2 or step-1/master", clip(hold))
 	}
-	for _, choice := range change.Hosts.Interfaces {
-		_, device := networkchange.SplitInterface(choice)
-		if err := names.CheckUplink(clip(device)); err != nil {
-			refuse("spec.hosts.interfaces", "%v", err)
-		}
+	for _, fault := range interfaceFaults(change.Hosts.Interfaces) {
+		refuse("spec.hosts.interfaces", "%s", fault)
 	}
 	for _, name := range change.Options.SkipProofs {
 		if !slices.Contains(KnownProofs(), name) {
@@ -46,4 +47,30 @@ func optionFaults(document *value, change *networkchange.Spec) []config.Fault {
 		}
 	}
 	return r.faults
+}
+
+func interfaceFaults(choices []string) (faults []string) {
+	automatic, named := sets.New[string](), sets.New[string]()
+	for _, choice := range choices {
+		pool, device := networkchange.SplitInterface(choice)
+		if pool != "" && len(validation.IsDNS1123Subdomain(pool)) > 0 {
+			faults = append(faults, fmt.Sprintf("no pool can have the name %q", clip(pool)))
+		}
+		if err := names.CheckUplink(clip(device)); err != nil {
+			faults = append(faults, err.Error())
+		}
+		if device == names.AutoUplink {
+			automatic.Insert(pool)
+		} else {
+			named.Insert(pool)
+		}
+	}
+	for _, pool := range sets.List(automatic.Intersection(named)) {
+		pools := "the same pools"
+		if pool != "" {
+			pools = fmt.Sprintf("pool %q", clip(pool))
+		}
+		faults = append(faults, "has both auto and a name for "+pools+"; give one or the other")
+	}
+	return faults
 }

@@ -26,7 +26,7 @@ func (h Hold) Name() string {
 	return name
 }
 
-var holdName = regexp.MustCompile(`^(back-)?step-\d+(/\S+)?$`)
+var holdName = regexp.MustCompile(`^(back-)?step-[1-9]\d*(/[a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$`)
 
 // IsHoldName reports whether some hold could have this name.
 func IsHoldName(name string) bool { return holdName.MatchString(name) }
