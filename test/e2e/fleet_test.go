@@ -136,6 +136,7 @@ func TestThirtyClustersAreReadSideBySideAndEachIsARow(t *testing.T) {
 	h.Equal(t, "the lines", strings.Count(text, "\n"), 14)
 	t.Log("\n" + text)
 	f.status("--contexts", "prod-00", "--exit-code").Expect(exitDone)
+	f.status("--contexts", "prod-expired").Expect(1, "Unreadable", "log in to this cluster again")
 	f.status("--contexts", "anonymous").Expect(1, "Unreadable", "log in with: oc login")
 	f.status("--contexts", "slow", "--timeout", "50ms").Expect(1, "Unreachable", "no full answer within 50ms", "no cluster could be read")
 	h.Equal(t, "the writes", len(w.CLIWrites()), 0)

@@ -28,8 +28,8 @@ import (
 
 const (
 	apiAddress = "http://api.sandbox.invalid"
-	kubeconfig = `{apiVersion: v1, kind: Config, current-context: sandbox,
-  contexts: [{name: sandbox, context: {cluster: sandbox}}],
+	kubeconfig = `{apiVersion: v1, kind: Config, current-context: cnoctl-sandbox,
+  contexts: [{name: cnoctl-sandbox, context: {cluster: sandbox}}],
   clusters: [{name: sandbox, cluster: {server: "` + apiAddress + `"}}]}`
 )
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
@@ -77,6 +78,9 @@ func memberOf(name string, st *Status, err error) Member {
 	}
 	if refusal, is := errors.AsType[*Refused](err); is && len(refusal.Details) > 0 {
 		member.Error += " " + names.Few(refusal.Details)
+	}
+	if apierrors.IsUnauthorized(err) {
+		member.Error += "; log in to this cluster again"
 	}
 	return member
 }
