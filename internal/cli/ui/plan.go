@@ -108,12 +108,12 @@ func (p Plan) Print(w io.Writer, nodes int, now time.Time) {
 		if step.Confirm != "" {
 			terminal.Line(w, "     Here the workflow waits for you to %s.", step.Confirm)
 		}
-		step.printProofs(w, false)
+		step.printProofs(w, i+1, false)
 		terminal.Line(w, "  %d. %s%s", i+1, step.Summary, suffix+p.placeMark(i+1))
 		if p.passesNoReturn(i) {
 			terminal.Line(w, "     Point of no return: once step %d has begun, abort cannot undo it.", i+1)
 		}
-		step.printProofs(w, true)
+		step.printProofs(w, i+1, true)
 	}
 	p.printPace(w)
 	p.printLive(w)

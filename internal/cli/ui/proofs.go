@@ -63,14 +63,16 @@ func (p Plan) Skip(skipped []string) {
 	}
 }
 
-func (s Step) printProofs(w io.Writer, after bool) {
+func (s Step) printProofs(w io.Writer, number int, after bool) {
 	for _, proof := range s.Proofs {
 		switch {
 		case proof.After != after:
 		case proof.Skipped:
 			terminal.Line(w, "     Proof %s is skipped, so nothing shows that %s.", proof.Name, proof.Shows)
-		default:
+		case after:
 			terminal.Line(w, "     Proof %s: %s.", proof.Name, proof.Shows)
+		default:
+			terminal.Line(w, "     Proof %s, before step %d: %s.", proof.Name, number, proof.Shows)
 		}
 	}
 }
