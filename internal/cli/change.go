@@ -229,7 +229,7 @@ func (a *app) carryOut(ctx context.Context, session *control.Session, proposal *
 // sayJoining tells why a plan is shown and no question follows.
 func (a *app) sayJoining(id string, flags *changeFlags) {
 	if flags.releases {
-		terminal.Line(a.Prose(), "This is the plan of workflow %s, which has not ended.", id)
+		terminal.Line(a.Prose(), "Workflow %s has not ended. This is its plan, with the warnings that held when it began.", id)
 		return
 	}
 	terminal.Line(a.Prose(), "Workflow %s is already making this change.", id)
