@@ -22,9 +22,6 @@ import (
 	"github.com/cnoctl/cnoctl/internal/names"
 )
 
-// podPage bounds how many whole pods are in memory at once.
-const podPage = 500
-
 type gatherer struct {
 	*Facts
 	api client.Reader
@@ -130,17 +127,7 @@ func (g gatherer) readServices(ctx context.Context) error {
 }
 
 func (g gatherer) readPods(ctx context.Context) error {
-	for next := ""; ; {
-		var list corev1.PodList
-		if err := g.api.List(ctx, &list, client.Limit(podPage), client.Continue(next)); err != nil {
-			return err
-		}
-		g.pods = append(g.pods, each(list.Items, slim)...)
-		next = list.Continue
-		if next == "" {
-			return nil
-		}
-	}
+	return kube.EachPod(ctx, g.api, func(pod *corev1.Pod) { g.pods = append(g.pods, slim(*pod)) })
 }
 
 // slim keeps what the checks read of a pod.

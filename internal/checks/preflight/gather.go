@@ -223,8 +223,13 @@ func (g *gatherer) namespaces(ctx context.Context) error {
 }
 
 // list reads a resource that the cluster need not have, and the user need not be allowed.
-func (g *gatherer) list(ctx context.Context, resource string, list client.ObjectList, options ...client.ListOption) error {
-	switch err := g.cluster.Live.List(ctx, list, options...); {
+func (g *gatherer) list(ctx context.Context, resource string, list client.ObjectList) error {
+	return g.listed(resource, g.cluster.Live.List(ctx, list))
+}
+
+// listed takes the outcome of reading such a resource.
+func (g *gatherer) listed(resource string, err error) error {
+	switch {
 	case apierrors.IsForbidden(err):
 		g.Forbidden = append(g.Forbidden, resource)
 	case err != nil && !kube.Absent(err):

@@ -12,8 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 )
 
@@ -84,8 +84,6 @@ func (g *gatherer) virtualMachines(ctx context.Context) error {
 	return nil
 }
 
-const podsPerPage = 500
-
 // kataPods reads every pod, since none can be selected by its runtime class, but only if Kata is installed.
 func (g *gatherer) kataPods(ctx context.Context) error {
 	var classes nodev1.RuntimeClassList
@@ -98,19 +96,14 @@ func (g *gatherer) kataPods(ctx context.Context) error {
 			kata[class.Name] = true
 		}
 	}
-	for next, more := "", len(kata) > 0; more; more = next != "" {
-		var page corev1.PodList
-		if err := g.list(ctx, "pods", &page, client.Limit(podsPerPage), client.Continue(next)); err != nil {
-			return err
-		}
-		for i := range page.Items {
-			if pod := &page.Items[i]; onPodNetwork(pod) && pod.Spec.RuntimeClassName != nil && kata[*pod.Spec.RuntimeClassName] {
-				g.Guests.Kata = append(g.Guests.Kata, path.Join(pod.Namespace, pod.Name))
-			}
-		}
-		next = page.Continue
+	if len(kata) == 0 {
+		return nil
 	}
-	return nil
+	return g.listed("pods", kube.EachPod(ctx, g.cluster.Live, func(pod *corev1.Pod) {
+		if onPodNetwork(pod) && pod.Spec.RuntimeClassName != nil && kata[*pod.Spec.RuntimeClassName] {
+			g.Guests.Kata = append(g.Guests.Kata, path.Join(pod.Namespace, pod.Name))
+		}
+	}))
 }
 
 func onPodNetwork(pod *corev1.Pod) bool {

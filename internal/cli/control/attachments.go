@@ -10,9 +10,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/cnoctl/cnoctl/internal/config"
+	"github.com/cnoctl/cnoctl/internal/kube"
 	"github.com/cnoctl/cnoctl/internal/names"
 	"github.com/cnoctl/cnoctl/internal/terminal"
 )
@@ -48,22 +48,13 @@ func (s *Session) warnOfDeletedNetworks(ctx context.Context, p *Proposal) error 
 
 // podsByNetwork reads every pod, since none can be selected by an annotation.
 func (s *Session) podsByNetwork(ctx context.Context) (map[string][]string, error) {
-	const podsPerPage = 500
 	attached := map[string][]string{}
-	for next, more := "", true; more; more = next != "" {
-		var page corev1.PodList
-		if err := s.Cluster.Live.List(ctx, &page, client.Limit(podsPerPage), client.Continue(next)); err != nil {
-			return nil, err
+	err := kube.EachPod(ctx, s.Cluster.Live, func(pod *corev1.Pod) {
+		for _, network := range networksOf(pod) {
+			attached[network] = append(attached[network], pod.Namespace+"/"+pod.Name)
 		}
-		for i := range page.Items {
-			pod := &page.Items[i]
-			for _, network := range networksOf(pod) {
-				attached[network] = append(attached[network], pod.Namespace+"/"+pod.Name)
-			}
-		}
-		next = page.Continue
-	}
-	return attached, nil
+	})
+	return attached, err
 }
 
 // networksOf names, as namespace/name, the networks that a pod asks Multus for or has been given.
