@@ -270,17 +270,6 @@ func (w world) history() []workflow {
 	return h.Decode[[]workflow](w.t, w.Cnoctl("history", "-o", "json").Expect(exitDone).Stdout)
 }
 
-// countReboots returns a check that every node has rebooted this often from now on.
-func (w world) countReboots() func(want int) {
-	before := w.Reboots()
-	return func(want int) {
-		w.t.Helper()
-		for node, count := range w.Reboots() {
-			h.Equal(w.t, "reboots of "+node, count-before[node], want)
-		}
-	}
-}
-
 // Each scenario starts from the steady cluster that the one before it left, with no object in it.
 func TestNetworkChanges(t *testing.T) {
 	type scenario struct {

@@ -13,7 +13,7 @@ import (
 func savedSyncedKilledAndAwaited(w world) {
 	const rounds = 3
 	saved := w.save("jumbo", "migrate mtu --to 8900 --machine-mtu 9000 --interface auto --ticket CHG0042")
-	expectReboots := w.countReboots()
+	expectReboots := w.CountReboots()
 	sync := w.StartSync(h.ArgoCD(w.t), w.NetworksInGit()...)
 	w.HoldNode("worker-0", sandbox.StagePicked)
 	sync.Commit(saved)

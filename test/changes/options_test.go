@@ -9,7 +9,7 @@ import (
 )
 
 func liveChange(w world) {
-	before, expectReboots := w.ClusterConfig().Status.ClusterNetworkMTU, w.countReboots()
+	before, expectReboots := w.ClusterConfig().Status.ClusterNetworkMTU, w.CountReboots()
 	for _, mtu := range []int{before - 100, before} {
 		name := fmt.Sprint("live-", mtu)
 		w.create(w.save(name, fmt.Sprint("migrate mtu --live --to ", mtu)))

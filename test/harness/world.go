@@ -182,6 +182,17 @@ func (w *World) ExpectReboots(want int) {
 	}
 }
 
+// CountReboots returns a check that every node has rebooted this often from now on.
+func (w *World) CountReboots() func(want int) {
+	before := w.Reboots()
+	return func(want int) {
+		w.t.Helper()
+		for node, count := range w.Reboots() {
+			Equal(w.t, "reboots of "+node, count-before[node], want)
+		}
+	}
+}
+
 // ExpectPodMTU checks that every node runs this pod MTU and no migration.
 func (w *World) ExpectPodMTU(want int) {
 	w.t.Helper()

@@ -96,17 +96,6 @@ func (w world) hasDaemonSet(name string) bool {
 	return h.Find[appsv1.DaemonSet](w.World, h.OVNNamespace, name) != nil
 }
 
-// countReboots returns a check that every node has rebooted this often from now on.
-func (w world) countReboots() func(want int) {
-	before := w.Reboots()
-	return func(want int) {
-		w.t.Helper()
-		for node, count := range w.Reboots() {
-			h.Equal(w.t, "reboots of "+node, count-before[node], want)
-		}
-	}
-}
-
 // expectGoodManners checks that we wrote only our own objects, our own pauses and merge patches of the user's, and never stock's record.
 // The one exception is stock's IPsec MachineConfigs, which an abort of ipsec disable may put back.
 func (w world) expectGoodManners() {

@@ -52,7 +52,7 @@ func TestTheStockModel(t *testing.T) { runScenarios(t, onModel(t, sandbox.Option
 
 func lowerMTU(w world) {
 	from, to := w.podMTU(), w.podMTU()-46
-	writes, expectReboots, earlier, templates := w.RecordWrites(), w.countReboots(), len(w.Boots()), w.PodTemplates()
+	writes, expectReboots, earlier, templates := w.RecordWrites(), w.CountReboots(), len(w.Boots()), w.PodTemplates()
 
 	w.Cnoctl(migrate(to)...).Expect(exitDone, "2 reboots per node", "Succeeded")
 
@@ -126,7 +126,7 @@ func (w world) ipsecOn() ipsec {
 }
 
 func enableIPsec(w world) {
-	writes, expectReboots := w.RecordWrites(), w.countReboots()
+	writes, expectReboots := w.RecordWrites(), w.CountReboots()
 	w.whenPatched("Full", func() { h.Equal(w.t, "hosts ready for encryption", w.hostsWithIPsec(), len(w.Machines())) })
 	defer w.AfterWrite(nil)
 
@@ -138,7 +138,7 @@ func enableIPsec(w world) {
 }
 
 func disableIPsec(w world) {
-	writes, expectReboots, mtu := w.RecordWrites(), w.countReboots(), w.podMTU()
+	writes, expectReboots, mtu := w.RecordWrites(), w.CountReboots(), w.podMTU()
 	w.whenPatched("Disabled", func() {
 		h.Equal(w.t, "still encrypting, or running a daemon", w.Encrypting() || w.hasDaemonSet("ovn-ipsec-host"), false)
 		h.Equal(w.t, "hosts with IPsec until now", w.hostsWithIPsec(), len(w.Machines()))
@@ -154,7 +154,7 @@ func disableIPsec(w world) {
 }
 
 func routeViaHost(w world) {
-	expectReboots, generation := w.countReboots(), w.OVNNode().Generation
+	expectReboots, generation := w.CountReboots(), w.OVNNode().Generation
 	w.Cnoctl("migrate", "gateway", "--to", "local", "--yes").Expect(exitDone, "Succeeded")
 	expectReboots(0)
 	h.Contains(w.t, w.OVNConfig(), "mode=local")
@@ -217,7 +217,7 @@ func abortByHand(w world) {
 
 func forceGenevePort(w world) {
 	port := *w.Applied().DefaultNetwork.OVNKubernetesConfig.GenevePort + 1
-	mtu, record, expectReboots := w.podMTU(), w.AppliedConfigMap().UID, w.countReboots()
+	mtu, record, expectReboots := w.podMTU(), w.AppliedConfigMap().UID, w.CountReboots()
 	w.PatchOVN(`{"genevePort":` + w.JSON(port) + `}`)
 	const refusal = "cannot change ovn-kubernetes genevePort"
 	w.Eventually("stock refuses", func() bool { return strings.Contains(w.Condition("Degraded").Message, refusal) })
