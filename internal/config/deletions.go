@@ -3,25 +3,23 @@ package config
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	operv1 "github.com/openshift/api/operator/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-// DeletedNetworks names, as namespace/name, the additional networks of applied that spec lacks. Either may be nil.
-func DeletedNetworks(spec, applied *operv1.NetworkSpec) (names []string) {
-	nameOf := func(network operv1.AdditionalNetworkDefinition) string {
-		return cmp.Or(network.Namespace, "default") + "/" + network.Name
-	}
-	kept := map[string]bool{}
+// AdditionalNetworks names, as namespace/name, the additional networks of a spec, which may be nil.
+func AdditionalNetworks(spec *operv1.NetworkSpec) (names []string) {
 	for _, network := range orEmpty(spec).AdditionalNetworks {
-		kept[nameOf(network)] = true
-	}
-	for _, network := range orEmpty(applied).AdditionalNetworks {
-		if !kept[nameOf(network)] {
-			names = append(names, nameOf(network))
-		}
+		names = append(names, cmp.Or(network.Namespace, "default")+"/"+network.Name)
 	}
 	return names
+}
+
+// DeletedNetworks names the additional networks of applied that spec lacks. Either may be nil.
+func DeletedNetworks(spec, applied *operv1.NetworkSpec) []string {
+	return slices.DeleteFunc(AdditionalNetworks(applied), sets.New(AdditionalNetworks(spec)...).Has)
 }
 
 // NetworkDeletion is the warning for one of them.

@@ -18,28 +18,23 @@ const (
 const typedBegins, typedEnds = '<', '>'
 
 // Typed marks text that a person typed, so that a command in it keeps its name. See Good.
-func Typed(text string) string {
-	if text == "" {
-		return ""
-	}
-	return markPrefix + string(typedBegins) + text + markPrefix + string(typedEnds)
-}
+func Typed(text string) string { return mark(typedBegins, text, typedEnds) }
 
 // Good marks text that says all is well. Line and Table colour marked text where they can; Clean drops the marks.
 // Mark text last: the result must not be measured, cut, quoted or put into JSON.
-func Good(text string) string { return mark(green, text) }
+func Good(text string) string { return mark(green, text, defaultColour) }
 
 // Bad marks text that says something is broken. See Good.
-func Bad(text string) string { return mark(red, text) }
+func Bad(text string) string { return mark(red, text, defaultColour) }
 
 // Attention marks text that says a person should look. See Good.
-func Attention(text string) string { return mark(yellow, text) }
+func Attention(text string) string { return mark(yellow, text, defaultColour) }
 
-func mark(colour byte, text string) string {
+func mark(begin byte, text string, end byte) string {
 	if text == "" {
 		return ""
 	}
-	return markPrefix + string(colour) + text + markPrefix + string(defaultColour)
+	return markPrefix + string(begin) + text + markPrefix + string(end)
 }
 
 // render escapes text, and turns its marks into colours or drops them.

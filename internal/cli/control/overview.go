@@ -129,11 +129,7 @@ func (n *Network) addLayout(applied *operv1.NetworkSpec, nodes int) {
 
 // additionalNetworks joins the attachments that exist with those that the operator has been asked for.
 func additionalNetworks(applied *operv1.NetworkSpec, attachments []string) []string {
-	if applied != nil {
-		for _, network := range applied.AdditionalNetworks {
-			attachments = append(attachments, cmp.Or(network.Namespace, "default")+"/"+network.Name)
-		}
-	}
+	attachments = append(attachments, config.AdditionalNetworks(applied)...)
 	slices.Sort(attachments)
 	return slices.Compact(attachments)
 }

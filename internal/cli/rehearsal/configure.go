@@ -22,11 +22,11 @@ func Configured(opts sandbox.Options, file *configfile.File) (sandbox.Options, e
 	if err != nil {
 		return opts, err
 	}
-	if faults := file.MachineFaults(config.Merge(cluster, operator)); len(faults) > 0 {
+	operator = config.Merge(cluster, operator)
+	if faults := file.MachineFaults(operator); len(faults) > 0 {
 		return opts, invalid(faults)
 	}
 	opts.Platform = cmp.Or(opts.Platform, file.Platform, configv1.NonePlatformType)
-	operator = config.Merge(cluster, operator)
 	opts.ClusterConfig, opts.OperatorConfig = cluster, operator
 	if err := checkInstallable(opts); err != nil {
 		return opts, err

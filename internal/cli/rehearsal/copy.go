@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 
+	"github.com/cnoctl/cnoctl/internal/checks/nodetask"
 	"github.com/cnoctl/cnoctl/internal/cli/gather"
 	"github.com/cnoctl/cnoctl/internal/cluster"
 	"github.com/cnoctl/cnoctl/internal/config"
@@ -188,10 +189,7 @@ func (c *Copy) takeNodes(nodes []corev1.Node) {
 		case !hasRole(node, "arbiter"):
 			c.Cluster.Workers++
 		}
-		ready := slices.ContainsFunc(node.Status.Conditions, func(condition corev1.NodeCondition) bool {
-			return condition.Type == corev1.NodeReady && condition.Status == corev1.ConditionTrue
-		})
-		if !ready || node.Spec.Unschedulable {
+		if !nodetask.Ready(node) || node.Spec.Unschedulable {
 			troubled = append(troubled, node.Name)
 		}
 	}

@@ -125,7 +125,7 @@ func (p Plan) Print(w io.Writer, nodes int, now time.Time) {
 	}
 	if len(forced) > 0 {
 		terminal.Line(w, "Forced although unsafe:")
-		printFew(w, "  ", forced)
+		terminal.Lines(w, "  ", forced)
 	}
 	if host := p.HostMTU; host.Value != 0 && host.ReadAt.IsZero() {
 		terminal.Line(w, "Host MTU: %s", host)
@@ -151,13 +151,6 @@ func (p Plan) reboots(nodes int) string {
 		return terminal.Count(p.RebootsPerNode, "reboot") + " per node"
 	}
 	return terminal.Count(p.RebootsPerNode, "reboot") + " per node (" + terminal.Count(nodes, "node") + ")"
-}
-
-// printFew cuts a long list short, with a count of the rest.
-func printFew(w io.Writer, indent string, lines []string) {
-	for _, line := range terminal.Few(lines) {
-		terminal.Line(w, "%s%s", indent, line)
-	}
 }
 
 const valueWidth = 200
@@ -212,7 +205,7 @@ func printMissing(w io.Writer, mark string, entries, others []json.RawMessage) (
 			missing = append(missing, mark+" "+shorten(string(entry), valueWidth))
 		}
 	}
-	printFew(w, "    ", missing)
+	terminal.Lines(w, "    ", missing)
 	return len(missing)
 }
 

@@ -77,11 +77,12 @@ func (s Step) printProofs(w io.Writer, number int, after bool) {
 	}
 }
 
-func proofRows(wf *control.Workflow) (rows [][]string) {
-	label := "Proofs:"
+func proofRows(wf *control.Workflow) [][]string {
+	var standings []string
 	for _, proof := range wf.Proofs {
-		rows, label = append(rows, []string{label, proof.Name + " " + standingOf(proof, wf)}), ""
+		standings = append(standings, proof.Name+" "+standingOf(proof, wf))
 	}
+	rows := labelled("Proofs:", standings)
 	// A plan for an old runner has no proofs, and a warning in their place.
 	if len(wf.Proofs) == 0 {
 		for _, clause := range wf.Unproven {

@@ -99,22 +99,12 @@ func recogniseHeaderless(document *value) form {
 	return found
 }
 
-// clusterOnlyKeys are those of the cluster config's spec that the operator config lacks.
-func clusterOnlyKeys() (keys []string) {
-	c := newChecker[ignored](nil)
-	for key := range c.fieldsOf(reflect.TypeFor[configv1.NetworkSpec]()) {
-		if c.fieldsOf(reflect.TypeFor[operv1.NetworkSpec]())[key] == nil {
-			keys = append(keys, key)
-		}
-	}
-	return keys
-}
-
 func fitsOnlyClusterConfig(spec *value) bool {
 	operatorKeys := newChecker[ignored](nil).fieldsOf(reflect.TypeFor[operv1.NetworkSpec]())
 	clusterKeys := newChecker[ignored](nil).fieldsOf(reflect.TypeFor[configv1.NetworkSpec]())
 	ofOperator := func(e entry) bool { return operatorKeys[e.key] != nil && clusterKeys[e.key] == nil }
-	return spec.hasAny(clusterOnlyKeys()...) && !slices.ContainsFunc(spec.entries, ofOperator)
+	ofCluster := func(e entry) bool { return clusterKeys[e.key] != nil && operatorKeys[e.key] == nil }
+	return slices.ContainsFunc(spec.entries, ofCluster) && !slices.ContainsFunc(spec.entries, ofOperator)
 }
 
 // underSpec gives a bare spec the paths of a whole object.

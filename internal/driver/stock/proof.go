@@ -143,7 +143,6 @@ func named(list ...string) func(workload.State) bool {
 	return func(s workload.State) bool { return s.Namespace == names.OVNNamespace && slices.Contains(list, s.Name) }
 }
 
-// trackedWorkloads selects those that count towards stock's status.
 func (d *Driver) workloadsLag(ctx context.Context, counts func(workload.State) bool) (lag, error) {
 	states, err := d.cluster.NetworkWorkloads(ctx)
 	if err != nil {
